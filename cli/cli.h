@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What the subcommands share. None calls setlocale(), so output is the same under every locale. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include "support/base.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_UNMEASURED, STATUS_INCONCLUSIVE };
+
+struct command {
+	const char *name, *summary, *help;
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command list_command, plan_command;
+extern const struct command *current_command;
+
+/* messages.c. Each prints one line on stderr, after the command's name. */
+void warn(const char *format, ...) PRINTF(1);
+void die(enum status status, const char *format, ...) PRINTF(2) __attribute__((noreturn));
+/* With the status that the error's code implies. */
+void die_of(const struct rawpmu_error *error) __attribute__((noreturn));
+enum status status_of(const struct rawpmu_error *error);
+
+/* memory.c. A command has no use for half an answer, so these exit when memory runs out. */
+void *must(void *allocation) __attribute__((returns_nonnull));
+void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
+#define push(array, count, item) (array_push(array, count, item) ? (void)0 : (void)must(NULL))
+
+/* options.c */
+enum { OPTION_JSON = 256, FIRST_LONG_OPTION };
+#define COMMON_OPTIONS { "help", no_argument, NULL, 'h' }, { "json", no_argument, NULL, OPTION_JSON }
+/* getopt_long(), with --help and the errors dealt with. */
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+uint64_t number_option(const char *name, const char *text, uint64_t least, uint64_t most);
+/* Joins the values of an option that was given several times. */
+void add_to_list(char **list, const char *more);
+void refuse_extra_arguments(int argc, char **argv);
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include "host.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool mask_parse(const char *text, struct cpu_mask *mask)
+{
+	char *copy = must(strdup(text)), *rest = copy;
+	bool valid = true;
+
+	*mask = (struct cpu_mask){ 0 };
+	while (rest && valid) {
+		char *item = trim(strsep(&rest, ",")), *from = strsep(&item, "-");
+		uint64_t first, last;
+
+		if (!*from && !item)
+			continue;
+		valid = parse_unsigned(trim(from), 10, &first) &&
+			parse_unsigned(trim(item ? item : from), 10, &last) && first <= last && last < MAX_CPUS;
+		while (valid && first <= last)
+			mask_add(mask, (int)first++);
+	}
+	free(copy);
+	return valid;
+}
+
+bool mask_read(const char *path, struct cpu_mask *mask)
+{
+	char line[8 * MAX_CPUS];
+	bool exists = read_setting(line, sizeof(line), "%s", path);
+
+	return mask_parse(line, mask) && exists;
+}
+
+char *mask_text(const struct cpu_mask *mask)
+{
+	size_t size = 8UL * MAX_CPUS;
+	char *text = allocate(size, 1);
+
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (!mask_has(mask, cpu))
+			continue;
+		if (!mask_has(mask, cpu - 1))
+			append(text, size, "%s%d", *text ? "," : "", cpu);
+		else if (!mask_has(mask, cpu + 1))
+			append(text, size, "-%d", cpu);
+	}
+	return text;
+}
+
+struct cpu_mask allowed_cpus(void)
+{
+	struct cpu_mask mask = { 0 };
+
+	sched_getaffinity(0, sizeof(mask), mask.sets);
+	return mask;
+}
+
+struct cpu_mask online_cpus(void)
+{
+	struct cpu_mask mask;
+
+	return mask_read("/sys/devices/system/cpu/online", &mask) ? mask : allowed_cpus();
+}
+
+bool move_to(const struct cpu_mask *mask)
+{
+	return !sched_setaffinity(0, sizeof(*mask), mask->sets);
+}
+
+bool move_to_cpu(int cpu)
+{
+	struct cpu_mask mask = { 0 };
+
+	mask_add(&mask, cpu);
+	return move_to(&mask);
+}

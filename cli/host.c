@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+#include "host.h"
+#include "output/text.h"
+#include "support/array.h"
+#include "support/file.h"
+#include "support/text.h"
+
+static void read_dump(const char *path, struct host *host)
+{
+	struct rawpmu_error error;
+	char *text;
+
+	if (read_text_file(strcmp(path, "-") ? path : "/dev/stdin", DUMP_MAX_BYTES, &text, &error))
+		die(STATUS_USAGE, "%s", error.text);
+	if (cpu_parse_dump(text, &host->cpus, &host->count, &error))
+		die(STATUS_USAGE, "%s: %s", path, error.text);
+	free(text);
+}
+
+/* Running CPUID on a CPU disturbs it, so a hybrid is visited once for each core type and no more. */
+static void identify_all(struct host *host)
+{
+	struct cpu_mask online = online_cpus(), allowed = allowed_cpus(), alike = { 0 };
+	struct cpu cpu;
+
+	cpu_identify(&cpu);
+	for (int number = 0; number < MAX_CPUS; number++) {
+		char path[96];
+
+		if (!mask_has(&online, number))
+			continue;
+		if (cpu.hybrid && !mask_has(&alike, number)) {
+			if (!move_to_cpu(number))
+				continue;
+			cpu_identify(&cpu);
+			snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus", cpu.unit);
+			mask_read(path, &alike);
+		}
+		cpu.number = number;
+		push(host->cpus, host->count, cpu);
+	}
+	if (cpu.hybrid)
+		move_to(&allowed);
+}
+
+struct host host_describe(const char *dump, int only)
+{
+	struct host host = { 0 };
+
+	if (dump)
+		read_dump(dump, &host);
+	else
+		identify_all(&host);
+	for (size_t i = 0; only != ANY_CPU && i < host.count; i++) {
+		if (host.cpus[i].number != only)
+			continue;
+		host.cpus[0] = host.cpus[i];
+		host.count = 1;
+		return host;
+	}
+	if (only != ANY_CPU)
+		die(STATUS_USAGE, "%s has no CPU %d", dump ? dump : "this host", only);
+	return host;
+}
+
+bool first_of_type(const struct host *host, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (cpu_same_type(&host->cpus[i], &host->cpus[index]))
+			return false;
+	return true;
+}
+
+void print_cpu_type(FILE *out, const struct host *host, size_t index)
+{
+	const struct cpu *cpu = &host->cpus[index];
+	struct cpu_mask alike = { 0 };
+	char *numbers;
+
+	for (size_t i = index; i < host->count; i++)
+		if (cpu_same_type(&host->cpus[i], cpu))
+			mask_add(&alike, host->cpus[i].number);
+	numbers = mask_text(&alike);
+	print_safely(out, "CPU%s %s: %s%s%s, family %u model %#x stepping %u%s%s\n",
+		     strpbrk(numbers, ",-") ? "s" : "", numbers, uarch_name(cpu->uarch),
+		     cpu->hybrid ? ", " : "", cpu->hybrid ? cpu->unit : "", cpu->family, cpu->model,
+		     cpu->stepping, cpu->emulated ? ", emulated" : *cpu->brand ? ", " : "",
+		     cpu->emulated ? "" : cpu->brand);
+	free(numbers);
+}
+
+void json_cpu_members(struct json *json, const struct cpu *cpu)
+{
+	json_count(json, "cpu", cpu->number);
+	json_string(json, "vendor", cpu->vendor);
+	json_string(json, "brand", cpu->brand);
+	json_count(json, "family", cpu->family);
+	json_count(json, "model", cpu->model);
+	json_count(json, "stepping", cpu->stepping);
+	json_string(json, "microarchitecture", uarch_name(cpu->uarch));
+	json_string(json, "core_type", cpu->hybrid ? cpu->unit : NULL);
+	json_bool(json, "emulated", cpu->emulated);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* Text for a terminal. */
+#ifndef CLI_OUTPUT_TEXT_H
+#define CLI_OUTPUT_TEXT_H
+
+#include "../cli.h"
+
+/* The length of the valid UTF-8 character at @text, or 0. */
+size_t utf8_length(const char *text);
+/* Replaces control characters and broken UTF-8 with '?', so that a name cannot drive the terminal. */
+char *make_printable(char *text);
+void print_safely(FILE *out, const char *format, ...) PRINTF(2);
+/* Wraps at 100 columns. Later lines are indented as far as @lead is long. */
+void print_paragraph(FILE *out, const char *lead, const char *text);
+
+/* A cell's worth of text, returned by value. */
+struct cell {
+	char text[48];
+};
+
+/* With commas between thousands, and "-" for RAWPMU_NO_COUNT or NaN. */
+struct cell count_cell(int64_t count);
+struct cell number_cell(double value);
+
+/* A table is printed when it is whole, since the columns are as wide as their widest cell. */
+struct grid {
+	const char *alignment; /* a letter for each column: l or r */
+	char **cells;
+	size_t count;
+};
+
+void grid_add(struct grid *grid, const char *format, ...) PRINTF(2);
+/* Adds the cells that '|' divides, which are not user's text. */
+void grid_headings(struct grid *grid, const char *headings);
+/* Frees the cells too. */
+void grid_print(struct grid *grid, FILE *out, const char *indent);
+
+#endif

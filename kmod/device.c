@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/rawpmu: the life of a session, and the arguments of its ioctls. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "session.h"
+
+union argument {
+	struct rawpmu_claim claim;
+	struct rawpmu_program program;
+};
+
+static void end_session(struct rawpmu_session *session)
+{
+	mutex_lock(&session->lock);
+	rawpmu_end(session);
+	mutex_unlock(&session->lock);
+}
+
+static void end_work(struct work_struct *work)
+{
+	end_session(container_of(work, struct rawpmu_session, end_work));
+}
+
+static int device_open(struct inode *inode, struct file *file)
+{
+	struct rawpmu_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return -ENOMEM;
+	session->page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!session->page) {
+		kfree(session);
+		return -ENOMEM;
+	}
+	session->word = page_address(session->page) + offsetof(struct rawpmu_page, word);
+	mutex_init(&session->lock);
+	INIT_WORK(&session->end_work, end_work);
+	file->private_data = session;
+	return nonseekable_open(inode, file);
+}
+
+/*
+ * A child may hold the file for ever, so the claim cannot wait for release. It ends with the
+ * owner's mapping, and here if the owner never made one. Either way the CPU is free by the time
+ * close() returns or the owner can be reaped.
+ */
+static int device_flush(struct file *file, fl_owner_t files)
+{
+	struct rawpmu_session *session = file->private_data;
+
+	if (READ_ONCE(session->files) == files && !READ_ONCE(session->granted))
+		end_session(session);
+	flush_work(&session->end_work);
+	return 0;
+}
+
+static void free_session(struct rcu_head *rcu)
+{
+	struct rawpmu_session *session = container_of(rcu, struct rawpmu_session, rcu);
+
+	if (session->task)
+		put_task_struct(session->task);
+	put_page(session->page);
+	kfree(session);
+}
+
+static int device_release(struct inode *inode, struct file *file)
+{
+	struct rawpmu_session *session = file->private_data;
+
+	cancel_work_sync(&session->end_work);
+	end_session(session);
+	if (session->mm) {
+		perf_event_release_kernel(session->token);
+		mmdrop(session->mm);
+	}
+	/* A probe on another CPU may still be looking at it. */
+	call_rcu(&session->rcu, free_session);
+	return 0;
+}
+
+static int dispatch(struct rawpmu_session *session, unsigned int command, union argument *argument)
+{
+	struct rawpmu_refusal *refusal = command == RAWPMU_IOC_CLAIM ? &argument->claim.refusal :
+								       &argument->program.refusal;
+
+	memset(refusal, 0, sizeof(*refusal));
+	if (session->mm && session->mm != current->mm)
+		return rawpmu_refuse(refusal, RAWPMU_REFUSED_STRANGER, 0, -EPERM);
+	if (command == RAWPMU_IOC_CLAIM)
+		return rawpmu_claim(session, &argument->claim);
+	return rawpmu_program(session, &argument->program);
+}
+
+static size_t size_of_argument(unsigned int command)
+{
+	switch (command) {
+	case RAWPMU_IOC_CLAIM:
+		return sizeof(struct rawpmu_claim);
+	case RAWPMU_IOC_PROGRAM:
+		return sizeof(struct rawpmu_program);
+	default:
+		return 0;
+	}
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long address)
+{
+	struct rawpmu_session *session = file->private_data;
+	size_t size = size_of_argument(command);
+	u32 __user *user = (u32 __user *)address;
+	union argument *argument;
+	u32 user_size;
+	int err;
+
+	if (!size)
+		return -ENOTTY;
+	if (get_user(user_size, user))
+		return -EFAULT;
+	if (user_size < size)
+		return -EINVAL;
+	if (user_size > PAGE_SIZE)
+		return -E2BIG;
+
+	argument = kmalloc(sizeof(*argument), GFP_KERNEL);
+	if (!argument)
+		return -ENOMEM;
+	err = copy_struct_from_user(argument, size, user, user_size);
+	/* An argument that cannot take the answer must fail before it has any effect. */
+	if (!err && put_user(user_size, user))
+		err = -EFAULT;
+	if (!err)
+		err = mutex_lock_killable(&session->lock);
+	if (err)
+		goto free;
+
+	err = dispatch(session, command, argument);
+	mutex_unlock(&session->lock);
+	if (copy_to_user(user, argument, size))
+		err = -EFAULT;
+free:
+	kfree(argument);
+	return err;
+}
+
+static const struct file_operations device_operations = {
+	.owner = THIS_MODULE,
+	.open = device_open,
+	.flush = device_flush,
+	.release = device_release,
+	.unlocked_ioctl = device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = rawpmu_mmap,
+};
+
+struct miscdevice rawpmu_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KBUILD_MODNAME,
+	.fops = &device_operations,
+	.mode = 0660,
+};

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* Looks a name up, and says what is wrong with one that cannot be counted here. */
+#include "events/event.h"
+#include "support/text.h"
+
+#include <string.h>
+
+/* Either name is suggested for the other. */
+static const char *const renamed[][2] = {
+	{ "uops_retired.retire_slots", "uops_retired.slots" },
+	{ "idq_uops_not_delivered.core", "idq_bubbles.core" },
+	{ "mem_load_uops_retired.l1_miss", "mem_load_retired.l1_miss" },
+	{ "mem_load_uops_retired.l3_miss", "mem_load_retired.l3_miss" },
+	{ "mem_load_l3_hit_retired.xsnp_hitm", "mem_load_l3_hit_retired.xsnp_fwd" },
+	{ "l1d.replacement", "l1d.l1_replacement" },
+};
+
+/* libpfm's and PAPI's names for the architectural events. */
+static const char *const foreign_names[][2] = {
+	{ "unhalted_core_cycles", "cycles" },
+	{ "instruction_retired", "instructions" },
+	{ "instructions_retired", "instructions" },
+	{ "unhalted_reference_cycles", "ref-cycles" },
+	{ "branch_instructions_retired", "branches" },
+	{ "mispredicted_branch_retired", "branch-misses" },
+	{ "llc_references", "cache-references" },
+	{ "llc_misses", "cache-misses" },
+	{ "retired_instructions", "instructions" },
+	{ "cycles_not_in_halt", "cycles" },
+};
+
+static const char software_names[] = "task-clock,cpu-clock,context-switches,cs,cpu-migrations,"
+				     "migrations,page-faults,faults,minor-faults,major-faults";
+
+void catalog_init(struct catalog *catalog, const struct cpu *cpu)
+{
+	*catalog = (struct catalog){ .cpu = *cpu };
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	table_free(&catalog->table);
+	catalog->tried = false;
+	catalog->problem.code = 0;
+}
+
+const struct table *catalog_table(struct catalog *catalog)
+{
+	if (!catalog->tried)
+		table_load(&catalog->table, &catalog->cpu, &catalog->problem);
+	catalog->tried = true;
+	return &catalog->table;
+}
+
+static uint32_t counters_of(const struct cpu *cpu, const struct table_event *entry, uint64_t config)
+{
+	/* Up to Skylake the tables describe a core with SMT on, which has half the counters. */
+	if (!entry->counters || (entry->counters == 0xf && cpu_is(cpu, FROM(HASWELL, SKYLAKE))))
+		return counters_by_rule(cpu, config);
+	/* There each of an event's MSRs has its own counter, which a table cannot say. */
+	if (cpu->uarch == UARCH_ARCTIC_WOLF)
+		return entry->counters & counters_by_rule(cpu, config);
+	return entry->counters;
+}
+
+void catalog_encode(const struct cpu *cpu, const struct table_event *entry, struct event *event)
+{
+	event->config = entry->config | (uint64_t)entry->any_thread << 21;
+	event->extra_value = entry->extra_value;
+	event->has_extra = entry->extra_msrs[0];
+	copy_text(event->native, sizeof(event->native), entry->name);
+	for (char *at = event->native; *at; at++)
+		*at = lower(*at);
+
+	/* As perf does, so that they can move to a programmable counter. */
+	if (entry->fixed == 0 && same_name(entry->name, "inst_retired.any"))
+		event->config = CONFIG_INSTRUCTIONS;
+	if (entry->fixed == 1 && !entry->any_thread)
+		event->config = CONFIG_CYCLES_INTEL;
+
+	event->way_count = 0;
+	for (size_t i = 0; entry->fixed < 0 && i < MAX_WAYS && (!i || entry->extra_msrs[i]); i++) {
+		uint64_t config = event->config;
+
+		/* A later MSR goes with the second event code, or else with the next unit-mask bit. */
+		if (i && entry->second_code)
+			config = (config & ~0xffULL) | entry->second_code;
+		else
+			config = (config & ~0xff00ULL) | ((config & 0xff00) << i & 0xff00);
+		event->ways[event->way_count++] =
+			(struct way){ config, entry->extra_msrs[i], counters_of(cpu, entry, config) };
+	}
+}
+
+static void suggest_names(const struct table *table, struct suggestions *suggestions)
+{
+	const char *name;
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(renamed); i++) {
+		const struct table_event *other = table_find_event(table, renamed[i / 2][!(i % 2)]);
+
+		if (same_name(suggestions->typed, renamed[i / 2][i % 2]) && other &&
+		    other->scope == SCOPE_CORE) {
+			suggestions->best[0] = other->name;
+			return;
+		}
+	}
+	for (size_t i = 0; (name = generic_name(i, NULL)); i++)
+		suggest(suggestions, name);
+	for (size_t i = 0; i < table->event_count; i++)
+		if (table->events[i].scope == SCOPE_CORE && !table->events[i].deprecated)
+			suggest(suggestions, table->events[i].name);
+}
+
+static int refuse_unknown(struct catalog *catalog, const char *name, struct rawpmu_error *error)
+{
+	struct suggestions suggestions = { .typed = name };
+	char hint[sizeof(error->text)] = "";
+
+	if (is_listed(software_names, ',', name))
+		return fail(error, EOPNOTSUPP, "%s is a software event, which no counter counts; a "
+			    "span's flags report faults, switches and migrations", name);
+	if (has_prefix(name, "topdown-"))
+		return fail(error, EOPNOTSUPP, "%s comes from PERF_METRICS, which says nothing of a "
+			    "short region; use the metric topdown", name);
+	suggest_names(&catalog->table, &suggestions);
+	if (!append_suggestions(&suggestions, hint, sizeof(hint)) && !catalog->problem.code)
+		append(hint, sizeof(hint), "; `rawpmu list` shows the names");
+	for (char *at = hint; *at && suggestions.best[0] && !strchr(suggestions.best[0], '-'); at++)
+		*at = lower(*at);
+	if (catalog->problem.code)
+		append(hint, sizeof(hint), "%s Only built-in names and raw encodings work, because %s",
+		       *hint ? "" : ".", catalog->problem.text);
+	return fail(error, ENOENT, "unknown event '%s' on %s%s", name, uarch_name(catalog->cpu.uarch),
+		    hint);
+}
+
+int catalog_find(struct catalog *catalog, const char *name, struct event *event,
+		 struct rawpmu_error *error)
+{
+	const struct table_event *entry;
+
+	for (size_t i = 0; i < ARRAY_SIZE(foreign_names); i++)
+		if (same_name(name, foreign_names[i][0]))
+			name = foreign_names[i][1];
+	if (generic_canonical(name))
+		return generic_find(&catalog->cpu, name, event, error);
+
+	entry = table_find_event(catalog_table(catalog), name);
+	if (entry && entry->scope == SCOPE_CORE) {
+		catalog_encode(&catalog->cpu, entry, event);
+		return 0;
+	}
+	/* A caller that wants no reason is trying candidates, and explaining is the slow part. */
+	if (!error)
+		return -ENOENT;
+	if (!entry) {
+		table_load_uncore(&catalog->table, &catalog->cpu);
+		entry = table_find_event(&catalog->table, name);
+	}
+	if (entry && entry->scope == SCOPE_OTHER_CORE)
+		return fail(error, EOPNOTSUPP, "%s exists only on another core type (%s), and CPU %d is "
+			    "%s (%s)", name, entry->unit, catalog->cpu.number,
+			    uarch_name(catalog->cpu.uarch), catalog->cpu.unit);
+	if (entry || has_prefix(name, "unc_"))
+		return fail(error, EOPNOTSUPP, "%s is an uncore event: it belongs to the whole socket, "
+			    "and rdpmc cannot read it; use perf stat -a", name);
+	return refuse_unknown(catalog, name, error);
+}

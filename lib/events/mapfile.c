@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+/* Finds a model's tables. A row of mapfile.csv is a pattern, a version, a folder and a type. */
+#include "events/table.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <limits.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAPFILE_MAX_BYTES = 1 << 20, PATTERN_MAX = 200 };
+
+const char *tables_directory(void)
+{
+	const char *directory = secure_getenv("RAWPMU_EVENT_DIR");
+
+	return directory && *directory ? directory : EVENT_DIR;
+}
+
+/* Returns 1, 0, or -1 for a bad pattern. Few patterns name a stepping, and any of those fits. */
+static int matches(const char *pattern, const struct cpu *cpu)
+{
+	char anchored[PATTERN_MAX + 32], id[64];
+	regex_t regex;
+	bool found;
+
+	if (!has_prefix(pattern, cpu->vendor))
+		return 0;
+	snprintf(id, sizeof(id), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model, cpu->stepping);
+	snprintf(anchored, sizeof(anchored), "^(%.*s)(-[0-9A-F])?$", PATTERN_MAX, pattern);
+	/* Counted repeats can take the compiler for ever, and no real row has one. */
+	if (strlen(pattern) > PATTERN_MAX || strchr(pattern, '{') ||
+	    regcomp(&regex, anchored, REG_EXTENDED | REG_NOSUB | REG_ICASE))
+		return -1;
+	found = !regexec(&regex, id, 0, NULL, 0);
+	regfree(&regex);
+	return found;
+}
+
+static char *next_field(char **row)
+{
+	char *field = *row ? trim(strsep(row, ",")) : NULL;
+	size_t length = field ? strlen(field) : 0;
+
+	if (length < 2 || field[0] != '"' || field[length - 1] != '"')
+		return field;
+	field[length - 1] = 0;
+	return field + 1;
+}
+
+static int search(char *text, const char *path, const struct cpu *cpu, char **directory,
+		  struct rawpmu_error *error)
+{
+	char *rest;
+
+	for (char *row = strtok_r(text, "\r\n", &rest); row; row = strtok_r(NULL, "\r\n", &rest)) {
+		char *pattern = next_field(&row), *version = next_field(&row);
+		char *folder = next_field(&row), *type = next_field(&row);
+		int match;
+
+		if (*pattern == '#' || (!*pattern && (!version || !*version)))
+			continue;
+		match = type ? matches(pattern, cpu) : -1;
+		if (match < 0 || strchr(folder, '/'))
+			return fail(error, EBADMSG, "%s is damaged at the row for '%.60s'", path,
+				    pattern);
+		if (!match || !same_name(type, "core"))
+			continue;
+		if (asprintf(directory, "%s/%s", tables_directory(), folder) < 0)
+			return out_of_memory(error);
+		return 0;
+	}
+	return fail(error, ENOENT,
+		    "%s has no table for %s family %u model %#x; a newer Linux tree may: "
+		    "make events EVENTS=<tree>", path, cpu->vendor, cpu->family, cpu->model);
+}
+
+int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *error)
+{
+	char path[PATH_MAX], *text;
+	int result;
+
+	snprintf(path, sizeof(path), "%s/mapfile.csv", tables_directory());
+	result = read_text_file(path, MAPFILE_MAX_BYTES, &text, error);
+	if (result == -ENOENT)
+		return fail(error, ENOENT,
+			    "there are no event tables in %s: run `make events`, or set "
+			    "RAWPMU_EVENT_DIR", tables_directory());
+	if (result)
+		return result;
+	result = search(text, path, cpu, directory, error);
+	free(text);
+	return result;
+}

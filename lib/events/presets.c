@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A preset lists events by priority. Those that a CPU lacks are skipped, of A|B the first that it
+ * has is taken, and place_trim() drops those for which there is no counter.
+ */
+#include "events/event.h"
+#include "support/text.h"
+
+#include <string.h>
+
+#define L1D_MISSES "L1-dcache-load-misses|mem_load_uops_retired.l1_miss"
+
+static const struct preset presets[] = {
+	{ "@default", "Cycles, instructions, cache misses and mispredictions",
+	  "cycles,instructions,cache-misses,branch-misses" },
+	{ "@cache", "Accesses and misses, from the L1 data cache outwards",
+	  "cycles,instructions,L1-dcache-loads," L1D_MISSES ",cache-references,cache-misses,"
+	  "LLC-load-misses|dram-fills,LLC-loads,dTLB-load-misses" },
+	{ "@branch", "Branches, mispredictions and other restarts of the pipeline",
+	  "cycles,instructions,branches,branch-misses,baclears.any|bp_de_redirect,"
+	  "machine_clears.count|machine_clears.any" },
+	{ "@frontend", "Instruction cache, instruction TLB and micro-op cache",
+	  "cycles,instructions,L1-icache-load-misses,iTLB-load-misses,"
+	  "idq.mite_uops|op_cache_hit_miss.op_cache_miss|op_cache_hit_miss.miss,"
+	  "idq.dsb_uops|op_cache_hit_miss.all_op_cache_accesses|op_cache_hit_miss.all,"
+	  "stalled-cycles-frontend" },
+	{ "@tail", "One event for each common cause of a slow pass",
+	  "cycles,instructions,ref-cycles," L1D_MISSES "|cache-misses,branch-misses,"
+	  "L1-icache-load-misses,cycles:k,dTLB-load-misses,cache-misses,iTLB-load-misses" },
+};
+
+const struct preset *preset_at(size_t index)
+{
+	return index < ARRAY_SIZE(presets) ? &presets[index] : NULL;
+}
+
+static int add_first_known(struct catalog *catalog, char *choices, unsigned int modes,
+			   struct event_list *list, struct rawpmu_error *error)
+{
+	struct event event;
+
+	while (choices) {
+		if (event_parse(catalog, strsep(&choices, "|"), modes, &event, NULL))
+			continue;
+		if (event_find_same(list->events, list->count, &event, false) >= 0)
+			return 0;
+		event.preset = list->serial;
+		return event_list_add(list, &event, error);
+	}
+	return 0;
+}
+
+int preset_expand(struct catalog *catalog, const char *name, unsigned int modes,
+		  struct event_list *list, struct rawpmu_error *error)
+{
+	char text[1024] = "", *rest = text;
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
+		if (!same_name(name, presets[i].name))
+			continue;
+		copy_text(text, sizeof(text), presets[i].events);
+		list->serial++;
+		while (rest && !result)
+			result = add_first_known(catalog, strsep(&rest, ","), modes, list, error);
+		return result;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(presets); i++)
+		append(text, sizeof(text), "%s%s", i ? ", " : "", presets[i].name);
+	return fail(error, ENOENT, "unknown preset '%s'; the presets are %s", name, text);
+}

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What the hardware requires of a config. It enforces none of this: an event on the wrong counter,
+ * or without its extra MSR, gives a plausible number.
+ */
+#include "events/event.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+
+#define ON_COVE FROM(GOLDEN_COVE, PANTHER_COVE)
+#define ON_GOLDEN FROM(GOLDEN_COVE, REDWOOD_COVE)
+#define ON_NEW_ATOM FROM(GRACEMONT, ARCTIC_WOLF)
+#define ANY 0xffffffffU
+#define ANY_THREAD BIT(21)
+
+enum { AMD_FLOPS = 0x003, AMD_MERGE = 0xfff, INTEL_MEMORY_SAMPLES = 0xcd };
+
+/* For events that no table describes. The first row that fits holds; a unit mask of 0 is any. */
+static const struct {
+	uint32_t uarchs;
+	uint16_t first, last;
+	uint8_t umask;
+	uint32_t counters;
+} constraints[] = {
+	{ FROM(HASWELL, SKYLAKE), 0xc0, 0xc0, 0x01, 0x2 },
+	{ FROM(HASWELL, BROADWELL), 0x48, 0x48, 0x01, 0x4 },
+	{ FROM(HASWELL, BROADWELL) | ON(LION_COVE), 0xa3, 0xa3, 0x08, 0x4 },
+	{ FROM(HASWELL, BROADWELL) | ON(LION_COVE), 0xa3, 0xa3, 0x0c, 0x4 },
+	{ FROM(HASWELL, BROADWELL), 0xa3, 0xa3, 0, 0xf },
+	{ FROM(HASWELL, SKYLAKE), 0xb7, 0xbc, 0, 0xf },
+	{ FROM(HASWELL, SKYLAKE), 0xc6, 0xc6, 0, 0xf },
+	{ FROM(HASWELL, SKYLAKE), 0xd0, 0xd4, 0, 0xf },
+
+	{ ON(SUNNY_COVE), 0x03, 0x0a, 0, 0xf },
+	{ ON(SUNNY_COVE), 0x1f, 0x28, 0, 0xf },
+	{ ON(SUNNY_COVE), 0x32, 0x32, 0, 0xf },
+	{ ON(SUNNY_COVE), 0x48, 0x56, 0, 0xf },
+	{ ON(SUNNY_COVE), 0x60, 0x8b, 0, 0xf },
+	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x04, ANY },
+	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x10, ANY },
+	{ ON(SUNNY_COVE), 0xa3, 0xa3, 0x14, ANY },
+	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0, 0xf },
+	{ ON(SUNNY_COVE), 0xa8, 0xb0, 0, 0xf },
+	{ ON(SUNNY_COVE), 0xb7, 0xbd, 0, 0xf },
+	{ ON(SUNNY_COVE), 0xd0, 0xe6, 0, 0xf },
+	{ ON(SUNNY_COVE), 0xef, 0xf4, 0, 0xf },
+
+	{ ON_GOLDEN, 0x2e, 0x2e, 0, ANY },
+	{ ON_GOLDEN, 0x3c, 0x3c, 0, ANY },
+	{ ON_GOLDEN, 0x01, 0x8f, 0, 0xf },
+	{ ON_COVE, 0xa4, 0xa4, 0x04, 0x1 },
+	{ ON_COVE, 0xa4, 0xa4, 0x08, 0x1 },
+	{ ON_GOLDEN | ON(PANTHER_COVE), 0xce, 0xce, 0, 0x1 },
+	{ FROM(LION_COVE, PANTHER_COVE), 0x20, 0x20, 0, 0xf },
+	{ FROM(LION_COVE, PANTHER_COVE), 0x2a, 0x2b, 0, 0xf },
+	{ FROM(LION_COVE, PANTHER_COVE), 0xb1, 0xb1, 0x01, 0x8 },
+	{ ON(LION_COVE), 0x48, 0x48, 0x01, 0x4 },
+	{ ON(LION_COVE), 0x75, 0x75, 0x01, 0x4 },
+	{ ON(LION_COVE), 0xa4, 0xa4, 0x10, 0x8 },
+	{ ON(LION_COVE), 0xd0, 0xd0, 0x87, ANY },
+	{ ON(PANTHER_COVE), 0x46, 0x4f, 0, 0xf },
+	{ ON(PANTHER_COVE), 0x75, 0x79, 0, 0xf },
+	{ ON(PANTHER_COVE), 0xb2, 0xb2, 0, 0xf },
+	{ ON_COVE, 0xd0, 0xdf, 0, 0xf },
+
+	{ ON(ARCTIC_WOLF), 0xb7, 0xb7, 0x01, 0x1 },
+	{ ON(ARCTIC_WOLF), 0xb7, 0xb7, 0x02, 0x2 },
+	{ ON(ARCTIC_WOLF), 0xb7, 0xb7, 0x04, 0x4 },
+	{ ON(ARCTIC_WOLF), 0xb7, 0xb7, 0x08, 0x8 },
+	{ ON(ARCTIC_WOLF), 0x75, 0x75, 0x01, 0x1 },
+	{ ON(ARCTIC_WOLF), 0x75, 0x75, 0x02, 0x2 },
+	{ ON(ARCTIC_WOLF), 0xd3, 0xd3, 0x21, 0x1 },
+	{ ON(ARCTIC_WOLF), 0xd3, 0xd3, 0x22, 0x1 },
+
+	/* Narrower than family 15h requires, where its rules are by unit mask. */
+	{ ON(BULLDOZER), 0x000, 0x01f, 0, 0x8 },
+	{ ON(BULLDOZER), 0x02d, 0x02e, 0, 0x8 },
+	{ ON(BULLDOZER), 0x0c0, 0x0cf, 0, ANY },
+	{ ON(BULLDOZER), 0x08f, 0x08f, 0, 0x1 },
+	{ ON(BULLDOZER), 0x187, 0x188, 0, 0x1 },
+	{ ON(BULLDOZER), 0x1c0, 0x1c0, 0, 0x38 },
+	{ ON(BULLDOZER), 0x000, 0xfff, 0, 0x7 },
+};
+
+/* The same count under two configs: perf's for the fixed counter, and a programmable counter's. */
+static const struct {
+	uint32_t uarchs;
+	int fixed;
+	uint16_t on_fixed, on_gp;
+} twins[] = {
+	{ ON_INTEL, 0, 0x00c0, 0x00c0 },
+	{ ON_INTEL, 1, 0x003c, 0x003c },
+	{ ON_INTEL, 1, 0x0200, 0x003c },
+	{ ON_COVE | ON_NEW_ATOM, 2, 0x0300, 0x013c },
+	{ FROM(SUNNY_COVE, PANTHER_COVE), 3, 0x0400, 0x01a4 },
+	{ FROM(SKYMONT, ARCTIC_WOLF), 4, 0x0500, 0x0073 },
+	{ FROM(SKYMONT, ARCTIC_WOLF), 5, 0x0600, 0x019c },
+	{ FROM(SKYMONT, ARCTIC_WOLF), 6, 0x0700, 0x02c2 },
+};
+
+/* Events that read an extra MSR. Each config has its own, and they are consecutive. */
+static const struct extra_rule {
+	uint32_t uarchs, first_msr;
+	uint16_t configs[MAX_WAYS];
+} extra_rules[] = {
+	{ FROM(HASWELL, SUNNY_COVE), MSR_OFFCORE, { 0x01b7, 0x01bb } },
+	{ FROM(GOLDEN_COVE, LION_COVE), MSR_OFFCORE, { 0x012a, 0x012b } },
+	{ FROM(GOLDMONT, SKYMONT), MSR_OFFCORE, { 0x01b7, 0x02b7 } },
+	{ ON(PANTHER_COVE), MSR_OMR, { 0x012a, 0x022a, 0x042a, 0x082a } },
+	{ ON(PANTHER_COVE), MSR_OMR, { 0x014f, 0x024f, 0x044f, 0x084f } },
+	{ ON(ARCTIC_WOLF), MSR_OMR, { 0x01b7, 0x02b7, 0x04b7, 0x08b7 } },
+	{ FROM(SKYLAKE, GOLDEN_COVE), MSR_FRONTEND, { 0x01c6 } },
+	{ FROM(REDWOOD_COVE, PANTHER_COVE), MSR_FRONTEND, { 0x02c6 } },
+	{ FROM(REDWOOD_COVE, PANTHER_COVE), MSR_FRONTEND, { 0x03c6 } },
+	{ ON_COVE, MSR_FRONTEND, { 0x40ad } },
+	{ ON_COVE, MSR_FRONTEND, { 0x04c2 } },
+};
+
+static unsigned int code_of(const struct cpu *cpu, uint64_t config)
+{
+	return (config & 0xff) | (cpu_is(cpu, ON_AMD) ? config >> 24 & 0xf00 : 0);
+}
+
+uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config)
+{
+	unsigned int code = code_of(cpu, config), umask = config >> 8 & 0xff;
+
+	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++)
+		if (cpu_is(cpu, constraints[i].uarchs) && code >= constraints[i].first &&
+		    code <= constraints[i].last &&
+		    (!constraints[i].umask || constraints[i].umask == umask))
+			return constraints[i].counters;
+	return ANY;
+}
+
+static void add_way(const struct cpu *cpu, struct event *event, uint64_t config, uint32_t msr)
+{
+	event->ways[event->way_count++] = (struct way){ config, msr, counters_by_rule(cpu, config) };
+}
+
+static const struct extra_rule *find_extra_rule(const struct cpu *cpu, uint64_t config, size_t *way)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(extra_rules) && config & 0xff; i++)
+		for (*way = 0; *way < MAX_WAYS; ++*way)
+			if (cpu_is(cpu, extra_rules[i].uarchs) &&
+			    extra_rules[i].configs[*way] == (config & 0xffff))
+				return &extra_rules[i];
+	return NULL;
+}
+
+static int add_extra_ways(const struct cpu *cpu, struct event *event, struct rawpmu_error *error)
+{
+	size_t typed;
+	const struct extra_rule *rule = find_extra_rule(cpu, event->config, &typed);
+	/* An E-core measures latency with these bits, through its first MSR only. */
+	bool first_only = cpu_is(cpu, FROM(GOLDMONT, SKYMONT)) && event->extra_value >> 63;
+
+	if (!rule && event->has_extra)
+		return fail(error, EINVAL, "event %#" PRIx64 " takes no extra value on %s",
+			    event->config, uarch_name(cpu->uarch));
+	if (!rule)
+		return 0;
+	if (!event->extra_value)
+		return fail(error, EINVAL, "this event counts what an extra MSR selects: add %s=VALUE "
+			    "inside cpu/.../, or use a name from `rawpmu list`",
+			    rule->first_msr == MSR_FRONTEND ? "frontend" : "offcore_rsp");
+	for (size_t n = 0; n < MAX_WAYS; n++) {
+		size_t way = (typed + n) % MAX_WAYS;
+
+		if (rule->configs[way] && !(first_only && way))
+			add_way(cpu, event, (event->config & ~0xffffULL) | rule->configs[way],
+				rule->first_msr + way);
+	}
+	return 0;
+}
+
+static void find_twin(const struct cpu *cpu, struct event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(twins); i++) {
+		if (!cpu_is(cpu, twins[i].uarchs) ||
+		    (event->config != twins[i].on_fixed && event->config != twins[i].on_gp))
+			continue;
+		event->fixed = twins[i].fixed;
+		if (!event->way_count)
+			add_way(cpu, event, twins[i].on_gp, 0);
+		return;
+	}
+}
+
+static int check_config(const struct cpu *cpu, const struct event *event, struct rawpmu_error *error)
+{
+	uint64_t forbidden = event->config & ~cpu->config_bits;
+	unsigned int code = code_of(cpu, event->config);
+
+	if (forbidden == ANY_THREAD && cpu_is(cpu, ON_INTEL))
+		return fail(error, EOPNOTSUPP, "it needs the AnyThread bit, which would observe the "
+			    "sibling hardware thread");
+	if (forbidden && cpu->uarch != UARCH_OTHER_VENDOR)
+		return fail(error, ERANGE, "config %#" PRIx64 " sets bits %#" PRIx64 ", which are not "
+			    "part of an event on %s (privilege is chosen with :u and :k)",
+			    event->config, forbidden, uarch_name(cpu->uarch));
+	if ((cpu_is(cpu, ON_BIG) && code == INTEL_MEMORY_SAMPLES) ||
+	    (event->way_count && event->ways[0].extra_msr == MSR_LOAD_LATENCY))
+		return fail(error, EOPNOTSUPP, "it counts only while PEBS is sampling");
+	if (cpu_is(cpu, ON_ZEN) && code == AMD_MERGE)
+		return fail(error, EINVAL, "the merge event counts nothing, and is added where needed");
+	if (cpu_is(cpu, FROM(AMD, BULLDOZER)) && (code & 0xe0) == 0xe0)
+		return fail(error, EOPNOTSUPP, "it is an uncore event of the north bridge");
+	return 0;
+}
+
+/* Event 0 with a unit mask is perf's way to name a fixed counter. No real counter knows it. */
+static int check_pseudo_event(const struct event *event, struct rawpmu_error *error)
+{
+	if (event->config >> 8 >= 0x80 && event->config >> 8 <= 0x87)
+		return fail(error, EOPNOTSUPP, "PERF_METRICS holds 8-bit fractions since its last reset, "
+			    "which say nothing of a short region; use the metric topdown");
+	if (!event->config || event->config > 0x1000)
+		return fail(error, EINVAL, "config %#" PRIx64 " has no event code, and a fixed counter "
+			    "takes no counter mask, edge or invert", event->config);
+	return 0;
+}
+
+int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_error *error)
+{
+	bool pseudo = cpu_is(cpu, ON_INTEL) && !(event->config & 0xff);
+	int result = check_config(cpu, event, error);
+
+	event->fixed = -1;
+	if (!result && pseudo)
+		result = check_pseudo_event(event, error);
+	if (!result && !event->way_count)
+		result = add_extra_ways(cpu, event, error);
+	if (result)
+		return result;
+
+	if (pseudo)
+		event->fixed = (int)(event->config >> 8) - 1;
+	find_twin(cpu, event);
+	if (!event->way_count && !pseudo)
+		add_way(cpu, event, event->config, 0);
+	event->paired = cpu_is(cpu, ON_ZEN) && code_of(cpu, event->config) == AMD_FLOPS;
+	return 0;
+}
+
+const char *event_caveat(const struct cpu *cpu, const struct event *event)
+{
+	unsigned int code = code_of(cpu, event->config);
+
+	if (cpu->uarch == UARCH_HASWELL && cpu->smt && code >= 0xd0 && code <= 0xd3)
+		return "leaks into the sibling thread's counter and back (erratum HSD29): keep the "
+		       "sibling idle";
+	if (cpu->uarch == UARCH_INTEL && !*event->native)
+		return "may need a particular counter, and the rules of this CPU are not known";
+	return NULL;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* With RAWPMU_DISABLE, every call compiles to nothing and the library need not be linked. */
+#ifndef RAWPMU_DISABLED_H
+#define RAWPMU_DISABLED_H
+
+#define RAWPMU_OFF_ static __inline__ __attribute__((__always_inline__, __unused__))
+#define RAWPMU_ANY_ __attribute__((__unused__))
+#define RAWPMU_PMU_ const struct rawpmu *pmu RAWPMU_ANY_
+#define RAWPMU_SPAN_ const struct rawpmu_span *span RAWPMU_ANY_
+#define RAWPMU_EVENT_ unsigned int event RAWPMU_ANY_
+
+/* clang-format off */
+
+/* All zeros is a session that is off, even to code that was built with its probes. */
+RAWPMU_OFF_ struct rawpmu *rawpmu_open(const char *events RAWPMU_ANY_,
+				       const struct rawpmu_opts *opts RAWPMU_ANY_,
+				       struct rawpmu_error *error)
+{
+	static uint64_t off[128];
+
+	if (error) {
+		error->code = 0;
+		error->text[0] = 0;
+	}
+	return (struct rawpmu *)off;
+}
+
+RAWPMU_OFF_ void rawpmu_close(RAWPMU_PMU_) {}
+RAWPMU_OFF_ const char *rawpmu_version(void) { return RAWPMU_VERSION; }
+RAWPMU_OFF_ const char *rawpmu_backend(RAWPMU_PMU_) { return "none"; }
+RAWPMU_OFF_ const char *rawpmu_notes(RAWPMU_PMU_) { return "built with RAWPMU_DISABLE\n"; }
+RAWPMU_OFF_ unsigned int rawpmu_flags_known(RAWPMU_PMU_) { return 0; }
+RAWPMU_OFF_ unsigned int rawpmu_event_count(RAWPMU_PMU_) { return 0; }
+RAWPMU_OFF_ const char *rawpmu_event_name(RAWPMU_PMU_, RAWPMU_EVENT_) { return ""; }
+
+RAWPMU_OFF_ void rawpmu_begin(RAWPMU_PMU_, struct rawpmu_span *span RAWPMU_ANY_) {}
+RAWPMU_OFF_ void rawpmu_end(RAWPMU_PMU_, struct rawpmu_span *span RAWPMU_ANY_) {}
+RAWPMU_OFF_ uint64_t rawpmu_read(RAWPMU_PMU_, RAWPMU_EVENT_) { return (uint64_t)RAWPMU_NO_COUNT; }
+RAWPMU_OFF_ int64_t rawpmu_delta(RAWPMU_PMU_, RAWPMU_EVENT_, uint64_t before RAWPMU_ANY_,
+				 uint64_t after RAWPMU_ANY_) { return RAWPMU_NO_COUNT; }
+
+RAWPMU_OFF_ unsigned int rawpmu_flags(RAWPMU_PMU_, RAWPMU_SPAN_) { return RAWPMU_INVALID; }
+RAWPMU_OFF_ int64_t rawpmu_count(RAWPMU_PMU_, RAWPMU_SPAN_, RAWPMU_EVENT_) { return RAWPMU_NO_COUNT; }
+RAWPMU_OFF_ int64_t rawpmu_ticks(RAWPMU_PMU_, RAWPMU_SPAN_) { return RAWPMU_NO_COUNT; }
+RAWPMU_OFF_ int64_t rawpmu_ns(RAWPMU_PMU_, RAWPMU_SPAN_) { return RAWPMU_NO_COUNT; }
+RAWPMU_OFF_ int64_t rawpmu_raw_count(RAWPMU_PMU_, RAWPMU_SPAN_, RAWPMU_EVENT_) { return RAWPMU_NO_COUNT; }
+RAWPMU_OFF_ int64_t rawpmu_raw_ticks(RAWPMU_PMU_, RAWPMU_SPAN_) { return RAWPMU_NO_COUNT; }
+
+RAWPMU_OFF_ unsigned int rawpmu_counts(RAWPMU_PMU_, RAWPMU_SPAN_, int64_t *counts, unsigned int size)
+{
+	while (size--)
+		counts[size] = RAWPMU_NO_COUNT;
+	return RAWPMU_INVALID;
+}
+
+RAWPMU_OFF_ double rawpmu_metric(RAWPMU_PMU_, const char *metric RAWPMU_ANY_,
+				 const int64_t *counts RAWPMU_ANY_, struct rawpmu_error *error)
+{
+	if (error) {
+		error->code = 61; /* ENODATA */
+		__builtin_strcpy(error->text, "built with RAWPMU_DISABLE");
+	}
+	return __builtin_nan("");
+}
+
+/* clang-format on */
+
+#endif

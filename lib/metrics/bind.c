@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Gives a formula's names their meanings. A condition that is known is settled here, so that the
+ * events of the branch not taken need no counter.
+ */
+#include "metrics/metric.h"
+#include "support/array.h"
+#include "support/text.h"
+
+#include <math.h>
+
+enum { MAX_DEPTH = 2 * EXPR_MAX_HEIGHT, MAX_REFERENCES = 1024, BEING_BOUND = -1 };
+
+/* Formulas share terms heavily, so each one that is referred to is bound once. */
+struct reference {
+	const char *formula;
+	int node;
+};
+
+struct binder {
+	struct catalog *catalog;
+	struct metric *metric;
+	struct reference *references;
+	size_t reference_count;
+	bool from_table;
+	unsigned int typed_modes; /* of the inputs that give their own */
+	int depth;
+	struct rawpmu_error *error;
+};
+
+static int bind(struct binder *b, int at);
+
+static int leaf(struct binder *b, int kind, double number, int input)
+{
+	return expr_add(&b->metric->expr, (struct node){ kind, { input, -1, -1 }, .number = number },
+			b->error);
+}
+
+static int missing(struct binder *b, const struct rawpmu_error *reason)
+{
+	if (!b->metric->missing.code)
+		b->metric->missing = *reason;
+	return leaf(b, NODE_MISSING, NAN, -1);
+}
+
+static int missing_because(struct binder *b, const char *name, const char *why)
+{
+	struct rawpmu_error reason;
+
+	set_error(&reason, EOPNOTSUPP, "%s %s", name, why);
+	return missing(b, &reason);
+}
+
+static int bind_formula(struct binder *b, const char *name, const char *formula)
+{
+	size_t slot = b->reference_count;
+	int node;
+
+	for (size_t i = 0; i < b->reference_count; i++)
+		if (b->references[i].formula == formula)
+			return b->references[i].node != BEING_BOUND ?
+				       b->references[i].node :
+				       fail(b->error, ELOOP, "%s is defined in terms of itself", name);
+	if (slot == MAX_REFERENCES)
+		return fail(b->error, E2BIG, "it refers to more than %d metrics", MAX_REFERENCES);
+	if (!array_push(b->references, b->reference_count, ((struct reference){ formula, BEING_BOUND })))
+		return out_of_memory(b->error);
+	node = expr_parse(&b->metric->expr, formula, b->error);
+	if (node >= 0)
+		node = bind(b, node);
+	b->references[slot].node = node;
+	return node;
+}
+
+static int bind_literal(struct binder *b, const char *name)
+{
+	const struct cpu *cpu = &b->catalog->cpu;
+
+	if (same_name(name, "#smt_on")) {
+		/* Up to Skylake the other branch needs AnyThread. With an idle sibling both agree. */
+		bool needs_any_thread = cpu_is(cpu, FROM(HASWELL, SKYLAKE));
+
+		b->metric->assumes_idle_sibling |= cpu->smt && needs_any_thread;
+		return leaf(b, NODE_NUMBER, cpu->smt && !needs_any_thread, -1);
+	}
+	if (same_name(name, "#core_wide"))
+		return leaf(b, NODE_NUMBER, 1, -1);
+	if (same_name(name, "#has_pmem"))
+		return leaf(b, NODE_NUMBER, 0, -1);
+	return missing_because(b, name, "describes the whole system, and rawpmu counts one CPU");
+}
+
+static int bind_event(struct binder *b, const char *name)
+{
+	struct event_list *inputs = &b->metric->inputs;
+	struct rawpmu_error reason;
+	struct event event, as_kernel;
+	const char *suffix = strrchr(name, name[strlen(name) - 1] == 'R' && strchr(name, '/') ? '/' : ':');
+	int input;
+
+	if (suffix && !strcmp(suffix + 1, "R"))
+		return missing_because(b, name, "is a retirement latency, which needs PEBS");
+	if (event_parse(b->catalog, name, MODE_USER, &event, &reason))
+		return missing(b, &reason);
+	if (strpbrk(name, ":/") && !event_parse(b->catalog, name, MODE_KERNEL, &as_kernel, NULL) &&
+	    as_kernel.modes == event.modes) {
+		if (b->typed_modes && b->typed_modes != event.modes)
+			return missing_because(b, name, "would mix privilege levels");
+		b->typed_modes = event.modes;
+	} else {
+		event.modes = 0;
+	}
+	if (same_name(event.name, event.native))
+		copy_text(event.name, sizeof(event.name), event.native);
+	input = event_find_same(inputs->events, inputs->count, &event, false);
+	if (input < 0) {
+		int result = event_list_add(inputs, &event, b->error);
+
+		if (result)
+			return result;
+		input = (int)inputs->count - 1;
+	}
+	return leaf(b, NODE_INPUT, 0, input);
+}
+
+static int bind_name(struct binder *b, const char *name)
+{
+	const char *formula = topdown_formula(&b->catalog->cpu, name);
+	struct table_metric other;
+
+	if (*name == '#')
+		return bind_literal(b, name);
+	if (same_name(name, "duration_time"))
+		return leaf(b, NODE_SECONDS, 0, -1);
+	if (same_name(name, "tsc") || has_prefix(name, "msr/tsc/") || has_prefix(name, "msr/tsc,"))
+		return leaf(b, NODE_TICKS, 0, -1);
+	if (!formula && !generic_canonical(name) && metric_lookup(b->catalog, name, b->from_table, &other))
+		formula = other.formula;
+	return formula ? bind_formula(b, name, formula) : bind_event(b, name);
+}
+
+static const struct node *node_at(const struct binder *b, int at)
+{
+	return &b->metric->expr.nodes[at];
+}
+
+static int bind_operator(struct binder *b, struct node node)
+{
+	static const int order[] = { 1, 0, 2 }; /* a condition comes first */
+	bool constant = true;
+
+	node.height = 0;
+	for (int n = 0; n < 3; n++) {
+		int i = node.kind == NODE_IF ? order[n] : n, bound;
+
+		if (node.operands[i] < 0)
+			continue;
+		bound = node.operands[i] = bind(b, node.operands[i]);
+		if (bound < 0)
+			return bound;
+		constant &= node_at(b, bound)->kind == NODE_NUMBER;
+		node.height = MAX(node.height, node_at(b, bound)->height + 1);
+		if (node.kind == NODE_IF && constant && !n && !isnan(node_at(b, bound)->number))
+			return bind(b, node.operands[node_at(b, bound)->number != 0 ? 0 : 2]);
+	}
+	if (!constant || node.kind == NODE_IF)
+		return expr_add(&b->metric->expr, node, b->error);
+	return leaf(b, NODE_NUMBER,
+		    expr_apply(node.kind, node_at(b, node.operands[0])->number,
+			       node.operands[1] < 0 ? 0 : node_at(b, node.operands[1])->number), -1);
+}
+
+static int bind_has_event(struct binder *b, const struct node *argument)
+{
+	struct event event;
+
+	if (argument->kind != NODE_NAME)
+		return fail(b->error, EINVAL, "has_event() takes the name of an event");
+	return leaf(b, NODE_NUMBER, !event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
+}
+
+/* Adds the bound form of a node after those of its operands, and returns its number. */
+static int bind(struct binder *b, int at)
+{
+	struct node node = *node_at(b, at);
+	int result;
+
+	if (b->depth++ > MAX_DEPTH)
+		return fail(b->error, E2BIG, "its formulas nest deeper than the limit of %d", MAX_DEPTH);
+	if (node.kind == NODE_NUMBER)
+		result = leaf(b, NODE_NUMBER, node.number, -1);
+	else if (node.kind == NODE_NAME)
+		result = bind_name(b, node.name);
+	else if (node.kind == NODE_HAS_EVENT)
+		result = bind_has_event(b, node_at(b, node.operands[0]));
+	else if (node.kind == NODE_MISSING)
+		result = missing_because(b, "source_count()", "counts uncore PMUs");
+	else
+		result = bind_operator(b, node);
+	b->depth--;
+	return result;
+}
+
+/* perf's ScaleUnit is a factor and then a unit. */
+static void read_scale(struct metric *metric, const char *text)
+{
+	metric->scale = parse_double(text, &metric->unit);
+	if (metric->unit == text || !isfinite(metric->scale))
+		metric->scale = 1;
+	if (*metric->unit == '%')
+		metric->unit = "%";
+}
+
+/* An input with no modes of its own would be counted in the metric's, so the two must agree. */
+static void settle_modes(struct binder *b)
+{
+	struct metric *metric = b->metric;
+	bool open_inputs = false;
+
+	for (size_t i = 0; i < metric->inputs.count; i++)
+		open_inputs |= !metric->inputs.events[i].modes;
+	if (b->typed_modes && !metric->missing.code &&
+	    (metric->modes ? metric->modes != b->typed_modes : open_inputs))
+		set_error(&metric->missing, EOPNOTSUPP, "it would mix privilege levels: only some of its "
+			  "inputs are :%s", modes_name(b->typed_modes));
+	if (b->typed_modes)
+		metric->modes = b->typed_modes;
+}
+
+int metric_compile(struct catalog *catalog, const struct table_metric *source, unsigned int modes,
+		   struct metric *metric, struct rawpmu_error *error)
+{
+	struct binder b = { .catalog = catalog, .metric = metric, .error = error };
+
+	*metric = (struct metric){ .description = source->description, .modes = modes };
+	copy_text(metric->name, sizeof(metric->name), source->name);
+	read_scale(metric, source->scale);
+	for (size_t i = 0; i < catalog->table.metric_count; i++)
+		b.from_table |= catalog->table.metrics[i].formula == source->formula;
+	metric->root = bind_formula(&b, source->name, source->formula);
+	free(b.references);
+	if (metric->root < 0)
+		return metric->root;
+	settle_modes(&b);
+	return 0;
+}
+
+void metric_free(struct metric *metric)
+{
+	expr_free(&metric->expr);
+	event_list_free(&metric->inputs);
+}

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+/* The metrics that have one name on every CPU. */
+#include "metrics/metric.h"
+#include "support/text.h"
+
+#define ANY (~0U)
+#define SHARE "100%"
+#define PER_THOUSAND(name, events, what) \
+	{ name, ANY, "1000 * " events " / instructions", what " per thousand instructions", "" }
+#define UOP_CACHE "Share of the front end's work that missed the micro-op cache"
+#define MEMORY_STALLS "Share of cycles stalled with a load outstanding"
+
+/* Of the rows with one name, the first that fits holds, and the last fits any CPU. */
+static const struct {
+	const char *name;
+	uint32_t uarchs;
+	const char *formula, *description, *scale;
+} builtins[] = {
+	{ "ipc", ANY, "instructions / cycles", "Instructions per cycle", "" },
+	{ "cpi", ANY, "cycles / instructions", "Cycles per instruction", "" },
+	{ "frequency-ratio", ANY, "cycles / ref-cycles", "Core frequency over the nominal one", "" },
+	{ "branch-miss-ratio", ANY, "branch-misses / branches", "Share of branches mispredicted", SHARE },
+	{ "cache-miss-ratio", ANY, "cache-misses / cache-references",
+	  "Share of requests that missed the last-level cache on Intel, and the L2 on AMD", SHARE },
+	{ "l1d-miss-ratio", ON_ATOM, "mem_load_uops_retired.l1_miss / L1-dcache-loads",
+	  "L1 data cache misses over loads", SHARE },
+	{ "l1d-miss-ratio", ANY, "L1-dcache-load-misses / L1-dcache-loads",
+	  "L1 data cache misses over loads", SHARE },
+	{ "llc-miss-ratio", ANY, "LLC-load-misses / LLC-loads",
+	  "Share of the loads that reached the last-level cache and missed it", SHARE },
+	PER_THOUSAND("branch-mpki", "branch-misses", "Mispredictions"),
+	PER_THOUSAND("cache-mpki", "cache-misses", "Misses of Intel's last-level cache or AMD's L2"),
+	PER_THOUSAND("l1d-mpki", "L1-dcache-load-misses", "L1 data cache misses"),
+	PER_THOUSAND("llc-mpki", "LLC-load-misses", "Loads that missed the last-level cache"),
+	PER_THOUSAND("icache-mpki", "L1-icache-load-misses", "L1 instruction cache misses"),
+	PER_THOUSAND("dtlb-mpki", "dTLB-load-misses", "Data TLB misses"),
+	PER_THOUSAND("itlb-mpki", "iTLB-load-misses", "Instruction TLB misses"),
+	{ "uop-cache-miss-ratio", ON(ZEN2),
+	  "de_dis_uops_from_decoder.decoder_dispatched / de_dis_uops_from_decoder", UOP_CACHE, SHARE },
+	{ "uop-cache-miss-ratio", ON_AMD,
+	  "op_cache_hit_miss.miss / op_cache_hit_miss.all if has_event(op_cache_hit_miss.all) else "
+	  "op_cache_hit_miss.op_cache_miss / op_cache_hit_miss.all_op_cache_accesses", UOP_CACHE, SHARE },
+	{ "uop-cache-miss-ratio", ANY, "idq.mite_uops / (idq.mite_uops + idq.dsb_uops)", UOP_CACHE,
+	  SHARE },
+	{ "frontend-stall-share", ANY, "stalled-cycles-frontend / cycles",
+	  "Share of cycles in which the front end delivered nothing", SHARE },
+	{ "backend-stall-share", ANY, "stalled-cycles-backend / cycles",
+	  "Share of cycles in which nothing was executed", SHARE },
+	{ "memory-stall-share", ON(HASWELL), "cycle_activity.stalls_ldm_pending / cycles", MEMORY_STALLS,
+	  SHARE },
+	{ "memory-stall-share", FROM(GOLDEN_COVE, PANTHER_COVE), "exe_activity.bound_on_loads / cycles",
+	  MEMORY_STALLS, SHARE },
+	{ "memory-stall-share", ON_ATOM, "ld_head.any_at_ret / cycles", MEMORY_STALLS, SHARE },
+	{ "memory-stall-share", ON_AMD, "ex_no_retire.load_not_complete / cycles", MEMORY_STALLS, SHARE },
+	{ "memory-stall-share", ANY, "cycle_activity.stalls_mem_any / cycles", MEMORY_STALLS, SHARE },
+};
+
+#define ON_METRICS FROM(SUNNY_COVE, PANTHER_COVE)
+#define ON_LEVEL_2 FROM(GOLDEN_COVE, PANTHER_COVE)
+
+/*
+ * Each is in slots. Bad speculation is the remainder, as in Intel's own formula: the event for it
+ * needs counter 0, which level 2 wants for mispredictions.
+ */
+static const struct {
+	const char *name;
+	uint32_t uarchs;
+	const char *formula;
+} topdown_fields[] = {
+	{ "topdown-retiring", ON_METRICS, "uops_retired.slots" },
+	{ "topdown-fe-bound", FROM(SUNNY_COVE, REDWOOD_COVE), "idq_uops_not_delivered.core" },
+	{ "topdown-fe-bound", ON_METRICS, "idq_bubbles.core" },
+	{ "topdown-be-bound", ON_METRICS, "topdown.backend_bound_slots" },
+	{ "topdown-bad-spec", ON_METRICS,
+	  "max(slots - topdown\\-retiring - topdown\\-fe\\-bound - topdown\\-be\\-bound, 0)" },
+	{ "topdown-heavy-ops", ON_LEVEL_2, "uops_retired.heavy" },
+	{ "topdown-br-mispredict", ON_LEVEL_2, "topdown.br_mispredict_slots" },
+	{ "topdown-mem-bound", ON_LEVEL_2, "topdown.memory_bound_slots" },
+	{ "topdown-fetch-lat", FROM(GOLDEN_COVE, REDWOOD_COVE),
+	  "6 * idq_uops_not_delivered.cycles_0_uops_deliv.core" },
+	{ "topdown-fetch-lat", ON_LEVEL_2, "idq_bubbles.fetch_latency * slots / cycles" },
+};
+
+bool same_metric_name(const char *a, const char *b)
+{
+	for (; *a; a++, b++)
+		if (lower(*a) != lower(*b) && !((*a == '-' || *a == '_') && (*b == '-' || *b == '_')))
+			return false;
+	return !*b;
+}
+
+bool builtin_metric_at(const struct cpu *cpu, size_t index, struct table_metric *metric)
+{
+	const char *taken = "";
+
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++) {
+		if (!cpu_is(cpu, builtins[i].uarchs) || same_name(builtins[i].name, taken))
+			continue;
+		taken = builtins[i].name;
+		if (index--)
+			continue;
+		*metric = (struct table_metric){ builtins[i].name, builtins[i].formula,
+						 builtins[i].description, "", builtins[i].scale };
+		return true;
+	}
+	return false;
+}
+
+bool is_builtin_metric(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(builtins); i++)
+		if (same_metric_name(builtins[i].name, name))
+			return true;
+	return false;
+}
+
+bool metric_lookup(struct catalog *catalog, const char *name, bool table_first,
+		   struct table_metric *metric)
+{
+	const struct table *table =
+		table_first || !is_builtin_metric(name) ? catalog_table(catalog) : NULL;
+
+	for (size_t i = 0; table && i < table->metric_count; i++) {
+		*metric = table->metrics[i];
+		if (same_metric_name(metric->name, name))
+			return true;
+	}
+	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, metric); i++)
+		if (same_metric_name(metric->name, name))
+			return true;
+	return false;
+}
+
+const char *topdown_formula(const struct cpu *cpu, const char *name)
+{
+	char wrapped[64];
+
+	for (size_t i = 0; i < ARRAY_SIZE(topdown_fields); i++) {
+		*wrapped = 0;
+		append(wrapped, sizeof(wrapped), "%s/%s/", cpu->unit, topdown_fields[i].name);
+		if (cpu_is(cpu, topdown_fields[i].uarchs) &&
+		    (same_name(name, topdown_fields[i].name) || same_name(name, wrapped)))
+			return topdown_fields[i].formula;
+	}
+	return NULL;
+}

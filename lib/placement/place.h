@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Which counter counts which event, and in which pass. */
+#ifndef PLACEMENT_PLACE_H
+#define PLACEMENT_PLACE_H
+
+#include "events/event.h"
+
+#define AMD_MERGE_CONFIG 0xf000000ffULL
+
+/* The counters that there are to use. */
+struct counter_set {
+	uint32_t gp, fixed;
+	uint32_t cycles_only; /* of .gp: the one with which the module holds an AMD CPU */
+	unsigned int cycles_modes; /* what that one counts; 0 if that is still open */
+	bool no_kernel; /* a preset then leaves out its kernel-mode events */
+};
+
+struct seat {
+	unsigned int pass, index;
+	bool fixed;
+	uint32_t extra_msr;
+	uint64_t config; /* perf's raw config for this seat */
+};
+
+/* search.c. Returns the fewest passes, or 0 if @max_passes will not do. @seats may be NULL. */
+unsigned int place_events(const struct event *events, size_t count, const struct counter_set *set,
+			  unsigned int max_passes, struct seat *seats);
+
+/* fit.c */
+struct counter_set module_counters(const struct cpu *cpu, bool all_counters);
+/* Drops what a preset has no room for, then optional events, whose names it appends to @dropped. */
+void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size);
+/* As place_events(), but a failure is negative and names the events that clash. */
+int place_or_explain(const struct event_list *list, const struct counter_set *set,
+		     unsigned int max_passes, struct seat *seats, struct rawpmu_error *error);
+/* Appends, say, "0-3,6". */
+void append_ranges(char *text, size_t size, uint64_t mask);
+
+#endif

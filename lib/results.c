@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/* From a span's raw readings to flags, counts and time. */
+#include "rawpmu_device.h"
+#include "session.h"
+
+#define FIELD(unit, next_unit) ((next_unit) - (unit))
+
+unsigned int flags_between(bool perf, uint64_t before, uint64_t after)
+{
+	uint64_t state = before | after;
+	uint64_t changes = (after & ~RAWPMU_WORD_STATE) - (before & ~RAWPMU_WORD_STATE);
+	unsigned int flags = state & (RAWPMU_WORD_LOST | RAWPMU_WORD_STOPPED) ? RAWPMU_INVALID : 0;
+
+	if (perf)
+		return flags | (changes ? RAWPMU_PREEMPTED : 0);
+	if (changes & FIELD(RAWPMU_WORD_FAULT, RAWPMU_WORD_INTERRUPT))
+		flags |= RAWPMU_FAULTED;
+	if (changes & FIELD(RAWPMU_WORD_INTERRUPT, RAWPMU_WORD_SWITCH))
+		flags |= RAWPMU_INTERRUPTED;
+	if (changes & FIELD(RAWPMU_WORD_SWITCH, RAWPMU_WORD_MIGRATION))
+		flags |= RAWPMU_PREEMPTED;
+	if (changes >= RAWPMU_WORD_MIGRATION || state & RAWPMU_WORD_AWAY)
+		flags |= RAWPMU_MIGRATED;
+	return flags;
+}
+
+/* The module's counters run on through a context switch. perf reloads its own, and may move them. */
+bool counts_hold(bool perf, unsigned int flags)
+{
+	return !(flags & (RAWPMU_MIGRATED | RAWPMU_TOO_LONG | RAWPMU_INVALID |
+			  (perf ? RAWPMU_PREEMPTED : 0)));
+}
+
+/* NULL unless the session is on and the span is one of its own. */
+static const struct session *owner_of(const struct rawpmu *pmu, const struct rawpmu_span *span)
+{
+	return span && span->session == pmu ? session_of(pmu) : NULL;
+}
+
+static unsigned int flags_of(const struct session *s, const struct rawpmu_span *span)
+{
+	unsigned int flags = 0;
+
+	if (!s)
+		return RAWPMU_INVALID;
+	if (span->word[0] != span->word[1] || span->word[0] & RAWPMU_WORD_STATE)
+		flags = flags_between(s->hot->is_perf, span->word[0], span->word[1]);
+	/* Time also runs backwards in a span that was begun again and not ended. */
+	if (span->tsc[1] - span->tsc[0] > s->too_long)
+		flags |= span->tsc[1] < span->tsc[0] ? RAWPMU_INVALID : RAWPMU_TOO_LONG;
+	return flags;
+}
+
+static const struct overhead *overhead_of(const struct session *s, const struct rawpmu_span *span)
+{
+	return &s->overhead[span->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE];
+}
+
+static int64_t difference(const struct session *s, const struct rawpmu_span *span, unsigned int event)
+{
+	return (int64_t)((span->count[event][1] - span->count[event][0]) & s->masks[event]);
+}
+
+unsigned int rawpmu_flags(const struct rawpmu *pmu, const struct rawpmu_span *span)
+{
+	return flags_of(owner_of(pmu, span), span);
+}
+
+int64_t rawpmu_raw_count(const struct rawpmu *pmu, const struct rawpmu_span *span, unsigned int event)
+{
+	const struct session *s = owner_of(pmu, span);
+
+	if (!s || event >= s->counters || !counts_hold(pmu->is_perf, flags_of(s, span)))
+		return RAWPMU_NO_COUNT;
+	return difference(s, span, event);
+}
+
+int64_t rawpmu_count(const struct rawpmu *pmu, const struct rawpmu_span *span, unsigned int event)
+{
+	int64_t raw = rawpmu_raw_count(pmu, span, event);
+
+	return raw == RAWPMU_NO_COUNT ? raw : raw - overhead_of(pmu->session, span)->counts[event];
+}
+
+unsigned int rawpmu_counts(const struct rawpmu *pmu, const struct rawpmu_span *span, int64_t *counts,
+			   unsigned int size)
+{
+	const struct session *s = owner_of(pmu, span);
+	unsigned int flags = flags_of(s, span);
+	size_t i = 0;
+
+	if (!flags || (s && counts_hold(pmu->is_perf, flags))) {
+		const int64_t *overhead = overhead_of(s, span)->counts;
+
+		for (size_t known = MIN(size, s->counters); i < known; i++)
+			counts[i] = difference(s, span, i) - overhead[i];
+	}
+	for (; i < size; i++)
+		counts[i] = RAWPMU_NO_COUNT;
+	return flags;
+}
+
+int64_t rawpmu_raw_ticks(const struct rawpmu *pmu, const struct rawpmu_span *span)
+{
+	if (!owner_of(pmu, span) || span->tsc[1] < span->tsc[0])
+		return RAWPMU_NO_COUNT;
+	return (int64_t)(span->tsc[1] - span->tsc[0]);
+}
+
+int64_t rawpmu_ticks(const struct rawpmu *pmu, const struct rawpmu_span *span)
+{
+	int64_t raw = rawpmu_raw_ticks(pmu, span);
+
+	return raw == RAWPMU_NO_COUNT ? raw : raw - overhead_of(pmu->session, span)->ticks;
+}
+
+int64_t rawpmu_ns(const struct rawpmu *pmu, const struct rawpmu_span *span)
+{
+	int64_t ticks = rawpmu_ticks(pmu, span);
+
+	return ticks == RAWPMU_NO_COUNT ? ticks : ticks_to_ns(ticks, pmu->session->tsc_khz);
+}
+
+int64_t rawpmu_delta(const struct rawpmu *pmu, unsigned int event, uint64_t before, uint64_t after)
+{
+	const struct session *s = session_of(pmu);
+
+	if (!s || event >= s->counters || before == (uint64_t)RAWPMU_NO_COUNT ||
+	    after == (uint64_t)RAWPMU_NO_COUNT)
+		return RAWPMU_NO_COUNT;
+	return (int64_t)((after - before) & s->masks[event]);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of a session that no probe reads. */
+#ifndef SESSION_H
+#define SESSION_H
+
+#include "hot.h"
+#include "placement/place.h"
+
+#include <pthread.h>
+
+enum { INLINE, OUT_OF_LINE, FLAVOURS };
+
+struct overhead {
+	int64_t ticks, counts[RAWPMU_MAX_COUNTERS];
+};
+
+struct session {
+	struct rawpmu *hot;
+	const struct backend *backend;
+	unsigned int counters; /* that are read: the number of events, or 0 */
+	uint64_t masks[RAWPMU_MAX_COUNTERS];
+	uint64_t too_long; /* in ticks */
+	struct overhead overhead[FLAVOURS];
+	uint64_t tsc_khz;
+
+	struct rawpmu_opts opts; /* without its strings */
+	enum rawpmu_fence fence;
+	bool weak_lfence;
+	struct event_list events;
+	struct seat seats[RAWPMU_MAX_COUNTERS];
+	struct catalog catalog;
+	pthread_mutex_t catalog_lock; /* results may be evaluated in any thread */
+	char notes[4096];
+
+	/* The backend's. */
+	int fds[RAWPMU_MAX_COUNTERS];
+	void *pages[RAWPMU_MAX_COUNTERS];
+	unsigned int fd_count;
+	struct counter_set counter_set;
+};
+
+struct backend {
+	const char *name;
+	unsigned int flags_known;
+	/* Fills in .counters, .masks and the hot indexes. ENOSPC: the events do not fit. */
+	int (*open)(struct session *session, struct rawpmu_error *error);
+	/* Also follows an open that failed. */
+	void (*close)(struct session *session);
+};
+
+extern const struct backend module_backend, perf_backend, time_backend;
+
+static inline struct session *session_of(const struct rawpmu *pmu)
+{
+	return pmu ? pmu->session : NULL;
+}
+
+/* A difference must fit in a count, which is signed. */
+static inline uint64_t width_mask(unsigned int width)
+{
+	return BIT(MIN(width, 63)) - 1;
+}
+
+/* session.c */
+void session_note(struct session *session, const char *format, ...) PRINTF(2);
+
+/* backends/common.c */
+int require_pmu(const struct cpu *cpu, struct rawpmu_error *error);
+/* Trims the session's events to what @set has room for, and seats them. */
+int seat_events(struct session *session, struct counter_set set, struct rawpmu_error *error);
+
+/* calibrate.c */
+int session_calibrate(struct session *session, struct rawpmu_error *error);
+
+/* results.c */
+unsigned int flags_between(bool perf, uint64_t before, uint64_t after);
+/* Whether counters that were read with these flags can be subtracted. */
+bool counts_hold(bool perf, unsigned int flags);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads an array of flat objects, which is the shape of perf's tables. */
+#ifndef SUPPORT_JSON_READ_H
+#define SUPPORT_JSON_READ_H
+
+#include "support/base.h"
+
+enum { JSON_MAX_MEMBERS = 64 };
+
+struct json_object {
+	const char *keys[JSON_MAX_MEMBERS], *values[JSON_MAX_MEMBERS];
+	size_t count;
+};
+
+/* Returns NULL if there is no such member. */
+const char *json_member(const struct json_object *object, const char *key);
+
+typedef int json_visitor(const struct json_object *object, void *data, struct rawpmu_error *error);
+
+/* The strings are unescaped in place in @text, and last as long as it does. */
+int json_each_object(char *text, json_visitor *visit, void *data, struct rawpmu_error *error);
+
+#endif

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include "support/text.h"
+
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int compare_names(const char *a, const char *b)
+{
+	for (; *a && lower(*a) == lower(*b); a++)
+		b++;
+	return (unsigned char)lower(*a) - (unsigned char)lower(*b);
+}
+
+bool same_name(const char *a, const char *b)
+{
+	return !compare_names(a, b);
+}
+
+bool has_prefix(const char *text, const char *prefix)
+{
+	for (; *prefix && lower(*text) == lower(*prefix); prefix++)
+		text++;
+	return !*prefix;
+}
+
+bool contains(const char *text, const char *part)
+{
+	for (; *text; text++)
+		if (has_prefix(text, part))
+			return true;
+	return !*part;
+}
+
+bool is_listed(const char *list, char separator, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *item = list; length && item; item = strchr(item, separator)) {
+		item += *item == separator;
+		if (has_prefix(item, name) && (!item[length] || item[length] == separator))
+			return true;
+	}
+	return false;
+}
+
+static size_t space_length(const char *text)
+{
+	if (is_space(*text))
+		return 1;
+	if (!strncmp(text, "\xc2\xa0", 2))
+		return 2;
+	return strncmp(text, "\xef\xbb\xbf", 3) ? 0 : 3;
+}
+
+const char *skip_space(const char *text)
+{
+	for (size_t length; (length = space_length(text));)
+		text += length;
+	return text;
+}
+
+char *trim(char *text)
+{
+	char *start = text + (skip_space(text) - text), *end = start;
+
+	for (char *at = start; *at;) {
+		size_t length = space_length(at);
+
+		at += length ? length : 1;
+		if (!length)
+			end = at;
+	}
+	*end = 0;
+	return start;
+}
+
+bool parse_unsigned(const char *text, unsigned int base, uint64_t *value)
+{
+	if (base != 10 && has_prefix(text, "0x")) {
+		text += 2;
+		base = 16;
+	}
+	base = base ? base : 10;
+	*value = 0;
+	do {
+		char c = lower(*text);
+		unsigned int digit = is_digit(c) ? c - '0' : c >= 'a' ? c - 'a' + 10 : 99;
+
+		if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
+		    __builtin_add_overflow(*value, digit, value))
+			return false;
+	} while (*++text);
+	return true;
+}
+
+double parse_double(const char *text, const char **end)
+{
+	char *stop;
+	double value = strtod_l(text, &stop, newlocale(LC_ALL_MASK, "C", (locale_t)0));
+
+	*end = stop;
+	return value;
+}
+
+bool copy_text(char *to, size_t size, const char *from)
+{
+	size_t length = strnlen(from, size - 1);
+
+	memmove(to, from, length);
+	to[length] = 0;
+	return !from[length];
+}
+
+bool append(char *to, size_t size, const char *format, ...)
+{
+	size_t used = strlen(to);
+	va_list arguments;
+	int wanted;
+
+	va_start(arguments, format);
+	wanted = vsnprintf(to + used, size - used, format, arguments);
+	va_end(arguments);
+	return wanted >= 0 && (size_t)wanted < size - used;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* Strings, in ASCII whatever the host program's locale. */
+#ifndef SUPPORT_TEXT_H
+#define SUPPORT_TEXT_H
+
+#include "support/base.h"
+
+static inline char lower(char c)
+{
+	return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
+}
+
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_word_character(char c)
+{
+	return is_digit(c) || c == '_' || (lower(c) >= 'a' && lower(c) <= 'z');
+}
+
+static inline bool is_space(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+/* These ignore case. */
+int compare_names(const char *a, const char *b);
+bool same_name(const char *a, const char *b);
+bool has_prefix(const char *text, const char *prefix);
+bool contains(const char *text, const char *part);
+/* Whether @name is an item of @list, which @separator divides. */
+bool is_listed(const char *list, char separator, const char *name);
+
+/* These pass over a byte-order mark and no-break spaces too. */
+const char *skip_space(const char *text);
+char *trim(char *text);
+
+/* The whole of @text, in @base. Base 0 is hexadecimal after 0x, and otherwise decimal. */
+bool parse_unsigned(const char *text, unsigned int base, uint64_t *value);
+/* strtod() with a decimal point. */
+double parse_double(const char *text, const char **end);
+
+/* These cut what does not fit, and return whether everything did. */
+bool copy_text(char *to, size_t size, const char *from);
+bool append(char *to, size_t size, const char *format, ...) PRINTF(3);
+
+/* Keeps the few candidates that are nearest to a mistyped name. */
+struct suggestions {
+	const char *typed, *best[3];
+	unsigned int distance[3];
+};
+
+void suggest(struct suggestions *suggestions, const char *candidate);
+/* Appends "; did you mean A or B?" and returns true, if there are any. */
+bool append_suggestions(const struct suggestions *suggestions, char *to, size_t size);
+
+#endif

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+# What a guest needs, built in the lab's root by the compilers that match its kernels and QEMU.
+
+LAB_KERNELS := 6.1 6.12 newest
+LAB_CC := tests/lab/enter gcc -std=gnu11 -O2 -g -D_GNU_SOURCE $(WARNINGS) -Wno-unused-parameter -Werror
+LAB_STAMP := $(shell bash -c '. scripts/common.sh && echo "$$cache/lab/stamp"')
+GLIB_FLAGS := -isystem /usr/include/glib-2.0 -isystem /usr/lib/x86_64-linux-gnu/glib-2.0/include
+
+$(LAB_STAMP):
+	@tests/lab/setup
+
+build/lab/pmu-model.so: $(wildcard tests/lab/model/*.[ch]) tests/lab/control.h $(LAB_STAMP)
+	@mkdir -p $(@D)
+	$(LAB_CC) $(GLIB_FLAGS) -flto -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@
+
+build/lab/init: tests/lab/init.c tests/lab/control.h $(LAB_STAMP)
+	@mkdir -p $(@D)
+	$(LAB_CC) -static -s $< -o $@
+
+build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_STAMP)
+	@$(call stage_kmod,$(@D))
+	tests/lab/enter make -s -j2 -C /kernels/$*/build M=/mnt/$(@D) KCFLAGS=-Werror \
+		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 modules
+	@touch $@
+
+.PHONY: $(LAB_KERNELS:%=lab-%)
+$(LAB_KERNELS:%=lab-%): lab-%: build/lab/pmu-model.so build/lab/init build/lab/%/rawpmu.ko

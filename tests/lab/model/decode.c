@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Just enough of the x86-64 encoding to tell apart the instructions that the model treats. */
+#include "model.h"
+
+#include <string.h>
+
+static bool is_prefix(uint8_t byte)
+{
+	return (byte & 0xf0) == 0x40 ||
+	       memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte, 11);
+}
+
+static enum instruction decode_two_bytes(uint8_t opcode)
+{
+	switch (opcode) {
+	case 0x05: /* syscall */
+	case 0x07: /* sysret */
+		return INSN_DIRECT;
+	case 0x30:
+		return INSN_WRMSR;
+	case 0x32:
+		return INSN_RDMSR;
+	case 0x33:
+		return INSN_RDPMC;
+	case 0x80 ... 0x8f:
+		return INSN_CONDITIONAL;
+	case 0xa2:
+		return INSN_CPUID;
+	default:
+		return INSN_PLAIN;
+	}
+}
+
+enum instruction decode(const uint8_t *bytes, size_t size)
+{
+	bool repeated = false;
+	uint8_t next;
+
+	for (; size > 1 && is_prefix(*bytes); bytes++, size--)
+		repeated |= *bytes == 0xf2 || *bytes == 0xf3;
+	next = size > 1 ? bytes[1] : 0;
+
+	switch (*bytes) {
+	case 0x0f:
+		return decode_two_bytes(next);
+	case 0x6c ... 0x6f:
+	case 0xa4 ... 0xa7:
+	case 0xaa ... 0xaf:
+		return repeated ? INSN_REPEATED : INSN_PLAIN;
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return INSN_CONDITIONAL;
+	case 0xc2 ... 0xc3:
+	case 0xca ... 0xcb:
+	case 0xcf:
+	case 0xe8 ... 0xe9:
+	case 0xeb:
+		return INSN_DIRECT;
+	case 0xcc ... 0xcd:
+		return INSN_TRAP;
+	case 0xff:
+		next = next >> 3 & 7;
+		return next >= 2 && next <= 5 ? INSN_INDIRECT : INSN_PLAIN;
+	default:
+		return INSN_PLAIN;
+	}
+}
+
+bool is_branch(enum instruction instruction)
+{
+	return instruction == INSN_CONDITIONAL || instruction == INSN_INDIRECT ||
+	       instruction == INSN_DIRECT;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* What each event counts, and on which counters. An event that is not listed counts nothing. */
+#include "model.h"
+
+/* Stall cycles for each miss. They are round numbers, and describe no real core. */
+enum { MISPREDICT_COST = 16, L1_MISS_COST = 12, LLC_MISS_COST = 150, TLB_MISS_COST = 24 };
+enum { USER_IPC = 4 };
+
+#define ON(kind) BIT(CORE_##kind)
+#define BIG (ON(SKYLAKE) | ON(GOLDEN_COVE) | ON(LION_COVE))
+#define COVE (ON(GOLDEN_COVE) | ON(LION_COVE))
+#define ATOM (ON(GRACEMONT) | ON(SKYMONT))
+#define INTEL (ON(ARCH) | BIG | ATOM)
+#define AMD (ON(K10) | ON(ZEN))
+
+/* Event, unit mask, edge, invert and counter mask, with the high bits of the first two. */
+#define CONFIG_BITS 0xff0fff84ffffULL
+
+static const struct {
+	uint64_t cores, config;
+	enum signal signal;
+} events[] = {
+	{ INTEL, 0x003c, SIG_CYCLES },
+	{ INTEL, 0x013c, SIG_CYCLES },
+	{ INTEL, 0x00c0, SIG_INSTRUCTIONS },
+	{ INTEL, 0x00c4, SIG_BRANCHES },
+	{ INTEL, 0x00c5, SIG_MISPREDICTS },
+	{ INTEL, 0x4f2e, SIG_LLC_REFERENCES },
+	{ INTEL, 0x412e, SIG_LLC_MISSES },
+	{ INTEL, 0x01a4, SIG_SLOTS },
+	{ INTEL, 0x81d0, SIG_LOADS },
+	{ INTEL, 0x82d0, SIG_STORES },
+	{ BIG, 0x0151, SIG_L1D_MISSES },
+	{ BIG, 0x08d1, SIG_L1D_LOAD_MISSES },
+	{ BIG, 0x20d1, SIG_LLC_LOAD_MISSES },
+
+	{ AMD, 0x0076, SIG_CYCLES },
+	{ AMD, 0x00c0, SIG_INSTRUCTIONS },
+	{ AMD, 0x00c2, SIG_BRANCHES },
+	{ AMD, 0x00c3, SIG_MISPREDICTS },
+	{ ON(K10), 0x077d, SIG_LLC_REFERENCES },
+	{ ON(K10), 0x077e, SIG_LLC_MISSES },
+	{ ON(ZEN), 0xff60, SIG_LLC_REFERENCES },
+	{ ON(ZEN), 0x0964, SIG_LLC_MISSES },
+	{ ON(ZEN), 0x00a9, SIG_FRONTEND_STALLS },
+	{ ON(ZEN), 0x100000120, SIG_CYCLES },
+};
+
+/* The first row that matches holds. A unit mask of 0 matches any. */
+static const struct {
+	uint64_t cores;
+	uint8_t first_event, last_event, umask;
+	uint64_t counters;
+} constraints[] = {
+	{ ON(SKYLAKE), 0xc0, 0xc0, 0x01, 0x2 },
+	{ ON(GOLDEN_COVE), 0x2e, 0x2e, 0, 0xff },
+	{ ON(GOLDEN_COVE), 0x3c, 0x3c, 0, 0xff },
+	{ ON(GOLDEN_COVE), 0x01, 0x8f, 0, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x01, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x02, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x05, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x06, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x08, 0xf },
+	{ ON(GOLDEN_COVE), 0xa3, 0xa3, 0x0c, 0xf },
+	{ COVE, 0xa4, 0xa4, 0x04, 0x1 },
+	{ COVE, 0xa4, 0xa4, 0x08, 0x1 },
+	{ ON(LION_COVE), 0xa4, 0xa4, 0x10, 0x8 },
+	{ ON(LION_COVE), 0x20, 0x20, 0, 0xf },
+	{ ON(LION_COVE), 0x48, 0x48, 0x01, 0x4 },
+	{ ON(LION_COVE), 0x75, 0x75, 0x01, 0x4 },
+	{ ON(LION_COVE), 0xb1, 0xb1, 0x01, 0x8 },
+	{ ON(LION_COVE), 0xd0, 0xd0, 0x87, 0x3ff },
+	{ COVE, 0xd0, 0xdf, 0, 0xf },
+};
+
+enum signal select_signal(const struct core_type *type, uint64_t select)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+		if (events[i].cores & BIT(type->kind) && events[i].config == (select & CONFIG_BITS))
+			return events[i].signal;
+	return SIG_NOTHING;
+}
+
+enum signal fixed_signal(unsigned int index)
+{
+	static const enum signal signals[MAX_FIXED] = {
+		SIG_INSTRUCTIONS, SIG_CYCLES,	      SIG_CYCLES,	SIG_SLOTS,
+		SIG_WASTED_SLOTS, SIG_FRONTEND_SLOTS, SIG_INSTRUCTIONS,
+	};
+
+	return signals[index];
+}
+
+uint64_t counters_for(const struct core_type *type, uint64_t select)
+{
+	uint8_t event = select, umask = select >> 8;
+
+	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++)
+		if (constraints[i].cores & BIT(type->kind) && event >= constraints[i].first_event &&
+		    event <= constraints[i].last_event &&
+		    (!constraints[i].umask || constraints[i].umask == umask))
+			return constraints[i].counters;
+	return UINT64_MAX;
+}
+
+uint64_t signal_total(enum signal signal, const struct tallies *t, enum level level, uint64_t slots)
+{
+	uint64_t l1d_misses = t->l1d_load_misses + t->l1d_store_misses;
+	uint64_t llc_data_misses = t->llc_load_misses + t->llc_store_misses;
+	uint64_t dtlb_misses = t->dtlb_load_misses + t->dtlb_store_misses;
+	uint64_t busy = level == USER ? (t->instructions + USER_IPC - 1) / USER_IPC :
+					t->instructions;
+	uint64_t frontend = t->l1i_misses * L1_MISS_COST + t->llc_code_misses * LLC_MISS_COST;
+	uint64_t recovery = t->mispredicts * MISPREDICT_COST;
+	uint64_t dram = llc_data_misses * LLC_MISS_COST;
+	uint64_t memory = dram + l1d_misses * L1_MISS_COST + dtlb_misses * TLB_MISS_COST;
+	uint64_t cycles = busy + frontend + recovery + memory;
+	/* Rounded down, so that it never falls as instructions retire. */
+	uint64_t unused = level == USER ? t->instructions / USER_IPC * (slots - USER_IPC) :
+					  t->instructions * (slots - 1);
+
+	switch (signal) {
+	case SIG_NOTHING:
+		break;
+	case SIG_CYCLES:
+		return cycles;
+	case SIG_INSTRUCTIONS:
+		return t->instructions;
+	case SIG_BRANCHES:
+		return t->branches;
+	case SIG_MISPREDICTS:
+		return t->mispredicts;
+	case SIG_LOADS:
+		return t->loads;
+	case SIG_STORES:
+		return t->stores;
+	case SIG_ACCESSES:
+		return t->loads + t->stores;
+	case SIG_L1D_MISSES:
+		return l1d_misses;
+	case SIG_L1D_LOAD_MISSES:
+		return t->l1d_load_misses;
+	case SIG_L1I_MISSES:
+		return t->l1i_misses;
+	case SIG_LLC_REFERENCES:
+		return l1d_misses + t->l1i_misses;
+	case SIG_LLC_MISSES:
+		return llc_data_misses + t->llc_code_misses;
+	case SIG_LLC_LOAD_MISSES:
+		return t->llc_load_misses;
+	case SIG_DTLB_MISSES:
+		return dtlb_misses;
+	case SIG_DTLB_LOAD_MISSES:
+		return t->dtlb_load_misses;
+	case SIG_FRONTEND_STALLS:
+		return frontend;
+	case SIG_RECOVERY_STALLS:
+		return recovery;
+	case SIG_MEMORY_STALLS:
+		return memory;
+	case SIG_DRAM_STALLS:
+		return dram;
+	case SIG_SLOTS:
+		return cycles * slots;
+	case SIG_FRONTEND_SLOTS:
+		return frontend * slots;
+	case SIG_WASTED_SLOTS:
+		return recovery * slots;
+	case SIG_BACKEND_SLOTS:
+		return memory * slots + unused;
+	case SIG_MEMORY_SLOTS:
+		return memory * slots;
+	case SIG_CORE_SLOTS:
+		return unused;
+	case SIG_ISSUED:
+		return t->instructions + recovery * slots;
+	}
+	return 0;
+}

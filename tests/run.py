@@ -1,0 +1,118 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""Runs the built tests, a job for each core, and counts their TAP results.
+
+Usage: run.py [PATTERN...]   Only the jobs whose name holds a pattern.
+"""
+
+import collections
+import concurrent.futures
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RESULT = re.compile(r"(not )?ok \d+ (?:- )?(.*?)(?: ?# SKIP ?(.*))?$")
+CHATTER = re.compile(r"ok |TAP |1\.\.|# +(RUN|OK|SKIP|Starting|PASSED|Totals|\d+ skipped)")
+JOB_TIMEOUT = 900
+
+# Every profile on the newest kernel, and each vendor on every kernel.
+CORE = "exact device registers"
+GUESTS = [
+    ("skylake", "newest", ""),
+    ("sapphirerapids", "newest", ""),
+    ("zen3", "newest", ""),
+    ("zen4", "newest", ""),
+    ("alderlake", "newest", ""),
+    ("arrowlake", "newest", ""),
+    ("skylake", "6.1", ""),
+    ("zen4", "6.1", ""),
+    ("sapphirerapids", "6.12", ""),
+    ("zen3,weak-lfence=1", "6.12", ""),
+    ("none", "newest", "no_pmu"),
+    ("perfmon2", "6.12", CORE),
+    ("future", "newest", CORE),
+    ("k10", "6.12", CORE),
+    ("skylake,force-abort=1", "6.12", CORE),
+]
+ON_PMU = sorted(
+    {path.stem for path in (ROOT / "tests/selftests").glob("*.c")} - {"no_pmu"}
+    | {"exact-clang", "exact-O0"}
+)
+
+
+def jobs():
+    """The longest first, so that the cores finish together."""
+    for path in sorted((ROOT / "tests/cli").glob("lab_*.py")):
+        yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
+    for cpu, kernel, names in GUESTS:
+        lab = ["tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
+        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *(names.split() or ON_PMU)]
+    for path in sorted((ROOT / "tests/cli").glob("test_*.py")):
+        yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
+    for path in sorted((ROOT / "tests/fuzz").glob("*.c")):
+        yield f"fuzz/{path.stem}", ["tests/fuzz/run", path.stem]
+    for path in sorted((ROOT / "tests/unit").glob("*.c")):
+        yield f"unit/{path.stem}", [f"build/tests/unit/{path.stem}"]
+    # Only tests that need neither the module nor root's powers run on the host itself.
+    yield "selftests/host", ["tests/selftests/run", "exact", "no_pmu"]
+
+
+def run(job):
+    name, command = job
+    started = time.monotonic()
+    done = subprocess.run(
+        ["timeout", str(JOB_TIMEOUT), *command],
+        cwd=ROOT,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+    return name, done.returncode, done.stdout, time.monotonic() - started
+
+
+def tally(status, output, skip_reasons):
+    counts = collections.Counter()
+    for match in filter(None, map(RESULT.match, output.splitlines())):
+        kind = "failed" if match[1] else "passed" if match[3] is None else "skipped"
+        counts[kind] += 1
+        if kind == "skipped":
+            skip_reasons[match[3]] += 1
+    # A crash, a kernel warning or a job that ran nothing fails, whatever its tests said.
+    if (status and not counts["failed"]) or not counts.total():
+        counts["failed"] += 1
+    return counts
+
+
+def summary(counts):
+    return ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped"))
+
+
+def main(patterns):
+    chosen = [job for job in jobs() if not patterns or any(part in job[0] for part in patterns)]
+    if not chosen:
+        sys.exit("no job matches; the jobs are " + " ".join(name for name, _ in jobs()))
+    totals, skip_reasons = collections.Counter(), collections.Counter()
+    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for future in concurrent.futures.as_completed(pool.submit(run, job) for job in chosen):
+            name, status, output, seconds = future.result()
+            counts = tally(status, output, skip_reasons)
+            totals += counts
+            if counts["failed"]:
+                print(*(line for line in output.splitlines() if not CHATTER.match(line)), sep="\n")
+            verdict = "FAIL" if counts["failed"] else "ok"
+            print(f"{verdict:4} {name:42} {seconds:5.1f} s  {summary(counts)}", flush=True)
+    for reason, count in skip_reasons.most_common():
+        print(f"skipped {count:3}: {reason}")
+    print(summary(totals))
+    return 1 if totals["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

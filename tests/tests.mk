@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: MIT
+# The tests, the benchmarks, the demo and the linters.
+
+# The kselftest harness and checkpatch come from a Linux tree, by default Debian's linux-source.
+LINUX ?= $(shell scripts/linux-source)
+HARNESS := $(BUILD)/tests/harness/kselftest_harness.h
+TEST_FLAGS := -isystem $(dir $(HARNESS)) -pthread -Wno-unused-parameter -Wno-missing-prototypes -Wno-shadow
+
+SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/*.c))
+SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact-O0
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+
+# The selftests use the library that ships, and a second copy of its CPUID decoder to know the host.
+SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c) \
+	lib/cpu/cpuid.c lib/cpu/uarch.c lib/support/text.c) $(BUILD)/librawpmu.a
+LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) -lm -o $@
+
+$(HARNESS):
+	@mkdir -p $(@D)
+	cp $(LINUX)/tools/testing/selftests/kselftest.h $(LINUX)/tools/testing/selftests/$(@F) $(@D)
+
+$(BUILD)/tests/selftests/%: tests/selftests/%.c $(SELFTEST_OBJECTS) $(HARNESS)
+	$(LINK_TEST)
+$(BUILD)/tests/selftests/exact-clang: private override CC := clang
+$(BUILD)/tests/selftests/exact-O0: private override CFLAGS += -O0
+$(BUILD)/tests/selftests/exact-%: tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
+	$(LINK_TEST)
+
+$(BUILD)/tests/unit/%: tests/unit/%.c $(LIB_OBJECTS) $(HARNESS)
+	$(LINK_TEST)
+
+$(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
+$(BUILD)/tests/bench/%: tests/bench/%.c $(BUILD)/librawpmu.a
+	$(LINK_TEST)
+
+$(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -o $@
+
+# The fuzzers need a library that reports its coverage.
+FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(LIB_OBJECTS)
+	$(LINK_TEST) -fsanitize=fuzzer
+
+.PHONY: test-programs selftests fuzzers fuzz-programs test bench demo lint
+selftests: $(SELFTESTS)
+test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(EXAMPLES)
+fuzz-programs: $(FUZZERS)
+fuzzers:
+	@$(MAKE) BUILD=$(BUILD)/fuzz EVENT_DIR=$(EVENT_DIR) CC=clang \
+		CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' fuzz-programs
+
+JOBS := -s -j$(shell nproc)
+
+test:
+	@scripts/need $$(cat tests/packages)
+	@tests/lab/setup
+	@$(MAKE) $(JOBS) events test-programs fuzzers $(LAB_KERNELS:%=lab-%)
+	@tests/run.py $(TESTS)
+
+bench:
+	@scripts/need gcc libc6-dev libpapi-dev
+	@$(MAKE) $(JOBS) all $(BENCHMARKS)
+	@tests/bench/run
+
+demo:
+	@scripts/need gcc libc6-dev
+	@$(MAKE) $(JOBS) all events $(EXAMPLES)
+	@scripts/demo
+
+lint:
+	@LINUX=$(LINUX) scripts/lint
