@@ -4,6 +4,7 @@
  * event on the counters there. That event is the placeholder.
  */
 #include <linux/cpu.h>
+#include <linux/cred.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
 #include <linux/smp.h>
@@ -43,7 +44,7 @@ bool rawpmu_perf_has_pmu(void)
 	return true;
 }
 
-static struct perf_event *create_placeholder(const struct rawpmu_claim *claim, u64 config)
+static struct perf_event *create_cpu_event(const struct rawpmu_claim *claim, u64 config)
 {
 	struct perf_event *scout = create_idle_event(claim->cpu, NULL), *placeholder;
 	struct perf_event_attr attr = {
@@ -62,6 +63,22 @@ static struct perf_event *create_placeholder(const struct rawpmu_claim *claim, u
 	placeholder = perf_event_create_kernel_counter(&attr, claim->cpu, NULL, NULL, NULL);
 	perf_event_release_kernel(scout);
 	return placeholder;
+}
+
+/* perf keeps a CPU's events for CAP_PERFMON. Here it is the device's mode that decides. */
+static struct perf_event *create_placeholder(const struct rawpmu_claim *claim, u64 config)
+{
+	const struct cred *caller;
+	struct perf_event *event;
+	struct cred *kernel = prepare_kernel_cred(&init_task);
+
+	if (!kernel)
+		return ERR_PTR(-ENOMEM);
+	caller = override_creds(kernel);
+	event = create_cpu_event(claim, config);
+	revert_creds(caller);
+	put_cred(kernel);
+	return event;
 }
 
 /* perf always asks for an interrupt, so a counter that runs without one is somebody else's. */

@@ -37,16 +37,26 @@ static const struct session *owner_of(const struct rawpmu *pmu, const struct raw
 	return span && span->session == pmu ? session_of(pmu) : NULL;
 }
 
+static bool is_plain(const struct rawpmu_span *span)
+{
+	return span->word[0] == span->word[1] && !(span->word[0] & RAWPMU_WORD_STATE);
+}
+
+static bool is_too_long(const struct session *s, const struct rawpmu_span *span)
+{
+	return span->tsc[1] - span->tsc[0] > s->too_long;
+}
+
 static unsigned int flags_of(const struct session *s, const struct rawpmu_span *span)
 {
 	unsigned int flags = 0;
 
 	if (!s)
 		return RAWPMU_INVALID;
-	if (span->word[0] != span->word[1] || span->word[0] & RAWPMU_WORD_STATE)
+	if (!is_plain(span))
 		flags = flags_between(s->hot->is_perf, span->word[0], span->word[1]);
 	/* Time also runs backwards in a span that was begun again and not ended. */
-	if (span->tsc[1] - span->tsc[0] > s->too_long)
+	if (is_too_long(s, span))
 		flags |= span->tsc[1] < span->tsc[0] ? RAWPMU_INVALID : RAWPMU_TOO_LONG;
 	return flags;
 }
@@ -56,7 +66,7 @@ static const struct overhead *overhead_of(const struct session *s, const struct 
 	return &s->overhead[span->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE];
 }
 
-static int64_t difference(const struct session *s, const struct rawpmu_span *span, unsigned int event)
+static int64_t difference(const struct session *s, const struct rawpmu_span *span, size_t event)
 {
 	return (int64_t)((span->count[event][1] - span->count[event][0]) & s->masks[event]);
 }
@@ -82,22 +92,24 @@ int64_t rawpmu_count(const struct rawpmu *pmu, const struct rawpmu_span *span, u
 	return raw == RAWPMU_NO_COUNT ? raw : raw - overhead_of(pmu->session, span)->counts[event];
 }
 
+static __attribute__((noinline)) unsigned int count_one_by_one(const struct rawpmu *pmu,
+		const struct rawpmu_span *span, int64_t *counts, unsigned int size)
+{
+	for (unsigned int i = 0; i < size; i++)
+		counts[i] = rawpmu_count(pmu, span, i);
+	return rawpmu_flags(pmu, span);
+}
+
 unsigned int rawpmu_counts(const struct rawpmu *pmu, const struct rawpmu_span *span, int64_t *counts,
 			   unsigned int size)
 {
 	const struct session *s = owner_of(pmu, span);
-	unsigned int flags = flags_of(s, span);
-	size_t i = 0;
 
-	if (!flags || (s && counts_hold(pmu->is_perf, flags))) {
-		const int64_t *overhead = overhead_of(s, span)->counts;
-
-		for (size_t known = MIN(size, s->counters); i < known; i++)
-			counts[i] = difference(s, span, i) - overhead[i];
-	}
-	for (; i < size; i++)
-		counts[i] = RAWPMU_NO_COUNT;
-	return flags;
+	if (!s || size > s->counters || !is_plain(span) || is_too_long(s, span))
+		return count_one_by_one(pmu, span, counts, size);
+	for (size_t i = size; i--;)
+		counts[i] = difference(s, span, i) - s->overhead[INLINE].counts[i];
+	return 0;
 }
 
 int64_t rawpmu_raw_ticks(const struct rawpmu *pmu, const struct rawpmu_span *span)

@@ -26,7 +26,7 @@ $(BUILD)/tests/selftests/%: tests/selftests/%.c $(SELFTEST_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 $(BUILD)/tests/selftests/exact-clang: private override CC := clang
 $(BUILD)/tests/selftests/exact-O0: private override CFLAGS += -O0
-$(BUILD)/tests/selftests/exact-%: tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
+$(addprefix $(BUILD)/tests/selftests/exact-,clang O0): tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
 $(BUILD)/tests/unit/%: tests/unit/%.c $(LIB_OBJECTS) $(HARNESS)

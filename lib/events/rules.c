@@ -57,7 +57,7 @@ static const struct {
 	{ FROM(LION_COVE, PANTHER_COVE), 0xb1, 0xb1, 0x01, 0x8 },
 	{ ON(LION_COVE), 0x48, 0x48, 0x01, 0x4 },
 	{ ON(LION_COVE), 0x75, 0x75, 0x01, 0x4 },
-	{ ON(LION_COVE), 0xa4, 0xa4, 0x10, 0x8 },
+	{ FROM(LION_COVE, PANTHER_COVE), 0xa4, 0xa4, 0x10, 0x8 },
 	{ ON(LION_COVE), 0xd0, 0xd0, 0x87, ANY },
 	{ ON(PANTHER_COVE), 0x46, 0x4f, 0, 0xf },
 	{ ON(PANTHER_COVE), 0x75, 0x79, 0, 0xf },
@@ -230,6 +230,9 @@ int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_
 	event->fixed = -1;
 	if (!result && pseudo)
 		result = check_pseudo_event(event, error);
+	/* The tables also list the bare offcore event, with no MSR. */
+	if (!event->has_extra && find_extra_rule(cpu, event->config, &(size_t){ 0 }))
+		event->way_count = 0;
 	if (!result && !event->way_count)
 		result = add_extra_ways(cpu, event, error);
 	if (result)

@@ -115,7 +115,7 @@ static bool take(struct parser *p, const char *token)
 
 static bool is_name_character(char c)
 {
-	return is_word_character(c) || (c && strchr(".:@#?", c));
+	return is_word_character(c) || (c && strchr(".:@#?=", c));
 }
 
 /* perf makes users escape the hyphens of cache-misses. For names that we know, they need not. */

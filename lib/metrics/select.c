@@ -173,7 +173,7 @@ int metric_from_text(struct catalog *catalog, const char *text, struct metric *m
 	modes = take_modes(name);
 	if (metric_lookup(catalog, name, false, &named))
 		return metric_compile(catalog, &named, modes, metric, error);
-	if (strpbrk(name, " \t\n+*/()<>@.") || generic_canonical(name) || is_digit(*name))
+	if (strpbrk(name, " \t\n+*/()<>@.\\") || generic_canonical(name) || is_digit(*name))
 		return metric_compile(catalog, &source, 0, metric, error);
 	*metric = (struct metric){ 0 };
 	if (topdown_depth(name))

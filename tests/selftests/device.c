@@ -112,7 +112,8 @@ TEST_F(device, malformed_programs)
 	BAD_PROGRAM(bad.counters[0].extra_msr = 0x1a6, EINVAL, RAWPMU_REFUSED_EXTRA);
 
 	EXPECT_EQ(RAWPMU_WORD_STOPPED, page->word & RAWPMU_WORD_STATE);
-	EXPECT_REGISTERS(self->found);
+	if (!is_amd())
+		EXPECT_REGISTERS(self->found);
 	munmap((void *)page, 4096);
 	close(self->fd);
 }

@@ -2,23 +2,22 @@
 /* rawpmu beside perf, the NMI watchdog and other sessions. */
 #include "selftest.h"
 
+static __attribute__((noinline)) int64_t perf_count(int fd, int64_t turns)
+{
+	int64_t before = perf_value(fd);
+
+	__asm__ volatile("1: dec %0\njnz 1b" : "+r"(turns));
+	return perf_value(fd) - before;
+}
+
 /* The difference of two loops leaves out the system calls around them. */
 static int64_t perf_counts_for_loop(uint64_t config)
 {
 	int fd = perf_event(config, 0, -1, false, false);
 	int64_t differences[RUNS];
 
-	for (int run = 0; run < RUNS; run++) {
-		int64_t counts[2];
-
-		for (int longer = 0; longer < 2; longer++) {
-			int64_t before = perf_value(fd), turns = 1000 + 5000L * longer;
-
-			__asm__ volatile("1: dec %0\njnz 1b" : "+r"(turns));
-			counts[longer] = perf_value(fd) - before;
-		}
-		differences[run] = counts[1] - counts[0];
-	}
+	for (int run = 0; run < RUNS; run++)
+		differences[run] = perf_count(fd, 6000) - perf_count(fd, 1000);
 	close(fd);
 	return agreed_value(differences + 1, RUNS - 1);
 }

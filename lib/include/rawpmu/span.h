@@ -218,7 +218,7 @@ RAWPMU_INLINE_ uint64_t rawpmu_read(const struct rawpmu *pmu, unsigned int event
 {
 	uint64_t value = (uint64_t)RAWPMU_NO_COUNT;
 
-	if (event < RAWPMU_MAX_COUNTERS)
+	if (event < RAWPMU_MAX_COUNTERS && !(__builtin_constant_p(!pmu) && !pmu))
 		RAWPMU_READ_(pmu, event, value);
 	return value;
 }

@@ -33,11 +33,11 @@ static const struct {
 	{ "weak-lfence", &profile.weak_lfence, 1 },
 	{ "gp", &profile.types[0].gp, BIT(MAX_GP) - 1 },
 	{ "fixed", &profile.types[0].fixed, BIT(MAX_FIXED) - 1 },
-	{ "id", &profile.types[0].id, UINT32_MAX },
+	{ "leaf1a", &profile.types[0].id, UINT32_MAX },
 	{ "slots", &profile.types[0].slots, 16 },
 	{ "odd-gp", &profile.types[1].gp, BIT(MAX_GP) - 1 },
 	{ "odd-fixed", &profile.types[1].fixed, BIT(MAX_FIXED) - 1 },
-	{ "odd-id", &profile.types[1].id, UINT32_MAX },
+	{ "odd-leaf1a", &profile.types[1].id, UINT32_MAX },
 	{ "odd-slots", &profile.types[1].slots, 16 },
 };
 

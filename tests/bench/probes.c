@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What one begin and end pair costs, for rawpmu and for its peers. Each figure is the least of
+ * many runs, less the meter's own cost. The events are chosen at run time for every row.
+ */
+#include "../support/trace.h"
+
+#include <err.h>
+#include <linux/perf_event.h>
+#include <papi.h>
+#include <rawpmu.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define INLINE static inline __attribute__((always_inline))
+#define BARRIER() __asm__ volatile("" ::: "memory")
+#define EACH(i) _Pragma("GCC unroll 4") for (int i = 0; i < EVENTS; i++)
+
+enum { EVENTS = 4, RUNS = 200, MAX_ROWS = 32 };
+enum unit { INSTRUCTIONS, CYCLES, UNITS };
+
+typedef volatile struct perf_event_mmap_page page_t;
+
+static struct row {
+	const char *name;
+	long cost[UNITS];
+	unsigned int rdpmcs, fences, system_calls;
+} rows[MAX_ROWS];
+
+static enum unit unit;
+static size_t row_count;
+static bool with_kernel = true;
+static volatile uint64_t sink[EVENTS];
+
+INLINE uint64_t rdpmc(uint32_t index)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
+	return (uint64_t)high << 32 | low;
+}
+
+#define LEAST(meter, ...)                                  \
+	({                                                 \
+		uint64_t least_ = UINT64_MAX;              \
+		for (int run_ = 0; run_ < RUNS; run_++) {  \
+			uint64_t cost_ = (meter);          \
+			__asm__ volatile("lfence" : "+r"(cost_) : : "memory"); \
+			__VA_ARGS__;                       \
+			__asm__ volatile("lfence" ::: "memory"); \
+			cost_ = (uint32_t)((meter) - cost_); \
+			least_ = cost_ < least_ ? cost_ : least_; \
+		}                                          \
+		(long)least_;                              \
+	})
+
+#define MEASURE(title, meter, ...)                                              \
+	do {                                                                    \
+		struct row *row_ = &rows[row_count++];                          \
+		row_->name = title;                                             \
+		row_->cost[unit] = LEAST(meter, __VA_ARGS__) - LEAST(meter, (void)0); \
+		TRACE(__VA_ARGS__);                                             \
+		row_->rdpmcs = trace_count('P');                                \
+		row_->fences = trace_count('F') + trace_count('S');             \
+		row_->system_calls = trace_count('Y');                          \
+	} while (0)
+
+/* The protocol that perf_event.h documents for its mapped page. */
+INLINE uint64_t read_page(page_t *page)
+{
+	uint32_t lock;
+	int64_t count;
+
+	do {
+		uint32_t index;
+
+		lock = page->lock;
+		BARRIER();
+		index = page->index;
+		count = page->offset;
+		if (page->cap_user_rdpmc && index) {
+			int spare = 64 - page->pmc_width;
+
+			count += (int64_t)(rdpmc(index - 1) << spare) >> spare;
+		}
+		BARRIER();
+	} while (page->lock != lock);
+	return count;
+}
+
+static page_t *open_event(int config, int group, bool kernel, int *fd)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .config = config, .exclude_kernel = !kernel,
+					.read_format = PERF_FORMAT_GROUP };
+	page_t *page;
+
+	*fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, group, 0);
+	page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, *fd, 0);
+	return page == MAP_FAILED ? NULL : page;
+}
+
+static void close_event(page_t *page, int fd)
+{
+	munmap((void *)page, 4096);
+	close(fd);
+}
+
+static void measure_perf(page_t *meter)
+{
+	static const int configs[] = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,
+				       PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES };
+	static uint32_t indexes[EVENTS];
+	uint64_t buffer[8], start[EVENTS];
+	page_t *pages[EVENTS];
+	int fds[EVENTS];
+
+	EACH(i) if (!(pages[i] = open_event(configs[i], i ? fds[0] : -1, false, &fds[i])))
+		err(3, "perf_event_open");
+	EACH(i) indexes[i] = pages[i]->index - 1;
+	if (!pages[0]->index)
+		errx(3, "perf has no room for five events; turn the NMI watchdog off");
+	MEASURE("read(2) on a perf group", rdpmc(meter->index - 1),
+		sink[0] = read(fds[0], buffer, sizeof(buffer)); sink[0] = read(fds[0], buffer, sizeof(buffer)));
+	MEASURE("perf's mapped page, inlined, with deltas", rdpmc(meter->index - 1),
+		EACH(i) start[i] = read_page(pages[i]); EACH(i) sink[i] = read_page(pages[i]) - start[i]);
+	MEASURE("bare rdpmc in C, with deltas", rdpmc(meter->index - 1),
+		EACH(i) start[i] = rdpmc(indexes[i]); BARRIER(); EACH(i) sink[i] = rdpmc(indexes[i]) - start[i]);
+	EACH(i) close_event(pages[i], fds[i]);
+}
+
+static void measure_papi(page_t *meter)
+{
+	static const char *const presets[] = { "PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS", "PAPI_BR_MSP" };
+	int set = PAPI_NULL, failed = PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT;
+	long long values[EVENTS];
+
+	failed = failed || PAPI_create_eventset(&set);
+	EACH(i) failed = failed || PAPI_add_named_event(set, presets[i]);
+	if (failed || PAPI_start(set)) {
+		warnx("PAPI does not know this CPU, so it has no row");
+		return;
+	}
+	MEASURE("PAPI_read", rdpmc(meter->index - 1), PAPI_read(set, values); PAPI_read(set, values));
+	PAPI_stop(set, values);
+	PAPI_cleanup_eventset(set);
+	PAPI_destroy_eventset(&set);
+}
+
+static void measure_peers(void)
+{
+	int config = unit == CYCLES ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS, fd;
+	page_t *meter = open_event(config, -1, with_kernel, &fd);
+
+	if (!meter) {
+		with_kernel = false;
+		meter = open_event(config, -1, false, &fd);
+	}
+	if (!meter || !meter->index)
+		errx(3, "perf cannot count here, or rdpmc is off");
+	measure_perf(meter);
+	measure_papi(meter);
+	close_event(meter, fd);
+}
+
+/* The module has the whole PMU, so the meter is the session's own first event. */
+static struct rawpmu *open_session(const char *backend, int count, enum rawpmu_fence fence)
+{
+	static const char *const others[] = { "cycles", "branches", "branch-misses" };
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = backend, .fence = fence };
+	char events[1024];
+	int length = snprintf(events, sizeof(events), "%s:%s", unit == CYCLES ? "cycles" : "instructions",
+			      with_kernel ? "uk" : "u");
+
+	for (int i = 1; i < count; i++)
+		length += snprintf(events + length, sizeof(events) - length, ",%s",
+				   i == 1 && unit == CYCLES ? "instructions" : others[i - 1]);
+	return rawpmu_open(events, &opts, NULL);
+}
+
+static __attribute__((noinline)) void measure_span(const char *name, struct rawpmu *pmu)
+{
+	struct rawpmu_span span;
+
+	if (pmu)
+		MEASURE(name, rawpmu_read(pmu, 0), rawpmu_begin(pmu, &span); rawpmu_end(pmu, &span));
+	rawpmu_close(pmu);
+}
+
+/* As many as there are: the generic events, and then branches on each counter that is left. */
+static void measure_all_counters(void)
+{
+	static char name[64];
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "module" };
+	struct rawpmu *pmu = NULL;
+
+	for (int spare = RAWPMU_MAX_COUNTERS; !pmu && spare; spare--) {
+		for (int with_reference = 1; !pmu && with_reference >= 0; with_reference--) {
+			char events[1024];
+			int length = snprintf(events, sizeof(events), "%s%s", unit == CYCLES ? "cycles,instructions" : "instructions,cycles",
+					      with_reference ? ",ref-cycles" : "");
+
+			for (int i = 0; i < spare; i++)
+				length += snprintf(events + length, sizeof(events) - length, ",branches");
+			pmu = rawpmu_open(events, &opts, NULL);
+		}
+	}
+	snprintf(name, sizeof(name), "  all %u counters", rawpmu_event_count(pmu));
+	measure_span(name, pmu);
+}
+
+static void measure_rawpmu(void)
+{
+	struct rawpmu *pmu = open_session("module", EVENTS, RAWPMU_FENCE_LFENCE);
+	struct rawpmu_span span;
+	int64_t counts[EVENTS];
+
+	if (pmu) {
+		MEASURE("rawpmu span: fenced, with the TSC and flags", rawpmu_read(pmu, 0),
+			rawpmu_begin(pmu, &span); rawpmu_end(pmu, &span));
+		MEASURE("  with deltas and flags worked out", rawpmu_read(pmu, 0), rawpmu_begin(pmu, &span);
+			rawpmu_end(pmu, &span); rawpmu_counts(pmu, &span, counts, EVENTS));
+		rawpmu_close(pmu);
+		measure_span("  one counter", open_session("module", 1, RAWPMU_FENCE_LFENCE));
+		measure_span("  two counters", open_session("module", 2, RAWPMU_FENCE_LFENCE));
+		measure_all_counters();
+		measure_span("  unfenced", open_session("module", EVENTS, RAWPMU_FENCE_NONE));
+		measure_span("  fully serialised", open_session("module", EVENTS, RAWPMU_FENCE_SERIALIZE));
+	} else {
+		warnx("the module cannot serve this CPU, so it has no rows");
+	}
+	measure_span("rawpmu span on the perf backend", open_session("perf", EVENTS, RAWPMU_FENCE_LFENCE));
+
+	pmu = open_session(NULL, 1, RAWPMU_FENCE_LFENCE);
+	MEASURE("rawpmu_read: one counter, once", rawpmu_read(pmu, 0), __asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
+	rawpmu_close(pmu);
+}
+
+int main(void)
+{
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time", .pin = 1,
+				    .cpu = (int)sysconf(_SC_NPROCESSORS_ONLN) - 1 };
+	struct rawpmu *pmu = rawpmu_open("", &opts, NULL);
+	bool emulated = strstr(rawpmu_notes(pmu), "emulated");
+
+	rawpmu_close(pmu);
+	for (unit = INSTRUCTIONS; unit < (emulated ? CYCLES : UNITS); unit++) {
+		row_count = 0;
+		measure_peers();
+		measure_rawpmu();
+	}
+	printf("One begin and end pair with four events, in %s, on %s PMU\n\n",
+	       with_kernel ? "user and kernel mode" : "user mode only", emulated ? "an emulated" : "this host's");
+	printf("%-46s %12s %7s %6s %6s %8s\n", "", "instructions", "cycles", "rdpmc", "fences", "syscalls");
+	for (const struct row *row = rows; row < rows + row_count; row++) {
+		printf("%-46s %12ld ", row->name, row->cost[INSTRUCTIONS]);
+		if (emulated)
+			printf("%7s", "-");
+		else
+			printf("%7ld", row->cost[CYCLES]);
+		printf(" %6u %6u %8u\n", row->rdpmcs, row->fences, row->system_calls);
+	}
+	return 0;
+}

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: MIT
+"""The public header and the built libraries, as a user's compiler sees them."""
+
+import re
+
+from support import BUILD, ROOT, Case
+
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror"]
+INCLUDE = f"-I{ROOT}/lib/include"
+PAIR = """#include <rawpmu.h>
+void pair(struct rawpmu *pmu, struct rawpmu_span *span)
+{
+    rawpmu_begin(pmu, span);
+    rawpmu_end(pmu, span);
+}
+"""
+PROGRAM = f"""{PAIR}
+int main(void)
+{{
+    struct rawpmu_span span;
+    struct rawpmu *pmu = rawpmu_open("cycles", NULL, NULL);
+    pair(pmu, &span);
+    (void)rawpmu_read(pmu, 0);
+    return !pmu || (rawpmu_raw_ticks(pmu, &span) > 0) != EXPECTED;
+}}
+"""
+
+
+class Header(Case):
+    def disassemble(self, compiler, *flags):
+        output = self.scratch / "pair.o"
+        self.succeed(compiler, "-O2", INCLUDE, *flags, "-c", self.file("p.c", PAIR), "-o", output)
+        text = self.succeed("objdump", "-d", "--no-show-raw-insn", output)
+        return re.findall(r"^ +([0-9a-f]+):\t(\w+) *(\S*)", text, re.MULTILINE)
+
+    def test_languages_and_libraries(self):
+        source, program = self.file("program.c", PROGRAM), self.scratch / "program"
+        shared = [f"-L{BUILD}", "-lrawpmu", f"-Wl,-rpath,{BUILD}"]
+        for compiler, language, standard, libraries in (
+            ("gcc", "c", "c99", [BUILD / "librawpmu.a"]),
+            ("clang", "c", "c99", shared),
+            ("g++", "c++", "c++11", shared),
+            ("clang++", "c++", "c++11", [BUILD / "librawpmu.a"]),
+        ):
+            for flags, links in (
+                (["-O2", "-DEXPECTED=1"], libraries),
+                (["-O0", "-DEXPECTED=1"], libraries),
+                (["-O0", "-DEXPECTED=0", "-DRAWPMU_DISABLE"], []),
+            ):
+                options = [f"-std={standard}", *STRICT, *flags, INCLUDE, "-o", program]
+                self.succeed(compiler, *options, "-x", language, source, "-x", "none", *links)
+                self.succeed(program)
+
+    def test_the_path_for_four_counters_in_the_disassembly(self):
+        for compiler in ("gcc", "clang"):
+            code = self.disassemble(compiler)
+            self.assertFalse({"call", "syscall", "lock", "xchg"} & {op for _, op, _ in code})
+            position = {address: i for i, (address, _, _) in enumerate(code)}
+            path, at = [], 0
+            while code[at][1] != "ret":
+                _, op, operands = code[at]
+                is_four = op == "je" and code[at - 1][2].startswith("$0x5,")
+                path.append("word" if operands.startswith("0x1000(") else op)
+                at = position[operands] if op == "jmp" or is_four else at + 1
+            begin = ["word", "lfence", *["rdpmc"] * 4, "rdtsc", "lfence"]
+            end = ["lfence", "rdtsc", *["rdpmc"] * 4, "lfence", "word"]
+            self.assertEqual([op for op in path if op in begin], begin + end)
+            self.assertLessEqual(len(path), 64)
+
+    def test_disabled_probes_leave_no_code(self):
+        code = self.disassemble("gcc", "-DRAWPMU_DISABLE", "-fcf-protection=none")
+        self.assertEqual([op for _, op, _ in code], ["ret"])
+
+    def test_the_libraries_export_the_header_and_nothing_else(self):
+        header = (ROOT / "lib/include/rawpmu.h").read_text()
+        declared = set(re.findall(r"^[a-z].*\b(rawpmu_\w+)\(", header, re.MULTILINE))
+        for library, flag in (("librawpmu.a", "-g"), ("librawpmu.so", "-D")):
+            symbols = self.succeed("nm", flag, "--defined-only", BUILD / library)
+            self.assertEqual(set(re.findall(r" [B-Z] (\w+)", symbols)), declared)

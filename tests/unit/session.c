@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Options and the environment, on the time backend, which every host has. */
+#include "../support/harness.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <sys/prctl.h>
+
+static struct rawpmu_opts on_time = { .size = sizeof(on_time), .backend = "time" };
+static struct rawpmu_error error;
+
+static const char *names_of(const char *events)
+{
+	static char names[512];
+	struct rawpmu *pmu = rawpmu_open(events, &on_time, &error);
+	int length = 0;
+
+	*names = 0;
+	for (unsigned int i = 0; i < rawpmu_event_count(pmu); i++)
+		length += snprintf(names + length, sizeof(names) - length, "%s ", rawpmu_event_name(pmu, i));
+	rawpmu_close(pmu);
+	return pmu ? names : error.text;
+}
+
+TEST(who_chooses_the_events)
+{
+	unsetenv("RAWPMU_EVENTS");
+	EXPECT_STREQ("cycles instructions cache-misses branch-misses ", names_of(NULL));
+	EXPECT_STREQ("", names_of(""));
+	setenv("RAWPMU_EVENTS", " branches,\r\nCYCLES,", 1);
+	EXPECT_STREQ("branches CYCLES ", names_of(NULL));
+	EXPECT_STREQ("cycles instructions branches ", names_of("cycles,instructions"));
+	on_time.metrics = "ipc";
+	EXPECT_STREQ("cycles instructions branches ", names_of("cycles"));
+	setenv("RAWPMU_EVENTS", "cycels", 1);
+	EXPECT_HAS(names_of(NULL), "RAWPMU_EVENTS: unknown event 'cycels'");
+}
+
+TEST(a_backend_can_be_named_in_the_environment)
+{
+	setenv("RAWPMU_BACKEND", " Time\n", 1);
+	EXPECT_STREQ("time", rawpmu_backend(rawpmu_open(NULL, NULL, NULL)));
+	setenv("RAWPMU_BACKEND", "papi", 1);
+	EXPECT_EQ(NULL, rawpmu_open(NULL, NULL, &error));
+	EXPECT_EQ(EINVAL, errno);
+	EXPECT_HAS(error.text, "choose module, perf or time");
+	EXPECT_NE(NULL, rawpmu_open(NULL, &on_time, &error));
+	EXPECT_EQ(0, error.code);
+}
+
+TEST(options_can_grow)
+{
+	struct { struct rawpmu_opts opts; long newer; } grown = { on_time, 0 };
+
+	grown.opts.size = sizeof(grown);
+	EXPECT_NE(NULL, rawpmu_open(NULL, &grown.opts, &error));
+	grown.newer = 1;
+	EXPECT_EQ(NULL, rawpmu_open(NULL, &grown.opts, &error));
+	EXPECT_HAS(error.text, "upgrade the library");
+	on_time.fence = 7;
+	EXPECT_HAS(names_of(NULL), "opts.fence");
+	on_time.size = 0;
+	EXPECT_HAS(names_of(NULL), "sizeof(struct rawpmu_opts)");
+}
+
+TEST(more_events_than_a_span_holds)
+{
+	char events[512] = "";
+
+	for (int i = 0; i < RAWPMU_MAX_COUNTERS + 1; i++)
+		snprintf(events + strlen(events), 8, "cycles,");
+	EXPECT_HAS(names_of(events), "too many events: 25, and a span has room for 24");
+	EXPECT_HAS(names_of("cycles:pp"), ":p is for sampling");
+}
+
+TEST(a_metric_of_unknown_counts_has_a_reason)
+{
+	struct rawpmu *pmu = rawpmu_open("cycles,instructions", &on_time, NULL);
+
+	EXPECT_TRUE(rawpmu_metric(pmu, "IPC", (int64_t[]){ 4, 10 }, &error) == 2.5);
+	EXPECT_TRUE(isnan(rawpmu_metric(pmu, "ipc", (int64_t[]){ RAWPMU_NO_COUNT, 10 }, &error)));
+	EXPECT_STREQ("cycles has no count", error.text);
+	EXPECT_TRUE(isnan(rawpmu_metric(NULL, "ipc", (int64_t[]){ 4, 10 }, NULL)));
+}
+
+TEST(a_thread_that_may_not_read_the_tsc_is_refused)
+{
+	ASSERT_EQ(0, prctl(PR_SET_TSC, PR_TSC_SIGSEGV));
+	names_of(NULL);
+	prctl(PR_SET_TSC, PR_TSC_ENABLE);
+	EXPECT_HAS(error.text, "PR_SET_TSC");
+}
+
+static int entries_in(const char *directory)
+{
+	struct dirent **entries;
+
+	return scandir(directory, &entries, NULL, NULL);
+}
+
+TEST(opening_leaves_no_thread_and_closing_no_descriptor)
+{
+	int threads = entries_in("/proc/self/task"), descriptors = entries_in("/proc/self/fd");
+	struct rawpmu *pmu = rawpmu_open("@branch", NULL, NULL);
+
+	EXPECT_EQ(threads, entries_in("/proc/self/task"));
+	rawpmu_close(pmu);
+	EXPECT_EQ(descriptors, entries_in("/proc/self/fd"));
+	EXPECT_EQ(pmu, rawpmu_open(NULL, NULL, NULL));
+}
+
+TEST_HARNESS_MAIN
