@@ -16,7 +16,11 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 INCLUDES := -D_GNU_SOURCE -Ilib/include -Ilib -Iuapi -DEVENT_DIR='"$(EVENT_DIR)"'
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-LIB_SOURCES := $(wildcard lib/*.c lib/*/*.c)
+# Reading captures is the command's business, so programs link neither that code nor zlib.
+TOOL_SOURCES := $(wildcard lib/capture/*.c lib/analysis/*.c)
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
+TOOL_LIBS := -lz -lm
+LIB_SOURCES := $(filter-out $(TOOL_SOURCES),$(wildcard lib/*.c lib/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
 CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -25,20 +29,22 @@ KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] uapi/*.h)
 MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all kmod events jsmn clean FORCE
+.PHONY: all kmod events headers clean FORCE
 
 all: $(BUILD)/librawpmu.a $(BUILD)/librawpmu.so $(BUILD)/rawpmu
 
 # The probes are calibrated in the library, which must therefore be optimised whatever CFLAGS says.
-$(BUILD)/obj/lib/calibrate.o $(BUILD)/obj/lib/symbols.o: override CFLAGS += -O2 -fno-sanitize=all
+$(addprefix $(BUILD)/obj/lib/,calibrate.o symbols.o recorder/calibrate.o): \
+	override CFLAGS += -O2 -fno-sanitize=all
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -c $< -o $@
 
-$(BUILD)/obj/lib/support/json_read.o: | jsmn
-jsmn:
-	@echo '#include <jsmn.h>' | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || scripts/need libjsmn-dev
+$(LIB_OBJECTS) $(TOOL_OBJECTS): | headers
+headers:
+	@printf '#include <%s>\n' jsmn.h sys/sdt.h zlib.h | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
+		scripts/need gcc libc6-dev libjsmn-dev systemtap-sdt-dev zlib1g-dev
 
 # The library knows where the tables are, so it is rebuilt when that changes.
 $(BUILD)/obj/lib/events/mapfile.o: $(BUILD)/obj/event-dir
@@ -61,8 +67,8 @@ $(BUILD)/$(SONAME): $(LIB_OBJECTS) lib/rawpmu.map
 $(BUILD)/librawpmu.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-$(BUILD)/rawpmu: $(CLI_OBJECTS) $(LIB_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -lm -o $@
+$(BUILD)/rawpmu: $(CLI_OBJECTS) $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 # Kbuild writes beside the sources, so it is given a copy.
 stage_kmod = mkdir -p $(1) && cp -p --parents $(KMOD_SOURCES) $(1)

@@ -15,7 +15,8 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command list_command, plan_command;
+extern const struct command list_command, plan_command, record_command, top_command, ctl_command,
+	report_command, explain_command, diff_command, export_command;
 extern const struct command *current_command;
 
 /* messages.c. Each prints one line on stderr, after the command's name. */
@@ -31,6 +32,11 @@ void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
 #define push(array, count, item) (array_push(array, count, item) ? (void)0 : (void)must(NULL))
 
+/* clock.c */
+double seconds_now(void);
+/* A signal cuts it short. */
+void sleep_for(double seconds);
+
 /* options.c */
 enum { OPTION_JSON = 256, FIRST_LONG_OPTION };
 #define COMMON_OPTIONS { "help", no_argument, NULL, 'h' }, { "json", no_argument, NULL, OPTION_JSON }
@@ -39,6 +45,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 uint64_t number_option(const char *name, const char *text, uint64_t least, uint64_t most);
 /* Joins the values of an option that was given several times. */
 void add_to_list(char **list, const char *more);
+double seconds_option(const char *name, const char *text);
+/* The next argument that is no option, which must be there. */
+const char *take_argument(int argc, char **argv, const char *what);
 void refuse_extra_arguments(int argc, char **argv);
 
 #endif

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-static const struct command *const commands[] = { &list_command, &plan_command };
+static const struct command *const commands[] = {
+	&list_command, &plan_command, &record_command, &top_command, &ctl_command,
+	&report_command, &explain_command, &diff_command, &export_command,
+};
 
 const struct command *current_command;
 

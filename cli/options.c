@@ -55,6 +55,23 @@ uint64_t number_option(const char *name, const char *text, uint64_t least, uint6
 	return value;
 }
 
+double seconds_option(const char *name, const char *text)
+{
+	const char *unit;
+	double seconds = parse_double(text, &unit);
+
+	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) || !(seconds > 0 && seconds < 1e9))
+		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s or 200ms, not '%s'", name, text);
+	return same_name(unit, "ms") ? seconds / 1000 : seconds;
+}
+
+const char *take_argument(int argc, char **argv, const char *what)
+{
+	if (optind == argc)
+		die(STATUS_USAGE, "%s is missing; see --help", what);
+	return argv[optind++];
+}
+
 void add_to_list(char **list, const char *more)
 {
 	char *joined = format_text("%s%s%s", *list ? *list : "", *list ? " " : "", more);

@@ -213,6 +213,7 @@ void rawpmu_stop(struct rawpmu_session *session, bool evicted)
 	const struct rawpmu_pmu *pmu = &session->pmu;
 
 	atomic64_or(RAWPMU_WORD_STOPPED, session->word);
+	session->entries = 0;
 	/* The status bits may be the new owner's, and the NMI handler must not eat those. */
 	if (evicted)
 		WRITE_ONCE(session->global_bits, 0);
@@ -260,9 +261,10 @@ static int start_counters(struct rawpmu_session *session, struct rawpmu_program 
 	for (i = 0; i < program->count; i++) {
 		struct rawpmu_running *running = &session->running[session->running_count];
 
+		plan_counter(pmu, &program->counters[i], running);
+		session->count_msrs[session->entries++] = running->count.msr;
 		if (is_placeholder(session, &program->counters[i]))
 			continue;
-		plan_counter(pmu, &program->counters[i], running);
 		barrier(); /* an NMI must find the record whole */
 		WRITE_ONCE(session->running_count, session->running_count + 1);
 		WRITE_ONCE(session->global_bits, session->global_bits | status_bits(pmu, running));
@@ -293,6 +295,7 @@ static void program_here(void *data)
 
 	if (!rawpmu_check_claim(session))
 		return;
+	rawpmu_count_smis(session);
 	rawpmu_stop(session, false);
 	atomic64_add(RAWPMU_WORD_MIGRATION, session->word);
 	call->err = start_counters(session, call->program);

@@ -12,6 +12,7 @@
 union argument {
 	struct rawpmu_claim claim;
 	struct rawpmu_program program;
+	struct rawpmu_read read;
 };
 
 static void end_session(struct rawpmu_session *session)
@@ -84,17 +85,24 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int dispatch(struct rawpmu_session *session, unsigned int command, union argument *argument)
+static int check_caller(struct rawpmu_session *session, struct rawpmu_refusal *refusal)
 {
-	struct rawpmu_refusal *refusal = command == RAWPMU_IOC_CLAIM ? &argument->claim.refusal :
-								       &argument->program.refusal;
-
 	memset(refusal, 0, sizeof(*refusal));
 	if (session->mm && session->mm != current->mm)
 		return rawpmu_refuse(refusal, RAWPMU_REFUSED_STRANGER, 0, -EPERM);
-	if (command == RAWPMU_IOC_CLAIM)
-		return rawpmu_claim(session, &argument->claim);
-	return rawpmu_program(session, &argument->program);
+	return 0;
+}
+
+static int dispatch(struct rawpmu_session *session, unsigned int command, union argument *arg)
+{
+	switch (command) {
+	case RAWPMU_IOC_CLAIM:
+		return check_caller(session, &arg->claim.refusal) ?: rawpmu_claim(session, &arg->claim);
+	case RAWPMU_IOC_PROGRAM:
+		return check_caller(session, &arg->program.refusal) ?: rawpmu_program(session, &arg->program);
+	default:
+		return check_caller(session, &arg->read.refusal) ?: rawpmu_read(session, &arg->read);
+	}
 }
 
 static size_t size_of_argument(unsigned int command)
@@ -104,6 +112,8 @@ static size_t size_of_argument(unsigned int command)
 		return sizeof(struct rawpmu_claim);
 	case RAWPMU_IOC_PROGRAM:
 		return sizeof(struct rawpmu_program);
+	case RAWPMU_IOC_READ:
+		return sizeof(struct rawpmu_read);
 	default:
 		return 0;
 	}

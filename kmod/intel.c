@@ -118,7 +118,7 @@ static void describe_counters(struct rawpmu_pmu *pmu)
 
 static void intel_describe(struct rawpmu_pmu *pmu)
 {
-	u64 capabilities;
+	u64 capabilities, smis;
 
 	pmu->config_bits = CONFIG_BITS;
 	pmu->features = RAWPMU_FEATURE_LFENCE_SERIALISES;
@@ -143,6 +143,10 @@ static void intel_describe(struct rawpmu_pmu *pmu)
 	pmu->status = MSR_CORE_PERF_GLOBAL_STATUS;
 	pmu->status_clear = MSR_CORE_PERF_GLOBAL_OVF_CTRL;
 	pmu->freeze_bit = pmu->version >= 4 ? STATUS_FROZEN : 0;
+	if (!rdmsrq_safe(MSR_SMI_COUNT, &smis)) {
+		pmu->smi_count = MSR_SMI_COUNT;
+		pmu->features |= RAWPMU_FEATURE_SMI_COUNT;
+	}
 	pmu->metrics = capabilities & CAPABILITY_METRICS ? MSR_PERF_METRICS : 0;
 }
 

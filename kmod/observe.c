@@ -60,8 +60,11 @@ static void on_device_interrupt(void *unused, int irq, struct irqaction *action)
 
 static void on_vector(void *unused, int vector)
 {
+	struct rawpmu_session *session = this_cpu_read(rawpmu_owner);
+
 	count_interrupt();
-	rawpmu_check_claim(this_cpu_read(rawpmu_owner));
+	if (rawpmu_check_claim(session))
+		rawpmu_count_smis(session);
 }
 
 /* Older kernels clean up after an IRQ has moved in an interrupt that has no entry event. */

@@ -50,6 +50,8 @@ struct rawpmu_session {
 	struct rawpmu_running running[RAWPMU_DEVICE_COUNTERS];
 	unsigned int running_count;
 	u64 global_bits;
+	u32 count_msrs[RAWPMU_DEVICE_COUNTERS]; /* for each entry of the program, the placeholder's too */
+	unsigned int entries;
 
 	struct hlist_node by_task;
 	struct rcu_head rcu;
@@ -87,6 +89,10 @@ int rawpmu_find_running(const struct rawpmu_pmu *pmu, u64 unless, u32 *gp, u32 *
 int rawpmu_program(struct rawpmu_session *session, struct rawpmu_program *program);
 void rawpmu_stop(struct rawpmu_session *session, bool evicted);
 void rawpmu_hide_wraps(struct rawpmu_session *session);
+
+/* read.c */
+void rawpmu_count_smis(struct rawpmu_session *session);
+int rawpmu_read(struct rawpmu_session *session, struct rawpmu_read *read);
 
 /* observe.c */
 int rawpmu_observe_init(void);

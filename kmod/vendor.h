@@ -18,6 +18,7 @@ struct rawpmu_pmu {
 	u32 select_base, count_base, fixed_base, stride;
 	u32 fixed_control, global_control, status, status_clear;
 	u64 freeze_bit; /* of the status: stops every counter while it is set */
+	u32 smi_count;
 	u32 metrics; /* accumulates with the slots counter, and must be reset with it */
 
 	/* perf warns of any overflow that it does not own, so counters keep clear of the top. */

@@ -41,7 +41,7 @@ static int by_value(const void *a, const void *b)
 	return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static int64_t median(int64_t *values, size_t count)
+int64_t median(int64_t *values, size_t count)
 {
 	qsort(values, count, sizeof(*values), by_value);
 	return values[count / 2];

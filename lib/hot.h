@@ -3,15 +3,13 @@
 #ifndef HOT_H
 #define HOT_H
 
-#include "support/base.h"
+#include "word.h"
 
 #include <linux/perf_event.h>
 
 enum { HOT_PAGE = 4096, SHAPE_OFF = 0, SHAPE_GENERAL = -1, LADDER_COUNTERS = 4 };
 
 #define INDEX_IN_USE BIT(32)
-/* Set in a span's last word by the out-of-line rawpmu_end(), which has its own cost. */
-#define WORD_OUT_OF_LINE 0x8ULL
 
 /* A fork wipes this page, and all zeros is a session that is off. */
 struct rawpmu {

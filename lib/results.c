@@ -1,40 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* From a span's raw readings to flags, counts and time. */
-#include "rawpmu_device.h"
 #include "session.h"
 
-#define FIELD(unit, next_unit) ((next_unit) - (unit))
-
-unsigned int flags_between(bool perf, uint64_t before, uint64_t after)
-{
-	uint64_t state = before | after;
-	uint64_t changes = (after & ~RAWPMU_WORD_STATE) - (before & ~RAWPMU_WORD_STATE);
-	unsigned int flags = state & (RAWPMU_WORD_LOST | RAWPMU_WORD_STOPPED) ? RAWPMU_INVALID : 0;
-
-	if (perf)
-		return flags | (changes ? RAWPMU_PREEMPTED : 0);
-	if (changes & FIELD(RAWPMU_WORD_FAULT, RAWPMU_WORD_INTERRUPT))
-		flags |= RAWPMU_FAULTED;
-	if (changes & FIELD(RAWPMU_WORD_INTERRUPT, RAWPMU_WORD_SWITCH))
-		flags |= RAWPMU_INTERRUPTED;
-	if (changes & FIELD(RAWPMU_WORD_SWITCH, RAWPMU_WORD_MIGRATION))
-		flags |= RAWPMU_PREEMPTED;
-	if (changes >= RAWPMU_WORD_MIGRATION || state & RAWPMU_WORD_AWAY)
-		flags |= RAWPMU_MIGRATED;
-	return flags;
-}
-
-/* The module's counters run on through a context switch. perf reloads its own, and may move them. */
-bool counts_hold(bool perf, unsigned int flags)
-{
-	return !(flags & (RAWPMU_MIGRATED | RAWPMU_TOO_LONG | RAWPMU_INVALID |
-			  (perf ? RAWPMU_PREEMPTED : 0)));
-}
-
-/* NULL unless the session is on and the span is one of its own. */
+/* NULL unless the session is on and the span is one of its own, with the events that it has now. */
 static const struct session *owner_of(const struct rawpmu *pmu, const struct rawpmu_span *span)
 {
-	return span && span->session == pmu ? session_of(pmu) : NULL;
+	const struct session *s = span && span->session == pmu ? session_of(pmu) : NULL;
+
+	return s && span->tsc[0] >= s->changed_at ? s : NULL;
 }
 
 static bool is_plain(const struct rawpmu_span *span)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Opening and closing a session. */
 #include "session.h"
-#include "metrics/metric.h"
+#include "recorder/region.h"
 #include "support/text.h"
 
 #include <sched.h>
@@ -10,8 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <x86intrin.h>
 
-enum { OPTS_MAX_BYTES = 4096, AFFINITY_SETS = 8 };
+enum { AFFINITY_SETS = 8 };
 
 static const struct backend *const backends[] = { &module_backend, &perf_backend, &time_backend };
 
@@ -27,21 +28,13 @@ void session_note(struct session *session, const char *format, ...)
 		append(session->notes, sizeof(session->notes), "%s\n", line);
 }
 
-/* A newer program's options are accepted as long as it has left the new ones at zero. */
 static int read_opts(const struct rawpmu_opts *given, struct rawpmu_opts *opts,
 		     struct rawpmu_error *error)
 {
-	*opts = (struct rawpmu_opts){ 0 };
-	if (!given)
-		return 0;
-	if (given->size < sizeof(*opts) || given->size > OPTS_MAX_BYTES)
-		return fail(error, EINVAL, "opts.size is %zu: set it to sizeof(struct rawpmu_opts)",
-			    given->size);
-	for (size_t i = sizeof(*opts); i < given->size; i++)
-		if (((const char *)given)[i])
-			return fail(error, E2BIG, "opts has a member that librawpmu " RAWPMU_VERSION
-				    " does not know: upgrade the library");
-	*opts = *given;
+	int result = read_options(given, opts, sizeof(*opts), "rawpmu_opts", error);
+
+	if (result)
+		return result;
 	if ((unsigned int)opts->fence > RAWPMU_FENCE_SERIALIZE)
 		return fail(error, EINVAL, "opts.fence is %d, which is no RAWPMU_FENCE_*", opts->fence);
 	if (opts->flags & ~RAWPMU_OPT_ALL_COUNTERS)
@@ -78,79 +71,6 @@ static int pin(int cpu, struct rawpmu_error *error)
 	return 0;
 }
 
-/* The environment chooses the events if the program did not, and otherwise adds to them. */
-static int parse_events(struct session *s, const char *named, struct rawpmu_error *error)
-{
-	const char *from_environment = secure_getenv("RAWPMU_EVENTS");
-	struct event_list more = { 0 };
-	int result = 0;
-
-	if (from_environment && !*skip_space(from_environment))
-		from_environment = NULL;
-	if (named || !from_environment)
-		result = event_list_parse(&s->catalog, named ? named : s->opts.metrics ? "" : "@default",
-					  MODE_USER, &s->events, error);
-	if (result || !from_environment)
-		return result;
-	more.serial = s->events.serial;
-	result = event_list_parse(&s->catalog, from_environment, MODE_USER, &more, error);
-	if (result)
-		result = fail(error, -result, "RAWPMU_EVENTS: %s", error->text);
-	for (size_t i = 0, own = s->events.count; i < more.count && !result; i++) {
-		more.events[i].optional = named;
-		if (event_find_same(s->events.events, own, &more.events[i], false) < 0)
-			result = event_list_add(&s->events, &more.events[i], error);
-	}
-	event_list_free(&more);
-	return result;
-}
-
-/* Optional events go last, so that they give way to the inputs and never move them. */
-static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
-{
-	struct metric_list metrics = { 0 };
-	int result = metric_list_parse(&s->catalog, s->opts.metrics, &metrics, error);
-
-	if (!result)
-		result = metric_list_add_inputs(&metrics, MODE_USER, &s->events, error);
-	for (size_t i = 0; i < metrics.count; i++) {
-		const struct metric *metric = &metrics.metrics[i];
-
-		if (metric->missing.code)
-			session_note(s, "%s will have no value: %s", metric->name, metric->missing.text);
-		if (metric->assumes_idle_sibling)
-			session_note(s, "on this CPU the metrics hold only while the sibling thread is idle");
-	}
-	metric_list_free(&metrics);
-	for (size_t i = 0, left = s->events.count; left--;) {
-		struct event event = s->events.events[i];
-
-		if (!event.optional) {
-			i++;
-			continue;
-		}
-		event_list_remove(&s->events, i);
-		s->events.events[s->events.count++] = event;
-	}
-	return result;
-}
-
-static int check_events(const struct event_list *list, struct rawpmu_error *error)
-{
-	size_t required = 0;
-
-	for (size_t i = 0; i < list->count; i++) {
-		required += !list->events[i].optional && !list->events[i].preset;
-		if (list->events[i].precise)
-			return fail(error, EINVAL, "event '%s': :p is for sampling, and a session counts",
-				    list->events[i].name);
-	}
-	if (required > RAWPMU_MAX_COUNTERS)
-		return fail(error, ENOSPC, "too many events: %zu, and a span has room for %d. Drop some, "
-			    "or measure in several passes (see `rawpmu plan`)", required, RAWPMU_MAX_COUNTERS);
-	return 0;
-}
-
 static void switch_on(struct session *s)
 {
 	struct rawpmu *hot = s->hot;
@@ -164,8 +84,7 @@ static void switch_on(struct session *s)
 	}
 	for (unsigned int i = 0; i < s->counters; i++)
 		narrowest = MIN(narrowest, s->masks[i]);
-	/* No event counts as many as 64 in a tick. */
-	s->too_long = narrowest / 64;
+	s->too_long = narrowest / MOST_PER_TICK;
 	ladder = !hot->is_perf && s->fence == RAWPMU_FENCE_LFENCE && s->counters <= LADDER_COUNTERS;
 	hot->fence = s->fence;
 	hot->bytes = s->counters * sizeof(*hot->index);
@@ -180,6 +99,19 @@ static void stop_backend(struct session *s)
 	memset(s->masks, 0, sizeof(s->masks));
 }
 
+static int run_backend(struct session *s, struct rawpmu_error *error)
+{
+	int result;
+
+	s->hot->shape = SHAPE_OFF;
+	memset(s->hot->index, 0, sizeof(s->hot->index));
+	result = s->backend->open(s, error);
+	if (result)
+		return result;
+	switch_on(s);
+	return session_calibrate(s, error);
+}
+
 /* A backend trims the events, so each starts from its own copy. */
 static int try_backend(struct session *s, const struct backend *backend,
 		       const struct event_list *wanted, struct rawpmu_error *error)
@@ -192,11 +124,7 @@ static int try_backend(struct session *s, const struct backend *backend,
 	for (size_t i = 0; i < wanted->count && !result; i++)
 		result = event_list_add(&s->events, &wanted->events[i], error);
 	if (!result)
-		result = backend->open(s, error);
-	if (!result) {
-		switch_on(s);
-		result = session_calibrate(s, error);
-	}
+		result = run_backend(s, error);
 	if (result) {
 		stop_backend(s);
 		s->notes[notes] = 0;
@@ -242,6 +170,37 @@ static void note_caveats(struct session *s)
 	}
 }
 
+int session_change_events(struct session *s, const char *events, struct rawpmu_error *error)
+{
+	struct event_list old = s->events;
+	int result;
+
+	s->events = (struct event_list){ 0 };
+	result = session_choose_events(s, events, error);
+	if (!result) {
+		s->changed_at = __rdtsc();
+		result = run_backend(s, error);
+	}
+	if (!result) {
+		event_list_free(&old);
+		note_caveats(s);
+		return 0;
+	}
+	event_list_free(&s->events);
+	s->events = old;
+	if (s->hot->shape == SHAPE_OFF || result == -EIO || result == -EAGAIN) {
+		struct rawpmu_error again;
+
+		if (run_backend(s, &again)) {
+			session_note(s, "counting stopped at a change of events: %s", again.text);
+			stop_backend(s);
+			s->backend = &time_backend;
+			run_backend(s, &again);
+		}
+	}
+	return result;
+}
+
 static int start(struct session *s, const char *events, const struct backend *only,
 		 struct rawpmu_error *error)
 {
@@ -255,11 +214,10 @@ static int start(struct session *s, const char *events, const struct backend *on
 		return fail(error, EPERM, "rdtsc is forbidden to this thread, by PR_SET_TSC");
 	cpu_identify(&cpu);
 	catalog_init(&s->catalog, &cpu);
-	result = parse_events(s, events, error);
-	if (!result && s->opts.metrics)
-		result = add_metric_inputs(s, error);
-	if (!result)
-		result = check_events(&s->events, error);
+	if ((events && !(s->named_events = strdup(events))) ||
+	    (s->opts.metrics && !(s->named_metrics = strdup(s->opts.metrics))))
+		return out_of_memory(error);
+	result = session_choose_events(s, secure_getenv("RAWPMU_EVENTS"), error);
 	if (!result)
 		result = start_backend(s, only, error);
 	if (result)
@@ -276,6 +234,8 @@ static void free_session(struct session *s)
 	hot_release(s->hot);
 	event_list_free(&s->events);
 	catalog_free(&s->catalog);
+	free(s->named_events);
+	free(s->named_metrics);
 	pthread_mutex_destroy(&s->catalog_lock);
 	free(s);
 }
@@ -331,6 +291,7 @@ void rawpmu_close(struct rawpmu *pmu)
 
 	if (!s)
 		return;
+	regions_close(s);
 	stop_backend(s);
 	free_session(s);
 }

@@ -5,10 +5,9 @@
 
 #include "hot.h"
 #include "placement/place.h"
+#include "rawpmu_device.h"
 
 #include <pthread.h>
-
-enum { INLINE, OUT_OF_LINE, FLAVOURS };
 
 struct overhead {
 	int64_t ticks, counts[RAWPMU_MAX_COUNTERS];
@@ -20,6 +19,7 @@ struct session {
 	unsigned int counters; /* that are read: the number of events, or 0 */
 	uint64_t masks[RAWPMU_MAX_COUNTERS];
 	uint64_t too_long; /* in ticks */
+	uint64_t changed_at; /* the TSC when the events last changed */
 	struct overhead overhead[FLAVOURS];
 	uint64_t tsc_khz;
 
@@ -31,18 +31,23 @@ struct session {
 	struct catalog catalog;
 	pthread_mutex_t catalog_lock; /* results may be evaluated in any thread */
 	char notes[4096];
+	char *named_events, *named_metrics; /* the program's own, which a change of events keeps */
+	struct region *regions;
 
 	/* The backend's. */
 	int fds[RAWPMU_MAX_COUNTERS];
 	void *pages[RAWPMU_MAX_COUNTERS];
 	unsigned int fd_count;
-	struct counter_set counter_set;
+	struct rawpmu_claim claim;
 };
 
 struct backend {
 	const char *name;
 	unsigned int flags_known;
-	/* Fills in .counters, .masks and the hot indexes. ENOSPC: the events do not fit. */
+	/*
+	 * Fills in .counters, .masks and the hot indexes. ENOSPC: the events do not fit.
+	 * It is called again to change the events.
+	 */
 	int (*open)(struct session *session, struct rawpmu_error *error);
 	/* Also follows an open that failed. */
 	void (*close)(struct session *session);
@@ -63,6 +68,15 @@ static inline uint64_t width_mask(unsigned int width)
 
 /* session.c */
 void session_note(struct session *session, const char *format, ...) PRINTF(2);
+/* As if RAWPMU_EVENTS had been @events. On failure the old ones count again, or else none does. */
+int session_change_events(struct session *session, const char *events, struct rawpmu_error *error);
+
+/* options.c: copies options that start with their size, and may be a newer program's */
+int read_options(const void *given, void *options, size_t size, const char *type,
+		 struct rawpmu_error *error);
+
+/* choose.c */
+int session_choose_events(struct session *session, const char *more, struct rawpmu_error *error);
 
 /* backends/common.c */
 int require_pmu(const struct cpu *cpu, struct rawpmu_error *error);
@@ -70,11 +84,7 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error);
 int seat_events(struct session *session, struct counter_set set, struct rawpmu_error *error);
 
 /* calibrate.c */
+int64_t median(int64_t *values, size_t count);
 int session_calibrate(struct session *session, struct rawpmu_error *error);
-
-/* results.c */
-unsigned int flags_between(bool perf, uint64_t before, uint64_t after);
-/* Whether counters that were read with these flags can be subtracted. */
-bool counts_hold(bool perf, unsigned int flags);
 
 #endif

@@ -10,13 +10,14 @@ SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/*.c))
 SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact-O0
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
 # The selftests use the library that ships, and a second copy of its CPUID decoder to know the host.
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c) \
 	lib/cpu/cpuid.c lib/cpu/uarch.c lib/support/text.c) $(BUILD)/librawpmu.a
-LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) -lm -o $@
+LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) $(TOOL_LIBS) -o $@
 
 $(HARNESS):
 	@mkdir -p $(@D)
@@ -29,10 +30,14 @@ $(BUILD)/tests/selftests/exact-O0: private override CFLAGS += -O0
 $(addprefix $(BUILD)/tests/selftests/exact-,clang O0): tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
-$(BUILD)/tests/unit/%: tests/unit/%.c $(LIB_OBJECTS) $(HARNESS)
+$(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
+$(BUILD)/tests/bench/report: tests/bench/report.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	$(LINK_TEST)
+$(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
+	$(LINK_TEST)
 $(BUILD)/tests/bench/%: tests/bench/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
 
@@ -42,12 +47,12 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 
 # The fuzzers need a library that reports its coverage.
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(LIB_OBJECTS)
+$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 
 .PHONY: test-programs selftests fuzzers fuzz-programs test bench demo lint
 selftests: $(SELFTESTS)
-test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(EXAMPLES)
+test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES)
 fuzz-programs: $(FUZZERS)
 fuzzers:
 	@$(MAKE) BUILD=$(BUILD)/fuzz EVENT_DIR=$(EVENT_DIR) CC=clang \

@@ -15,6 +15,7 @@
 /* Each argument starts with its own size, so the numbers carry none. */
 #define RAWPMU_IOC_CLAIM _IO(0xba, 0x70)
 #define RAWPMU_IOC_PROGRAM _IO(0xba, 0x71)
+#define RAWPMU_IOC_READ _IO(0xba, 0x72)
 
 #define RAWPMU_MODE_USER 1
 #define RAWPMU_MODE_KERNEL 2
@@ -46,6 +47,7 @@ struct rawpmu_refusal {
 
 #define RAWPMU_FEATURE_LFENCE_SERIALISES 1
 #define RAWPMU_FEATURE_KERNEL_MODE 2 /* the caller may count it */
+#define RAWPMU_FEATURE_SMI_COUNT 4
 
 struct rawpmu_claim {
 	__u32 size;
@@ -86,6 +88,14 @@ struct rawpmu_program {
 	struct rawpmu_counter counters[RAWPMU_DEVICE_COUNTERS];
 };
 
+/* Reads the counters from any CPU, by interrupting theirs. It also updates the page's SMI count. */
+struct rawpmu_read {
+	__u32 size;
+	__u32 padding;
+	struct rawpmu_refusal refusal;
+	__u64 values[RAWPMU_DEVICE_COUNTERS]; /* out, in the order of the program */
+};
+
 /*
  * The disturbance word: four state bits, then a count for each cause. The counts carry into one
  * another, so clear the state bits, subtract whole words, and only then take the fields apart.
@@ -101,6 +111,7 @@ struct rawpmu_program {
 
 struct rawpmu_page {
 	__u64 word;
+	__u64 smi_count; /* as of the last interrupt on the claimed CPU */
 };
 
 #endif

@@ -37,7 +37,6 @@ int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *
 	if (*dropped)
 		session_note(s, "no counter or no permission for these events, which were left out: %s",
 			     dropped);
-	s->counter_set = set;
 	s->counters = s->events.count;
 	return 0;
 }

@@ -49,29 +49,33 @@ static int start_counters(struct session *s, const struct rawpmu_claim *claim, s
 	return result;
 }
 
-static int module_open(struct session *s, struct rawpmu_error *error)
+static int claim_cpu(struct session *s, struct rawpmu_error *error)
 {
 	const struct cpu *cpu = &s->catalog.cpu;
 	void *page = hot_word_page(s->hot);
-	struct rawpmu_claim claim;
 	int result = require_pmu(cpu, error);
 
 	/* A missing module is the greater obstacle, so it is the one to report. */
 	if (!result && !access(RAWPMU_DEVICE, F_OK))
 		result = require_pinned(cpu, error);
 	if (!result)
-		result = device_claim(cpu, &s->events, &claim, error);
+		result = device_claim(cpu, &s->events, &s->claim, error);
 	if (result < 0)
 		return result;
 	s->fds[s->fd_count++] = result;
-	s->tsc_khz = claim.tsc_khz;
-	s->weak_lfence = !(claim.features & RAWPMU_FEATURE_LFENCE_SERIALISES);
+	s->tsc_khz = s->claim.tsc_khz;
+	s->weak_lfence = !(s->claim.features & RAWPMU_FEATURE_LFENCE_SERIALISES);
+	return device_map(s->fds[0], &page, error);
+}
 
-	result = seat_events(s, device_counters(&claim), error);
+static int module_open(struct session *s, struct rawpmu_error *error)
+{
+	int result = s->fd_count ? 0 : claim_cpu(s, error);
+
 	if (result)
-		return blame_firmware(&claim, result, error);
-	result = device_map(s->fds[0], &page, error);
-	return result ? result : start_counters(s, &claim, error);
+		return result;
+	result = seat_events(s, device_counters(&s->claim), error);
+	return result ? blame_firmware(&s->claim, result, error) : start_counters(s, &s->claim, error);
 }
 
 static void module_close(struct session *s)

@@ -82,6 +82,7 @@ static int perf_start(struct session *s, struct rawpmu_error *error)
 		return result;
 	if (!s->events.count)
 		return fail(error, EINVAL, "it needs at least one event");
+	perf_close(s);
 	set.cycles_only = 0;
 	set.no_kernel = !perf_may_count_kernel();
 	result = open_group(s, set, error);

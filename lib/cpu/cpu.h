@@ -78,7 +78,7 @@ bool cpu_same_type(const struct cpu *a, const struct cpu *b);
 
 /* uarch.c */
 enum { CORE_ATOM = 0x20, CORE_PERFORMANCE = 0x40 };
-enum { ARROW_LAKE_H = 0xc5 }; /* the one model with three core types */
+enum { ARROW_LAKE_H = 0xc5, NATIVE_CRESTMONT = 2 }; /* the one model with three core types */
 enum uarch uarch_of(const struct cpu *cpu, unsigned int core_type, unsigned int native_model);
 const char *uarch_name(enum uarch uarch);
 

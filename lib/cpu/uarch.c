@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { NATIVE_CRESTMONT = 2 };
-
 static const struct {
 	uint8_t family, models[8];
 	enum uarch big, small;

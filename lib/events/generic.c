@@ -39,6 +39,8 @@ static const struct {
 	{ "LLC-stores", "", "Requests for ownership that reached the last-level cache", AMD_L3 },
 	{ "LLC-store-misses", "", "Requests for ownership that missed the last-level cache", AMD_L3 },
 	{ "dram-fills", "", "Demand data fills from DRAM or I/O, on Zen", "try LLC-load-misses" },
+	{ "remote-dram-fills", "", "Demand data fills from another node's DRAM or I/O, on Zen", "see @memory" },
+	{ "cache-to-cache-fills", "", "Demand data fills from another core complex's cache, on Zen", "see @memory" },
 	{ "dTLB-loads", "", "Loads on Intel; misses of the first-level data TLB on Zen", NULL },
 	{ "dTLB-load-misses", "", "Misses of every level of the data TLB", NULL },
 	{ "dTLB-stores", "", "Stores", NULL },
@@ -102,6 +104,9 @@ static const struct generic_event encodings[] = {
 	{ "L1-icache-load-misses", ON_ZEN, 0x1060, "l2_request_g1.cacheable_ic_read" },
 	{ "dram-fills", ON(ZEN2), 0x4843, "ls_refills_from_sys (local and remote DRAM)" },
 	{ "dram-fills", FROM(ZEN3, ZEN5), 0x4843, "ls_dmnd_fills_from_sys (local and remote DRAM)" },
+	{ "remote-dram-fills", FROM(ZEN2, ZEN5), 0x4043, "demand fills from remote DRAM" },
+	{ "cache-to-cache-fills", ON(ZEN2), 0x1043, "demand fills from a remote cache" },
+	{ "cache-to-cache-fills", FROM(ZEN3, ZEN5), 0x1443, "demand fills from other complexes" },
 
 	{ "dTLB-loads", FROM(SKYLAKE, PANTHER_COVE), 0x81d0, "mem_inst_retired.all_loads" },
 	{ "dTLB-loads", ON_BIG | ON_ATOM, 0x81d0, "mem_uops_retired.all_loads" },

@@ -24,6 +24,14 @@ static const struct preset presets[] = {
 	  "idq.mite_uops|op_cache_hit_miss.op_cache_miss|op_cache_hit_miss.miss,"
 	  "idq.dsb_uops|op_cache_hit_miss.all_op_cache_accesses|op_cache_hit_miss.all,"
 	  "stalled-cycles-frontend" },
+	{ "@memory", "Lines that came from another core's cache or from a remote node",
+	  "cycles,instructions,"
+	  "mem_load_l3_hit_retired.xsnp_hitm|mem_load_l3_hit_retired.xsnp_fwd|"
+	  "mem_load_uops_l3_hit_retired.xsnp_hitm|mem_load_uops_retired.hitm|cache-to-cache-fills,"
+	  "mem_load_l3_miss_retired.remote_dram|mem_load_uops_l3_miss_retired.remote_dram|"
+	  "mem_load_uops_l3_miss_retired.remote_dram_or_nofwd|remote-dram-fills," L1D_MISSES ","
+	  "mem_load_l3_miss_retired.remote_hitm|mem_load_uops_l3_miss_retired.remote_hitm|"
+	  "mem_load_uops_l3_miss_retired.remote_fwd_hitm,cache-misses,dTLB-load-misses" },
 	{ "@tail", "One event for each common cause of a slow pass",
 	  "cycles,instructions,ref-cycles," L1D_MISSES "|cache-misses,branch-misses,"
 	  "L1-icache-load-misses,cycles:k,dTLB-load-misses,cache-misses,iTLB-load-misses" },

@@ -13,6 +13,7 @@
 
 #define RAWPMU_VERSION "0.1.0"
 #define RAWPMU_MAX_COUNTERS 24
+#define RAWPMU_MAX_STAGES 32
 #define RAWPMU_NO_COUNT INT64_MIN
 
 /* What happened during a span. */
@@ -43,12 +44,24 @@ struct rawpmu_opts {
 	unsigned int flags; /* RAWPMU_OPT_* */
 };
 
+#define RAWPMU_REGION_TSC_MARKS 0x1U /* marks read the TSC and no counter */
+#define RAWPMU_REGION_OFF 0x2U /* record nothing until `rawpmu ctl` says so */
+
+struct rawpmu_region_opts {
+	size_t size; /* sizeof(struct rawpmu_region_opts) */
+	unsigned int flags; /* RAWPMU_REGION_* */
+	unsigned int one_in; /* record one pass in this many, at jittered intervals */
+	size_t ring_bytes; /* 16 MiB by default */
+	uint64_t threshold_ns; /* a pass that takes longer fires the USDT probe rawpmu:slow_pass */
+};
+
 struct rawpmu_error {
 	int code; /* an errno value */
 	char text[1020]; /* the cause, and the fix */
 };
 
 struct rawpmu;
+struct rawpmu_region;
 
 /* One execution. Its members are private. */
 struct rawpmu_span {
@@ -107,11 +120,33 @@ int64_t rawpmu_raw_ticks(const struct rawpmu *pmu, const struct rawpmu_span *spa
 double rawpmu_metric(const struct rawpmu *pmu, const char *metric, const int64_t *counts,
 		     struct rawpmu_error *error);
 
+/*
+ * A region records every pass for the rawpmu command, and lasts until its session is closed.
+ * @stages is a list of names, or NULL. A pass has one mark fewer than it has stages.
+ */
+struct rawpmu_region *rawpmu_region(struct rawpmu *pmu, const char *name, const char *stages);
+struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, const char *stages,
+					 const struct rawpmu_region_opts *opts,
+					 struct rawpmu_error *error);
+void rawpmu_enter(struct rawpmu_region *region);
+void rawpmu_mark(struct rawpmu_region *region);
+void rawpmu_leave(struct rawpmu_region *region, uint64_t tag);
+void rawpmu_cancel(struct rawpmu_region *region);
+
+/* For the inline probes alone. */
+int rawpmu_sync_(struct rawpmu_region *region) __attribute__((__cold__, __nothrow__));
+void rawpmu_publish_(struct rawpmu_region *region, uint64_t tag) __attribute__((__nothrow__));
+
 #pragma GCC visibility pop
 #include "rawpmu/span.h"
+#include "rawpmu/region.h"
 #ifdef __cplusplus
 }
 #endif
 
+#endif
+
+#ifdef __cplusplus
+#include "rawpmu/guard.h"
 #endif
 #endif

@@ -128,7 +128,8 @@ bool metric_lookup(struct catalog *catalog, const char *name, bool table_first,
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, metric); i++)
 		if (same_metric_name(metric->name, name))
 			return true;
-	return false;
+	/* Intel has renamed this node in its newer tables. */
+	return same_metric_name(name, "tma_dram_bound") && metric_lookup(catalog, "tma_l3_miss_bound", true, metric);
 }
 
 const char *topdown_formula(const struct cpu *cpu, const char *name)

@@ -50,9 +50,7 @@ static int add_topdown(const struct selection *s, const char *parent, unsigned i
 	for (size_t i = 0; level <= deepest && !result && i < table->metric_count; i++) {
 		struct table_metric node = table->metrics[i];
 
-		/* Without AMD's share for the sibling thread, level 1 fits in one pass. */
 		if (!is_listed(node.groups, ';', tag) || has_prefix(node.name, "tma_info") ||
-		    same_name(node.name, "smt_contention") ||
 		    (level > 1 && !is_listed(node.groups, ';', group)))
 			continue;
 		result = add(s, &node, level);

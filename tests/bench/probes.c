@@ -213,6 +213,42 @@ static void measure_all_counters(void)
 	measure_span(name, pmu);
 }
 
+static struct rawpmu_region *region_of(struct rawpmu *pmu, const char *name, const char *stages, unsigned int flags)
+{
+	struct rawpmu_region_opts opts = { .size = sizeof(opts), .flags = flags, .ring_bytes = 1 << 20 };
+
+	return rawpmu_region_with(pmu, name, stages, &opts, NULL);
+}
+
+/* A mark's cost is what it adds to a pass. */
+static __attribute__((noinline)) void measure_region(const char *name, struct rawpmu *pmu, const char *stages, unsigned int flags)
+{
+	struct rawpmu_region *region = region_of(pmu, name, stages, flags);
+	struct row *row = &rows[row_count], without;
+
+	MEASURE(name, rawpmu_read(pmu, 0), rawpmu_enter(region); rawpmu_leave(region, 7));
+	if (!stages)
+		return;
+	without = rows[--row_count];
+	MEASURE(name, rawpmu_read(pmu, 0), rawpmu_enter(region); rawpmu_mark(region); rawpmu_leave(region, 7));
+	row->cost[unit] -= without.cost[unit];
+	row->rdpmcs -= without.rdpmcs;
+	row->fences -= without.fences;
+}
+
+static void measure_regions(void)
+{
+	struct rawpmu *pmu = open_session("module", EVENTS, RAWPMU_FENCE_LFENCE);
+
+	if (!pmu)
+		return;
+	measure_region("rawpmu region: enter and leave, into the ring", pmu, NULL, 0);
+	measure_region("  each mark, with four counters", pmu, "a,b", 0);
+	measure_region("  each mark, TSC only", pmu, "a,b", RAWPMU_REGION_TSC_MARKS);
+	measure_region("  enter and leave, switched off", pmu, NULL, RAWPMU_REGION_OFF);
+	rawpmu_close(pmu);
+}
+
 static void measure_rawpmu(void)
 {
 	struct rawpmu *pmu = open_session("module", EVENTS, RAWPMU_FENCE_LFENCE);
@@ -252,6 +288,7 @@ int main(void)
 		row_count = 0;
 		measure_peers();
 		measure_rawpmu();
+		measure_regions();
 	}
 	printf("One begin and end pair with four events, in %s, on %s PMU\n\n",
 	       with_kernel ? "user and kernel mode" : "user mode only", emulated ? "an emulated" : "this host's");

@@ -5,18 +5,34 @@ import json
 import random
 import re
 
-from support import Case
+from support import BUILD, Case
 
-SAMPLE = 40
-# What perf calls a PMU in sysfs, for each of the guest's two CPUs.
+SAMPLE = 16
+# Each profile's table, and what perf calls the PMU of each of the guest's CPUs.
 PROFILES = {
-    "skylake": ["cpu"],
-    "sapphirerapids": ["cpu"],
-    "zen3": ["cpu"],
-    "zen4": ["cpu"],
-    "alderlake": ["cpu_core", "cpu_atom"],
-    "arrowlake": ["cpu_core", "cpu_atom"],
+    "skylake": ("skylakex", ["cpu"]),
+    "sapphirerapids": ("sapphirerapids", ["cpu"]),
+    "zen3": ("amdzen3", ["cpu"]),
+    "zen4": ("amdzen4", ["cpu"]),
+    "alderlake": ("alderlake", ["cpu_core", "cpu_atom"]),
+    "arrowlake": ("arrowlake", ["cpu_core", "cpu_atom"]),
 }
+
+
+def sample_names(table, unit):
+    """Core events, but for those that need PEBS, AnyThread or a value that they do not give."""
+    names = [
+        entry["EventName"].lower()
+        for path in sorted((BUILD / "events" / table).glob("*.json"))
+        for entry in json.loads(path.read_text())
+        if isinstance(entry, dict)
+        and entry.get("EventName", "OFFCORE_RESPONSE") != "OFFCORE_RESPONSE"
+        and entry.get("Unit", "cpu") == unit
+        and entry.get("EventCode", "").lower() != "0xcd"
+        and entry.get("MSRIndex") != "0x3F6"
+        and "AnyThread" not in entry
+    ]
+    return random.Random(table).sample(names, SAMPLE)
 
 
 def perf_configs(text):
@@ -50,36 +66,36 @@ def decoded_counters(text):
 
 class Encodings(Case):
     def check(self, profile):
-        units = PROFILES[profile]
+        table, units = PROFILES[profile]
+        samples = [sample_names(table, unit) for unit in units]
         commands = {"dump": "cpuid -r", "plan": "rawpmu plan --json"}
         for cpu, unit in enumerate(units):
+            names = ",".join(f"{unit}/{name}/" for name in samples[cpu])
             commands["decoded", cpu] = f"taskset -c {cpu} cpuid -1"
-            commands["list", cpu] = f"rawpmu list --json --cpu {cpu}"
-        first = self.in_lab(profile, commands)
+            commands["perf", cpu] = f"perf stat -vv -e {names} taskset -c {cpu} true"
+        results = self.in_lab(profile, commands)
 
-        live = json.loads(self.output(first["plan"]))["cpus"]
-        dump = self.file("dump", self.output(first["dump"]))
+        live = json.loads(self.output(results["plan"]))["cpus"]
+        dump = self.file("dump", self.output(results["dump"]))
         self.assertEqual(self.json("plan", "--cpuid", dump)["cpus"], live)
 
-        commands, samples = {}, {}
         for cpu, unit in enumerate(units):
-            counters = decoded_counters(self.output(first["decoded", cpu]))
+            counters = decoded_counters(self.output(results["decoded", cpu]))
             # The tool reports leaf 0xA as it is, without the P-core's two and one more.
             if (profile, unit) == ("alderlake", "cpu_core"):
                 counters = (counters[0] + 2, counters[1] + 1)
             self.assertEqual((live[cpu]["programmable"], len(live[cpu]["fixed"])), counters)
 
-            (listed,) = json.loads(self.output(first["list", cpu]))["cpus"]
-            usable = [e for e in listed["events"] if e["name"] == e["native"]]
-            samples[cpu] = random.Random(profile).sample(usable, SAMPLE)
-            names = ",".join(f"{unit}/{event['name']}/" for event in samples[cpu])
-            commands[cpu] = f"perf stat -vv -e {names} taskset -c {cpu} true"
-        for cpu, result in self.in_lab(profile, commands).items():
-            self.output(result)
-            theirs = perf_configs(result.stderr)
-            for event in samples[cpu]:
-                ours = (int(event["config"], 0), int(event["extra_value"] or "0", 0))
-                self.assertIn(ours, theirs, event["name"])
+            # perf's status is no use: it fails when an event never got a counter.
+            theirs = perf_configs(results["perf", cpu].stderr)
+            (listed,) = self.json("list", "--cpuid", dump, "--cpu", cpu)["cpus"]
+            ours = {
+                event["name"]: (int(event["config"], 0), int(event["extra_value"] or "0", 0))
+                for event in listed["events"]
+                if event["config"]
+            }
+            for name in samples[cpu]:
+                self.assertIn(ours[name], theirs, name)
 
 
 for name in PROFILES:

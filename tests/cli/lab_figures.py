@@ -5,7 +5,14 @@ import re
 
 from support import Case
 
-BUDGETS = {"rawpmu span: fenced": 64, "rawpmu_read": 8}
+BUDGETS = {
+    "rawpmu span: fenced": 64,
+    "rawpmu_read": 8,
+    "rawpmu region": 84,
+    "  each mark, with four": 28,
+    "  each mark, TSC only": 14,
+    "  enter and leave, switched off": 10,
+}
 
 
 class Figures(Case):

@@ -90,12 +90,12 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
-    def in_lab(self, cpu, commands, kernel="newest"):
+    def in_lab(self, cpu, commands, *options):
         """Runs {name: shell command} in one guest. Returns each one's CompletedProcess."""
         script = f"PATH={shlex.quote(str(BUILD))}:$PATH BUILD={shlex.quote(str(BUILD))}\n"
         for i, command in enumerate(commands.values()):
             script += f"({command}\n) >{i}.out 2>{i}.err; echo $? >{i}.status\n"
-        lab = [ROOT / "tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
+        lab = [ROOT / "tests/lab/run", "--cpu", cpu, *options, "--"]
         self.succeed(*lab, "sh", self.file("script", script), cwd=self.scratch)
         results = {}
         for i, name in enumerate(commands):

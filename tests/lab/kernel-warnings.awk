@@ -7,7 +7,8 @@
 # Said because emulation is slow.
 /;(hrtimer: interrupt took|sched: .* throttling|sched: DL replenish|clocksource: Long readout)/ { next }
 
-/^[0-4],/ {
+# The level is the low three bits of the first field.
+/^[0-9]+,/ && $1 % 8 <= 4 {
 	sub(/^[^;]*;/, "")
 	print "kernel: " $0
 }

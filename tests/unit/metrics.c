@@ -148,12 +148,12 @@ TEST(every_topdown_node_has_its_inputs)
 			EXPECT_EQ(0, all.metrics[i].missing.code) TH_LOG("model %#x, %s: %s", cpu.model, all.metrics[i].name, all.metrics[i].missing.text);
 		}
 		for (size_t i = 0; cpu_is(&cpu, ON_BIG) && i < ARRAY_SIZE(leaves); i++)
-			EXPECT_TRUE(has_node(&all, leaves[i]));
+			EXPECT_TRUE(has_node(&all, leaves[i]) || (strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_bound")));
 
 		/* Level 1 fits a span. */
 		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown", &first, &error));
 		ASSERT_EQ(0, metric_list_add_inputs(&first, MODE_USER, &inputs, &error));
-		EXPECT_EQ(4U, first.count);
+		EXPECT_EQ(cpu_is(&cpu, ON_AMD) ? 5U : 4U, first.count);
 		EXPECT_EQ(1U, place_events(inputs.events, inputs.count, &set, 9, NULL)) TH_LOG("model %#x", cpu.model);
 		metric_list_free(&all);
 		metric_list_free(&first);

@@ -63,6 +63,23 @@ RAWPMU_OFF_ double rawpmu_metric(RAWPMU_PMU_, const char *metric RAWPMU_ANY_,
 	return __builtin_nan("");
 }
 
+#define RAWPMU_REGION_ struct rawpmu_region *region RAWPMU_ANY_
+#define RAWPMU_NAMES_ const char *name RAWPMU_ANY_, const char *stages RAWPMU_ANY_
+
+RAWPMU_OFF_ struct rawpmu_region *rawpmu_region(RAWPMU_PMU_, RAWPMU_NAMES_) { return NULL; }
+RAWPMU_OFF_ struct rawpmu_region *rawpmu_region_with(RAWPMU_PMU_, RAWPMU_NAMES_,
+						     const struct rawpmu_region_opts *opts RAWPMU_ANY_,
+						     struct rawpmu_error *error)
+{
+	rawpmu_metric(pmu, NULL, NULL, error);
+	return NULL;
+}
+
+RAWPMU_OFF_ void rawpmu_enter(RAWPMU_REGION_) {}
+RAWPMU_OFF_ void rawpmu_mark(RAWPMU_REGION_) {}
+RAWPMU_OFF_ void rawpmu_leave(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_) {}
+RAWPMU_OFF_ void rawpmu_cancel(RAWPMU_REGION_) {}
+
 /* clang-format on */
 
 #endif

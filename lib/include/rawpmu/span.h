@@ -116,8 +116,8 @@
 		"24: mov %%rcx, " RAWPMU_INDEX_ "-8(" p ",%%r8)\n") \
 	"mov %%eax, " RAWPMU_LOCKS_ "(" p ")\n" \
 	"25:"
+/* Given the module's word in %rax. */
 #define RAWPMU_ANY_WORD_(p, reindex) \
-	"mov " RAWPMU_WORD_ "(" p "), %%rax\n" \
 	"cmpl $0, " RAWPMU_IS_PERF_ "(" p ")\n" \
 	"je 26f\n" \
 	RAWPMU_SUM_LOCKS_(p) reindex \
@@ -148,7 +148,7 @@
 	"je 9f\n" \
 	"mov " RAWPMU_BYTES_ "(%1), %%eax\n" \
 	"mov %1, 32(%%rsi,%%rax,2)\n" \
-	RAWPMU_ANY_WORD_("%1", RAWPMU_REINDEX_("%1")) \
+	"mov " RAWPMU_WORD_ "(%1), %%rax\n" RAWPMU_ANY_WORD_("%1", RAWPMU_REINDEX_("%1")) \
 	"mov %%rax, 8(%%rsi)\n" \
 	RAWPMU_ANY_FENCE_("%1") RAWPMU_ANY_COUNTERS_("%1", "0") RAWPMU_TSC_("0") \
 	RAWPMU_ANY_FENCE_("%1") \
@@ -178,7 +178,8 @@
 	"lfence\n" RAWPMU_TSC_("8") RAWPMU_TO_RUNG_("%%rdi", "b") \
 	"4: je 9f\n" \
 	RAWPMU_ANY_FENCE_("%%rdi") RAWPMU_TSC_("8") RAWPMU_ANY_COUNTERS_("%%rdi", "8") \
-	RAWPMU_ANY_FENCE_("%%rdi") RAWPMU_ANY_WORD_("%%rdi", "") \
+	RAWPMU_ANY_FENCE_("%%rdi") \
+	"mov " RAWPMU_WORD_ "(%%rdi), %%rax\n" RAWPMU_ANY_WORD_("%%rdi", "") \
 	"mov %%rax, 16(%%rsi)\n" \
 	"9:" \
 	: "+m"(*(span)) : : "rdi", RAWPMU_CLOBBERS_)

@@ -18,6 +18,8 @@ static enum instruction decode_two_bytes(uint8_t opcode)
 		return INSN_DIRECT;
 	case 0x30:
 		return INSN_WRMSR;
+	case 0x31:
+		return INSN_RDTSC;
 	case 0x32:
 		return INSN_RDMSR;
 	case 0x33:

@@ -37,7 +37,9 @@ struct core_type {
 struct profile {
 	struct core_type types[2]; /* on a hybrid, odd CPUs are of the second type */
 	uint64_t version, width;
-	uint64_t full_width, leaf23, force_abort, weak_lfence;
+	uint64_t full_width, leaf23, force_abort, weak_lfence, modelled_tsc;
+	uint64_t percent; /* of each event that the counters count, for a PMU that is broken */
+	uint64_t faulty; /* the counters that are so broken, with the fixed ones from bit 16 */
 	const char *log;
 };
 
@@ -158,6 +160,7 @@ enum instruction {
 	INSN_RDMSR,
 	INSN_WRMSR,
 	INSN_RDPMC,
+	INSN_RDTSC,
 	INSN_CPUID,
 };
 

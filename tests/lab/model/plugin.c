@@ -14,6 +14,7 @@ enum {
 	PAGE_OFFSET = 0xfff,
 	LONGEST_INSTRUCTION = 15,
 	KERNEL_SKID = 512, /* instructions between looks for an overflow in kernel mode */
+	INT3 = 0xcc,
 	FAULTING_MSR = 0x8ff, /* an x2APIC register that QEMU refuses with #GP */
 };
 
@@ -151,7 +152,31 @@ static void on_rdpmc(unsigned int cpu, void *next)
 	violation(cpu, "rdpmc of index %#x, which this CPU lacks", index);
 }
 
+/* Time is then the cycles that this CPU has run, whatever the host was doing meanwhile. */
+static void on_user_rdtsc(unsigned int cpu, void *next)
+{
+	struct vcpu *v = vcpus[cpu];
+
+	answer(v, user_cycles(v) + signal_total(SIG_CYCLES, &v->pmu.tallies[KERNEL], KERNEL, v->pmu.type->slots), next);
+}
+
 static void register_callbacks(void *unused);
+
+/*
+ * QEMU drops a block just before the store that changes it, so another CPU can translate the old
+ * bytes in between. After the kernel has patched its text, that leaves an int3 that is not there,
+ * and an oops. Throw the blocks away, and try again.
+ */
+static void on_kernel_int3(unsigned int cpu, void *offset)
+{
+	struct vcpu *v = vcpus[cpu];
+	uint64_t pc = (get(v, RIP) & ~(uint64_t)PAGE_OFFSET) + (uintptr_t)offset;
+
+	if (!qemu_plugin_read_memory_vaddr(pc, v->buffer, 1) || v->buffer->data[0] == INT3)
+		return;
+	qemu_plugin_reset(plugin, register_callbacks, NULL);
+	qemu_plugin_set_pc(pc);
+}
 
 static void serve_request(enum lab_request request)
 {
@@ -335,6 +360,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 		[INSN_RDMSR] = on_rdmsr,
 		[INSN_WRMSR] = on_wrmsr,
 		[INSN_RDPMC] = on_rdpmc,
+		[INSN_RDTSC] = on_user_rdtsc,
 		[INSN_CPUID] = on_cpuid,
 	};
 	uint64_t page = qemu_plugin_tb_vaddr(tb) & ~(uint64_t)PAGE_OFFSET;
@@ -355,6 +381,12 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 		may_follow_cpuid = kind == INSN_CPUID;
 		if (started)
 			tally_instruction(insn, kind, level_of(page));
+		if (bytes[0] == INT3 && level_of(page) == KERNEL)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_kernel_int3,
+							       QEMU_PLUGIN_CB_RW_REGS_PC,
+							       (void *)(end_of(insn) - 1 - page));
+		if (kind == INSN_RDTSC && (!profile.modelled_tsc || level_of(page) == KERNEL))
+			continue;
 		if (emulators[kind])
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, emulators[kind],
 							       QEMU_PLUGIN_CB_RW_REGS_PC,

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct profile profile = { .width = 48, .types = { { .slots = 4 }, { .slots = 4 } } };
+struct profile profile = { .width = 48, .percent = 100, .faulty = UINT32_MAX, .types = { { .slots = 4 }, { .slots = 4 } } };
 
 static const char *const core_names[] = {
 	[CORE_NONE] = "none",
@@ -31,6 +31,9 @@ static const struct {
 	{ "leaf23", &profile.leaf23, 1 },
 	{ "force-abort", &profile.force_abort, 1 },
 	{ "weak-lfence", &profile.weak_lfence, 1 },
+	{ "tsc", &profile.modelled_tsc, 1 },
+	{ "percent", &profile.percent, 1000 },
+	{ "faulty", &profile.faulty, UINT32_MAX },
 	{ "gp", &profile.types[0].gp, BIT(MAX_GP) - 1 },
 	{ "fixed", &profile.types[0].fixed, BIT(MAX_FIXED) - 1 },
 	{ "leaf1a", &profile.types[0].id, UINT32_MAX },

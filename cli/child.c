@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include "child.h"
+#include "host.h"
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
+
+volatile sig_atomic_t stop_signal;
+static volatile sig_atomic_t running;
+
+/* The terminal's signals have gone to the child too. */
+static void on_stop(int signal, siginfo_t *info, void *context)
+{
+	(void)context;
+	stop_signal = signal;
+	if (running && info->si_code != SI_KERNEL)
+		kill(running, signal);
+}
+
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+/* Handlers, and not SIG_IGN, so that the child starts with the defaults. */
+void catch_stop_signals(void)
+{
+	struct sigaction stop = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART }, before;
+
+	sigaction(SIGINT, &stop, NULL);
+	sigaction(SIGTERM, &stop, NULL);
+	if (!sigaction(SIGHUP, NULL, &before) && before.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &stop, NULL);
+	signal(SIGXFSZ, do_nothing);
+}
+
+static void __attribute__((noreturn)) become(char **argv, int go, int failed, bool quiet)
+{
+	int code, null = quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+	char byte;
+
+	if (null >= 0)
+		dup2(null, STDOUT_FILENO);
+	if (read(go, &byte, 1) != 1)
+		_exit(CANNOT_RUN);
+	execvp(argv[0], argv);
+	code = errno;
+	_exit(write(failed, &code, sizeof(code)) > 0 && code == ENOENT ? NOT_FOUND : CANNOT_RUN);
+}
+
+struct child child_prepare(char **argv, int cpu, bool quiet)
+{
+	struct cpu_mask mask = { 0 };
+	struct child child;
+	int go[2], failed[2];
+	pid_t pid;
+
+	signal(SIGCHLD, do_nothing);
+	fflush(NULL);
+	pid = pipe2(go, O_CLOEXEC) || pipe2(failed, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		die(STATUS_UNMEASURED, "cannot start %s: %s", argv[0], errno_text(errno));
+	if (!pid) {
+		close(go[1]);
+		become(argv, go[0], failed[1], quiet);
+	}
+	close(go[0]);
+	close(failed[1]);
+	child = (struct child){ .pid = pid, .name = argv[0], .go = go[1], .failed = failed[0] };
+	mask_add(&mask, cpu);
+	if (cpu >= 0 && sched_setaffinity(pid, sizeof(mask), mask.sets)) {
+		child_abandon(&child);
+		die(STATUS_USAGE, "cannot run on CPU %d: it does not exist, is offline, or is outside the cpuset", cpu);
+	}
+	return child;
+}
+
+void child_abandon(struct child *child)
+{
+	close(child->go);
+	close(child->failed);
+	child_wait(child, -1);
+}
+
+bool child_start(struct child *child)
+{
+	int code = 0;
+
+	running = child->pid;
+	if (write(child->go, "", 1) != 1 || read(child->failed, &code, sizeof(code)) < 0)
+		code = errno;
+	if (code) {
+		warn("cannot run %s: %s", child->name, errno_text(code));
+		child_abandon(child);
+		return false;
+	}
+	close(child->go);
+	close(child->failed);
+	return true;
+}
+
+bool child_wait(struct child *child, double seconds)
+{
+	time_t whole = (time_t)seconds;
+	sigset_t only_child, before;
+	int status;
+
+	sigemptyset(&only_child);
+	sigaddset(&only_child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &only_child, &before);
+	for (int look = 0; look < 2 && !child->ended; look++) {
+		child->ended = wait4(child->pid, &status, seconds < 0 ? 0 : WNOHANG, &child->usage) == child->pid;
+		if (child->ended) {
+			child->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
+			running = 0;
+		} else if (!look && seconds > 0) {
+			sigtimedwait(&only_child, NULL, &(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) });
+		}
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return child->ended;
+}
+
+bool process_lives(pid_t pid)
+{
+	char line[512], threads[64];
+	const char *state;
+
+	if (!read_setting(line, sizeof(line), "/proc/%d/stat", pid) || !(state = strrchr(line, ')')))
+		return !kill(pid, 0) || errno == EPERM;
+	/* A process whose first thread has exited is a zombie too, but has other threads. */
+	return !strchr("ZX", state[2]) || (sscanf(state + 4, "%*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %63s", threads) == 1 &&
+					   strcmp(threads, "1") != 0);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Running the user's command, and being told to stop. */
+#ifndef CLI_CHILD_H
+#define CLI_CHILD_H
+
+#include "cli.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+struct child {
+	pid_t pid;
+	const char *name;
+	int go, failed; /* pipes */
+	bool ended;
+	int status; /* as a shell would give it */
+	struct rusage usage;
+};
+
+/* The signal that asked us to stop, or 0. One that was sent to us alone is passed on to the child. */
+extern volatile sig_atomic_t stop_signal;
+void catch_stop_signals(void);
+
+/* It waits just before exec, pinned to @cpu unless that is negative. @quiet discards its output. */
+struct child child_prepare(char **argv, int cpu, bool quiet);
+/* False, after saying why, if it could not be run. The status is then 126 or 127. */
+bool child_start(struct child *child);
+void child_abandon(struct child *child);
+/* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
+bool child_wait(struct child *child, double seconds);
+/* A zombie does not count. */
+bool process_lives(pid_t pid);
+
+#endif

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+/* One row for each pass. The columns are those of all the regions together. */
+#include "export.h"
+#include "support/array.h"
+
+#include <inttypes.h>
+
+struct csv {
+	struct export *export;
+	char **headings;
+	size_t count;
+	int *sources; /* for each heading, one of the current region's values, or -1 */
+};
+
+/* A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
+static void write_text(FILE *out, const char *text)
+{
+	bool formula = *text && strchr("=+-@\t\r", *text), quoted = strpbrk(text, ",;\"\r\n");
+
+	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+	for (; *text; text++)
+		fwrite_unlocked(*text == '"' ? "\"\"" : text, 1, 1 + (*text == '"'), out);
+	fputs_unlocked(quoted ? "\"" : "", out);
+}
+
+static char *heading_of(const struct captured_region *region, unsigned int value)
+{
+	unsigned int row = value / region->columns;
+
+	return format_text("%s%s%s", row ? row_name(region, row) : "", row ? "." : "", column_name(region, value % region->columns));
+}
+
+/* A name that a region has twice gets two columns. */
+static void map_region(struct csv *csv, const struct captured_region *region)
+{
+	csv->sources = must(reallocarray(csv->sources, csv->count + (size_t)MAX_ROWS * MAX_COLUMNS, sizeof(*csv->sources)));
+	memset(csv->sources, -1, (csv->count + (size_t)MAX_ROWS * MAX_COLUMNS) * sizeof(*csv->sources));
+	for (unsigned int value = 0; value < region->rows * region->columns; value++) {
+		char *heading = heading_of(region, value);
+		size_t at = 0;
+
+		while (at < csv->count && (csv->sources[at] >= 0 || strcmp(csv->headings[at], heading) != 0))
+			at++;
+		if (at == csv->count)
+			push(csv->headings, csv->count, heading);
+		else
+			free(heading);
+		csv->sources[at] = (int)value;
+	}
+}
+
+static void start_region(void *data)
+{
+	struct csv *csv = data;
+
+	map_region(csv, csv->export->current);
+}
+
+static void write_pass(const struct pass *pass, void *data)
+{
+	const struct csv *csv = data;
+	const struct stream *stream = pass->stream;
+	FILE *out = csv->export->out;
+
+	write_text(out, stream->name);
+	fprintf(out, ",%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRId64 ",%" PRIu64 ",%s", stream->run, stream->pid, stream->tid,
+		pass->sequence, pass_unix_ns(pass), pass->tag, pass->flags ? flags_text(pass->flags, " ").text : "");
+	for (size_t i = 0; i < csv->count; i++) {
+		putc_unlocked(',', out);
+		if (csv->sources[i] >= 0 && pass->values[csv->sources[i]] != RAWPMU_NO_COUNT)
+			fprintf(out, "%" PRId64, pass->values[csv->sources[i]]);
+	}
+	putc_unlocked('\n', out);
+}
+
+void export_csv(struct export *export)
+{
+	struct csv csv = { .export = export };
+
+	for (size_t i = 0; i < export->capture->region_count; i++)
+		if (region_is_wanted(&export->capture->regions[i], export->region))
+			map_region(&csv, &export->capture->regions[i]);
+	fputs("region,run,pid,tid,sequence,unix_ns,tag,flags", export->out);
+	for (size_t i = 0; i < csv.count; i++) {
+		putc(',', export->out);
+		write_text(export->out, csv.headings[i]);
+	}
+	putc('\n', export->out);
+	export_passes(export, start_region, write_pass, &csv);
+	for (size_t i = 0; i < csv.count; i++)
+		free(csv.headings[i]);
+	free(csv.headings);
+	free(csv.sources);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Self-contained pages, and plots in SVG. */
+#ifndef CLI_HTML_PAGE_H
+#define CLI_HTML_PAGE_H
+
+#include "../output/file.h"
+#include "../output/text.h"
+
+/* The page may load nothing, and run a script only if @has_script. */
+void page_start(FILE *out, const char *title, const char *more_style, bool has_script);
+void page_end(FILE *out);
+/* <tag>text</tag>, with the text escaped. */
+void element(FILE *out, const char *tag, const char *text);
+
+enum scale { LINEAR, LOGARITHMIC, NINES /* 1 is p90, 2 is p99, and so on */ };
+
+struct axis {
+	const char *title;
+	enum scale scale;
+	double least, most;
+};
+
+struct plot {
+	FILE *out;
+	int width, height;
+	struct axis x, y;
+};
+
+void plot_start(struct plot *plot, const char *caption);
+double plot_x(const struct plot *plot, double value);
+double plot_y(const struct plot *plot, double value);
+void plot_dot(const struct plot *plot, double x, double y, const char *class);
+void plot_end(const struct plot *plot);
+
+#endif

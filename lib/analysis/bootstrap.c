@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A two-level bootstrap. Runs are drawn with replacement, and so are the consecutive blocks of each
+ * run, which keeps a burst together. A block is kept as a histogram that is good to 1%: that limits
+ * only the interval, since the estimate itself is exact.
+ */
+#include "analysis/compare.h"
+#include "analysis/histogram.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCKS = 32, BLOCK_BITS = 7, DRAWS_OF_BLOCKS = 128, DRAWS_OF_RUNS = 2000 };
+
+/* One of a pass's values, in one run. */
+struct blocks {
+	uint64_t (*counts)[BLOCKS]; /* for each bucket; made cumulative once they are all in */
+	size_t first, last; /* buckets in use */
+	double sums[BLOCKS];
+};
+
+struct run_work {
+	size_t value_count;
+	bool *wanted;
+	struct blocks *blocks; /* for each of a pass's values */
+	uint64_t seen, passes;
+};
+
+/* What one run gave for one statistic. */
+struct run_result {
+	double exact;
+	float deviations[DRAWS_OF_BLOCKS];
+};
+
+/* Seeded, so that a comparison always gives the same answer. */
+static unsigned int draw(unsigned short state[3], unsigned int below)
+{
+	return (uint64_t)nrand48(state) * below >> 31;
+}
+
+static void add_pass(const struct pass *pass, void *data)
+{
+	struct run_work *w = data;
+	size_t block = MIN(w->seen * BLOCKS / w->passes, BLOCKS - 1);
+
+	w->seen++;
+	for (size_t i = 0; i < w->value_count; i++) {
+		if (!w->wanted[i] || pass->values[i] == RAWPMU_NO_COUNT)
+			continue;
+		w->blocks[i].counts[bucket_of(pass->values[i], BLOCK_BITS)][block]++;
+		w->blocks[i].sums[block] += (double)pass->values[i];
+	}
+}
+
+static void accumulate(struct blocks *b, const struct series *series)
+{
+	b->first = bucket_of(series->min, BLOCK_BITS);
+	b->last = bucket_of(series->max, BLOCK_BITS);
+	for (size_t bucket = b->first + 1; bucket <= b->last; bucket++)
+		for (int block = 0; block < BLOCKS; block++)
+			b->counts[bucket][block] += b->counts[bucket - 1][block];
+}
+
+static uint64_t weighted(const struct blocks *b, size_t bucket, const unsigned int *weights)
+{
+	uint64_t total = 0;
+
+	for (int block = 0; bucket >= b->first && block < BLOCKS; block++)
+		total += b->counts[bucket][block] * weights[block];
+	return total;
+}
+
+static double statistic_of(const struct blocks *b, percentile_t percentile, const unsigned int *weights)
+{
+	uint64_t count = weighted(b, b->last, weights), rank, below;
+	size_t low = b->first, high = b->last;
+	struct bucket bucket;
+	double sum = 0;
+
+	for (int block = 0; block < BLOCKS; block++)
+		sum += b->sums[block] * weights[block];
+	if (percentile == MEAN || !count)
+		return count ? sum / (double)count : NAN;
+	rank = rank_of(percentile, count);
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (weighted(b, middle, weights) < rank)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	bucket = bucket_at(low, BLOCK_BITS);
+	below = weighted(b, low - 1, weights);
+	return (double)bucket.least +
+	       (double)(BIT(bucket.shift) - 1) * (double)(rank - below) / (double)(weighted(b, low, weights) - below);
+}
+
+static void resample_blocks(const struct blocks *b, percentile_t percentile, struct run_result *result)
+{
+	unsigned short state[3] = { 1, 2, 3 };
+	unsigned int weights[BLOCKS];
+	double whole;
+
+	for (int block = 0; block < BLOCKS; block++)
+		weights[block] = 1;
+	whole = statistic_of(b, percentile, weights);
+	for (int d = 0; d < DRAWS_OF_BLOCKS; d++) {
+		double value;
+
+		memset(weights, 0, sizeof(weights));
+		for (int block = 0; block < BLOCKS; block++)
+			weights[draw(state, BLOCKS)]++;
+		value = statistic_of(b, percentile, weights);
+		result->deviations[d] = isnan(value) ? 0 : (float)(value - whole);
+	}
+}
+
+static double variance_of_mean(const struct run_result *runs, unsigned int count, double mean)
+{
+	unsigned short state[3] = { 4, 5, 6 };
+	double squares = 0;
+
+	for (int d = 0; d < DRAWS_OF_RUNS; d++) {
+		double sum = 0;
+
+		for (unsigned int i = 0; i < count; i++) {
+			const struct run_result *run = &runs[draw(state, count)];
+
+			sum += run->exact - mean + run->deviations[draw(state, DRAWS_OF_BLOCKS)];
+		}
+		squares += sum * sum / count / count;
+	}
+	/* Resampling few runs understates their spread by this factor. */
+	return squares / DRAWS_OF_RUNS * count / MAX(count - 1, 1);
+}
+
+static bool has_few_passes(percentile_t percentile, uint64_t count)
+{
+	uint64_t rank = percentile == MEAN ? 0 : rank_of(percentile, count);
+	bool is_extreme = percentile == MEAN || percentile % PERCENTILE(100) == 0;
+
+	return count < LEAST_PASSES || (!is_extreme && MIN(rank, count - rank) < LEAST_PASSES_BEYOND);
+}
+
+struct job {
+	const struct statistic *statistics;
+	size_t count;
+	struct estimate *estimates;
+	struct run_result *results; /* for each statistic, room for every run */
+	unsigned int runs;
+	struct summary_request request;
+};
+
+static size_t place_of(const struct summary_request *request, percentile_t percentile)
+{
+	size_t place = 0;
+
+	while (place < request->percentile_count && request->percentiles[place] != percentile)
+		place++;
+	return place;
+}
+
+static void take_results(struct job *job, const struct summary *summary, struct run_work *w)
+{
+	for (size_t i = 0; i < w->value_count; i++)
+		if (w->wanted[i] && summary->series[i].count)
+			accumulate(&w->blocks[i], &summary->series[i]);
+	for (size_t s = 0; s < job->count; s++) {
+		const struct statistic *statistic = &job->statistics[s];
+		const struct series *series = series_at(summary, statistic->row, statistic->column);
+		struct estimate *estimate = &job->estimates[s];
+		struct run_result *result = &job->results[s * job->runs + estimate->runs];
+
+		if (!series->count)
+			continue;
+		estimate->runs++;
+		estimate->few_passes |= has_few_passes(statistic->percentile, series->count);
+		result->exact = statistic->percentile == MEAN ? series->sum / (double)series->count :
+				(double)series->percentiles[place_of(&job->request, statistic->percentile)];
+		resample_blocks(&w->blocks[series - summary->series], statistic->percentile, result);
+	}
+}
+
+static int study_run(struct job *job, const struct selection *selection, struct run_work *w, struct rawpmu_error *error)
+{
+	const struct capture *capture = selection->capture;
+	struct summary summary = { 0 };
+	int result = 0;
+
+	w->seen = w->passes = 0;
+	for (size_t i = 0; i < capture->stream_count; i++)
+		if ((int)capture->streams[i]->run == selection->run && &capture->regions[capture->streams[i]->region] == selection->region)
+			w->passes += capture->streams[i]->passes;
+	for (size_t i = 0; i < w->value_count && w->passes && !result; i++) {
+		w->blocks[i] = (struct blocks){ .counts = w->wanted[i] ? calloc(bucket_count(BLOCK_BITS), sizeof(*w->blocks->counts)) : NULL };
+		if (w->wanted[i] && !w->blocks[i].counts)
+			result = out_of_memory(error);
+	}
+	if (w->passes && !result)
+		result = summarise(selection, &job->request, &summary, error);
+	if (w->passes && !result)
+		take_results(job, &summary, w);
+	for (size_t i = 0; i < w->value_count; i++) {
+		free(w->blocks[i].counts);
+		w->blocks[i].counts = NULL;
+	}
+	summary_free(&summary);
+	return result;
+}
+
+static int plan_job(struct job *job, const struct captured_region *region, bool *wanted, struct rawpmu_error *error)
+{
+	struct summary_request *request = &job->request;
+
+	for (size_t s = 0; s < job->count; s++) {
+		const struct statistic *statistic = &job->statistics[s];
+		size_t place = place_of(request, statistic->percentile);
+
+		job->estimates[s] = (struct estimate){ NAN, NAN, 0, false };
+		wanted[statistic->row * region->columns + statistic->column] = true;
+		if (statistic->percentile == MEAN || place < request->percentile_count)
+			continue;
+		if (place == MAX_PERCENTILES)
+			return fail(error, E2BIG, "more than the limit of %d different percentiles", MAX_PERCENTILES);
+		request->percentiles[request->percentile_count++] = statistic->percentile;
+	}
+	return 0;
+}
+
+int estimate_statistics(const struct selection *selection, const struct statistic *statistics, size_t count,
+			struct estimate *estimates, struct rawpmu_error *error)
+{
+	struct run_work w = { .value_count = (size_t)selection->region->rows * selection->region->columns };
+	struct job job = { statistics, count, estimates, .runs = selection->capture->runs };
+	struct selection one_run = *selection;
+	int result;
+
+	w.wanted = calloc(w.value_count, sizeof(*w.wanted));
+	w.blocks = calloc(w.value_count, sizeof(*w.blocks));
+	job.results = calloc(count * job.runs + 1, sizeof(*job.results));
+	job.request = (struct summary_request){ .wanted = w.wanted, .also = add_pass, .data = &w };
+	result = w.wanted && w.blocks && job.results ? plan_job(&job, selection->region, w.wanted, error) : out_of_memory(error);
+	for (one_run.run = 0; one_run.run < (int)job.runs && !result; one_run.run++)
+		result = study_run(&job, &one_run, &w, error);
+	for (size_t s = 0; s < count && !result; s++) {
+		const struct run_result *runs = &job.results[s * job.runs];
+		double sum = 0;
+
+		for (unsigned int i = 0; i < estimates[s].runs; i++)
+			sum += runs[i].exact;
+		if (!estimates[s].runs)
+			continue;
+		estimates[s].value = sum / estimates[s].runs;
+		estimates[s].variance = variance_of_mean(runs, estimates[s].runs, estimates[s].value);
+	}
+	free(job.results);
+	free(w.blocks);
+	free(w.wanted);
+	return result;
+}

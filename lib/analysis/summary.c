@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+/*
+ * One look at the passes finds the bucket that holds each percentile. Where that is wider than one
+ * value, further looks divide it, by 4096 each time. Values under 4096 need no second look.
+ */
+#include "analysis/summary.h"
+#include "analysis/histogram.h"
+#include "support/text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { MILLION = 1000000, STEP_BITS = 12 };
+
+/* A percentile that is not yet exact. */
+struct target {
+	size_t value; /* of a pass */
+	int64_t *answer;
+	struct bucket bucket;
+	uint64_t rank; /* within the bucket, from 1 */
+	uint64_t *parts;
+};
+
+struct work {
+	const struct summary_request *request;
+	struct summary *summary;
+	size_t value_count, *wanted, wanted_count;
+	struct target *targets;
+	size_t target_count;
+	const struct stream *stream;
+	double *sums;
+	bool short_of_memory;
+};
+
+uint64_t rank_of(percentile_t percentile, uint64_t count)
+{
+	uint64_t rank = (uint64_t)(((unsigned __int128)count * percentile + MILLION - 1) / MILLION);
+
+	return MAX(rank, 1);
+}
+
+bool parse_percentile(const char *text, percentile_t *percentile)
+{
+	const char *digits = text + (lower(*text) == 'p'), *end;
+	double percent = parse_double(digits, &end);
+
+	if (same_name(text, "min") || same_name(text, "max") || same_name(text, "median")) {
+		*percentile = same_name(text, "min") ? 0 : same_name(text, "max") ? MILLION : MILLION / 2;
+		return true;
+	}
+	if (!*digits || digits[strspn(digits, "0123456789.")] || *end || percent > 100)
+		return false;
+	*percentile = PERCENTILE(percent);
+	return true;
+}
+
+struct percentile_name percentile_name(percentile_t percentile)
+{
+	struct percentile_name name;
+
+	if (percentile % MILLION)
+		snprintf(name.text, sizeof(name.text), "p%g", percentile / 1e4);
+	else
+		snprintf(name.text, sizeof(name.text), "%s", percentile ? "max" : "min");
+	return name;
+}
+
+/* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
+static uint64_t *new_histogram(void)
+{
+	void *memory = mmap(NULL, bucket_count(SUMMARY_BITS) * sizeof(uint64_t), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	madvise(memory, bucket_count(SUMMARY_BITS) * sizeof(uint64_t), MADV_NOHUGEPAGE);
+	return memory;
+}
+
+static void free_histogram(struct series *series)
+{
+	if (series->histogram)
+		munmap(series->histogram, bucket_count(SUMMARY_BITS) * sizeof(uint64_t));
+	series->histogram = NULL;
+}
+
+static void switch_stream(struct work *w, const struct stream *stream)
+{
+	double **sums = &w->summary->stream_sums[stream->number];
+
+	if (!*sums)
+		*sums = calloc(w->value_count, sizeof(**sums));
+	w->short_of_memory |= !*sums;
+	w->sums = *sums;
+	w->stream = stream;
+}
+
+static void first_look(const struct pass *pass, void *data)
+{
+	struct work *w = data;
+	struct summary *summary = w->summary;
+	int64_t when = pass_unix_ns(pass);
+	double *sums;
+
+	if (pass->stream != w->stream)
+		switch_stream(w, pass->stream);
+	sums = counts_hold(pass->stream->perf, pass->flags) ? w->sums : NULL;
+	summary->first_unix_ns = MIN(summary->first_unix_ns, when);
+	summary->last_unix_ns = MAX(summary->last_unix_ns, when);
+	summary->passes++;
+	summary->disturbed += !!pass->flags;
+	for_each_bit(flag, pass->flags)
+		summary->flagged[flag]++;
+	for (size_t n = 0; n < w->wanted_count; n++) {
+		size_t i = w->wanted[n];
+		struct series *series = &summary->series[i];
+		int64_t value = pass->values[i];
+
+		if (value == RAWPMU_NO_COUNT)
+			continue;
+		series->count++;
+		series->sum += (double)value;
+		series->min = MIN(series->min, value);
+		series->max = MAX(series->max, value);
+		series->histogram[bucket_of(value, SUMMARY_BITS)]++;
+		if (sums)
+			sums[i] += (double)value;
+	}
+	if (w->request->also)
+		w->request->also(pass, w->request->data);
+}
+
+static unsigned int part_shift(const struct target *target)
+{
+	return MAX(target->bucket.shift, STEP_BITS) - STEP_BITS;
+}
+
+static void closer_look(const struct pass *pass, void *data)
+{
+	const struct work *w = data;
+
+	for (const struct target *t = w->targets; t < w->targets + w->target_count; t++) {
+		uint64_t offset = (uint64_t)pass->values[t->value] - (uint64_t)t->bucket.least;
+
+		if (!(offset >> t->bucket.shift))
+			t->parts[offset >> part_shift(t)]++;
+	}
+}
+
+/* The index at which the counts reach *@rank, which becomes the rank within that one. */
+static size_t find_rank(const uint64_t *counts, size_t index, size_t last, uint64_t *rank)
+{
+	for (; index < last && counts[index] < *rank; index++)
+		*rank -= counts[index];
+	return index;
+}
+
+static void aim(struct work *w, size_t value)
+{
+	struct series *series = &w->summary->series[value];
+
+	for (size_t p = 0; p < w->request->percentile_count; p++) {
+		struct target t = { value, &series->percentiles[p], .rank = rank_of(w->request->percentiles[p], series->count) };
+
+		if (t.rank == 1 || t.rank >= series->count || series->min == series->max) {
+			*t.answer = t.rank == 1 ? series->min : series->max;
+			continue;
+		}
+		t.bucket = bucket_at(find_rank(series->histogram, bucket_of(series->min, SUMMARY_BITS),
+					       bucket_of(series->max, SUMMARY_BITS), &t.rank), SUMMARY_BITS);
+		*t.answer = t.bucket.least;
+		if (t.bucket.shift)
+			w->targets[w->target_count++] = t;
+	}
+}
+
+static int refine(struct work *w, const struct selection *selection, struct rawpmu_error *error)
+{
+	uint64_t *parts = calloc(w->target_count << STEP_BITS, sizeof(*parts));
+	size_t left = 0;
+	int result;
+
+	if (!parts)
+		return out_of_memory(error);
+	for (size_t i = 0; i < w->target_count; i++)
+		w->targets[i].parts = parts + (i << STEP_BITS);
+	result = each_pass(selection, closer_look, w, error);
+	for (size_t i = 0; i < w->target_count; i++) {
+		struct target t = w->targets[i];
+
+		t.bucket.shift = part_shift(&t);
+		t.bucket.least += (int64_t)(find_rank(t.parts, 0, BIT(STEP_BITS) - 1, &t.rank) << t.bucket.shift);
+		*t.answer = t.bucket.least;
+		if (t.bucket.shift)
+			w->targets[left++] = t;
+	}
+	w->target_count = left;
+	free(parts);
+	return result;
+}
+
+static bool prepare(struct work *w)
+{
+	struct summary *summary = w->summary;
+
+	summary->series = calloc(w->value_count, sizeof(*summary->series));
+	summary->stream_sums = calloc(summary->stream_count + 1, sizeof(*summary->stream_sums));
+	w->wanted = calloc(w->value_count, sizeof(*w->wanted));
+	w->targets = calloc(w->value_count * MAX_PERCENTILES, sizeof(*w->targets));
+	if (!summary->series || !summary->stream_sums || !w->wanted || !w->targets)
+		return false;
+	for (size_t i = 0; i < w->value_count; i++) {
+		summary->series[i] = (struct series){ .min = INT64_MAX, .max = RAWPMU_NO_COUNT };
+		if (w->request->wanted && !w->request->wanted[i])
+			continue;
+		w->wanted[w->wanted_count++] = i;
+		summary->series[i].histogram = new_histogram();
+		if (!summary->series[i].histogram)
+			return false;
+	}
+	return true;
+}
+
+int summarise(const struct selection *selection, const struct summary_request *request, struct summary *summary,
+	      struct rawpmu_error *error)
+{
+	const struct captured_region *region = selection->region;
+	struct work w = { request, summary, .value_count = (size_t)region->rows * region->columns };
+	int result;
+
+	*summary = (struct summary){ .region = region, .stream_count = selection->capture->stream_count,
+				     .first_unix_ns = INT64_MAX, .last_unix_ns = INT64_MIN };
+	result = prepare(&w) ? each_pass(selection, first_look, &w, error) : out_of_memory(error);
+	if (!result && w.short_of_memory)
+		result = out_of_memory(error);
+	for (size_t i = 0; !result && i < w.value_count; i++) {
+		if (!summary->series[i].count)
+			summary->series[i].min = RAWPMU_NO_COUNT;
+		aim(&w, i);
+		if (i)
+			free_histogram(&summary->series[i]);
+	}
+	while (!result && w.target_count)
+		result = refine(&w, selection, error);
+	free(w.wanted);
+	free(w.targets);
+	return result;
+}
+
+void summary_free(struct summary *summary)
+{
+	for (size_t i = 0; summary->series && i < (size_t)summary->region->rows * summary->region->columns; i++)
+		free_histogram(&summary->series[i]);
+	for (size_t i = 0; summary->stream_sums && i < summary->stream_count; i++)
+		free(summary->stream_sums[i]);
+	free(summary->stream_sums);
+	free(summary->series);
+	*summary = (struct summary){ 0 };
+}

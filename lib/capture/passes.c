@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+/* The arithmetic that the recording thread leaves to its readers. */
+#include "capture/capture.h"
+
+#include <stdlib.h>
+
+/* Past this a time is no time, and sums of such could overflow. */
+#define MOST_TICKS BIT(52)
+
+struct decoder {
+	const struct captured_region *region;
+	const struct stream *stream;
+	double ns_per_tick;
+	struct pass pass;
+};
+
+static int64_t to_ns(const struct decoder *d, int64_t ticks)
+{
+	double ns = (double)ticks * d->ns_per_tick;
+
+	return (int64_t)(ns + __builtin_copysign(0.5, ns));
+}
+
+static const int64_t *costs_of(const struct stream *stream, const struct record *record, enum interval interval)
+{
+	size_t flavour = record->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE;
+
+	return stream->costs + (flavour * INTERVALS + interval) * (1 + stream->layout.counters);
+}
+
+static void decode_stages(struct decoder *d, const struct record *record, bool counted)
+{
+	const struct stream *stream = d->stream;
+	const struct record_layout layout = stream->layout;
+	unsigned int counters = counted ? layout.mark_counters : 0;
+
+	for (unsigned int stage = 0; stage <= layout.marks; stage++) {
+		const int64_t *costs = costs_of(stream, record, interval_of(&layout, stage));
+		int64_t *row = &d->pass.values[(size_t)(1 + stage) * d->region->columns];
+
+		row[0] = to_ns(d, record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
+		for (unsigned int q = 1; q <= counters; q++)
+			row[stream->events[q - 1].column] = record_difference(record, &layout, stage, stage + 1, q) - costs[q];
+	}
+}
+
+static void forget_values(struct decoder *d)
+{
+	for (unsigned int i = 0; i < d->region->rows * d->region->columns; i++)
+		d->pass.values[i] = RAWPMU_NO_COUNT;
+}
+
+/* Clean passes of one stream all have the same values, so the unknown ones need no resetting. */
+static void decode(struct decoder *d, const struct record *record)
+{
+	const struct stream *stream = d->stream;
+	const struct record_layout *layout = &stream->layout;
+	const int64_t *costs = costs_of(stream, record, INTERVAL_PASS);
+	uint64_t ticks = record->tsc[1] - record->tsc[0];
+	struct pass *pass = &d->pass;
+	bool counted;
+
+	pass->flags = record_flags(record, layout, stream->perf) | (ticks >= MOST_TICKS ? RAWPMU_INVALID : 0);
+	pass->record = record;
+	pass->tag = record->tag;
+	pass->start_tsc = record->tsc[0];
+	pass->end_tsc = record->tsc[1];
+	counted = counts_hold(stream->perf, pass->flags);
+	if (pass->flags)
+		forget_values(d);
+	if (ticks >= MOST_TICKS)
+		return;
+
+	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
+	for (unsigned int q = 1; counted && q <= layout->counters; q++)
+		pass->values[stream->events[q - 1].column] = record_difference(record, layout, 0, layout->marks + 1, q) - costs[q];
+	if (record->cursor != cursor_after(layout, layout->marks))
+		return;
+	if (layout->marks && ticks <= UINT32_MAX)
+		decode_stages(d, record, counted);
+	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns; column++)
+		pass->values[d->region->columns + column] = pass->values[column];
+}
+
+static void visit_chunk(struct decoder *d, const struct selection *selection, const struct passes_payload *payload,
+			size_t bytes, pass_visitor *visit, void *data)
+{
+	size_t size = record_bytes(&d->stream->layout);
+
+	d->ns_per_tick = 1e6 / (double)d->stream->tsc_khz;
+	d->pass.stream = d->stream;
+	d->pass.sequence = payload->first;
+	forget_values(d);
+	for (size_t at = sizeof(*payload); at < bytes; at += size, d->pass.sequence++) {
+		decode(d, (const struct record *)((const char *)payload + at));
+		if (!(selection->clean && d->pass.flags) && d->pass.values[0] >= selection->least_ns)
+			visit(&d->pass, data);
+	}
+}
+
+int each_pass(const struct selection *selection, pass_visitor *visit, void *data, struct rawpmu_error *error)
+{
+	const struct capture *capture = selection->capture;
+	struct decoder *d = malloc(sizeof(*d));
+	void *payload = malloc(CHUNK_MAX_BYTES);
+	int result = d && payload ? 0 : out_of_memory(error);
+
+	for (size_t i = 0; !result && i < selection->region->chunk_count; i++) {
+		struct passes_chunk *chunk = &selection->region->chunks[i];
+
+		d->region = selection->region;
+		d->stream = capture->streams[chunk->stream];
+		if (selection->run != ANY_RUN && selection->run != (int)d->stream->run)
+			continue;
+		result = capture_read_chunk(capture, chunk, payload, error);
+		if (!result)
+			visit_chunk(d, selection, payload, chunk->bytes, visit, data);
+		if (capture->progress)
+			capture->progress(capture, chunk->bytes);
+	}
+	free(payload);
+	free(d);
+	return result;
+}
+
+int64_t pass_unix_ns(const struct pass *pass)
+{
+	const struct stream *stream = pass->stream;
+	int64_t ticks = (int64_t)(pass->start_tsc - stream->start_tsc);
+
+	ticks = MAX(MIN(ticks, (int64_t)MOST_TICKS), -(int64_t)MOST_TICKS);
+	return (int64_t)(stream->start_unix_ns + (uint64_t)ticks_to_ns(ticks, stream->tsc_khz));
+}
+
+const char *row_name(const struct captured_region *region, unsigned int row)
+{
+	return row ? region->first->stages[row - 1] : NULL;
+}
+
+const char *column_name(const struct captured_region *region, unsigned int column)
+{
+	return column ? region->events.events[column - 1].name : "ns";
+}
+
+const char *flag_name(unsigned int bit)
+{
+	static const char *const names[FLAG_COUNT] = { "interrupted", "faulted", "preempted", "migrated", "too_long", "invalid" };
+
+	return names[bit];
+}

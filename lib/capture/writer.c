@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include "capture/writer.h"
+
+#include <sys/uio.h>
+
+static void write_parts(struct capture_writer *writer, struct iovec *parts, int count)
+{
+	while (count && !writer->failure) {
+		ssize_t written = writev(writer->fd, parts, count);
+
+		if (written < 0) {
+			writer->failure = errno == EINTR ? 0 : errno;
+			continue;
+		}
+		writer->bytes += written;
+		for (; count && (size_t)written >= parts->iov_len; count--)
+			written -= (ssize_t)parts++->iov_len;
+		if (count)
+			*parts = (struct iovec){ (char *)parts->iov_base + written, parts->iov_len - written };
+	}
+}
+
+static void write_chunk(struct capture_writer *writer, enum chunk_type type, uint32_t stream, const void *head,
+			size_t head_bytes, const void *body, size_t body_bytes)
+{
+	struct chunk_header header = { type, stream, head_bytes + body_bytes,
+				       checksum(checksum(0, head, head_bytes), body, body_bytes), 0 };
+	struct iovec parts[] = { { &header, sizeof(header) }, { (void *)head, head_bytes }, { (void *)body, body_bytes } };
+
+	header.crc = checksum(0, &header, offsetof(struct chunk_header, crc));
+	write_parts(writer, parts, ARRAY_SIZE(parts));
+}
+
+void writer_start(struct capture_writer *writer, int fd)
+{
+	struct capture_header header = { .version = CAPTURE_VERSION };
+
+	__builtin_memcpy(header.magic, CAPTURE_MAGIC, sizeof(header.magic));
+	header.crc = checksum(0, &header, offsetof(struct capture_header, crc));
+	*writer = (struct capture_writer){ .fd = fd };
+	write_parts(writer, &(struct iovec){ &header, sizeof(header) }, 1);
+}
+
+uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const char *description, size_t bytes)
+{
+	if (writer->streams == CAPTURE_MAX_STREAMS && !writer->failure)
+		writer->failure = E2BIG;
+	write_chunk(writer, CHUNK_STREAM, writer->streams, &(struct stream_payload){ .run = run },
+		    sizeof(struct stream_payload), description, bytes);
+	return writer->streams++;
+}
+
+void writer_add_passes(struct capture_writer *writer, uint32_t stream, const struct passes_payload *payload,
+		       const void *records, size_t count, size_t record_bytes)
+{
+	write_chunk(writer, CHUNK_PASSES, stream, payload, sizeof(*payload), records, count * record_bytes);
+	if (writer->failure)
+		return;
+	writer->passes += count;
+	writer->dropped += payload->dropped;
+}
+
+void writer_finish(struct capture_writer *writer)
+{
+	write_chunk(writer, CHUNK_END, 0, NULL, 0, NULL, 0);
+}

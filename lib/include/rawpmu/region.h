@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The region probes. Include <rawpmu.h>, not this; a name that ends in _ is private.
+ *
+ * They read and fence as the span probes do, and keep the low halves of the counters in a private
+ * record. The library copies that to the ring after the last read, so nothing inside the window
+ * touches memory that a reader shares, and programs know nothing of the ring's layout.
+ */
+#ifndef RAWPMU_REGION_H
+#define RAWPMU_REGION_H
+
+/* clang-format off */
+
+/*
+ * A region starts as a session does, and lib/recorder/region.h mirrors the rest. A path is 0 for
+ * none, 1 to 5 for four counters down to none with lfence, and 6 for the general one.
+ */
+#define RAWPMU_WORD_AT_		"416"	/* points to the disturbance word */
+#define RAWPMU_FAST_		"424"	/* as SEEN if every pass takes path 1, and otherwise 0 */
+#define RAWPMU_SEEN_		"428"	/* the generation of the settings in force */
+#define RAWPMU_OPENING_		"432"	/* the first values of PATH, MARK_PATH and CURSOR */
+#define RAWPMU_SKIP_		"440"	/* passes to go before the next sample */
+#define RAWPMU_STRIDE_		"448"	/* the size of a mark */
+#define RAWPMU_WORDS_		"464"	/* the record: two words, two TSC readings and the tag, */
+#define RAWPMU_TSCS_		"480"
+#define RAWPMU_PATH_		"504"
+#define RAWPMU_MARK_PATH_	"505"
+#define RAWPMU_CURSOR_		"508"
+#define RAWPMU_COUNTS_		"512"	/* two readings of each counter, and the marks */
+#define RAWPMU_ON_		"69696"	/* in the shared page, which `rawpmu ctl` writes */
+#define RAWPMU_GENERATION_	"69700"	/* never 0 there */
+
+#define RAWPMU_PASS_WORD_(edge, any) \
+	"mov " RAWPMU_WORD_AT_ "(%0), %%rax\n" \
+	"mov (%%rax), %%rax\n" any \
+	"mov %%rax, " RAWPMU_WORDS_ "+" edge "(%0)\n"
+#define RAWPMU_PASS_TSC_(edge) \
+	"rdtsc\n" \
+	"mov %%eax, " RAWPMU_TSCS_ "+" edge "(%0)\n" \
+	"mov %%edx, " RAWPMU_TSCS_ "+4+" edge "(%0)\n"
+
+/* Counter n is stored at first + n * step, and through index if that is not empty. */
+#define RAWPMU_LOW_(n, first, step, index) \
+	"mov " RAWPMU_INDEX_ "+8*" n "(%0), %%ecx\n" \
+	"rdpmc\n" \
+	"mov %%eax, " RAWPMU_COUNTS_ "+" first "+" step "*" n "(%0" index ")\n"
+#define RAWPMU_LOW_LADDER_(first, step, index) \
+	"14:" RAWPMU_LOW_("3", first, step, index) \
+	"13:" RAWPMU_LOW_("2", first, step, index) \
+	"12:" RAWPMU_LOW_("1", first, step, index) \
+	"11:" RAWPMU_LOW_("0", first, step, index) \
+	"10:"
+#define RAWPMU_TO_LOW_RUNG_(path, way) \
+	"cmpb $4, " path "(%0)\n" \
+	"ja 10" way "\n" \
+	"je 11" way "\n" \
+	"cmpb $2, " path "(%0)\n" \
+	"ja 12" way "\n" \
+	"je 13" way "\n" \
+	"jmp 14" way "\n"
+#define RAWPMU_ANY_LOW_(edge) \
+	RAWPMU_EACH_("%0", \
+		"mov " RAWPMU_INDEX_ "-8(%0,%%r8), %%ecx\n" \
+		"rdpmc\n" \
+		"mov %%eax, " RAWPMU_COUNTS_ "-8+" edge "(%0,%%r8)\n")
+
+#define RAWPMU_OPEN_PASS_ \
+	"mov " RAWPMU_OPENING_ "(%0), %%rax\n" \
+	"mov %%rax, " RAWPMU_PATH_ "(%0)\n"
+
+/* A fork leaves FAST and SEEN at 0, so a child always goes to the library, which turns it away. */
+#define RAWPMU_ENTER_(region, changed) RAWPMU_ASM_ goto( \
+	"test %0, %0\n" \
+	"jz 9f\n" \
+	"cmpl $0, " RAWPMU_ON_ "(%0)\n" \
+	"je 9f\n" \
+	"mov " RAWPMU_GENERATION_ "(%0), %%eax\n" \
+	"cmp " RAWPMU_FAST_ "(%0), %%eax\n" \
+	"je 4f\n" \
+	"cmp " RAWPMU_SEEN_ "(%0), %%eax\n" \
+	"jne %l1\n" \
+	"cmpq $0, " RAWPMU_SKIP_ "(%0)\n" \
+	"je 2f\n" \
+	"decq " RAWPMU_SKIP_ "(%0)\n" \
+	"movl $0, " RAWPMU_PATH_ "(%0)\n" \
+	"jmp 9f\n" \
+	"2:" RAWPMU_OPEN_PASS_ \
+	"cmp $6, %%al\n" \
+	"jne 3f\n" \
+	RAWPMU_PASS_WORD_("0", RAWPMU_ANY_WORD_("%0", RAWPMU_REINDEX_("%0"))) \
+	RAWPMU_ANY_FENCE_("%0") RAWPMU_ANY_LOW_("0") RAWPMU_PASS_TSC_("0") RAWPMU_ANY_FENCE_("%0") \
+	"jmp 9f\n" \
+	"3:" RAWPMU_PASS_WORD_("0", "") "lfence\n" RAWPMU_TO_LOW_RUNG_(RAWPMU_PATH_, "f") \
+	"4:" RAWPMU_OPEN_PASS_ RAWPMU_PASS_WORD_("0", "") \
+	"lfence\n" RAWPMU_LOW_LADDER_("0", "8", "") RAWPMU_PASS_TSC_("0") "lfence\n" \
+	"9:" \
+	: : "r"(region) : RAWPMU_CLOBBERS_ : changed)
+
+/*
+ * A mark goes where the cursor's low 16 bits say. The region has that much room, so too many marks
+ * need no check here, and the reader sees them in the cursor.
+ */
+#define RAWPMU_MARK_TSC_ \
+	"rdtsc\n" \
+	"movzwl " RAWPMU_CURSOR_ "(%0), %%esi\n" \
+	"mov %%eax, " RAWPMU_COUNTS_ "(%0,%%rsi)\n"
+#define RAWPMU_NEXT_MARK_ \
+	"mov " RAWPMU_STRIDE_ "(%0), %%eax\n" \
+	"add %%eax, " RAWPMU_CURSOR_ "(%0)\n"
+#define RAWPMU_MARK_(region) RAWPMU_ASM_( \
+	"test %0, %0\n" \
+	"jz 9f\n" \
+	"cmpb $1, " RAWPMU_MARK_PATH_ "(%0)\n" \
+	"jne 2f\n" \
+	"lfence\n" RAWPMU_MARK_TSC_ RAWPMU_LOW_LADDER_("4", "4", ",%%rsi") \
+	RAWPMU_NEXT_MARK_ "lfence\n" \
+	"jmp 9f\n" \
+	"4: cmpb $0, " RAWPMU_MARK_PATH_ "(%0)\n" \
+	"je 9f\n" \
+	"lfence\n" RAWPMU_MARK_TSC_ RAWPMU_TO_LOW_RUNG_(RAWPMU_MARK_PATH_, "b") \
+	"6:" RAWPMU_ANY_FENCE_("%0") RAWPMU_MARK_TSC_ \
+	"mov " RAWPMU_STRIDE_ "(%0), %%r8d\n" \
+	"add %0, %%rsi\n" \
+	"jmp 8f\n" \
+	"7: mov " RAWPMU_INDEX_ "-8(%0,%%r8,2), %%ecx\n" \
+	"rdpmc\n" \
+	"mov %%eax, " RAWPMU_COUNTS_ "(%%rsi,%%r8)\n" \
+	"8: sub $4, %%r8d\n" \
+	"jg 7b\n" \
+	RAWPMU_NEXT_MARK_ RAWPMU_ANY_FENCE_("%0") \
+	"jmp 9f\n" \
+	"2: cmpb $5, " RAWPMU_MARK_PATH_ "(%0)\n" \
+	"jb 4b\n" \
+	"ja 6b\n" \
+	"lfence\n" RAWPMU_MARK_TSC_ \
+	"addl $4, " RAWPMU_CURSOR_ "(%0)\n" \
+	"lfence\n" \
+	"9:" \
+	: : "r"(region) : RAWPMU_CLOBBERS_)
+
+#define RAWPMU_LEAVE_(region, closed) RAWPMU_ASM_ goto( \
+	"test %0, %0\n" \
+	"jz %l1\n" \
+	"cmpb $1, " RAWPMU_PATH_ "(%0)\n" \
+	"jb %l1\n" \
+	"ja 3f\n" \
+	"lfence\n" RAWPMU_PASS_TSC_("8") RAWPMU_LOW_LADDER_("4", "8", "") \
+	"lfence\n" RAWPMU_PASS_WORD_("8", "") \
+	"jmp 9f\n" \
+	"3: cmpb $6, " RAWPMU_PATH_ "(%0)\n" \
+	"je 4f\n" \
+	"lfence\n" RAWPMU_PASS_TSC_("8") RAWPMU_TO_LOW_RUNG_(RAWPMU_PATH_, "b") \
+	"4:" RAWPMU_ANY_FENCE_("%0") RAWPMU_PASS_TSC_("8") RAWPMU_ANY_LOW_("4") \
+	RAWPMU_ANY_FENCE_("%0") RAWPMU_PASS_WORD_("8", RAWPMU_ANY_WORD_("%0", "")) \
+	"9:" \
+	: : "r"(region) : RAWPMU_CLOBBERS_ : closed)
+
+/* clang-format on */
+
+RAWPMU_INLINE_ void rawpmu_enter_(struct rawpmu_region *region)
+{
+again:
+	RAWPMU_ENTER_(region, changed);
+	return;
+changed:
+	if (rawpmu_sync_(region))
+		goto again;
+}
+
+RAWPMU_INLINE_ void rawpmu_cancel_(struct rawpmu_region *region)
+{
+	if (region)
+		__asm__ __volatile__("movl $0, " RAWPMU_PATH_ "(%0)" : : "r"(region) : "memory");
+}
+
+#ifndef RAWPMU_OUT_OF_LINE_
+RAWPMU_INLINE_ void rawpmu_enter(struct rawpmu_region *region)
+{
+	rawpmu_enter_(region);
+}
+
+RAWPMU_INLINE_ void rawpmu_mark(struct rawpmu_region *region)
+{
+	RAWPMU_MARK_(region);
+}
+
+RAWPMU_INLINE_ void rawpmu_leave(struct rawpmu_region *region, uint64_t tag)
+{
+	RAWPMU_LEAVE_(region, closed);
+	rawpmu_publish_(region, tag);
+closed:;
+}
+
+RAWPMU_INLINE_ void rawpmu_cancel(struct rawpmu_region *region)
+{
+	rawpmu_cancel_(region);
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+#include "session.h"
+
+#include <string.h>
+
+enum { OPTIONS_MAX_BYTES = 4096 };
+
+/* A newer program's options are accepted as long as it has left the new ones at zero. */
+int read_options(const void *given, void *options, size_t size, const char *type,
+		 struct rawpmu_error *error)
+{
+	size_t given_size = given ? *(const size_t *)given : 0;
+
+	memset(options, 0, size);
+	if (!given)
+		return 0;
+	if (given_size < size || given_size > OPTIONS_MAX_BYTES)
+		return fail(error, EINVAL, "opts.size is %zu: set it to sizeof(struct %s)", given_size, type);
+	for (size_t i = size; i < given_size; i++)
+		if (((const char *)given)[i])
+			return fail(error, E2BIG, "opts has a member that librawpmu " RAWPMU_VERSION
+				    " does not know: upgrade the library");
+	memcpy(options, given, size);
+	return 0;
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+/* Obeying `rawpmu ctl`, between passes. Only a change of events makes system calls. */
+#include "recorder/region.h"
+#include "support/text.h"
+
+#include <string.h>
+
+static bool any_pass_is_open(const struct session *s)
+{
+	for (const struct region *region = s->regions; region; region = region->next)
+		if (region->hot->record.path != PATH_NONE)
+			return true;
+	return false;
+}
+
+static void answer(struct ring *ring, uint32_t request, const struct rawpmu_error *error)
+{
+	ring->answer = *error;
+	__atomic_store_n(&ring->answered, request, __ATOMIC_RELEASE);
+}
+
+/* The old ring is answered once the new one exists, so that whoever asked can find that. */
+static void restart(struct region *region, const char *events, const struct rawpmu_error *outcome)
+{
+	struct ring_file old = ring_take(&region->file);
+	struct rawpmu_error error = *outcome;
+	uint32_t request;
+
+	if (!old.ring)
+		return;
+	region->one_in = __atomic_load_n(&old.ring->one_in, __ATOMIC_RELAXED);
+	if (region_start(region, __atomic_load_n(&old.ring->on, __ATOMIC_RELAXED), &error))
+		session_note(region->session, "region '%s' is no longer recorded: %s", region->name, error.text);
+	request = __atomic_load_n(&old.ring->request, __ATOMIC_ACQUIRE);
+	if (!strncmp(old.ring->events, events, sizeof(old.ring->events)))
+		answer(old.ring, request, &error);
+	ring_finish(&old);
+}
+
+void regions_try_change(struct session *s)
+{
+	char events[sizeof(((struct ring *)0)->events)] = "";
+	struct rawpmu_error outcome = { 0 };
+	uint64_t changed_at = s->changed_at;
+	int saved_errno = errno;
+
+	if (any_pass_is_open(s)) {
+		for (struct region *region = s->regions; region; region = region->next)
+			region_set_limit(region);
+		return;
+	}
+	for (struct region *region = s->regions; region; region = region->next) {
+		if (region->change_waits)
+			memcpy(events, region->file.ring->events, sizeof(events) - 1);
+		region->change_waits = false;
+		region_count_smis(region, false);
+	}
+	session_change_events(s, events, &outcome);
+	for (struct region *region = s->regions; region; region = region->next) {
+		struct ring *ring = region->file.ring;
+
+		if (s->changed_at != changed_at)
+			restart(region, events, &outcome);
+		else if (ring)
+			answer(ring, __atomic_load_n(&ring->request, __ATOMIC_ACQUIRE), &outcome);
+	}
+	errno = saved_errno;
+}
+
+int rawpmu_sync_(struct rawpmu_region *hot)
+{
+	struct region *region = hot->cold;
+	struct ring *control = control_of(hot);
+
+	if (!region || !region->file.ring)
+		return false;
+	hot->record.path = hot->record.mark_path = PATH_NONE;
+	hot->seen = __atomic_load_n(&control->generation, __ATOMIC_ACQUIRE);
+	region->one_in = __atomic_load_n(&control->one_in, __ATOMIC_RELAXED);
+	hot->skip = 0;
+	hot->fast = region->one_in <= 1 && (uint8_t)hot->opening == PATH_FOUR ? hot->seen : 0;
+	region->change_waits = __atomic_load_n(&control->request, __ATOMIC_ACQUIRE) != control->answered;
+	region_set_limit(region);
+	if (region->change_waits)
+		regions_try_change(region->session);
+	return true;
+}

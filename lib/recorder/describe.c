@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* Everything that a reader needs to make sense of a ring's records. docs/capture-format.md lists the keys. */
+#include "recorder/region.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <link.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+#include <x86intrin.h>
+
+enum { BUILD_ID_MAX = 64 };
+
+#define put(out, ...) (fprintf(out, __VA_ARGS__), fputc(0, out))
+
+/* The first object is the program. */
+static int find_build_id(struct dl_phdr_info *object, size_t size, void *hex)
+{
+	(void)size;
+	for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+		const unsigned char *at = (const unsigned char *)(object->dlpi_addr + segment->p_vaddr);
+		const unsigned char *end = at + segment->p_memsz;
+
+		while (segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= end) {
+			const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+			const unsigned char *value = at + sizeof(*note) + (note->n_namesz + 3) / 4 * 4;
+
+			at = value + (note->n_descsz + 3) / 4 * 4;
+			if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof("GNU") || at > end)
+				continue;
+			for (size_t i = 0; i < note->n_descsz; i++)
+				append(hex, 2 * BUILD_ID_MAX + 1, "%02x", value[i]);
+			return 1;
+		}
+	}
+	return 1;
+}
+
+static void put_process(FILE *out)
+{
+	char build_id[2 * BUILD_ID_MAX + 1] = "";
+	struct timespec now;
+	struct utsname host;
+
+	dl_iterate_phdr(find_build_id, build_id);
+	uname(&host);
+	clock_gettime(CLOCK_REALTIME, &now);
+	put(out, "start.tsc=%llu", __rdtsc());
+	put(out, "start.unix_ns=%" PRId64, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
+	put(out, "program=%.200s", program_invocation_short_name);
+	put(out, "build_id=%s", build_id);
+	put(out, "pid=%d", getpid());
+	put(out, "tid=%d", gettid());
+	put(out, "kernel=%s", host.release);
+	put(out, "library=" RAWPMU_VERSION);
+}
+
+/* sysfs has the microcode's version only where the kernel can load one. */
+static void put_microcode(FILE *out, int cpu)
+{
+	char line[256];
+	FILE *info = NULL;
+
+	if (!read_setting(line, sizeof(line), "/sys/devices/system/cpu/cpu%d/microcode/version", cpu))
+		info = fopen("/proc/cpuinfo", "re");
+	for (int lines = 0; info && !has_prefix(line, "microcode"); lines++) {
+		if (lines == 16 || !fgets(line, sizeof(line), info)) {
+			*line = 0;
+			break;
+		}
+	}
+	if (info)
+		fclose(info);
+	put(out, "microcode=%s", trim(strchr(line, ':') ? strchr(line, ':') + 1 : line));
+}
+
+static void put_cpu(FILE *out, const struct session *s)
+{
+	const struct cpu *cpu = &s->catalog.cpu;
+	cpu_set_t allowed[8] = { 0 };
+
+	sched_getaffinity(0, sizeof(allowed), allowed);
+	put(out, "cpu=%d", cpu->number);
+	put(out, "cpu.pinned=%d", CPU_COUNT_S(sizeof(allowed), allowed) == 1);
+	put(out, "cpu.vendor=%s", cpu->vendor);
+	put(out, "cpu.brand=%s", cpu->brand);
+	put(out, "cpu.family=%u", cpu->family);
+	put(out, "cpu.model=%u", cpu->model);
+	put(out, "cpu.stepping=%u", cpu->stepping);
+	put(out, "cpu.core_type=%s", cpu->hybrid ? cpu->unit : "");
+	put(out, "cpu.smt=%d", cpu->smt);
+	put_microcode(out, cpu->number);
+	put(out, "pmu=%s", cpu->emulated ? "emulated" : !s->counters ? "none" : cpu->hypervisor ? "virtual" : "physical");
+}
+
+static void put_events(FILE *out, const struct session *s)
+{
+	for (size_t i = 0; i < s->events.count; i++) {
+		const struct event *event = &s->events.events[i];
+
+		put(out, "event=%s", event->name);
+		put(out, "event.native=%s", event->native);
+		put(out, "event.config=0x%" PRIx64, event->config);
+		put(out, "event.extra=0x%" PRIx64, event->extra_value);
+		put(out, "event.modes=%s", modes_name(event->modes));
+	}
+}
+
+static void put_costs(FILE *out, const struct region *region)
+{
+	fputs("costs=", out);
+	for (int flavour = 0; flavour < FLAVOURS; flavour++)
+		for (int interval = 0; interval < INTERVALS; interval++)
+			for (unsigned int q = 0; q <= region->layout.counters; q++)
+				fprintf(out, "%s%" PRId64, flavour || interval || q ? " " : "", region->costs.of[flavour][interval][q]);
+	fputc(0, out);
+}
+
+char *region_describe(const struct region *region, size_t *bytes)
+{
+	static const char *const fences[] = { "lfence", "none", "serialize" };
+	const struct session *s = region->session;
+	char *text = NULL;
+	FILE *out = open_memstream(&text, bytes);
+	bool failed;
+
+	if (!out)
+		return NULL;
+	put(out, "region=%s", region->name);
+	for (unsigned int i = 0; i < region->stage_count; i++)
+		put(out, "stage=%s", region->stages[i]);
+	put_events(out, s);
+	put(out, "counters=%u", region->layout.counters);
+	put(out, "mark_counters=%u", region->layout.mark_counters);
+	put_costs(out, region);
+	put(out, "backend=%s", s->backend->name);
+	put(out, "fence=%s", fences[s->fence]);
+	put(out, "flags_known=%u", s->backend->flags_known);
+	put(out, "tsc_khz=%" PRIu64, s->tsc_khz);
+	put(out, "notes=%s", s->notes);
+	put_cpu(out, s);
+	put_process(out);
+	failed = ferror(out);
+	if (!fclose(out) && !failed)
+		return text;
+	free(text);
+	return NULL;
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+/* Captures with passes that a test makes up. A tick is a nanosecond, and the probes cost nothing. */
+#ifndef TESTS_SYNTHETIC_H
+#define TESTS_SYNTHETIC_H
+
+#include "capture/capture.h"
+#include "capture/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+struct synthetic {
+	struct capture_writer writer;
+	struct record_layout layout;
+	uint32_t stream;
+	uint64_t now, written;
+	size_t waiting;
+	uint64_t buffer[32 << 10];
+};
+
+static inline uint64_t next_random(uint64_t *state)
+{
+	uint64_t z = *state += 0x9e3779b97f4a7c15ULL;
+
+	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
+	z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
+	return z ^ z >> 31;
+}
+
+static inline double uniform(uint64_t *state)
+{
+	return ((double)(next_random(state) >> 11) + 0.5) * 0x1p-53;
+}
+
+static inline void synthetic_flush(struct synthetic *s)
+{
+	if (s->waiting)
+		writer_add_passes(&s->writer, s->stream, &(struct passes_payload){ .first = s->written, .smis = UINT64_MAX },
+				  s->buffer, s->waiting, record_bytes(&s->layout));
+	s->written += s->waiting;
+	s->waiting = 0;
+}
+
+/* The region is "path" on a Skylake server, with stages "s0" and so on, and these generic or table events. */
+static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned int stages, const char *events)
+{
+	struct cpu cpu = { .vendor = "GenuineIntel", .family = 6, .model = 0x55, .uarch = UARCH_SKYLAKE, .unit = "cpu_core", .config_bits = ~0ULL };
+	struct event_list list = { 0 };
+	struct catalog catalog;
+	char *text;
+	size_t bytes;
+	FILE *out = open_memstream(&text, &bytes);
+
+	catalog_init(&catalog, &cpu);
+	if (event_list_parse(&catalog, events, MODE_USER, &list, NULL))
+		abort();
+	synthetic_flush(s);
+	s->layout = (struct record_layout){ list.count, list.count, MAX(stages, 1) - 1 };
+	fprintf(out, "region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor=GenuineIntel\ncpu.family=6\n"
+		"cpu.model=85\npmu=synthetic\nfence=lfence\ncounters=%zu\nmark_counters=%zu\n", list.count, list.count);
+	for (unsigned int i = 0; i < stages; i++)
+		fprintf(out, "stage=s%u\n", i);
+	for (const struct event *e = list.events; list.count && e < list.events + list.count; e++)
+		fprintf(out, "event=%s\nevent.native=%s\nevent.config=%llu\nevent.extra=0\nevent.modes=%s\n", e->name, e->native,
+			(unsigned long long)e->config, modes_name(e->modes));
+	fputs("costs=", out);
+	for (size_t i = 0; i < (size_t)FLAVOURS * INTERVALS * (1 + list.count); i++)
+		fputs("0 ", out);
+	fputs("\n", out);
+	fclose(out);
+	for (size_t i = 0; i < bytes; i++)
+		text[i] = (char)(text[i] == '\n' ? 0 : text[i]);
+	s->stream = writer_add_stream(&s->writer, run, text, bytes);
+	free(text);
+	event_list_free(&list);
+	catalog_free(&catalog);
+}
+
+/* @values has, for each stage, its time and then its counts. @disturbance is added to the word. */
+static inline void synthetic_pass(struct synthetic *s, const uint64_t *values, uint64_t disturbance)
+{
+	const struct record_layout *layout = &s->layout;
+	struct record *record = (struct record *)((char *)s->buffer + s->waiting * record_bytes(layout));
+	uint32_t *after = (uint32_t *)(record + 1), width = 1 + layout->counters;
+
+	*record = (struct record){ { 0, disturbance }, { s->now }, s->written + s->waiting, .cursor = cursor_after(layout, layout->marks) };
+	for (unsigned int q = 0; q < width; q++) {
+		/* The counters are about to wrap. */
+		uint64_t reading = q ? UINT32_MAX - 5 : s->now;
+
+		if (q)
+			after[2 * (size_t)(q - 1)] = reading;
+		for (unsigned int stage = 0; stage <= layout->marks; stage++) {
+			reading += values[stage * width + q];
+			if (stage < layout->marks)
+				after[cursor_after(layout, stage) / 4 + q] = reading;
+		}
+		if (q)
+			after[2 * q - 1] = reading;
+		else
+			record->tsc[1] = reading;
+	}
+	s->now += 1000;
+	if ((++s->waiting + 1) * record_bytes(layout) > sizeof(s->buffer))
+		synthetic_flush(s);
+}
+
+static inline struct synthetic *synthetic_start(int fd)
+{
+	struct synthetic *s = calloc(1, sizeof(*s));
+
+	writer_start(&s->writer, fd < 0 ? memfd_create("synthetic", 0) : fd);
+	return s;
+}
+
+static inline struct capture synthetic_finish(struct synthetic *s)
+{
+	struct rawpmu_error error;
+	struct capture capture;
+
+	synthetic_flush(s);
+	writer_finish(&s->writer);
+	if (s->writer.failure || capture_open(&capture, s->writer.fd, "synthetic", &error))
+		abort();
+	free(s);
+	return capture;
+}
+
+#endif
