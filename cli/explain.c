@@ -24,8 +24,9 @@ struct long_text verdict_text(const struct explanation *e)
 		append(t.text, sizeof(t.text), "Too few passes: fewer than %d are at or beyond %s. Record more, or lower --tail.",
 		       LEAST_TAIL_PASSES, percentile_name(e->percentile).text);
 	else if (e->verdict == TAIL_NONE)
-		append(t.text, sizeof(t.text), "There is no tail to explain: %s is %s ns, close to the median's %s ns.",
-		       percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text, count_cell(ns[AT_MEDIAN]).text);
+		append(t.text, sizeof(t.text), "There is no tail to explain: %s is %s ns, close to the median's %s ns. The slowest pass took %s ns.",
+		       percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text, count_cell(ns[AT_MEDIAN]).text,
+		       count_cell(e->typical.series->max).text);
 	if (e->verdict != TAIL_UNEXPLAINED)
 		return t;
 	append(t.text, sizeof(t.text), "The recorded events do not explain most of the tail. ");

@@ -14,10 +14,13 @@ PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
-# The selftests use the library that ships, and a second copy of its CPUID decoder to know the host.
-SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c) \
-	lib/cpu/cpuid.c lib/cpu/uarch.c lib/support/text.c) $(BUILD)/librawpmu.a
+# The selftests use the library that ships, and a second copy of its insides to read CPUID and rings.
+SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c)) \
+	$(BUILD)/librawpmu.a $(BUILD)/tests/insides.a
 LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) $(TOOL_LIBS) -o $@
+
+$(BUILD)/tests/insides.a: $(TOOL_OBJECTS) $(LIB_OBJECTS)
+	mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
 
 $(HARNESS):
 	@mkdir -p $(@D)

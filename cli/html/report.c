@@ -178,24 +178,21 @@ static void write_worst(const struct view *v, size_t listed)
 {
 	const struct captured_region *region = v->region;
 
-	fputs("<h3>The slowest passes</h3>\n<div class=\"scroll\"><table><thead><tr><th>tag</th>", v->out);
-	for (unsigned int column = 0; column < region->columns; column++)
+	fputs("<h3>The slowest passes</h3>\n<div class=\"scroll\"><table><thead><tr><th>tag</th><th>flags</th><td>ns</td>", v->out);
+	for (unsigned int row = 1; row < region->rows; row++)
+		element(v->out, "td", row_name(region, row));
+	for (unsigned int column = 1; column < region->columns; column++)
 		element(v->out, "td", column_title(region, column).text);
-	for (unsigned int row = 1; row < region->rows; row++) {
-		fputs("<td>", v->out);
-		print_markup(v->out, "%s ns", row_name(region, row));
-		fputs("</td>", v->out);
-	}
-	fputs("<th>flags</th></tr></thead>\n", v->out);
+	fputs("</tr></thead>\n", v->out);
 	for (size_t i = 0; i < MIN(listed, v->worst.count); i++) {
 		const struct kept_pass *pass = v->worst.passes[i];
 
 		fprintf(v->out, "<tr><th>%" PRIu64 "</th>", pass->tag);
-		for (unsigned int column = 0; column < region->columns; column++)
-			number_element(v->out, pass->values[column]);
-		for (unsigned int row = 1; row < region->rows; row++)
-			number_element(v->out, pass->values[(size_t)row * region->columns]);
 		element(v->out, "th", flags_text(pass->flags, ", ").text);
+		for (unsigned int row = 0; row < region->rows; row++)
+			number_element(v->out, pass->values[(size_t)row * region->columns]);
+		for (unsigned int column = 1; column < region->columns; column++)
+			number_element(v->out, pass->values[column]);
 		fputs("</tr>\n", v->out);
 	}
 	fputs("</table></div>\n", v->out);
@@ -260,7 +257,8 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 		must(worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
 		or_die(summarise(&selection, &request, &v->summary, &error) || explain_tail(&selection, 0, &v->explanation, &error), &error);
 		worst_sort(&v->worst);
-		for (size_t n = 0; n < MIN(v->worst.count, SLOWEST_DRAWN); n++)
+		/* The slowest are drawn last, on top. */
+		for (size_t n = MIN(v->worst.count, SLOWEST_DRAWN); n--;)
 			add_dot(v, v->worst.passes[n]->unix_ns, v->worst.passes[n]->flags, v->worst.passes[n]->values);
 		write_region(v, &selection, worst ? worst : LISTED);
 		summary_free(&v->summary);

@@ -14,7 +14,7 @@
 #define LEAST_SHARE 0.1
 #define LEAST_UNEXPLAINED_SHARE 0.25
 
-enum { TSC_GRAIN_NS = 10, COMFORTABLE_TAIL = 20, LEAST_FREQUENCY_TICKS = 200 };
+enum { TSC_GRAIN_NS = 10, LEAST_FREQUENCY_TICKS = 200 };
 
 /* The first that a pass has accounts for it: a fault or a switch brings interrupts and misses along. */
 static const struct {
@@ -247,9 +247,13 @@ static uint64_t passes_from(percentile_t percentile, uint64_t count)
 
 static percentile_t choose_percentile(uint64_t count)
 {
-	if (passes_from(PERCENTILE(99.9), count) >= COMFORTABLE_TAIL)
-		return PERCENTILE(99.9);
-	return passes_from(PERCENTILE(99), count) >= COMFORTABLE_TAIL ? PERCENTILE(99) : PERCENTILE(90);
+	static const percentile_t choices[] = { PERCENTILE(99.9), PERCENTILE(99.8), PERCENTILE(99.5), PERCENTILE(99),
+						PERCENTILE(98), PERCENTILE(95), PERCENTILE(90) };
+	size_t i = 0;
+
+	while (i < ARRAY_SIZE(choices) - 1 && passes_from(choices[i], count) < LEAST_TAIL_PASSES)
+		i++;
+	return choices[i];
 }
 
 static int study_tail(const struct selection *selection, struct explanation *e, struct rawpmu_error *error)

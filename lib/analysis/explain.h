@@ -63,7 +63,7 @@ struct explanation {
 
 enum { LEAST_TAIL_PASSES = 5 };
 
-/* A percentile of 0 is the highest of p99.9, p99 and p90 that has passes enough. Free it either way. */
+/* A percentile of 0 is p99.9, or as near to it as there are passes for. Free it either way. */
 int explain_tail(const struct selection *selection, percentile_t percentile, struct explanation *explanation,
 		 struct rawpmu_error *error);
 void explanation_free(struct explanation *explanation);

@@ -124,7 +124,10 @@ double rawpmu_metric(const struct rawpmu *pmu, const char *metric, const int64_t
  * A region records every pass for the rawpmu command, and lasts until its session is closed.
  * @stages is a list of names, or NULL. A pass has one mark fewer than it has stages.
  */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow" /* g++ objects to a function with a structure's name */
 struct rawpmu_region *rawpmu_region(struct rawpmu *pmu, const char *name, const char *stages);
+#pragma GCC diagnostic pop
 struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, const char *stages,
 					 const struct rawpmu_region_opts *opts,
 					 struct rawpmu_error *error);

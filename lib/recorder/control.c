@@ -19,22 +19,18 @@ static void answer(struct ring *ring, uint32_t request, const struct rawpmu_erro
 	__atomic_store_n(&ring->answered, request, __ATOMIC_RELEASE);
 }
 
-/* The old ring is answered once the new one exists, so that whoever asked can find that. */
-static void restart(struct region *region, const char *events, const struct rawpmu_error *outcome)
+static void restart(struct region *region, struct rawpmu_error *outcome)
 {
-	struct ring_file old = ring_take(&region->file);
-	struct rawpmu_error error = *outcome;
-	uint32_t request;
+	struct ring *old;
 
-	if (!old.ring)
+	region->previous = ring_take(&region->file);
+	old = region->previous.ring;
+	if (!old)
 		return;
-	region->one_in = __atomic_load_n(&old.ring->one_in, __ATOMIC_RELAXED);
-	if (region_start(region, __atomic_load_n(&old.ring->on, __ATOMIC_RELAXED), &error))
-		session_note(region->session, "region '%s' is no longer recorded: %s", region->name, error.text);
-	request = __atomic_load_n(&old.ring->request, __ATOMIC_ACQUIRE);
-	if (!strncmp(old.ring->events, events, sizeof(old.ring->events)))
-		answer(old.ring, request, &error);
-	ring_finish(&old);
+	region->one_in = __atomic_load_n(&old->one_in, __ATOMIC_RELAXED);
+	if (region_start(region, __atomic_load_n(&old->on, __ATOMIC_RELAXED), outcome))
+		session_note(region->session, "region '%s' is no longer recorded: %s", region->name, outcome->text);
+	__atomic_store_n(&old->finished, true, __ATOMIC_RELEASE);
 }
 
 void regions_try_change(struct session *s)
@@ -56,13 +52,16 @@ void regions_try_change(struct session *s)
 		region_count_smis(region, false);
 	}
 	session_change_events(s, events, &outcome);
+	for (struct region *region = s->regions; s->changed_at != changed_at && region; region = region->next)
+		restart(region, &outcome);
+	/* Only now, so that whoever asked finds every new ring. */
 	for (struct region *region = s->regions; region; region = region->next) {
-		struct ring *ring = region->file.ring;
+		struct ring *asked = region->previous.ring ? region->previous.ring : region->file.ring;
 
-		if (s->changed_at != changed_at)
-			restart(region, events, &outcome);
-		else if (ring)
-			answer(ring, __atomic_load_n(&ring->request, __ATOMIC_ACQUIRE), &outcome);
+		if (asked)
+			answer(asked, __atomic_load_n(&asked->request, __ATOMIC_ACQUIRE), &outcome);
+		ring_finish(&region->previous);
+		region_set_limit(region);
 	}
 	errno = saved_errno;
 }

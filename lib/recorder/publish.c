@@ -18,6 +18,8 @@ static inline void copy_to_ring(struct rawpmu_region *hot)
 
 	__asm__ volatile("rep movsq" : "+D"(hot->slot), "+S"(from), "+c"(words) : : "memory");
 	__atomic_store_n(&control_of(hot)->head, ++hot->head, __ATOMIC_RELEASE);
+	/* A reader had these lines last. A prefetch past the ring's end does no harm. */
+	__asm__ volatile("prefetchw 256(%0)" : : "r"(hot->slot));
 }
 
 static inline void close_pass(struct rawpmu_region *hot)

@@ -42,7 +42,7 @@ void region_aim(struct region *region, const struct record_layout *layout)
 
 	memcpy(hot->as_session, s->hot, sizeof(hot->as_session));
 	hot->word = hot_word_page(s->hot);
-	hot->opening = path_for(s, layout->counters) | path_for(s, layout->mark_counters) << 8 |
+	hot->opening = (!layout->counters && s->backend->flags_known ? PATH_GENERAL : path_for(s, layout->counters)) | path_for(s, layout->mark_counters) << 8 |
 		       (uint64_t)cursor_after(layout, 0) << 32;
 	hot->stride = mark_bytes(layout);
 	hot->record_words = record_bytes(layout) / 8;

@@ -41,7 +41,7 @@ struct region {
 
 	struct record_layout layout;
 	struct probe_costs costs;
-	struct ring_file file;
+	struct ring_file file, previous; /* the second, only while the events change */
 	uint64_t capacity, data_offset, wraps_at; /* copies, since others can write to the ring */
 	uint32_t one_in;
 	uint64_t random, threshold_ticks, first_smi_count;

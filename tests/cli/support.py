@@ -27,6 +27,11 @@ def run(*command, env=None, **options):
     )
 
 
+def in_lab_root(path):
+    """Where tests/lab/enter has a path of the checkout."""
+    return Path("/mnt") / path.relative_to(ROOT)
+
+
 def dump_text(vendor, signature, leaves, heading="CPU 0:"):
     """What `cpuid -r` prints for a CPU with these leaves: {(leaf, subleaf): registers}."""
     ebx, edx, ecx = struct.unpack("<3I", vendor.encode())
@@ -89,6 +94,13 @@ class Case(unittest.TestCase):
         self.assertIn(reason, done.stderr)
         self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def render(self, page, fragment=""):
+        """The page's DOM, once Chromium has loaded it and run its scripts."""
+        profile = f"--user-data-dir={in_lab_root(self.scratch)}/chromium"
+        offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = [ROOT / "tests/lab/enter", "chromium", "--headless", "--no-sandbox", *offline]
+        return self.succeed(*browser, profile, "--dump-dom", f"file://{in_lab_root(page)}{fragment}")
 
     def in_lab(self, cpu, commands, *options):
         """Runs {name: shell command} in one guest. Returns each one's CompletedProcess."""

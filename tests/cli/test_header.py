@@ -21,6 +21,11 @@ int main(void)
     struct rawpmu *pmu = rawpmu_open("cycles", NULL, NULL);
     pair(pmu, &span);
     (void)rawpmu_read(pmu, 0);
+    struct rawpmu_region *region = rawpmu_region(pmu, "r", "a,b");
+    rawpmu_enter(region);
+    rawpmu_mark(region);
+    rawpmu_leave(region, 1);
+    rawpmu_cancel(region);
     return !pmu || (rawpmu_raw_ticks(pmu, &span) > 0) != EXPECTED;
 }}
 """

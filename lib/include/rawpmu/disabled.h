@@ -66,7 +66,10 @@ RAWPMU_OFF_ double rawpmu_metric(RAWPMU_PMU_, const char *metric RAWPMU_ANY_,
 #define RAWPMU_REGION_ struct rawpmu_region *region RAWPMU_ANY_
 #define RAWPMU_NAMES_ const char *name RAWPMU_ANY_, const char *stages RAWPMU_ANY_
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 RAWPMU_OFF_ struct rawpmu_region *rawpmu_region(RAWPMU_PMU_, RAWPMU_NAMES_) { return NULL; }
+#pragma GCC diagnostic pop
 RAWPMU_OFF_ struct rawpmu_region *rawpmu_region_with(RAWPMU_PMU_, RAWPMU_NAMES_,
 						     const struct rawpmu_region_opts *opts RAWPMU_ANY_,
 						     struct rawpmu_error *error)

@@ -13,7 +13,8 @@
 
 /*
  * A region starts as a session does, and lib/recorder/region.h mirrors the rest. A path is 0 for
- * none, 1 to 5 for four counters down to none with lfence, and 6 for the general one.
+ * none, 1 to 4 for four counters down to one with lfence, 5 for the TSC alone, and 6 for all else.
+ * Path 5 has no disturbance word, so its last read needs no fence after it.
  */
 #define RAWPMU_WORD_AT_		"416"	/* points to the disturbance word */
 #define RAWPMU_FAST_		"424"	/* as SEEN if every pass takes path 1, and otherwise 0 */
@@ -51,11 +52,10 @@
 	"11:" RAWPMU_LOW_("0", first, step, index) \
 	"10:"
 #define RAWPMU_TO_LOW_RUNG_(path, way) \
-	"cmpb $4, " path "(%0)\n" \
-	"ja 10" way "\n" \
-	"je 11" way "\n" \
+	"cmpb $3, " path "(%0)\n" \
+	"ja 11" way "\n" \
+	"je 12" way "\n" \
 	"cmpb $2, " path "(%0)\n" \
-	"ja 12" way "\n" \
 	"je 13" way "\n" \
 	"jmp 14" way "\n"
 #define RAWPMU_ANY_LOW_(edge) \
@@ -85,8 +85,12 @@
 	"movl $0, " RAWPMU_PATH_ "(%0)\n" \
 	"jmp 9f\n" \
 	"2:" RAWPMU_OPEN_PASS_ \
-	"cmp $6, %%al\n" \
-	"jne 3f\n" \
+	"cmp $5, %%al\n" \
+	"jb 3f\n" \
+	"ja 6f\n" \
+	"lfence\n" \
+	"jmp 10f\n" \
+	"6:" \
 	RAWPMU_PASS_WORD_("0", RAWPMU_ANY_WORD_("%0", RAWPMU_REINDEX_("%0"))) \
 	RAWPMU_ANY_FENCE_("%0") RAWPMU_ANY_LOW_("0") RAWPMU_PASS_TSC_("0") RAWPMU_ANY_FENCE_("%0") \
 	"jmp 9f\n" \
@@ -147,9 +151,12 @@
 	"lfence\n" RAWPMU_PASS_TSC_("8") RAWPMU_LOW_LADDER_("4", "8", "") \
 	"lfence\n" RAWPMU_PASS_WORD_("8", "") \
 	"jmp 9f\n" \
-	"3: cmpb $6, " RAWPMU_PATH_ "(%0)\n" \
-	"je 4f\n" \
-	"lfence\n" RAWPMU_PASS_TSC_("8") RAWPMU_TO_LOW_RUNG_(RAWPMU_PATH_, "b") \
+	"3: cmpb $5, " RAWPMU_PATH_ "(%0)\n" \
+	"ja 4f\n" \
+	"lfence\n" RAWPMU_PASS_TSC_("8") \
+	"je 5f\n" RAWPMU_TO_LOW_RUNG_(RAWPMU_PATH_, "b") \
+	"5: movq $0, " RAWPMU_WORDS_ "+8(%0)\n" \
+	"jmp 9f\n" \
 	"4:" RAWPMU_ANY_FENCE_("%0") RAWPMU_PASS_TSC_("8") RAWPMU_ANY_LOW_("4") \
 	RAWPMU_ANY_FENCE_("%0") RAWPMU_PASS_WORD_("8", RAWPMU_ANY_WORD_("%0", "")) \
 	"9:" \

@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: MIT
+"""Writes captures from docs/capture-format.md alone, so the tests hold the reader to that page."""
+
+import struct
+import zlib
+
+ENCODINGS = {"cycles": 0x3C, "instructions": 0xC0, "branch-misses": 0xC5}
+
+
+def checked(data):
+    return data + struct.pack("<I", zlib.crc32(data))
+
+
+def header(version=1):
+    return checked(b"RAWPMU\r\n" + struct.pack("<I", version))
+
+
+def chunk(kind, stream, payload):
+    return checked(struct.pack("<4I", kind, stream, len(payload), zlib.crc32(payload))) + payload
+
+
+def stream(number=0, run=0, region="path", stages=(), events=(), **more):
+    """A tick is a nanosecond, and the probes cost nothing."""
+    keys = {
+        "region": region,
+        "backend": "module",
+        "fence": "lfence",
+        "flags_known": 63,
+        "tsc_khz": 1000000,
+        "counters": len(events),
+        "mark_counters": len(events),
+        "costs": " ".join("0" * 8 * (1 + len(events))),
+        "cpu.vendor": "GenuineIntel",
+        "cpu.family": 6,
+        "cpu.model": 85,
+        "pmu": "physical",
+        "program": "made-up",
+        **more,
+    }
+    lines = [f"{key}={value}" for key, value in keys.items()]
+    lines += [f"stage={name}" for name in stages]
+    for name in events:
+        lines += [f"event={name}", "event.native=", f"event.config={ENCODINGS.get(name, 1)}"]
+        lines += ["event.extra=0", "event.modes=u"]
+    return chunk(1, number, struct.pack("<2I", run, 0) + "".join(f"{x}\0" for x in lines).encode())
+
+
+def record(tag, stages, word=0):
+    """stages: for each, its ticks and then its counts."""
+    readings = [[0] * len(stages[0])]
+    for stage in stages:
+        readings.append([a + b for a, b in zip(readings[-1], stage, strict=True)])
+    after = [value for count in readings[-1][1:] for value in (0, count)]
+    after += [value for mark in readings[1:-1] for value in mark]
+    start = (tag + 1) << 32
+    head = struct.pack("<5Q2I", 0, word, start, start + readings[-1][0], tag, 0, 4 * len(after))
+    return head + struct.pack(f"<{len(after)}I", *after) + bytes(len(after) % 2 * 4)
+
+
+def passes(records, number=0, dropped=0):
+    return chunk(2, number, struct.pack("<3Q2I", 0, dropped, 2**64 - 1, 1, 0) + b"".join(records))
+
+
+END = chunk(3, 0, b"")
+
+
+def runs_of(times, runs=5, **description):
+    """Runs of one stage, each 1% slower than the last."""
+    data = header()
+    for run in range(runs):
+        counts = [50] * len(description.get("events", ()))
+        records = [record(i, [[ns * (100 + run) // 100, *counts]]) for i, ns in enumerate(times)]
+        data += stream(run, run, **description) + passes(records, run)
+    return data + END

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How often diff cries wolf, and how often it sees one: 100 seeded trials of a million passes a side. */
+#include "../support/harness.h"
+#include "../support/synthetic.h"
+#include "analysis/compare.h"
+
+#include <math.h>
+
+enum { TRIALS = 100, RUNS = 5, PASSES = 200000, SHAPES = 1 << 16 };
+
+static double normal(uint64_t *random)
+{
+	return sqrt(-2 * log(uniform(random))) * cos(2 * M_PI * uniform(random));
+}
+
+/*
+ * About 400 ns with a long tail. Each run is off by 3% or so, drifts by up to 4%, and has bursts of
+ * some 500 passes that are a third slower. @shift stretches the slowest half of one percent.
+ */
+static struct estimate estimate_build(uint64_t seed, double shift)
+{
+	static const struct statistic p999 = { 0, 0, PERCENTILE(99.9) };
+	static double shapes[SHAPES];
+	struct synthetic *s = synthetic_start(-1);
+	struct estimate estimate;
+	struct capture capture;
+	struct selection all;
+
+	for (int i = 0; !shapes[SHAPES - 1]; i++)
+		shapes[i] = 350 * pow((i + 0.5) / SHAPES, -0.2);
+	for (uint32_t run = 0; run < RUNS; run++) {
+		double level = 1 + 0.03 * normal(&seed), drift = 0.08 * (uniform(&seed) - 0.5) / PASSES;
+		bool burst = false;
+
+		synthetic_stream(s, run, 0, "");
+		for (int pass = 0; pass < PASSES; pass++, level += drift) {
+			uint64_t random = next_random(&seed), shape = random % SHAPES;
+
+			burst ^= (random >> 32) % (burst ? 500 : 20000) == 0;
+			synthetic_pass(s, &(uint64_t){ (uint64_t)(shapes[shape] * level * (burst ? 1.33 : 1) * (shape < SHAPES / 200 ? shift : 1)) }, 0);
+		}
+	}
+	capture = synthetic_finish(s);
+	all = select_all(&capture, capture.regions);
+	if (estimate_statistics(&all, &p999, 1, &estimate, &(struct rawpmu_error){ 0 }))
+		abort();
+	capture_close(&capture);
+	return estimate;
+}
+
+FIXTURE(trials) { int unused; };
+FIXTURE_SETUP(trials) {}
+FIXTURE_TEARDOWN(trials) {}
+
+/* Only a test with a fixture can ask for more time. */
+TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
+{
+	const struct limit tenth = { true, true, 0.1 }, any = { true, true, 0 };
+	int alarms = 0, alarms_at_zero = 0, found = 0;
+
+	for (uint64_t trial = 0; trial < TRIALS; trial++) {
+		struct estimate old = estimate_build(3 * trial, 1), same = estimate_build(3 * trial + 1, 1);
+		struct estimate worse = estimate_build(3 * trial + 2, 1.2);
+
+		alarms += judge(&old, &same, &tenth, false) == OUTCOME_FAILED;
+		alarms_at_zero += judge(&old, &same, &any, false) == OUTCOME_FAILED;
+		found += judge(&old, &worse, &tenth, false) == OUTCOME_FAILED;
+	}
+	TH_LOG("false alarms: %d at +10%%, %d at +0%%; shifts found: %d", alarms, alarms_at_zero, found);
+	EXPECT_LE(alarms, 5);
+	EXPECT_LE(alarms_at_zero, 5);
+	EXPECT_GE(found, 95);
+}
+
+TEST(verdicts)
+{
+	const struct estimate old = { 100, 4, 5, false }, few = { 200, 4, 2, false }, none = { 0 };
+	const struct limit over = { true, true, 0.1 }, under = { false, false, -10 };
+
+	EXPECT_EQ(OUTCOME_PASSED, judge(&old, &(struct estimate){ 102, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &(struct estimate){ 108, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &(struct estimate){ 112, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &(struct estimate){ 112, 400, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &(struct estimate){ 80, 4, 5, false }, &under, false));
+	EXPECT_EQ(OUTCOME_PASSED, judge(&old, &(struct estimate){ 120, 4, 5, false }, &under, false));
+	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &few, &over, false));
+	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &few, &over, true));
+	EXPECT_EQ(OUTCOME_UNMEASURED, judge(&old, &none, &over, true));
+}
+
+TEST_HARNESS_MAIN

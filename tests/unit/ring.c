@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A writer at full speed on a small ring, and a reader that cannot keep up. */
+#include "../support/harness.h"
+#include "capture/live.h"
+#include "recorder/region.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+enum { PASSES = 2000000, STAGES = 8 };
+
+static struct rawpmu *pmu;
+
+static struct rawpmu_region *open_region(unsigned int one_in)
+{
+	struct rawpmu_region_opts opts = { .size = sizeof(opts), .ring_bytes = RING_LEAST_BYTES, .one_in = one_in };
+
+	pmu = rawpmu_open("", &(struct rawpmu_opts){ .size = sizeof(struct rawpmu_opts), .backend = "time" }, NULL);
+	return rawpmu_region_with(pmu, "ring", "a,b,c,d,e,f,g,h", &opts, NULL);
+}
+
+static void pass(struct rawpmu_region *region, uint64_t tag)
+{
+	rawpmu_enter(region);
+	for (int i = 1; i < STAGES; i++)
+		rawpmu_mark(region);
+	rawpmu_leave(region, tag);
+}
+
+static void *write_passes(void *region)
+{
+	for (uint64_t tag = 0; tag < PASSES; tag++)
+		pass(region, tag);
+	return NULL;
+}
+
+/* Parts of two passes would have the wrong tag, or times out of order. */
+static bool is_whole(const struct record *record, const struct record_layout *layout, uint64_t sequence)
+{
+	uint64_t ticks = 0;
+
+	for (unsigned int stage = 0; stage < STAGES; stage++)
+		ticks += record_difference(record, layout, stage, stage + 1, 0);
+	return record->tag == sequence && ticks == record->tsc[1] - record->tsc[0];
+}
+
+TEST(a_slow_reader_counts_its_drops_and_sees_no_torn_record)
+{
+	static uint64_t buffer[RING_LEAST_BYTES / 8];
+	struct rawpmu_region *region = open_region(0);
+	const struct ring *ring = region->cold->file.ring;
+	uint64_t next = 0, dropped = 0, read = 0, torn = 0, rounds = 0;
+	pthread_t writer;
+
+	ASSERT_EQ(0, pthread_create(&writer, NULL, write_passes, region));
+	while (next < PASSES) {
+		size_t count = ring_copy(ring, (const char *)ring + ring->data_offset, ring->capacity, ring->record_bytes, &next,
+					 &dropped, buffer, rounds++ % 2 ? 3 : SIZE_MAX);
+
+		for (size_t i = 0; i < count; i++)
+			torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes), &region->cold->layout, next - count + i);
+		read += count;
+		/* Long enough to be lapped, so that it reads just where the writer is. */
+		if (rounds % 4 == 0)
+			usleep(100);
+	}
+	pthread_join(writer, NULL);
+	EXPECT_EQ(0U, torn);
+	EXPECT_EQ((uint64_t)PASSES, read + dropped);
+	EXPECT_GT(dropped, 0U);
+	EXPECT_GT(read, 0U);
+	rawpmu_close(pmu);
+}
+
+TEST(the_record_that_is_being_overwritten_is_never_read)
+{
+	uint64_t records[4] = { 4, 5, 2, 3 }, copied[4], next = 0, dropped = 0;
+	struct ring ring = { .head = 6 };
+
+	ASSERT_EQ(1U, ring_copy(&ring, (const char *)records, 4, 8, &next, &dropped, copied, 4));
+	EXPECT_EQ(3U, copied[0]);
+	EXPECT_EQ(3U, dropped);
+}
+
+/* A fixed interval of 10 would see all of the slow passes, or none. */
+TEST(sampling_is_jittered)
+{
+	struct rawpmu_region *region = open_region(10);
+	unsigned int by_phase[10] = { 0 };
+
+	for (uint64_t tag = 0; tag < 200000; tag++) {
+		uint64_t before = region->head;
+
+		pass(region, tag);
+		by_phase[tag % 10] += region->head != before;
+	}
+	for (int phase = 0; phase < 10; phase++)
+		EXPECT_LT(abs((int)by_phase[phase] - 2000), 400);
+	rawpmu_close(pmu);
+}
+
+TEST(recording_takes_no_page_fault)
+{
+	struct rawpmu_region *region = open_region(0);
+	struct rusage before, after;
+
+	pass(region, 0);
+	getrusage(RUSAGE_THREAD, &before);
+	for (uint64_t tag = 0; tag < 5000; tag++)
+		pass(region, tag);
+	getrusage(RUSAGE_THREAD, &after);
+	EXPECT_EQ(before.ru_minflt, after.ru_minflt);
+	rawpmu_close(pmu);
+}
+
+TEST(bad_arguments)
+{
+	struct rawpmu_region *region = open_region(0);
+	struct rawpmu_error error;
+	char name[200] = "";
+
+	EXPECT_EQ(region, rawpmu_region(pmu, " ring\n", "a, b,c,d,e,f,g,\r\nh,"));
+	EXPECT_EQ(NULL, rawpmu_region_with(pmu, "ring", "a", NULL, &error));
+	EXPECT_HAS(error.text, "with other stages");
+	EXPECT_EQ(NULL, rawpmu_region_with(pmu, "other", "a,,b", NULL, &error));
+	EXPECT_HAS(error.text, "a stage needs a name");
+	EXPECT_EQ(NULL, rawpmu_region_with(pmu, "other", "a,a", NULL, &error));
+	EXPECT_HAS(error.text, "two stages");
+	for (int i = 0; i <= RAWPMU_MAX_STAGES; i++)
+		snprintf(name + strlen(name), 8, "%d,", i);
+	EXPECT_EQ(NULL, rawpmu_region_with(pmu, "other", name, NULL, &error));
+	EXPECT_HAS(error.text, "the limit is 32");
+	memset(name, 'x', sizeof(name) - 1);
+	EXPECT_EQ(NULL, rawpmu_region_with(pmu, name, NULL, NULL, &error));
+	EXPECT_HAS(error.text, "limit of 127 bytes");
+	setenv("RAWPMU_RING_DIR", "/nonexistent", 1);
+	EXPECT_EQ(NULL, rawpmu_region(pmu, "other", NULL));
+	EXPECT_HAS(rawpmu_notes(pmu), "cannot create a ring in /nonexistent");
+	pass(rawpmu_region(NULL, "none", NULL), 0);
+	rawpmu_close(pmu);
+}
+
+TEST_HARNESS_MAIN
