@@ -40,6 +40,7 @@ void json_pass_values(struct json *json, const struct captured_region *region, c
 
 /* A metric's value for a table, with its unit. */
 struct cell metric_cell(const struct metric *metric, double value);
+void json_metric_value(struct json *json, const struct metric *metric, double value, const struct rawpmu_error *reason);
 
 /* explain.c, for the page too */
 struct long_text verdict_text(const struct explanation *explanation);

@@ -4,12 +4,11 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
 
 volatile sig_atomic_t stop_signal;
 static volatile sig_atomic_t running;
@@ -40,13 +39,11 @@ void catch_stop_signals(void)
 	signal(SIGXFSZ, do_nothing);
 }
 
-static void __attribute__((noreturn)) become(char **argv, int go, int failed, bool quiet)
+static void __attribute__((noreturn)) become(char **argv, int go, int failed)
 {
-	int code, null = quiet ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
 	char byte;
+	int code;
 
-	if (null >= 0)
-		dup2(null, STDOUT_FILENO);
 	if (read(go, &byte, 1) != 1)
 		_exit(CANNOT_RUN);
 	execvp(argv[0], argv);
@@ -54,7 +51,7 @@ static void __attribute__((noreturn)) become(char **argv, int go, int failed, bo
 	_exit(write(failed, &code, sizeof(code)) > 0 && code == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }
 
-struct child child_prepare(char **argv, int cpu, bool quiet)
+struct child child_prepare(char **argv, int cpu)
 {
 	struct cpu_mask mask = { 0 };
 	struct child child;
@@ -68,7 +65,7 @@ struct child child_prepare(char **argv, int cpu, bool quiet)
 		die(STATUS_UNMEASURED, "cannot start %s: %s", argv[0], errno_text(errno));
 	if (!pid) {
 		close(go[1]);
-		become(argv, go[0], failed[1], quiet);
+		become(argv, go[0], failed[1]);
 	}
 	close(go[0]);
 	close(failed[1]);
@@ -125,6 +122,29 @@ bool child_wait(struct child *child, double seconds)
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	return child->ended;
+}
+
+int run_tool(const char *const *argv, const char *out, const char *errors, double timeout)
+{
+	double deadline = seconds_now() + timeout;
+	posix_spawn_file_actions_t actions;
+	struct child child = { 0 };
+	int code;
+
+	signal(SIGCHLD, do_nothing);
+	posix_spawn_file_actions_init(&actions);
+	if (out)
+		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	if (errors)
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+	code = posix_spawnp(&child.pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	if (code)
+		return code == ENOENT ? NOT_FOUND : CANNOT_RUN;
+	while (!child_wait(&child, 0.1))
+		if (timeout && seconds_now() > deadline)
+			kill(child.pid, SIGKILL);
+	return child.status;
 }
 
 bool process_lives(pid_t pid)

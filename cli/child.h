@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
+
 struct child {
 	pid_t pid;
 	const char *name;
@@ -21,13 +23,15 @@ struct child {
 extern volatile sig_atomic_t stop_signal;
 void catch_stop_signals(void);
 
-/* It waits just before exec, pinned to @cpu unless that is negative. @quiet discards its output. */
-struct child child_prepare(char **argv, int cpu, bool quiet);
+/* It waits just before exec, pinned to @cpu unless that is negative. */
+struct child child_prepare(char **argv, int cpu);
 /* False, after saying why, if it could not be run. The status is then 126 or 127. */
 bool child_start(struct child *child);
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
 bool child_wait(struct child *child, double seconds);
+/* Runs a helper program to its end, with its output in these files or else ours. Returns its status. */
+int run_tool(const char *const *argv, const char *out, const char *errors, double timeout);
 /* A zombie does not count. */
 bool process_lives(pid_t pid);
 

@@ -16,7 +16,8 @@ struct command {
 };
 
 extern const struct command list_command, plan_command, record_command, top_command, ctl_command,
-	report_command, explain_command, diff_command, export_command;
+	report_command, explain_command, diff_command, export_command, stat_command, bench_command, doctor_command,
+	selftest_command;
 extern const struct command *current_command;
 
 /* messages.c. Each prints one line on stderr, after the command's name. */
@@ -48,6 +49,8 @@ void add_to_list(char **list, const char *more);
 double seconds_option(const char *name, const char *text);
 /* The next argument that is no option, which must be there. */
 const char *take_argument(int argc, char **argv, const char *what);
+/* Adds the top-down metrics of @level to a list of metrics, unless that is 0. */
+void add_topdown(char **metrics, int level);
 void refuse_extra_arguments(int argc, char **argv);
 
 #endif

@@ -66,6 +66,16 @@ struct cpu_mask online_cpus(void)
 	return mask_read("/sys/devices/system/cpu/online", &mask) ? mask : allowed_cpus();
 }
 
+int last_allowed_cpu(void)
+{
+	struct cpu_mask allowed = allowed_cpus();
+	int cpu = MAX_CPUS - 1;
+
+	while (cpu && !mask_has(&allowed, cpu))
+		cpu--;
+	return cpu;
+}
+
 bool move_to(const struct cpu_mask *mask)
 {
 	return !sched_setaffinity(0, sizeof(*mask), mask->sets);

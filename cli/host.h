@@ -34,6 +34,8 @@ bool mask_read(const char *path, struct cpu_mask *mask);
 char *mask_text(const struct cpu_mask *mask);
 struct cpu_mask allowed_cpus(void);
 struct cpu_mask online_cpus(void);
+/* The last of them is the likeliest to be free of the NMI watchdog and of interrupts. */
+int last_allowed_cpu(void);
 bool move_to(const struct cpu_mask *mask);
 bool move_to_cpu(int cpu);
 

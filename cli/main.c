@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&list_command, &plan_command, &record_command, &top_command, &ctl_command,
+	&doctor_command, &selftest_command, &list_command, &plan_command, &stat_command, &bench_command, &record_command, &top_command, &ctl_command,
 	&report_command, &explain_command, &diff_command, &export_command,
 };
 

@@ -80,6 +80,12 @@ void add_to_list(char **list, const char *more)
 	*list = joined;
 }
 
+void add_topdown(char **metrics, int level)
+{
+	if (level)
+		add_to_list(metrics, level == 1 ? "topdown" : level == 2 ? "topdown2" : "topdown3");
+}
+
 void refuse_extra_arguments(int argc, char **argv)
 {
 	if (optind < argc)

@@ -100,7 +100,7 @@ static int record_command_runs(struct recording *r)
 		setenv("RAWPMU_EVENTS", r->events, true);
 	}
 	for (; live.run < r->runs && !status && !stop_signal && !r->writer.failure; live.run++) {
-		struct child child = child_prepare(r->command, r->cpu, false);
+		struct child child = child_prepare(r->command, r->cpu);
 		struct pace pace = { 0 };
 
 		/* This process has moved off the measured CPUs, and the command must not inherit that. */

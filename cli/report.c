@@ -233,11 +233,7 @@ static void json_row(struct json *json, const struct report *r, unsigned int row
 	for (size_t i = 0; i < r->metrics.count; i++) {
 		struct rawpmu_error reason = { 0 };
 
-		json_object(json, NULL);
-		json_string(json, "name", r->metrics.metrics[i].name);
-		json_number(json, "value", summary_metric(r->capture, &r->summary, row, &r->metrics.metrics[i], &reason));
-		json_string(json, "reason", reason.code ? reason.text : NULL);
-		json_close(json);
+		json_metric_value(json, &r->metrics.metrics[i], summary_metric(r->capture, &r->summary, row, &r->metrics.metrics[i], &reason), &reason);
 	}
 	json_close(json);
 }

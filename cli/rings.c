@@ -28,7 +28,7 @@ void stay_off_cpu(int cpu)
 	warn("every CPU is being measured, so this command shares one and will disturb it");
 }
 
-static void allow_many_files(void)
+void allow_many_files(void)
 {
 	struct rlimit limit;
 

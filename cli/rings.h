@@ -9,6 +9,8 @@
 /* live_scan(), which also reports problems and moves this process off the CPUs that are measured. */
 unsigned int scan_rings(struct live *live);
 void stay_off_cpu(int cpu);
+/* A child that is started later inherits the higher limit. */
+void allow_many_files(void);
 /* Exits, saying why, unless a scan finds a ring. */
 void require_rings(struct live *live);
 

@@ -13,6 +13,7 @@
 #include "session.h"
 
 DEFINE_PER_CPU(struct rawpmu_session *, rawpmu_owner);
+atomic_long_t rawpmu_claims_made;
 
 struct attempt {
 	struct rawpmu_session *session;
@@ -245,6 +246,7 @@ int rawpmu_claim(struct rawpmu_session *session, struct rawpmu_claim *claim)
 		claim->features |= RAWPMU_FEATURE_KERNEL_MODE;
 	claim->tsc_khz = tsc_khz;
 
+	atomic_long_inc(&rawpmu_claims_made);
 	session->token = token;
 	session->stage = RAWPMU_CLAIMED;
 	WRITE_ONCE(session->files, current->files);

@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/task.h>
+#include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -158,6 +159,14 @@ free:
 	return err;
 }
 
+static void device_show_fdinfo(struct seq_file *out, struct file *file)
+{
+	struct rawpmu_session *session = file->private_data;
+
+	if (READ_ONCE(per_cpu(rawpmu_owner, session->cpu)) == session)
+		seq_printf(out, "rawpmu-cpu:\t%u\n", session->cpu);
+}
+
 static const struct file_operations device_operations = {
 	.owner = THIS_MODULE,
 	.open = device_open,
@@ -166,11 +175,39 @@ static const struct file_operations device_operations = {
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = rawpmu_mmap,
+	.show_fdinfo = device_show_fdinfo,
 };
+
+static ssize_t claimed_cpus_show(struct device *device, struct device_attribute *attribute, char *text)
+{
+	cpumask_var_t claimed;
+	unsigned int cpu;
+	ssize_t length;
+
+	if (!zalloc_cpumask_var(&claimed, GFP_KERNEL))
+		return -ENOMEM;
+	for_each_possible_cpu(cpu)
+		if (READ_ONCE(per_cpu(rawpmu_owner, cpu)))
+			cpumask_set_cpu(cpu, claimed);
+	length = sysfs_emit(text, "%*pbl\n", cpumask_pr_args(claimed));
+	free_cpumask_var(claimed);
+	return length;
+}
+static DEVICE_ATTR_RO(claimed_cpus);
+
+static ssize_t claims_made_show(struct device *device, struct device_attribute *attribute, char *text)
+{
+	return sysfs_emit(text, "%ld\n", atomic_long_read(&rawpmu_claims_made));
+}
+static DEVICE_ATTR_RO(claims_made);
+
+static struct attribute *device_attrs[] = { &dev_attr_claimed_cpus.attr, &dev_attr_claims_made.attr, NULL };
+ATTRIBUTE_GROUPS(device);
 
 struct miscdevice rawpmu_device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = KBUILD_MODNAME,
 	.fops = &device_operations,
+	.groups = device_groups,
 	.mode = 0660,
 };

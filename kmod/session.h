@@ -71,6 +71,7 @@ static inline int rawpmu_refuse(struct rawpmu_refusal *refusal, enum rawpmu_reas
 extern struct miscdevice rawpmu_device;
 
 /* claim.c */
+extern atomic_long_t rawpmu_claims_made;
 bool rawpmu_perf_has_pmu(void);
 int rawpmu_claim(struct rawpmu_session *session, struct rawpmu_claim *claim);
 void rawpmu_end(struct rawpmu_session *session);

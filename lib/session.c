@@ -201,7 +201,7 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 	return result;
 }
 
-static int start(struct session *s, const char *events, const struct backend *only,
+static int start(struct session *s, const char *events, const struct event_list *parsed, const struct backend *only,
 		 struct rawpmu_error *error)
 {
 	int tsc_mode = PR_TSC_ENABLE, result = s->opts.pin ? pin(s->opts.cpu, error) : 0;
@@ -217,7 +217,10 @@ static int start(struct session *s, const char *events, const struct backend *on
 	if ((events && !(s->named_events = strdup(events))) ||
 	    (s->opts.metrics && !(s->named_metrics = strdup(s->opts.metrics))))
 		return out_of_memory(error);
-	result = session_choose_events(s, secure_getenv("RAWPMU_EVENTS"), error);
+	for (size_t i = 0; parsed && i < parsed->count && !result; i++)
+		result = event_list_add(&s->events, &parsed->events[i], error);
+	if (!parsed)
+		result = session_choose_events(s, secure_getenv("RAWPMU_EVENTS"), error);
 	if (!result)
 		result = start_backend(s, only, error);
 	if (result)
@@ -254,7 +257,7 @@ static struct session *new_session(const struct rawpmu_opts *opts)
 	return s;
 }
 
-struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *given,
+struct rawpmu *session_open(const char *events, const struct event_list *parsed, const struct rawpmu_opts *given,
 			   struct rawpmu_error *error)
 {
 	cpu_set_t affinity[AFFINITY_SETS];
@@ -272,7 +275,7 @@ struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *given,
 		goto failed;
 	}
 	sched_getaffinity(0, sizeof(affinity), affinity);
-	if (!start(s, events, only, error)) {
+	if (!start(s, events, parsed, only, error)) {
 		error->code = 0;
 		*error->text = 0;
 		return s->hot;
@@ -283,6 +286,11 @@ struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *given,
 failed:
 	errno = error->code;
 	return NULL;
+}
+
+struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *opts, struct rawpmu_error *error)
+{
+	return session_open(events, NULL, opts, error);
 }
 
 void rawpmu_close(struct rawpmu *pmu)

@@ -10,6 +10,7 @@
 #include <linux/types.h>
 
 #define RAWPMU_DEVICE "/dev/rawpmu"
+#define RAWPMU_SYSFS "/sys/class/misc/rawpmu"
 #define RAWPMU_DEVICE_COUNTERS 24
 
 /* Each argument starts with its own size, so the numbers carry none. */

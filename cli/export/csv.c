@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* One row for each pass. The columns are those of all the regions together. */
+#include "../output/file.h"
 #include "export.h"
 #include "support/array.h"
 
@@ -11,17 +12,6 @@ struct csv {
 	size_t count;
 	int *sources; /* for each heading, one of the current region's values, or -1 */
 };
-
-/* A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
-static void write_text(FILE *out, const char *text)
-{
-	bool formula = *text && strchr("=+-@\t\r", *text), quoted = strpbrk(text, ",;\"\r\n");
-
-	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-	for (; *text; text++)
-		fwrite_unlocked(*text == '"' ? "\"\"" : text, 1, 1 + (*text == '"'), out);
-	fputs_unlocked(quoted ? "\"" : "", out);
-}
 
 static char *heading_of(const struct captured_region *region, unsigned int value)
 {
@@ -62,7 +52,7 @@ static void write_pass(const struct pass *pass, void *data)
 	const struct stream *stream = pass->stream;
 	FILE *out = csv->export->out;
 
-	write_text(out, stream->name);
+	print_csv(out, stream->name, ",");
 	fprintf(out, ",%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRId64 ",%" PRIu64 ",%s", stream->run, stream->pid, stream->tid,
 		pass->sequence, pass_unix_ns(pass), pass->tag, pass->flags ? flags_text(pass->flags, " ").text : "");
 	for (size_t i = 0; i < csv->count; i++) {
@@ -83,7 +73,7 @@ void export_csv(struct export *export)
 	fputs("region,run,pid,tid,sequence,unix_ns,tag,flags", export->out);
 	for (size_t i = 0; i < csv.count; i++) {
 		putc(',', export->out);
-		write_text(export->out, csv.headings[i]);
+		print_csv(export->out, csv.headings[i], ",");
 	}
 	putc('\n', export->out);
 	export_passes(export, start_region, write_pass, &csv);

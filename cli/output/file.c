@@ -95,3 +95,14 @@ void print_markup(FILE *out, const char *format, ...)
 	}
 	free(text);
 }
+
+/* A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
+void print_csv(FILE *out, const char *text, const char *separator)
+{
+	bool formula = *text && strchr("=+-@\t\r", *text), quoted = strpbrk(text, ";\"\r\n") || strstr(text, separator);
+
+	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+	for (; *text; text++)
+		fwrite_unlocked(*text == '"' ? "\"\"" : text, 1, 1 + (*text == '"'), out);
+	fputs_unlocked(quoted ? "\"" : "", out);
+}

@@ -15,5 +15,6 @@ struct output output_open(const char *path);
 void output_close(struct output *output);
 /* With <, >, & and quotes as entities, for HTML and XML. */
 void print_markup(FILE *out, const char *format, ...) PRINTF(2);
+void print_csv(FILE *out, const char *text, const char *separator);
 
 #endif

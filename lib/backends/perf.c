@@ -89,13 +89,8 @@ static int perf_start(struct session *s, struct rawpmu_error *error)
 	if (result == -EBUSY && has_events_to_spare(&s->events)) {
 		struct rawpmu_error again;
 
-		/* Leave room for the watchdog, which counts cycles. */
 		perf_close(s);
-		if (set.fixed & BIT(1))
-			set.fixed &= ~BIT(1);
-		else
-			set.gp &= ~BIT(31 - __builtin_clz(set.gp));
-		result = open_group(s, set, &again) ? result : 0;
+		result = open_group(s, beside_watchdog(set), &again) ? result : 0;
 	}
 	if (result)
 		return result;

@@ -37,6 +37,10 @@ void perf_describe(const struct cpu *cpu, const struct event *event, struct perf
 		.exclude_kernel = !(event->modes & MODE_KERNEL),
 		.exclude_hv = !(event->modes & MODE_KERNEL),
 	};
+	if (event->config & CONFIG_SOFTWARE) {
+		attr->type = PERF_TYPE_SOFTWARE;
+		attr->config &= ~CONFIG_SOFTWARE;
+	}
 }
 
 static int try_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group)

@@ -3,6 +3,7 @@
 #include "events/event.h"
 #include "support/text.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
 /* Either name is suggested for the other. */
@@ -29,8 +30,38 @@ static const char *const foreign_names[][2] = {
 	{ "cycles_not_in_halt", "cycles" },
 };
 
-static const char software_names[] = "task-clock,cpu-clock,context-switches,cs,cpu-migrations,"
-				     "migrations,page-faults,faults,minor-faults,major-faults";
+static const char *const software_names[] = {
+	[PERF_COUNT_SW_CPU_CLOCK] = "cpu-clock",
+	[PERF_COUNT_SW_TASK_CLOCK] = "task-clock",
+	[PERF_COUNT_SW_PAGE_FAULTS] = "page-faults,faults",
+	[PERF_COUNT_SW_CONTEXT_SWITCHES] = "context-switches,cs",
+	[PERF_COUNT_SW_CPU_MIGRATIONS] = "cpu-migrations,migrations",
+	[PERF_COUNT_SW_PAGE_FAULTS_MIN] = "minor-faults",
+	[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = "major-faults",
+};
+
+static int software_number(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(software_names); i++)
+		if (is_listed(software_names[i], ',', name))
+			return (int)i;
+	return -1;
+}
+
+/* Gives 0 if the name is neither kind. */
+static uint64_t lenient_config(const struct cpu *cpu, const char *name)
+{
+	const char *generic = generic_canonical(name);
+	size_t index = 0;
+
+	if (software_number(name) >= 0)
+		return CONFIG_SOFTWARE | software_number(name);
+	if (!generic || !generic_find(cpu, name, &(struct event){ 0 }, NULL))
+		return 0;
+	while (generic_name(index, NULL) != generic)
+		index++;
+	return CONFIG_UNSUPPORTED | index;
+}
 
 void catalog_init(struct catalog *catalog, const struct cpu *cpu)
 {
@@ -117,7 +148,7 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	struct suggestions suggestions = { .typed = name };
 	char hint[sizeof(error->text)] = "";
 
-	if (is_listed(software_names, ',', name))
+	if (software_number(name) >= 0)
 		return fail(error, EOPNOTSUPP, "%s is a software event, which no counter counts; a "
 			    "span's flags report faults, switches and migrations", name);
 	if (has_prefix(name, "topdown-"))
@@ -143,6 +174,8 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 	for (size_t i = 0; i < ARRAY_SIZE(foreign_names); i++)
 		if (same_name(name, foreign_names[i][0]))
 			name = foreign_names[i][1];
+	if (catalog->lenient && (event->config = lenient_config(&catalog->cpu, name)))
+		return 0;
 	if (generic_canonical(name))
 		return generic_find(&catalog->cpu, name, event, error);
 

@@ -11,6 +11,10 @@ enum { MODE_USER = 1, MODE_KERNEL = 2 };
 enum { CONFIG_CYCLES_INTEL = 0x3c, CONFIG_CYCLES_AMD = 0x76, CONFIG_INSTRUCTIONS = 0xc0 };
 enum { MSR_OFFCORE = 0x1a6, MSR_OMR = 0x3e0, MSR_LOAD_LATENCY = 0x3f6, MSR_FRONTEND = 0x3f7 };
 
+/* In the config of an event that only `rawpmu stat` accepts. The rest is perf's number, or a generic name's. */
+#define CONFIG_SOFTWARE BIT(63)
+#define CONFIG_UNSUPPORTED BIT(62)
+
 /* One way to count an event on a programmable counter. */
 struct way {
 	uint64_t config;
@@ -47,6 +51,7 @@ struct catalog {
 	struct cpu cpu;
 	struct table table;
 	bool tried;
+	bool lenient; /* takes software events, and generic ones that this CPU lacks */
 	struct rawpmu_error problem; /* why there is no table */
 };
 
@@ -103,6 +108,11 @@ int event_find_same(const struct event *events, size_t count, const struct event
 		    bool any_modes);
 void event_list_free(struct event_list *list);
 const char *modes_name(unsigned int modes);
+
+static inline bool event_is_hardware(const struct event *event)
+{
+	return !(event->config & (CONFIG_SOFTWARE | CONFIG_UNSUPPORTED));
+}
 
 static inline bool event_is_cycles(const struct cpu *cpu, const struct event *event)
 {

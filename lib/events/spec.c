@@ -320,6 +320,8 @@ static int parse(struct spec *s, char *text, unsigned int modes, struct rawpmu_e
 	if (!modes)
 		return fail(error, EINVAL, "it counts neither user nor kernel mode");
 	s->event->modes = modes;
+	if (s->named && !event_is_hardware(s->event))
+		return s->field_mask || s->extra_term ? fail(error, EINVAL, "it takes no terms") : 0;
 	apply_overrides(s);
 	result = event_apply_rules(&s->catalog->cpu, s->event, error);
 	return result ? result : check_extra_term(s, error);

@@ -70,6 +70,22 @@ struct rawpmu_span {
 	uint64_t reserved[3];
 };
 
+/* Code to benchmark, which RAWPMU_CODE() defines. The second function has twice the copies. */
+struct rawpmu_code {
+	void (*once)(void *data), (*twice)(void *data);
+	uint64_t copies; /* in the first */
+	void *data;
+};
+
+/* Of one copy. The figures are NaN if the backend has no counters. */
+struct rawpmu_cost {
+	char name[192];
+	double min, median, spread; /* the spread is the interquartile range */
+	uint32_t runs, discarded;
+};
+
+#include "rawpmu/code.h"
+
 #ifdef RAWPMU_DISABLE
 #include "rawpmu/disabled.h"
 #else
@@ -135,6 +151,13 @@ void rawpmu_enter(struct rawpmu_region *region);
 void rawpmu_mark(struct rawpmu_region *region);
 void rawpmu_leave(struct rawpmu_region *region, uint64_t tag);
 void rawpmu_cancel(struct rawpmu_region *region);
+
+/*
+ * Stores the cost of one copy in nanoseconds and then in each event, of which there may be more than
+ * there are counters. Returns how many costs there are, or -1. The thread must have no session open.
+ */
+int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts,
+		 struct rawpmu_cost *costs, unsigned int size, struct rawpmu_error *error);
 
 /* For the inline probes alone. */
 int rawpmu_sync_(struct rawpmu_region *region) __attribute__((__cold__, __nothrow__));

@@ -19,6 +19,15 @@ struct counter_set module_counters(const struct cpu *cpu, bool all_counters)
 	return set;
 }
 
+struct counter_set beside_watchdog(struct counter_set set)
+{
+	if (set.fixed & BIT(1))
+		set.fixed &= ~BIT(1);
+	else if (set.gp)
+		set.gp &= ~BIT(31 - __builtin_clz(set.gp));
+	return set;
+}
+
 static bool fit_together(const struct event *events, size_t count, const struct counter_set *set)
 {
 	return count <= RAWPMU_MAX_COUNTERS && place_events(events, count, set, 1, NULL);
@@ -38,7 +47,8 @@ static bool has_room(const struct event_list *list, size_t last, const struct co
 	if (!rivals)
 		return false;
 	for (size_t i = 0; i <= last; i++)
-		if (event->optional || !list->events[i].preset || list->events[i].preset == event->preset)
+		if (event_is_hardware(&list->events[i]) &&
+		    (event->optional || !list->events[i].preset || list->events[i].preset == event->preset))
 			rivals[count++] = list->events[i];
 	/* Named events that fill a pass by themselves are no reason to empty a preset. */
 	if (!event->optional && !fit_together(rivals, count - 1, set)) {

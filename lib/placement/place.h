@@ -28,6 +28,8 @@ unsigned int place_events(const struct event *events, size_t count, const struct
 
 /* fit.c */
 struct counter_set module_counters(const struct cpu *cpu, bool all_counters);
+/* Less the counter on which the NMI watchdog counts cycles. */
+struct counter_set beside_watchdog(struct counter_set set);
 /* Drops what a preset has no room for, then optional events, whose names it appends to @dropped. */
 void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size);
 /* As place_events(), but a failure is negative and names the events that clash. */

@@ -70,7 +70,8 @@ class Encodings(Case):
         samples = [sample_names(table, unit) for unit in units]
         commands = {"dump": "cpuid -r", "plan": "rawpmu plan --json"}
         for cpu, unit in enumerate(units):
-            names = ",".join(f"{unit}/{name}/" for name in samples[cpu])
+            # On a hybrid, perf's own probing cuts into what it prints for the first event.
+            names = ",".join(f"{unit}/{name}/" for name in ["cycles", *samples[cpu]])
             commands["decoded", cpu] = f"taskset -c {cpu} cpuid -1"
             commands["perf", cpu] = f"perf stat -vv -e {names} taskset -c {cpu} true"
         results = self.in_lab(profile, commands)

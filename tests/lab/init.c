@@ -74,7 +74,7 @@ static char **read_strings(const char *path)
 	}
 }
 
-static void mount_at(const char *path, const char *source, const char *type, const char *options)
+static void make_folders(const char *path)
 {
 	char *partial = strdup(path);
 
@@ -84,6 +84,11 @@ static void mount_at(const char *path, const char *source, const char *type, con
 	}
 	free(partial);
 	mkdir(path, 0755);
+}
+
+static void mount_at(const char *path, const char *source, const char *type, const char *options)
+{
+	make_folders(path);
 	must(!mount(source, path, type, 0, options), path);
 }
 
@@ -135,7 +140,10 @@ static void enter_host_files(char **shares)
 		char tag[32];
 
 		snprintf(tag, sizeof(tag), "share%d", i);
-		mount_at(shares[i], tag, "9p", NINEP "cache=mmap");
+		/* Since Linux 6.4 the older mode writes back late, and loses data if stat() comes between. */
+		make_folders(shares[i]);
+		if (mount(tag, shares[i], "9p", 0, NINEP "cache=readahead"))
+			mount_at(shares[i], tag, "9p", NINEP "cache=mmap");
 	}
 }
 

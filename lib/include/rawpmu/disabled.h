@@ -83,6 +83,14 @@ RAWPMU_OFF_ void rawpmu_mark(RAWPMU_REGION_) {}
 RAWPMU_OFF_ void rawpmu_leave(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_) {}
 RAWPMU_OFF_ void rawpmu_cancel(RAWPMU_REGION_) {}
 
+RAWPMU_OFF_ int rawpmu_bench(const struct rawpmu_code *code RAWPMU_ANY_, const char *events,
+			     const struct rawpmu_opts *opts RAWPMU_ANY_, struct rawpmu_cost *costs RAWPMU_ANY_,
+			     unsigned int size RAWPMU_ANY_, struct rawpmu_error *error)
+{
+	rawpmu_metric(NULL, events, NULL, error);
+	return -1;
+}
+
 /* clang-format on */
 
 #endif

@@ -33,6 +33,41 @@ static const struct {
 	{ BIG, 0x0151, SIG_L1D_MISSES },
 	{ BIG, 0x08d1, SIG_L1D_LOAD_MISSES },
 	{ BIG, 0x20d1, SIG_LLC_LOAD_MISSES },
+	{ COVE, 0xe124, SIG_L1D_MISSES },
+	{ ON(GRACEMONT), 0x08d1, SIG_L1D_LOAD_MISSES },
+	{ ON(SKYMONT), 0x40d1, SIG_L1D_LOAD_MISSES },
+	{ ON(SKYLAKE), 0x0283, SIG_L1I_MISSES },
+	{ COVE, 0xe424, SIG_L1I_MISSES },
+	{ ATOM, 0x0280, SIG_L1I_MISSES },
+	{ ON(SKYLAKE) | ATOM, 0x0e08, SIG_DTLB_LOAD_MISSES },
+	{ COVE, 0x0e12, SIG_DTLB_LOAD_MISSES },
+
+	/* Top-down. An instruction is one micro-op. */
+	{ BIG | ON(SKYMONT), 0x02c2, SIG_INSTRUCTIONS },
+	{ BIG | ON(SKYMONT), 0x019c, SIG_FRONTEND_SLOTS },
+	{ ON(SKYLAKE), 0x010e, SIG_ISSUED },
+	{ ON(SKYLAKE), 0x0400019c, SIG_FRONTEND_STALLS },
+	{ ON(GOLDEN_COVE), 0x0600019c, SIG_FRONTEND_STALLS },
+	{ ON(LION_COVE), 0x0800019c, SIG_FRONTEND_STALLS },
+	{ ON(LION_COVE), 0x049c, SIG_FRONTEND_STALLS },
+	{ COVE, 0x01ae, SIG_ISSUED },
+	{ COVE | ON(SKYMONT), 0x02a4, SIG_BACKEND_SLOTS },
+	{ COVE, 0x04a4, SIG_WASTED_SLOTS },
+	{ COVE, 0x08a4, SIG_WASTED_SLOTS },
+	{ COVE, 0x10a4, SIG_MEMORY_SLOTS },
+	{ BIG, 0x040004a3, SIG_MEMORY_STALLS },
+	{ ON(SKYLAKE), 0x140014a3, SIG_MEMORY_STALLS },
+	{ COVE, 0x050021a6, SIG_MEMORY_STALLS },
+	{ ON(SKYLAKE), 0x0c000ca3, SIG_DRAM_STALLS },
+	{ ON(SKYLAKE), 0x050005a3, SIG_DRAM_STALLS },
+	{ BIG, 0x060006a3, SIG_DRAM_STALLS },
+	{ ON(GOLDEN_COVE), 0x03000347, SIG_DRAM_STALLS },
+	{ ON(GOLDEN_COVE), 0x05000547, SIG_DRAM_STALLS },
+	{ ON(GOLDEN_COVE), 0x09000947, SIG_DRAM_STALLS },
+	{ ATOM, 0x0071, SIG_FRONTEND_SLOTS },
+	{ ATOM, 0x0073, SIG_WASTED_SLOTS },
+	{ ATOM, 0x0074, SIG_BACKEND_SLOTS },
+	{ ON(GRACEMONT), 0x00c2, SIG_INSTRUCTIONS },
 
 	{ AMD, 0x0076, SIG_CYCLES },
 	{ AMD, 0x00c0, SIG_INSTRUCTIONS },
@@ -44,6 +79,19 @@ static const struct {
 	{ ON(ZEN), 0x0964, SIG_LLC_MISSES },
 	{ ON(ZEN), 0x00a9, SIG_FRONTEND_STALLS },
 	{ ON(ZEN), 0x100000120, SIG_CYCLES },
+	{ ON(ZEN), 0x0040, SIG_ACCESSES },
+	{ ON(ZEN), 0x0229, SIG_STORES },
+	{ ON(ZEN), 0xc860, SIG_L1D_MISSES },
+	{ ON(ZEN), 0x1060, SIG_L1I_MISSES },
+	{ ON(ZEN), 0x4843, SIG_LLC_LOAD_MISSES },
+	{ ON(ZEN), 0xf045, SIG_DTLB_MISSES },
+	{ ON(ZEN), 0x00c1, SIG_INSTRUCTIONS },
+	{ ON(ZEN), 0x07aa, SIG_ISSUED },
+	{ ON(ZEN), 0x1000001a0, SIG_FRONTEND_SLOTS },
+	{ ON(ZEN), 0x1060001a0, SIG_FRONTEND_STALLS },
+	{ ON(ZEN), 0x100001ea0, SIG_BACKEND_SLOTS },
+	{ ON(ZEN), 0x02d6, SIG_BACKEND_SLOTS },
+	{ ON(ZEN), 0xa2d6, SIG_MEMORY_SLOTS },
 };
 
 /* The first row that matches holds. A unit mask of 0 matches any. */
@@ -154,8 +202,6 @@ uint64_t signal_total(enum signal signal, const struct tallies *t, enum level le
 		return t->dtlb_load_misses;
 	case SIG_FRONTEND_STALLS:
 		return frontend;
-	case SIG_RECOVERY_STALLS:
-		return recovery;
 	case SIG_MEMORY_STALLS:
 		return memory;
 	case SIG_DRAM_STALLS:
@@ -170,8 +216,6 @@ uint64_t signal_total(enum signal signal, const struct tallies *t, enum level le
 		return memory * slots + unused;
 	case SIG_MEMORY_SLOTS:
 		return memory * slots;
-	case SIG_CORE_SLOTS:
-		return unused;
 	case SIG_ISSUED:
 		return t->instructions + recovery * slots;
 	}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The functions around a snippet's copies. What they need is kept in memory, so the snippet may
+ * use every register. It gets a stack of its own too.
+ */
+#include "snippet.h"
+
+#include <emmintrin.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, LINE = 64, FRAME_BYTES = 2 * PAGE };
+
+/* In the low 2 GiB, where an instruction can name an address with no register. */
+static void *map_low(size_t bytes, int flags)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
+
+	return must(memory == MAP_FAILED ? NULL : memory);
+}
+
+struct watch *watch_page(void)
+{
+	static struct watch *watch;
+
+	return watch ? watch : (watch = map_low(PAGE, MAP_SHARED));
+}
+
+/* The middle of a buffer with a hole at each end. Being shared, it takes no fault after the fork. */
+static uint8_t *guarded_buffer(void)
+{
+	uint8_t *memory = map_low(SCRATCH_BYTES + 2 * PAGE, MAP_SHARED);
+
+	mprotect(memory, PAGE, PROT_NONE);
+	mprotect(memory + PAGE + SCRATCH_BYTES, PAGE, PROT_NONE);
+	return memory + PAGE + SCRATCH_BYTES / 2;
+}
+
+static uint8_t *scratch, *stack;
+
+static void emit(uint8_t **at, const void *bytes, size_t size)
+{
+	if (size)
+		memcpy(*at, bytes, size);
+	*at += size;
+}
+
+#define EMIT(at, bytes) emit(at, bytes, sizeof(bytes) - 1)
+/* An instruction that ends in a 32-bit address or value. */
+#define EMIT_32(at, bytes, value) (EMIT(at, bytes), emit(at, &(uint32_t){ (uint32_t)(uintptr_t)(value) }, 4))
+
+static void emit_prologue(uint8_t **at, const struct shape *shape)
+{
+	struct watch *watch = watch_page();
+
+	EMIT(at, "\x53\x55\x41\x54\x41\x55\x41\x56\x41\x57"); /* push rbx, rbp, r12 to r15 */
+	EMIT_32(at, "\x48\x89\x24\x25", &watch->saved_rsp); /* mov [], rsp */
+	EMIT_32(at, "\x0f\xae\x1c\x25", &watch->mxcsr); /* stmxcsr */
+	EMIT_32(at, "\xd9\x3c\x25", &watch->x87_control); /* fnstcw */
+	EMIT_32(at, "\x48\xff\x04\x25", &watch->calls); /* inc */
+	EMIT_32(at, "\xb8", shape->loop); /* mov eax */
+	EMIT_32(at, "\x48\x89\x04\x25", &watch->turns_left); /* mov [], rax */
+	EMIT_32(at, "\xbc", stack); /* mov esp */
+	EMIT(at, "\x31\xc0\x31\xc9\x31\xd2\x31\xdb\x31\xed"); /* zero rax to rbp */
+	for (int r = 0; r < 8; r++)
+		emit(at, (uint8_t[]){ 0x45, 0x31, 0xc0 + 9 * r }, 3); /* zero r8 to r15 */
+	EMIT_32(at, "\x41\xbe", scratch); /* mov r14d */
+	EMIT_32(at, "\xbe", scratch - SCRATCH_BYTES / 4); /* mov esi */
+	EMIT_32(at, "\xbf", scratch + SCRATCH_BYTES / 4); /* mov edi */
+}
+
+static void emit_epilogue(uint8_t **at)
+{
+	struct watch *watch = watch_page();
+
+	EMIT_32(at, "\x48\x81\xfc", stack); /* cmp rsp */
+	EMIT(at, "\x74\x0a"); /* je over the next two */
+	EMIT_32(at, "\x48\xff\x04\x25", &watch->stack_was_ruined);
+	EMIT(at, "\x0f\x0b"); /* ud2 */
+	EMIT_32(at, "\x48\x8b\x24\x25", &watch->saved_rsp);
+	EMIT_32(at, "\x0f\xae\x14\x25", &watch->mxcsr); /* ldmxcsr */
+	EMIT(at, "\xdb\xe3"); /* fninit */
+	EMIT_32(at, "\xd9\x2c\x25", &watch->x87_control); /* fldcw */
+	EMIT_32(at, "\x48\xff\x04\x25", &watch->calls);
+	EMIT(at, "\xfc\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3"); /* cld, the pops, ret */
+}
+
+static struct function build_function(const struct bytes *snippet, const struct shape *shape, size_t copies)
+{
+	size_t bytes = FRAME_BYTES + shape->init.size + shape->align + copies * snippet->size;
+	struct function function = { .start = map_low(bytes, MAP_PRIVATE) };
+	uint8_t *at = function.start, *jump;
+
+	emit_prologue(&at, shape);
+	function.init = at;
+	emit(&at, shape->init.data, shape->init.size);
+	EMIT_32(&at, "\x0f\xae\xe8\xe9", 0); /* lfence, and a jump over the padding */
+	jump = at;
+	at = function.body = at + (PAGE - (uintptr_t)at % PAGE) + shape->align;
+	memcpy(jump - 4, &(int32_t){ (int32_t)(at - jump) }, 4);
+	for (size_t copy = 0; copy < copies; copy++)
+		emit(&at, snippet->data, snippet->size);
+	function.end = at;
+	if (shape->loop > 1) {
+		EMIT_32(&at, "\x48\xff\x0c\x25", &watch_page()->turns_left); /* dec */
+		jump = at + 6;
+		EMIT_32(&at, "\x0f\x85", function.body - jump); /* jnz */
+	}
+	emit_epilogue(&at);
+	if (mprotect(function.start, bytes, PROT_READ | PROT_EXEC))
+		die(STATUS_UNMEASURED, "cannot make the code executable: %s", errno_text(errno));
+	return function;
+}
+
+struct rawpmu_code program_build(struct program *program, const struct shape *shape)
+{
+	if (2 * shape->unroll * program->snippet.size > CODE_MAX_BYTES)
+		die(STATUS_USAGE, "%zu copies of %zu bytes are past the limit of %d MiB: lower --unroll", 2 * shape->unroll,
+		    program->snippet.size, CODE_MAX_BYTES >> 20);
+	scratch = scratch ? scratch : guarded_buffer();
+	stack = stack ? stack : guarded_buffer();
+	for (size_t i = 0; i < 2; i++)
+		program->functions[i] = build_function(&program->snippet, shape, (i + 1) * shape->unroll);
+	return (struct rawpmu_code){ (void (*)(void *))program->functions[0].start, (void (*)(void *))program->functions[1].start,
+				     shape->unroll * shape->loop, program };
+}
+
+void program_flush(void *data)
+{
+	const struct program *program = data;
+
+	for (size_t offset = 0; offset < SCRATCH_BYTES; offset += LINE)
+		_mm_clflush(scratch - SCRATCH_BYTES / 2 + offset);
+	for (size_t i = 0; i < 2; i++)
+		for (const uint8_t *at = program->functions[i].start; at < program->functions[i].end; at += LINE)
+			_mm_clflush(at);
+	_mm_mfence();
+}

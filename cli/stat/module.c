@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+/* Counting a CPU with the module. Reading often enough extends its counters to any length. */
+#include "session.h"
+#include "stat.h"
+
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define ROTATION 0.01
+#define LONGEST_BETWEEN_READS 10.0
+
+bool module_claim(struct stat_job *job, struct target *t)
+{
+	struct cpu cpu = t->kind->catalog.cpu;
+	struct rawpmu_error error;
+
+	cpu.number = t->cpu;
+	t->device = device_claim(&cpu, &t->placed, &t->claim, &error);
+	if (t->device >= 0 && !device_map(t->device, &t->page, &error))
+		return true;
+	note(job, "module passed over: %s", error.text);
+	module_release(t);
+	return false;
+}
+
+void module_release(struct target *t)
+{
+	if (t->page)
+		munmap(t->page, getpagesize());
+	if (t->device >= 0)
+		close(t->device);
+	t->page = NULL;
+	t->device = -1;
+}
+
+static bool take_reading(struct stat_job *job, struct target *t, struct rawpmu_read *read)
+{
+	*read = (struct rawpmu_read){ .size = sizeof(*read) };
+	if (!t->lost && ioctl(t->device, RAWPMU_IOC_READ, read)) {
+		note(job, "CPU %d was lost to hotplug, suspend or a pinned perf event; the time after that was not counted", t->cpu);
+		t->lost = true;
+	}
+	return !t->lost;
+}
+
+/* AMD's cycles counter is not reset by programming, so every pass starts with a reading. */
+void module_start(struct stat_job *job, struct target *t, unsigned int pass)
+{
+	struct rawpmu_error error;
+	struct rawpmu_read read;
+
+	t->pass = pass;
+	if (!t->lost && device_program(t->device, &t->claim, &t->placed, t->seats, pass, &t->program, t->entries, &error) &&
+	    error.code != ENODEV)
+		die_of(&error);
+	if (take_reading(job, t, &read))
+		__builtin_memcpy(t->last, read.values, sizeof(t->last));
+	t->read_at = seconds_now();
+	t->counting = true;
+}
+
+double module_read(struct stat_job *job, struct target *t, bool rotate)
+{
+	double now = seconds_now(), ns = (now - t->read_at) * 1e9, safe = LONGEST_BETWEEN_READS;
+	struct rawpmu_read read;
+	bool valid = take_reading(job, t, &read);
+
+	for (size_t i = 0; i < t->placed.count; i++) {
+		struct tally *tally = &t->tallies[t->positions[i]];
+		int entry = t->entries[i];
+		uint64_t mask;
+
+		tally->enabled += entry >= 0 || !job->exact ? ns : 0;
+		if (entry < 0 || !valid)
+			continue;
+		mask = width_mask(t->program.counters[entry].width);
+		safe = MIN(safe, (double)mask / MOST_PER_TICK / ((double)t->claim.tsc_khz * 1e3));
+		tally->count += (double)((read.values[entry] - t->last[entry]) & mask);
+		tally->running += ns;
+		t->last[entry] = read.values[entry];
+	}
+	t->read_at = now;
+	if (job->exact || t->passes < 2)
+		return safe;
+	if (rotate)
+		module_start(job, t, (t->pass + 1) % t->passes);
+	return ROTATION;
+}

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+#include "bench/bench.h"
+#include "session.h"
+#include "support/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WARM_UP = 10, MOST_ATTEMPTS_A_RUN = 10, LEAST_CLEAN_RUNS = 3 };
+
+/* Some events, and where their results go. */
+struct pass {
+	struct event_list events;
+	size_t quantities[RAWPMU_MAX_COUNTERS];
+};
+
+/* One call site for both lengths, so that all but the copies cancels. */
+static __attribute__((noinline)) unsigned int take(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
+{
+	struct rawpmu_span span;
+
+	rawpmu_begin(pmu, &span);
+	function(data);
+	rawpmu_end(pmu, &span);
+	values[0] = (double)rawpmu_raw_ticks(pmu, &span) * 1e6 / (double)pmu->session->tsc_khz;
+	for (unsigned int i = 0; i < pmu->session->counters; i++)
+		values[1 + i] = (double)rawpmu_raw_count(pmu, &span, i);
+	return rawpmu_flags(pmu, &span);
+}
+
+typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
+
+/* Each function runs once unmeasured first, since the one before has displaced it from the predictors. */
+static bool run_once(const struct bench_request *request, const struct rawpmu *pmu, run_values values)
+{
+	unsigned int flags = 0;
+
+	for (size_t c = 0; c < request->code_count; c++) {
+		const struct rawpmu_code *code = &request->codes[c];
+
+		for (int twice = 0; twice < 2; twice++) {
+			take(pmu, twice ? code->twice : code->once, code->data, values[c][twice]);
+			if (request->before)
+				request->before(code->data);
+			flags |= take(pmu, twice ? code->twice : code->once, code->data, values[c][twice]);
+		}
+	}
+	return !flags;
+}
+
+static void keep(const struct bench_request *request, struct bench_quantity *quantity, run_values values, size_t slot)
+{
+	for (size_t c = 0; c < request->code_count; c++) {
+		quantity->per_copy[c][quantity->runs] = (values[c][1][slot] - values[c][0][slot]) / (double)request->codes[c].copies;
+		for (int twice = 0; twice < 2; twice++)
+			if (!quantity->runs || values[c][twice][slot] < quantity->least[c][twice])
+				quantity->least[c][twice] = values[c][twice][slot];
+	}
+	quantity->runs++;
+}
+
+static int measure(const struct bench_request *request, struct bench *bench, const struct pass *pass, const struct rawpmu *pmu,
+		   struct rawpmu_error *error)
+{
+	size_t counters = pmu->session->counters, clean = 0, discarded = 0;
+	run_values values = { 0 };
+
+	for (int i = 0; i < WARM_UP; i++)
+		run_once(request, pmu, values);
+	while (clean < request->runs && discarded < MOST_ATTEMPTS_A_RUN * request->runs) {
+		if (!run_once(request, pmu, values)) {
+			discarded++;
+			continue;
+		}
+		clean++;
+		if (!bench->passes)
+			keep(request, bench->quantities, values, 0);
+		for (size_t i = 0; i < counters; i++)
+			keep(request, &bench->quantities[pass->quantities[i]], values, 1 + i);
+	}
+	for (size_t i = 0; i < counters; i++)
+		bench->quantities[pass->quantities[i]].discarded = discarded;
+	if (!bench->passes++)
+		bench->quantities->discarded = discarded;
+	bench->runs += clean;
+	bench->discarded += discarded;
+	if (clean >= MIN(LEAST_CLEAN_RUNS, request->runs))
+		return 0;
+	return fail(error, EAGAIN, "%zu of %zu runs were disturbed: the code faults, sleeps or runs for longer than the time between "
+		    "interrupts. Use fewer copies, or an isolated CPU", discarded, clean + discarded);
+}
+
+/* The watchdog or firmware may have a counter that the plan counted on. Then the pass is halved. */
+static int run_pass(const struct bench_request *request, struct bench *bench, const struct pass *pass, struct rawpmu_error *error)
+{
+	struct rawpmu_opts opts = request->opts;
+	struct pass half = *pass;
+	struct rawpmu *pmu;
+	int result;
+
+	opts.backend = bench->backend;
+	opts.metrics = NULL;
+	pmu = session_open(NULL, &pass->events, &opts, error);
+	if (pmu) {
+		result = measure(request, bench, pass, pmu, error);
+		rawpmu_close(pmu);
+		return result;
+	}
+	if (pass->events.count < 2 || (error->code != ENOSPC && error->code != EBUSY))
+		return error->code ? -error->code : -EIO;
+	half.events.count /= 2;
+	result = run_pass(request, bench, &half, error);
+	memmove(half.quantities, half.quantities + half.events.count, sizeof(half.quantities) - half.events.count * sizeof(size_t));
+	half.events = (struct event_list){ half.events.events + half.events.count, pass->events.count - half.events.count, 0 };
+	return result ? result : run_pass(request, bench, &half, error);
+}
+
+static int run_passes(const struct bench_request *request, struct bench *bench, const struct counter_set *set, struct rawpmu_error *error)
+{
+	struct event events[RAWPMU_MAX_COUNTERS];
+	struct seat seats[EVENTS_MAX];
+	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, seats, error), result = MIN(passes, 0);
+
+	for (int number = 0; number < passes && !result; number++) {
+		struct pass pass = { .events.events = events };
+
+		for (size_t i = 0; i < bench->events.count && pass.events.count < RAWPMU_MAX_COUNTERS; i++) {
+			if ((int)seats[i].pass != number)
+				continue;
+			events[pass.events.count] = bench->events.events[i];
+			events[pass.events.count].preset = 0;
+			pass.quantities[pass.events.count++] = 1 + i;
+		}
+		result = run_pass(request, bench, &pass, error);
+	}
+	return result;
+}
+
+/* A session for one event finds the backend that every pass will use, and pins the thread if asked. */
+static int choose_backend(const struct bench_request *request, struct bench *bench, struct counter_set *set, struct rawpmu_error *error)
+{
+	struct rawpmu_opts opts = request->opts;
+	const struct session *s;
+	struct rawpmu *pmu;
+
+	opts.metrics = NULL;
+	pmu = rawpmu_open("instructions", &opts, error);
+	if (!pmu)
+		return error->code ? -error->code : -EIO;
+	s = pmu->session;
+	catalog_init(&bench->catalog, &s->catalog.cpu);
+	bench->backend = s->backend->name;
+	bench->flags_known = s->backend->flags_known;
+	bench->tsc_khz = s->tsc_khz;
+	copy_text(bench->notes, sizeof(bench->notes), s->notes);
+	*set = s->counters ? module_counters(&s->catalog.cpu, opts.flags & RAWPMU_OPT_ALL_COUNTERS) : (struct counter_set){ 0 };
+	set->no_kernel = !(s->claim.features & RAWPMU_FEATURE_KERNEL_MODE);
+	rawpmu_close(pmu);
+	return 0;
+}
+
+static bool make_room(const struct bench_request *request, struct bench *bench)
+{
+	bench->quantities = calloc(1 + bench->events.count, sizeof(*bench->quantities));
+	for (size_t q = 0; bench->quantities && q <= bench->events.count; q++)
+		for (size_t c = 0; c < request->code_count; c++)
+			if (!(bench->quantities[q].per_copy[c] = calloc(request->runs, sizeof(double))))
+				return false;
+	return bench->quantities;
+}
+
+int bench_run(const struct bench_request *request, struct bench *bench, struct rawpmu_error *error)
+{
+	const char *events = request->events ? request->events : request->opts.metrics ? "cycles" : "@default";
+	struct counter_set set;
+	int result;
+
+	*bench = (struct bench){ 0 };
+	result = choose_backend(request, bench, &set, error);
+	if (!result)
+		result = event_list_parse(&bench->catalog, events, MODE_USER, &bench->events, error);
+	if (!result && request->opts.metrics)
+		result = metric_list_parse(&bench->catalog, request->opts.metrics, &bench->metrics, error);
+	if (!result)
+		result = metric_list_add_inputs(&bench->metrics, MODE_USER, &bench->events, error);
+	if (result)
+		return result;
+	if (set.gp)
+		place_trim(&bench->events, &set, NULL, 0);
+	if (!make_room(request, bench))
+		return out_of_memory(error);
+	if (set.gp && bench->events.count)
+		return run_passes(request, bench, &set, error);
+	bench->backend = strcmp(bench->backend, "perf") ? bench->backend : "time";
+	return run_pass(request, bench, &(struct pass){ 0 }, error);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void sort_doubles(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), by_value);
+}
+
+/* The least difference would be the luckiest noise, so the minimum is the difference of the least. */
+struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes, size_t code, size_t number)
+{
+	const struct bench_quantity *quantity = &bench->quantities[number];
+	struct rawpmu_cost cost = { "ns", NAN, NAN, NAN, quantity->runs, quantity->discarded };
+	double *sorted = quantity->runs ? calloc(quantity->runs, sizeof(*sorted)) : NULL;
+
+	if (number)
+		copy_text(cost.name, sizeof(cost.name), bench->events.events[number - 1].name);
+	if (!sorted)
+		return cost;
+	memcpy(sorted, quantity->per_copy[code], quantity->runs * sizeof(*sorted));
+	sort_doubles(sorted, quantity->runs);
+	cost.min = (quantity->least[code][1] - quantity->least[code][0]) / (double)codes[code].copies;
+	cost.median = sorted[quantity->runs / 2];
+	cost.spread = sorted[3 * quantity->runs / 4] - sorted[quantity->runs / 4];
+	free(sorted);
+	return cost;
+}
+
+void bench_free(struct bench *bench)
+{
+	for (size_t q = 0; bench->quantities && q <= bench->events.count; q++)
+		for (size_t c = 0; c < BENCH_MAX_CODES; c++)
+			free(bench->quantities[q].per_copy[c]);
+	free(bench->quantities);
+	metric_list_free(&bench->metrics);
+	event_list_free(&bench->events);
+	catalog_free(&bench->catalog);
+}
+
+int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts, struct rawpmu_cost *costs,
+		 unsigned int size, struct rawpmu_error *error)
+{
+	struct bench_request request = { code, 1, BENCH_DEFAULT_RUNS, events, { 0 }, NULL };
+	struct rawpmu_error unwanted;
+	struct bench bench;
+	int count = -1;
+
+	error = error ? error : &unwanted;
+	if (read_options(opts, &request.opts, sizeof(request.opts), "rawpmu_opts", error))
+		return -1;
+	if (!code || !code->once || !code->twice || !code->copies) {
+		set_error(error, EINVAL, "there is no code: define it with RAWPMU_CODE()");
+		return -1;
+	}
+	request.opts.size = sizeof(request.opts);
+	if (!bench_run(&request, &bench, error))
+		count = 1 + (int)bench.events.count;
+	for (int i = 0; i < count && i < (int)size; i++)
+		costs[i] = bench_cost(&bench, code, 0, i);
+	bench_free(&bench);
+	return count;
+}
