@@ -56,29 +56,37 @@ struct difference {
 static struct difference difference_of(const struct job *job, size_t number)
 {
 	const struct bench_quantity *quantity = &job->bench.quantities[number];
-	size_t runs = quantity->runs, margin = (size_t)MAX(floor((double)runs / 2 - 0.98 * sqrt((double)runs)), 0);
-	double *values = allocate(runs, sizeof(*values)), size = fabs(bench_cost(&job->bench, job->codes, 0, number).median);
+	size_t runs = quantity->runs,
+	       margin = (size_t)MAX(floor((double)runs / 2 - 0.98 * sqrt((double)runs)), 0);
+	double *values = allocate(runs, sizeof(*values)),
+	       size = fabs(bench_cost(&job->bench, job->codes, 0, number).median);
 	struct difference d = { NAN, NAN, NAN, false };
 
 	for (size_t i = 0; i < runs; i++)
 		values[i] = quantity->per_copy[1][i] - quantity->per_copy[0][i];
 	sort_doubles(values, runs);
 	if (runs) {
-		d = (struct difference){ values[runs / 2], values[margin], values[runs - 1 - margin], false };
-		d.detectable = (d.low > 0 || d.high < 0) && fabs(d.value) > LEAST_DIFFERENCE * MAX(size, 1);
+		d = (struct difference){ values[runs / 2], values[margin],
+					 values[runs - 1 - margin], false };
+		d.detectable = (d.low > 0 || d.high < 0) &&
+			       fabs(d.value) > LEAST_DIFFERENCE * MAX(size, 1);
 	}
 	free(values);
 	return d;
 }
 
-static double metric_of(const struct job *job, const struct metric *metric, size_t code, struct rawpmu_error *reason)
+static double metric_of(const struct job *job, const struct metric *metric, size_t code,
+			struct rawpmu_error *reason)
 {
 	const struct event_list *events = &job->bench.events;
 	double counts[EVENTS_MAX], ns = bench_cost(&job->bench, job->codes, code, 0).median;
 
 	for (size_t i = 0; i < events->count; i++)
 		counts[i] = bench_cost(&job->bench, job->codes, code, 1 + i).median;
-	return metric_evaluate(metric, &(struct readings){ events->events, counts, events->count, ns / 1e9, ns * (double)job->bench.tsc_khz / 1e6 }, reason);
+	return metric_evaluate(metric,
+			       &(struct readings){ events->events, counts, events->count, ns / 1e9,
+						   ns * (double)job->bench.tsc_khz / 1e6 },
+			       reason);
 }
 
 static void add_figure(struct grid *grid, double value)
@@ -89,7 +97,9 @@ static void add_figure(struct grid *grid, double value)
 static void add_quantity(struct grid *grid, const struct job *job, size_t number)
 {
 	struct rawpmu_cost cost = bench_cost(&job->bench, job->codes, 0, number);
-	const char *modes = number && !strpbrk(cost.name, ":/") ? modes_name(job->bench.events.events[number - 1].modes) : "";
+	const char *modes = number && !strpbrk(cost.name, ":/") ?
+				    modes_name(job->bench.events.events[number - 1].modes) :
+				    "";
 	struct difference d;
 
 	grid_add(grid, "%s%s%s", cost.name, *modes ? ":" : "", modes);
@@ -104,7 +114,9 @@ static void add_quantity(struct grid *grid, const struct job *job, size_t number
 		return;
 	}
 	d = difference_of(job, number);
-	grid_add(grid, d.detectable ? "second is %+.2f (%+.2f to %+.2f)" : "no detectable difference", d.value, d.low, d.high);
+	grid_add(grid,
+		 d.detectable ? "second is %+.2f (%+.2f to %+.2f)" : "no detectable difference",
+		 d.value, d.low, d.high);
 }
 
 static void print_results(const struct job *job)
@@ -116,25 +128,30 @@ static void print_results(const struct job *job)
 	printf("One copy is %zu bytes", job->programs[0].snippet.size);
 	if (two)
 		printf(", and %zu in the second snippet", job->programs[1].snippet.size);
-	printf("; %zu and %zu copies, %zu turns; %s backend, CPU %d\n%s runs in %u pass%s; ", job->shape.unroll, 2 * job->shape.unroll,
-	       job->shape.loop, bench->backend, bench->catalog.cpu.number, count_cell((int64_t)bench->runs).text, bench->passes,
+	printf("; %zu and %zu copies, %zu turns; %s backend, CPU %d\n%s runs in %u pass%s; ",
+	       job->shape.unroll, 2 * job->shape.unroll, job->shape.loop, bench->backend,
+	       bench->catalog.cpu.number, count_cell((int64_t)bench->runs).text, bench->passes,
 	       bench->passes == 1 ? "" : "es");
 	if (bench->flags_known)
-		printf("%s more were disturbed, and thrown away\n", count_cell((int64_t)bench->discarded).text);
+		printf("%s more were disturbed, and thrown away\n",
+		       count_cell((int64_t)bench->discarded).text);
 	else
 		printf("this backend cannot tell which were disturbed\n");
 	print_lines(stdout, "Note: ", bench->notes);
 
-	grid_headings(&grid, two ? "|min|median|spread|second: min|median|spread|" : "|min|median|spread|");
+	grid_headings(&grid, two ? "|min|median|spread|second: min|median|spread|" :
+				   "|min|median|spread|");
 	for (size_t number = 0; number <= bench->events.count; number++)
 		add_quantity(&grid, job, number);
-	for (const struct metric *metric = bench->metrics.metrics; metric < bench->metrics.metrics + bench->metrics.count; metric++) {
+	for (const struct metric *metric = bench->metrics.metrics;
+	     metric < bench->metrics.metrics + bench->metrics.count; metric++) {
 		struct rawpmu_error reason = { 0 };
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (size_t code = 0; code < job->request.code_count; code++) {
 			grid_headings(&grid, "");
-			grid_add(&grid, "%s", metric_cell(metric, metric_of(job, metric, code, &reason)).text);
+			grid_add(&grid, "%s",
+				 metric_cell(metric, metric_of(job, metric, code, &reason)).text);
 			grid_headings(&grid, "");
 		}
 		grid_add(&grid, "%s", reason.text);
@@ -155,7 +172,8 @@ static void json_snippet(struct json *json, const struct job *job, size_t code)
 
 		json_object(json, NULL);
 		json_string(json, "name", cost.name);
-		json_string(json, "modes", number ? modes_name(bench->events.events[number - 1].modes) : NULL);
+		json_string(json, "modes",
+			    number ? modes_name(bench->events.events[number - 1].modes) : NULL);
 		json_number(json, "min", cost.min);
 		json_number(json, "median", cost.median);
 		json_number(json, "spread", cost.spread);
@@ -166,7 +184,9 @@ static void json_snippet(struct json *json, const struct job *job, size_t code)
 	for (size_t i = 0; i < bench->metrics.count; i++) {
 		struct rawpmu_error reason = { 0 };
 
-		json_metric_value(json, &bench->metrics.metrics[i], metric_of(job, &bench->metrics.metrics[i], code, &reason), &reason);
+		json_metric_value(json, &bench->metrics.metrics[i],
+				  metric_of(job, &bench->metrics.metrics[i], code, &reason),
+				  &reason);
 	}
 	json_close(json);
 	json_close(json);
@@ -185,13 +205,15 @@ static void json_results(const struct job *job)
 	json_unsigned(&json, "loop", job->shape.loop);
 	json_unsigned(&json, "passes", bench->passes);
 	json_unsigned(&json, "runs", bench->runs);
-	json_count(&json, "discarded", bench->flags_known ? (int64_t)bench->discarded : RAWPMU_NO_COUNT);
+	json_count(&json, "discarded",
+		   bench->flags_known ? (int64_t)bench->discarded : RAWPMU_NO_COUNT);
 	json_array(&json, "snippets");
 	for (size_t code = 0; code < job->request.code_count; code++)
 		json_snippet(&json, job, code);
 	json_close(&json);
 	json_array(&json, "differences");
-	for (size_t number = 0; job->request.code_count > 1 && number <= bench->events.count; number++) {
+	for (size_t number = 0; job->request.code_count > 1 && number <= bench->events.count;
+	     number++) {
 		struct difference d = difference_of(job, number);
 
 		json_object(&json, NULL);
@@ -215,7 +237,8 @@ static int work(void *data)
 	if (bench_run(&job->request, bench, &error))
 		die_of(&error);
 	if (!bench->metrics.count && bench->events.count && bench->quantities[1].runs &&
-	    metric_list_implied(&bench->catalog, bench->events.events, bench->events.count, &bench->metrics, &error))
+	    metric_list_implied(&bench->catalog, bench->events.events, bench->events.count,
+				&bench->metrics, &error))
 		die_of(&error);
 	if (job->json)
 		json_results(job);
@@ -239,7 +262,8 @@ static void build(struct job *job, const struct sources *sources)
 		die(STATUS_USAGE, "give either --asm or --file; see --help");
 	if (sources->file && read_text_file(sources->file, SNIPPET_MAX_BYTES, &text, &error))
 		die(STATUS_USAGE, "%s", error.text);
-	job->programs[0].snippet = assemble(text ? text : sources->code, text ? sources->file : "--asm", sources->syntax);
+	job->programs[0].snippet = assemble(text ? text : sources->code,
+					    text ? sources->file : "--asm", sources->syntax);
 	free(text);
 	if (sources->second)
 		job->programs[1].snippet = assemble(sources->second, "--compare", sources->syntax);
@@ -257,8 +281,23 @@ static void build(struct job *job, const struct sources *sources)
 	}
 }
 
-enum { OPTION_ASM = FIRST_LONG_OPTION, OPTION_FILE, OPTION_INIT, OPTION_COMPARE, OPTION_SYNTAX, OPTION_TOPDOWN, OPTION_LEVEL,
-       OPTION_UNROLL, OPTION_LOOP, OPTION_ALIGN, OPTION_RUNS, OPTION_COLD, OPTION_CPU, OPTION_TIMEOUT, OPTION_DUMP };
+enum {
+	OPTION_ASM = FIRST_LONG_OPTION,
+	OPTION_FILE,
+	OPTION_INIT,
+	OPTION_COMPARE,
+	OPTION_SYNTAX,
+	OPTION_TOPDOWN,
+	OPTION_LEVEL,
+	OPTION_UNROLL,
+	OPTION_LOOP,
+	OPTION_ALIGN,
+	OPTION_RUNS,
+	OPTION_COLD,
+	OPTION_CPU,
+	OPTION_TIMEOUT,
+	OPTION_DUMP
+};
 
 static const struct option options[] = {
 	COMMON_OPTIONS,
@@ -284,7 +323,8 @@ static const struct option options[] = {
 
 static int run(int argc, char **argv)
 {
-	static struct job job = { .shape.unroll = 100, .request = { job.codes, .runs = BENCH_DEFAULT_RUNS } };
+	static struct job job = { .shape.unroll = 100,
+				  .request = { job.codes, .runs = BENCH_DEFAULT_RUNS } };
 	static char *events, *metrics;
 	struct sources sources = { 0 };
 	int cpu = last_allowed_cpu(), level = 0;
@@ -305,7 +345,9 @@ static int run(int argc, char **argv)
 		else if (option == 'e' || option == 'M')
 			add_to_list(option == 'e' ? &events : &metrics, optarg);
 		else if (option == OPTION_TOPDOWN || option == OPTION_LEVEL)
-			level = option == OPTION_LEVEL ? (int)number_option("--td-level", optarg, 1, 3) : MAX(level, 1);
+			level = option == OPTION_LEVEL ?
+					(int)number_option("--td-level", optarg, 1, 3) :
+					MAX(level, 1);
 		else if (option == OPTION_UNROLL)
 			job.shape.unroll = number_option("--unroll", optarg, 1, 1000000);
 		else if (option == OPTION_LOOP)
@@ -323,7 +365,9 @@ static int run(int argc, char **argv)
 	add_topdown(&metrics, level);
 	job.shape.loop = job.shape.loop ? job.shape.loop : job.request.before ? 1 : 10;
 	job.request.events = events;
-	job.request.opts = (struct rawpmu_opts){ .size = sizeof(struct rawpmu_opts), .metrics = metrics, .pin = true, .cpu = cpu };
+	job.request.opts = (struct rawpmu_opts){
+		.size = sizeof(struct rawpmu_opts), .metrics = metrics, .pin = true, .cpu = cpu
+	};
 	build(&job, &sources);
 	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
 		stay_off_cpu(cpu);

@@ -27,7 +27,8 @@ static void show_progress(const struct capture *capture, size_t more_bytes)
 	progress.shown = now;
 	progress.on_screen = terminal;
 	fputs(terminal ? "\r" : "", stderr);
-	print_safely(stderr, "Reading %s: %" PRIu64 " MiB so far", capture->path, progress.bytes >> 20);
+	print_safely(stderr, "Reading %s: %" PRIu64 " MiB so far", capture->path,
+		     progress.bytes >> 20);
 	fputs(terminal ? "" : "\n", stderr);
 }
 
@@ -53,7 +54,8 @@ void open_capture_fd(struct capture *capture, int fd, const char *path)
 
 void open_capture(struct capture *capture, const char *path, const char *region)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : dup(STDIN_FILENO);
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) :
+				     dup(STDIN_FILENO);
 	char names[512] = "";
 	uint64_t passes = 0;
 	bool named = !region;
@@ -64,9 +66,12 @@ void open_capture(struct capture *capture, const char *path, const char *region)
 	progress.started = progress.shown = seconds_now();
 	capture->progress = show_progress;
 	if (!capture->complete)
-		warn("%s has no end: its recorder was cut off, or is still running. Every whole chunk is used", path);
+		warn("%s has no end: its recorder was cut off, or is still running. Every whole "
+		     "chunk is used",
+		     path);
 	for (size_t i = 0; i < capture->region_count; i++) {
-		append(names, sizeof(names), "%s%s", i ? ", " : "", capture->regions[i].first->name);
+		append(names, sizeof(names), "%s%s", i ? ", " : "",
+		       capture->regions[i].first->name);
 		if (!region_is_wanted(&capture->regions[i], region))
 			continue;
 		named = true;
@@ -95,8 +100,10 @@ struct long_text column_title(const struct captured_region *region, unsigned int
 
 	append(title.text, sizeof(title.text), "%s", column_name(region, column));
 	if (column)
-		append(suffix, sizeof(suffix), ":%s", modes_name(region->events.events[column - 1].modes));
-	if (!same_name(title.text + MAX(strlen(title.text), strlen(suffix)) - strlen(suffix), suffix))
+		append(suffix, sizeof(suffix), ":%s",
+		       modes_name(region->events.events[column - 1].modes));
+	if (!same_name(title.text + MAX(strlen(title.text), strlen(suffix)) - strlen(suffix),
+		       suffix))
 		append(title.text, sizeof(title.text), "%s", suffix);
 	return title;
 }
@@ -106,7 +113,8 @@ struct long_text flags_text(unsigned int flags, const char *separator)
 	struct long_text names = { "" };
 
 	for_each_bit(bit, flags)
-		append(names.text, sizeof(names.text), "%s%s", *names.text ? separator : "", flag_name(bit));
+		append(names.text, sizeof(names.text), "%s%s", *names.text ? separator : "",
+		       flag_name(bit));
 	return names;
 }
 
@@ -126,9 +134,12 @@ static void describe_stream(char *lines, size_t size, const struct stream *strea
 	char *notes = must(strdup(stream_value(stream, "notes"))), *rest, line[1024] = "";
 	const char *pmu = stream_value(stream, "pmu");
 
-	append(line, sizeof(line), "%s backend, %s fence, %s, %s PMU%s", stream_value(stream, "backend"),
-	       stream_value(stream, "fence"), uarch_name(stream->cpu.uarch), strcmp(pmu, "none") ? pmu : "no",
-	       stream->layout.marks && stream->layout.mark_counters < stream->layout.counters ? ", only the TSC at marks" : "");
+	append(line, sizeof(line), "%s backend, %s fence, %s, %s PMU%s",
+	       stream_value(stream, "backend"), stream_value(stream, "fence"),
+	       uarch_name(stream->cpu.uarch), strcmp(pmu, "none") ? pmu : "no",
+	       stream->layout.marks && stream->layout.mark_counters < stream->layout.counters ?
+		       ", only the TSC at marks" :
+		       "");
 	if (stream->one_in > 1)
 		append(line, sizeof(line), ", sampling 1 pass in %" PRIu32, stream->one_in);
 	add_line(lines, size, line);
@@ -151,10 +162,15 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 		describe_stream(lines, size, stream);
 		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
 		if (stream->event_count != region->events.count)
-			add_line(lines, size, "the events changed on the way, so each covers only some of the passes");
+			add_line(lines, size,
+				 "the events changed on the way, so each covers only some of the "
+				 "passes");
 	}
 	if (smis)
-		append(lines, size, "%" PRIu64 " SMIs arrived while it was recording, and no flag shows which passes they hit\n", smis);
+		append(lines, size,
+		       "%" PRIu64 " SMIs arrived while it was recording, and no flag shows which "
+		       "passes they hit\n",
+		       smis);
 	return lines;
 }
 
@@ -169,7 +185,8 @@ void print_lines(FILE *out, const char *lead, const char *lines)
 
 static void json_stream(struct json *json, const struct stream *stream)
 {
-	static const char *const keys[] = { "program", "build_id", "backend", "fence", "pmu", "kernel", "microcode", "library" };
+	static const char *const keys[] = { "program", "build_id", "backend",	"fence",
+					    "pmu",     "kernel",   "microcode", "library" };
 
 	json_object(json, NULL);
 	json_count(json, "run", stream->run);
@@ -179,10 +196,12 @@ static void json_stream(struct json *json, const struct stream *stream)
 	json_string(json, "brand", stream->cpu.brand);
 	json_string(json, "microarchitecture", uarch_name(stream->cpu.uarch));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		json_string(json, keys[i], *stream_value(stream, keys[i]) ? stream_value(stream, keys[i]) : NULL);
+		json_string(json, keys[i],
+			    *stream_value(stream, keys[i]) ? stream_value(stream, keys[i]) : NULL);
 	json_unsigned(json, "tsc_khz", stream->tsc_khz);
 	json_count(json, "one_in", stream->one_in);
-	json_count(json, "smis", stream->smis == UINT64_MAX ? RAWPMU_NO_COUNT : (int64_t)stream->smis);
+	json_count(json, "smis",
+		   stream->smis == UINT64_MAX ? RAWPMU_NO_COUNT : (int64_t)stream->smis);
 	json_unsigned(json, "passes", stream->passes);
 	json_unsigned(json, "dropped", stream->dropped);
 	json_array(json, "events");
@@ -192,7 +211,8 @@ static void json_stream(struct json *json, const struct stream *stream)
 	json_close(json);
 }
 
-void json_provenance(struct json *json, const struct capture *capture, const struct captured_region *region)
+void json_provenance(struct json *json, const struct capture *capture,
+		     const struct captured_region *region)
 {
 	char *lines = provenance(capture, region);
 
@@ -226,7 +246,8 @@ void json_values(struct json *json, const struct captured_region *region, const 
 	json_close(json);
 }
 
-void json_pass_values(struct json *json, const struct captured_region *region, const int64_t *values)
+void json_pass_values(struct json *json, const struct captured_region *region,
+		      const int64_t *values)
 {
 	json_values(json, region, values);
 	json_array(json, "stages");
@@ -244,12 +265,16 @@ struct cell metric_cell(const struct metric *metric, double value)
 	struct cell cell = { "-" };
 
 	if (!isnan(value))
-		snprintf(cell.text, sizeof(cell.text), *metric->unit == '%' ? "%.1f%s" : *metric->unit ? "%.2f %s" : "%.2f%s",
+		snprintf(cell.text, sizeof(cell.text),
+			 *metric->unit == '%' ? "%.1f%s" :
+			 *metric->unit	      ? "%.2f %s" :
+						"%.2f%s",
 			 value * metric->scale, metric->unit);
 	return cell;
 }
 
-void json_metric_value(struct json *json, const struct metric *metric, double value, const struct rawpmu_error *reason)
+void json_metric_value(struct json *json, const struct metric *metric, double value,
+		       const struct rawpmu_error *reason)
 {
 	json_object(json, NULL);
 	json_string(json, "name", metric->name);

@@ -31,23 +31,28 @@ bool flag_is_known(const struct captured_region *region, unsigned int bit);
 /* The backend, the CPU and the rest of how it was measured, a line each. The caller frees it. */
 char *provenance(const struct capture *capture, const struct captured_region *region);
 void print_lines(FILE *out, const char *lead, const char *lines);
-void json_provenance(struct json *json, const struct capture *capture, const struct captured_region *region);
+void json_provenance(struct json *json, const struct capture *capture,
+		     const struct captured_region *region);
 void json_flags(struct json *json, const char *key, unsigned int flags);
 /* "ns" and "counts", of one row of a pass. */
 void json_values(struct json *json, const struct captured_region *region, const int64_t *row);
 /* Those, and the same for each stage. */
-void json_pass_values(struct json *json, const struct captured_region *region, const int64_t *values);
+void json_pass_values(struct json *json, const struct captured_region *region,
+		      const int64_t *values);
 
 /* A metric's value for a table, with its unit. */
 struct cell metric_cell(const struct metric *metric, double value);
-void json_metric_value(struct json *json, const struct metric *metric, double value, const struct rawpmu_error *reason);
+void json_metric_value(struct json *json, const struct metric *metric, double value,
+		       const struct rawpmu_error *reason);
 
 /* explain.c, for the page too */
 struct long_text verdict_text(const struct explanation *explanation);
 struct long_text finding_text(const struct explanation *explanation, const struct finding *finding);
-#define ASSOCIATIONS "These are associations, not proof of cause: the slow passes had more of these."
+#define ASSOCIATIONS \
+	"These are associations, not proof of cause: the slow passes had more of these."
 
 /* html/report.c */
-void write_html_report(FILE *out, const struct capture *capture, const char *region, bool clean, size_t worst);
+void write_html_report(FILE *out, const struct capture *capture, const char *region, bool clean,
+		       size_t worst);
 
 #endif

@@ -30,7 +30,8 @@ static void do_nothing(int signal)
 /* Handlers, and not SIG_IGN, so that the child starts with the defaults. */
 void catch_stop_signals(void)
 {
-	struct sigaction stop = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART }, before;
+	struct sigaction stop = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART },
+			 before;
 
 	sigaction(SIGINT, &stop, NULL);
 	sigaction(SIGTERM, &stop, NULL);
@@ -73,7 +74,9 @@ struct child child_prepare(char **argv, int cpu)
 	mask_add(&mask, cpu);
 	if (cpu >= 0 && sched_setaffinity(pid, sizeof(mask), mask.sets)) {
 		child_abandon(&child);
-		die(STATUS_USAGE, "cannot run on CPU %d: it does not exist, is offline, or is outside the cpuset", cpu);
+		die(STATUS_USAGE,
+		    "cannot run on CPU %d: it does not exist, is offline, or is outside the cpuset",
+		    cpu);
 	}
 	return child;
 }
@@ -112,12 +115,16 @@ bool child_wait(struct child *child, double seconds)
 	sigaddset(&only_child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &only_child, &before);
 	for (int look = 0; look < 2 && !child->ended; look++) {
-		child->ended = wait4(child->pid, &status, seconds < 0 ? 0 : WNOHANG, &child->usage) == child->pid;
+		child->ended = wait4(child->pid, &status, seconds < 0 ? 0 : WNOHANG,
+				     &child->usage) == child->pid;
 		if (child->ended) {
-			child->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
+			child->status = WIFEXITED(status) ? WEXITSTATUS(status) :
+							    SIGNALLED + WTERMSIG(status);
 			running = 0;
 		} else if (!look && seconds > 0) {
-			sigtimedwait(&only_child, NULL, &(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) });
+			sigtimedwait(&only_child, NULL,
+				     &(struct timespec){ whole,
+							 (long)((seconds - (double)whole) * 1e9) });
 		}
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
@@ -134,9 +141,11 @@ int run_tool(const char *const *argv, const char *out, const char *errors, doubl
 	signal(SIGCHLD, do_nothing);
 	posix_spawn_file_actions_init(&actions);
 	if (out)
-		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+		posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, out,
+						 O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	if (errors)
-		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, errors,
+						 O_WRONLY | O_CREAT | O_TRUNC, 0600);
 	code = posix_spawnp(&child.pid, argv[0], &actions, NULL, (char *const *)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (code)
@@ -152,9 +161,13 @@ bool process_lives(pid_t pid)
 	char line[512], threads[64];
 	const char *state;
 
-	if (!read_setting(line, sizeof(line), "/proc/%d/stat", pid) || !(state = strrchr(line, ')')))
+	if (!read_setting(line, sizeof(line), "/proc/%d/stat", pid) ||
+	    !(state = strrchr(line, ')')))
 		return !kill(pid, 0) || errno == EPERM;
 	/* A process whose first thread has exited is a zombie too, but has other threads. */
-	return !strchr("ZX", state[2]) || (sscanf(state + 4, "%*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %63s", threads) == 1 &&
+	return !strchr("ZX", state[2]) || (sscanf(state + 4,
+						  "%*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
+						  "%*s %*s %*s %*s %63s",
+						  threads) == 1 &&
 					   strcmp(threads, "1") != 0);
 }

@@ -19,7 +19,9 @@ struct child {
 	struct rusage usage;
 };
 
-/* The signal that asked us to stop, or 0. One that was sent to us alone is passed on to the child. */
+/*
+ * The signal that asked us to stop, or 0. One that was sent to us alone is passed on to the child.
+ */
 extern volatile sig_atomic_t stop_signal;
 void catch_stop_signals(void);
 
@@ -30,7 +32,10 @@ bool child_start(struct child *child);
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
 bool child_wait(struct child *child, double seconds);
-/* Runs a helper program to its end, with its output in these files or else ours. Returns its status. */
+/*
+ * Runs a helper program to its end, with its output in these files or else ours. Returns its
+ * status.
+ */
 int run_tool(const char *const *argv, const char *out, const char *errors, double timeout);
 /* A zombie does not count. */
 bool process_lives(pid_t pid);

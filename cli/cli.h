@@ -16,8 +16,8 @@ struct command {
 };
 
 extern const struct command list_command, plan_command, record_command, top_command, ctl_command,
-	report_command, explain_command, diff_command, export_command, stat_command, bench_command, doctor_command,
-	selftest_command;
+	report_command, explain_command, diff_command, export_command, stat_command, bench_command,
+	doctor_command, selftest_command;
 extern const struct command *current_command;
 
 /* messages.c. Each prints one line on stderr, after the command's name. */
@@ -40,7 +40,9 @@ void sleep_for(double seconds);
 
 /* options.c */
 enum { OPTION_JSON = 256, FIRST_LONG_OPTION };
+/* clang-format off */
 #define COMMON_OPTIONS { "help", no_argument, NULL, 'h' }, { "json", no_argument, NULL, OPTION_JSON }
+/* clang-format on */
 /* getopt_long(), with --help and the errors dealt with. */
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 uint64_t number_option(const char *name, const char *text, uint64_t least, uint64_t most);

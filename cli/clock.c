@@ -16,5 +16,6 @@ void sleep_for(double seconds)
 	time_t whole = (time_t)seconds;
 
 	if (seconds > 0)
-		nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
+		nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) },
+			  NULL);
 }

@@ -19,7 +19,8 @@ bool mask_parse(const char *text, struct cpu_mask *mask)
 		if (!*from && !item)
 			continue;
 		valid = parse_unsigned(trim(from), 10, &first) &&
-			parse_unsigned(trim(item ? item : from), 10, &last) && first <= last && last < MAX_CPUS;
+			parse_unsigned(trim(item ? item : from), 10, &last) && first <= last &&
+			last < MAX_CPUS;
 		while (valid && first <= last)
 			mask_add(mask, (int)first++);
 	}

@@ -43,14 +43,16 @@ static const struct ring *answer_for(const struct live *live, const struct live_
 	for (size_t i = 0; i < live->count; i++) {
 		const struct live_ring *r = live->rings[i];
 
-		if (r->ring && !r->ended && r->stream.tid == asked->stream.tid && r->ring->request &&
+		if (r->ring && !r->ended && r->stream.tid == asked->stream.tid &&
+		    r->ring->request &&
 		    __atomic_load_n(&r->ring->answered, __ATOMIC_ACQUIRE) == r->ring->request)
 			return r->ring;
 	}
 	return NULL;
 }
 
-static enum status await_answer(const struct live *live, const struct live_ring *asked, double deadline)
+static enum status await_answer(const struct live *live, const struct live_ring *asked,
+				double deadline)
 {
 	const struct ring *answered;
 	struct rawpmu_error answer;
@@ -58,7 +60,9 @@ static enum status await_answer(const struct live *live, const struct live_ring 
 	while (!(answered = answer_for(live, asked)) && seconds_now() < deadline)
 		sleep_for(0.002);
 	if (!answered) {
-		warn("thread %" PRIu64 " has not changed its events yet; it will before its next recorded pass", asked->stream.tid);
+		warn("thread %" PRIu64 " has not changed its events yet; it will before its next "
+		     "recorded pass",
+		     asked->stream.tid);
 		return STATUS_INCONCLUSIVE;
 	}
 	answer = answered->answer;
@@ -66,7 +70,8 @@ static enum status await_answer(const struct live *live, const struct live_ring 
 	if (!answer.code)
 		return STATUS_DONE;
 	warn("thread %" PRIu64 " keeps its events: %s", asked->stream.tid,
-	     answer.text + (has_prefix(answer.text, "RAWPMU_EVENTS: ") ? strlen("RAWPMU_EVENTS: ") : 0));
+	     answer.text +
+		     (has_prefix(answer.text, "RAWPMU_EVENTS: ") ? strlen("RAWPMU_EVENTS: ") : 0));
 	return status_of(&answer);
 }
 
@@ -76,7 +81,8 @@ enum status change_events(struct live *live, const char *events, double timeout)
 	enum status status = STATUS_DONE;
 
 	if (strlen(events) >= sizeof(live->rings[0]->ring->events))
-		die(STATUS_USAGE, "the event list is longer than the limit of %zu bytes", sizeof(live->rings[0]->ring->events) - 1);
+		die(STATUS_USAGE, "the event list is longer than the limit of %zu bytes",
+		    sizeof(live->rings[0]->ring->events) - 1);
 	for (size_t i = 0; i < live->count; i++) {
 		struct live_ring *r = live->rings[i];
 
@@ -84,7 +90,8 @@ enum status change_events(struct live *live, const char *events, double timeout)
 		if (r->ended)
 			continue;
 		if (flock(r->fd, LOCK_EX | LOCK_NB))
-			die(STATUS_UNMEASURED, "another rawpmu is changing the events of process %d", r->id.pid);
+			die(STATUS_UNMEASURED,
+			    "another rawpmu is changing the events of process %d", r->id.pid);
 		copy_text(r->ring->events, sizeof(r->ring->events), events);
 		__atomic_add_fetch(&r->ring->request, 1, __ATOMIC_RELEASE);
 	}
@@ -96,7 +103,8 @@ enum status change_events(struct live *live, const char *events, double timeout)
 		enum status one;
 
 		for (size_t j = 0; j < i; j++)
-			first_of_thread &= live->rings[j]->ended || live->rings[j]->stream.tid != live->rings[i]->stream.tid;
+			first_of_thread &= live->rings[j]->ended ||
+					   live->rings[j]->stream.tid != live->rings[i]->stream.tid;
 		one = first_of_thread ? await_answer(live, live->rings[i], deadline) : STATUS_DONE;
 		if (one != STATUS_DONE && (status == STATUS_DONE || status == STATUS_INCONCLUSIVE))
 			status = one;
@@ -167,11 +175,13 @@ static void json_ring(struct json *json, const struct live_ring *r)
 
 static int by_thread_and_name(const void *first, const void *second)
 {
-	const struct live_ring *a = *(struct live_ring *const *)first, *b = *(struct live_ring *const *)second;
+	const struct live_ring *a = *(struct live_ring *const *)first,
+			       *b = *(struct live_ring *const *)second;
 
 	if (!a->ring || !b->ring)
 		return !a->ring - !b->ring;
-	return a->stream.tid != b->stream.tid ? (int)a->stream.tid - (int)b->stream.tid : strcmp(a->stream.name, b->stream.name);
+	return a->stream.tid != b->stream.tid ? (int)a->stream.tid - (int)b->stream.tid :
+						strcmp(a->stream.name, b->stream.name);
 }
 
 static void show(pid_t pid, bool as_json)
@@ -249,7 +259,8 @@ static int run(int argc, char **argv)
 		warn("%u stale rings removed", ring_remove_stale(0));
 	if (on != KEEP || one_in != KEEP || events) {
 		if (!live.pid)
-			die(STATUS_USAGE, "a change needs -p PID; `rawpmu ctl` lists the processes");
+			die(STATUS_USAGE, "a change needs -p PID; `rawpmu ctl` lists the "
+					  "processes");
 		require_rings(&live);
 		steer(&live, region, on, one_in);
 		if (events)
@@ -261,4 +272,6 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command ctl_command = { "ctl", "switch, sample or change the events of a running program", help, run };
+const struct command ctl_command = { "ctl",
+				     "switch, sample or change the events of a running program",
+				     help, run };

@@ -25,13 +25,15 @@ struct diff {
 	char warnings[4096];
 };
 
-static void add_overview_row(struct diff *d, const struct captured_region *region, struct statistic statistic)
+static void add_overview_row(struct diff *d, const struct captured_region *region,
+			     struct statistic statistic)
 {
 	struct comparison c = { .regions = { region }, .statistics = { statistic } };
 
 	find_counterpart(&c, &d->captures[NEW]);
 	/* The first row says what is missing, and a warning covers a changed event. */
-	if (c.reason && (statistic.row || statistic.column || statistic.percentile != PERCENTILE(50)))
+	if (c.reason &&
+	    (statistic.row || statistic.column || statistic.percentile != PERCENTILE(50)))
 		free(c.reason);
 	else
 		push(d->comparisons, d->count, c);
@@ -39,12 +41,14 @@ static void add_overview_row(struct diff *d, const struct captured_region *regio
 
 static void add_overview(struct diff *d, const struct captured_region *region)
 {
-	static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(99), PERCENTILE(99.9) };
+	static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(99),
+						    PERCENTILE(99.9) };
 
 	for (unsigned int row = 0; row < region->rows; row++)
 		for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
 			add_overview_row(d, region, (struct statistic){ row, 0, percentiles[p] });
-	for (unsigned int column = 1; region->first->layout.counters && column < region->columns; column++)
+	for (unsigned int column = 1; region->first->layout.counters && column < region->columns;
+	     column++)
 		add_overview_row(d, region, (struct statistic){ 0, column, PERCENTILE(50) });
 }
 
@@ -60,7 +64,8 @@ static void estimate_region(struct diff *d, int side, const struct captured_regi
 		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
 			statistics[count++] = d->comparisons[i].statistics[side];
 	selection.clean = d->clean;
-	or_die(count && estimate_statistics(&selection, statistics, count, estimates, &error), &error);
+	or_die(count && estimate_statistics(&selection, statistics, count, estimates, &error),
+	       &error);
 	for (size_t i = d->count; i--;)
 		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
 			d->comparisons[i].estimates[side] = estimates[--count];
@@ -77,8 +82,10 @@ static void decide(const struct diff *d, struct comparison *c)
 	if (!c->rule && c->outcome != OUTCOME_UNMEASURED)
 		c->outcome = few ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
 	if (c->outcome == OUTCOME_UNMEASURED && !c->reason)
-		c->reason = format_text("%s has no value of %s in any pass", d->captures[old->runs ? NEW : OLD].path,
-					column_title(c->regions[OLD], c->statistics[OLD].column).text);
+		c->reason =
+			format_text("%s has no value of %s in any pass",
+				    d->captures[old->runs ? NEW : OLD].path,
+				    column_title(c->regions[OLD], c->statistics[OLD].column).text);
 	else if (c->outcome == OUTCOME_INCONCLUSIVE)
 		c->reason = few ? format_text("%s; or pass --allow-few", few) :
 				  format_text("the interval straddles the limit: record more runs");
@@ -89,32 +96,45 @@ static struct long_text events_of(const struct captured_region *region)
 	struct long_text names = { "" };
 
 	for (unsigned int column = 1; column < region->columns; column++)
-		append(names.text, sizeof(names.text), "%s%s", column > 1 ? "," : "", column_title(region, column).text);
+		append(names.text, sizeof(names.text), "%s%s", column > 1 ? "," : "",
+		       column_title(region, column).text);
 	return names;
 }
 
 static void warn_if_different(struct diff *d, const char *what, const char *old, const char *new)
 {
-	char *line = format_text("the captures differ in %s: %s, and then %s\n", what, *old ? old : "none", *new ? new : "none");
+	char *line = format_text("the captures differ in %s: %s, and then %s\n", what,
+				 *old ? old : "none", *new ? new : "none");
 
 	if (!same_name(old, new) && !strstr(d->warnings, line))
 		append(d->warnings, sizeof(d->warnings), "%s", line);
 	free(line);
 }
 
-static void compare_conditions(struct diff *d, const struct captured_region *old, const struct captured_region *new)
+static void compare_conditions(struct diff *d, const struct captured_region *old,
+			       const struct captured_region *new)
 {
-	static const char *const keys[][2] = { { "cpu.brand", "CPU" }, { "cpu.model", "CPU model" }, { "cpu.core_type", "core type" },
-					       { "microcode", "microcode" }, { "backend", "backend" }, { "fence", "fencing" },
-					       { "pmu", "PMU" }, { "mark_counters", "counters at marks" } };
+	static const char *const keys[][2] = { { "cpu.brand", "CPU" },
+					       { "cpu.model", "CPU model" },
+					       { "cpu.core_type", "core type" },
+					       { "microcode", "microcode" },
+					       { "backend", "backend" },
+					       { "fence", "fencing" },
+					       { "pmu", "PMU" },
+					       { "mark_counters", "counters at marks" } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		warn_if_different(d, keys[i][1], stream_value(old->first, keys[i][0]), stream_value(new->first, keys[i][0]));
+		warn_if_different(d, keys[i][1], stream_value(old->first, keys[i][0]),
+				  stream_value(new->first, keys[i][0]));
 	warn_if_different(d, "events", events_of(old).text, events_of(new).text);
 	if ((old->dropped || new->dropped) && !strstr(d->warnings, "were dropped"))
-		append(d->warnings, sizeof(d->warnings), "passes were dropped, and those may not be like the rest\n");
-	if ((old->first->cpu.emulated || new->first->cpu.emulated) && !strstr(d->warnings, "is emulated"))
-		append(d->warnings, sizeof(d->warnings), "the CPU is emulated: only counts of instructions and branches are real\n");
+		append(d->warnings, sizeof(d->warnings),
+		       "passes were dropped, and those may not be like the rest\n");
+	if ((old->first->cpu.emulated || new->first->cpu.emulated) && !strstr(d->warnings, "is "
+											   "emulate"
+											   "d"))
+		append(d->warnings, sizeof(d->warnings),
+		       "the CPU is emulated: only counts of instructions and branches are real\n");
 }
 
 /* With rules, they alone decide. Without, the median time of each region does. */
@@ -131,7 +151,9 @@ static enum outcome compare(struct diff *d, bool has_rules)
 		decide(d, c);
 		if (c->regions[NEW])
 			compare_conditions(d, c->regions[OLD], c->regions[NEW]);
-		if (has_rules ? !!c->rule : !statistic->row && !statistic->column && statistic->percentile == PERCENTILE(50))
+		if (has_rules ? !!c->rule :
+				!statistic->row && !statistic->column &&
+					statistic->percentile == PERCENTILE(50))
 			overall = MAX(overall, c->outcome);
 	}
 	return overall;
@@ -148,8 +170,11 @@ static void save_junit(const char *path, const struct comparison *comparisons, s
 /* So that a CI system never shows the last run's results for one that could not start. */
 static void save_failed_junit(const char *path)
 {
-	save_junit(path, &(struct comparison){ "reading the captures", .outcome = OUTCOME_UNMEASURED,
-					       .reason = "a capture is empty, missing or damaged; see the log" }, 1);
+	save_junit(path,
+		   &(struct comparison){ "reading the captures", .outcome = OUTCOME_UNMEASURED,
+					 .reason = "a capture is empty, missing or damaged; see "
+						   "the log" },
+		   1);
 }
 
 static int run(int argc, char **argv)
@@ -163,7 +188,8 @@ static int run(int argc, char **argv)
 		{ "junit", required_argument, NULL, OPTION_JUNIT },
 		{ 0 },
 	};
-	static const enum status statuses[] = { STATUS_DONE, STATUS_INCONCLUSIVE, STATUS_UNMEASURED, STATUS_FAILED };
+	static const enum status statuses[] = { STATUS_DONE, STATUS_INCONCLUSIVE, STATUS_UNMEASURED,
+						STATUS_FAILED };
 	static struct comparison gates[MOST_GATES];
 	const char *junit = NULL, *paths[SIDES];
 	struct diff d = { 0 };
@@ -202,7 +228,8 @@ static int run(int argc, char **argv)
 	else
 		print_comparisons(d.comparisons, d.count);
 	if (junit)
-		save_junit(junit, d.comparisons + (gate_count ? d.count - gate_count : 0), gate_count ? gate_count : d.count);
+		save_junit(junit, d.comparisons + (gate_count ? d.count - gate_count : 0),
+			   gate_count ? gate_count : d.count);
 
 	for (size_t i = 0; i < d.count; i++) {
 		free(d.comparisons[i].subject);
@@ -214,4 +241,5 @@ static int run(int argc, char **argv)
 	return statuses[overall];
 }
 
-const struct command diff_command = { "diff", "compare two builds, and gate CI on the result", help, run };
+const struct command diff_command = { "diff", "compare two builds, and gate CI on the result", help,
+				      run };

@@ -25,4 +25,6 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command doctor_command = { "doctor", "check that this host is ready, and say how to fix it", help, run };
+const struct command doctor_command = { "doctor",
+					"check that this host is ready, and say how to fix it",
+					help, run };

@@ -21,23 +21,31 @@ struct long_text verdict_text(const struct explanation *e)
 	const int64_t *ns = e->typical.series->percentiles;
 
 	if (e->verdict == TAIL_TOO_FEW)
-		append(t.text, sizeof(t.text), "Too few passes: fewer than %d are at or beyond %s. Record more, or lower --tail.",
+		append(t.text, sizeof(t.text),
+		       "Too few passes: fewer than %d are at or beyond %s. Record more, or lower "
+		       "--tail.",
 		       LEAST_TAIL_PASSES, percentile_name(e->percentile).text);
 	else if (e->verdict == TAIL_NONE)
-		append(t.text, sizeof(t.text), "There is no tail to explain: %s is %s ns, close to the median's %s ns. The slowest pass took %s ns.",
-		       percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text, count_cell(ns[AT_MEDIAN]).text,
-		       count_cell(e->typical.series->max).text);
+		append(t.text, sizeof(t.text),
+		       "There is no tail to explain: %s is %s ns, close to the median's %s ns. The "
+		       "slowest pass took %s ns.",
+		       percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text,
+		       count_cell(ns[AT_MEDIAN]).text, count_cell(e->typical.series->max).text);
 	if (e->verdict != TAIL_UNEXPLAINED)
 		return t;
 	append(t.text, sizeof(t.text), "The recorded events do not explain most of the tail. ");
 	if (!e->has_counts)
-		append(t.text, sizeof(t.text), "Nothing was counted: record on a host with counters, with -e @tail.");
+		append(t.text, sizeof(t.text),
+		       "Nothing was counted: record on a host with counters, with -e @tail.");
 	else if (e->next_preset)
 		append(t.text, sizeof(t.text), "Record again with -e %s.", e->next_preset);
 	else
-		append(t.text, sizeof(t.text), "An SMI, a busy sibling thread or a hypervisor would look like this; try -e @cache too.");
+		append(t.text, sizeof(t.text),
+		       "An SMI, a busy sibling thread or a hypervisor would look like this; try -e "
+		       "@cache too.");
 	if (!(e->typical.region->flags_known & RAWPMU_INTERRUPTED))
-		append(t.text, sizeof(t.text), " Only the module backend sees interrupts and page faults.");
+		append(t.text, sizeof(t.text),
+		       " Only the module backend sees interrupts and page faults.");
 	return t;
 }
 
@@ -49,17 +57,21 @@ struct long_text finding_text(const struct explanation *e, const struct finding 
 	append(t.text, sizeof(t.text), "%s", cause_words(finding->cause));
 	if (finding->row)
 		append(t.text, sizeof(t.text), " in stage %s", row_name(region, finding->row));
-	append(t.text, sizeof(t.text), ": %.0f%% of the extra time, in %s of %s slow passes", 100 * finding->share,
-	       count_cell((int64_t)finding->passes).text, count_cell((int64_t)e->tail.passes).text);
+	append(t.text, sizeof(t.text), ": %.0f%% of the extra time, in %s of %s slow passes",
+	       100 * finding->share, count_cell((int64_t)finding->passes).text,
+	       count_cell((int64_t)e->tail.passes).text);
 	if (finding->column && finding->cause != CAUSE_FREQUENCY)
-		append(t.text, sizeof(t.text), " (%s more %s a pass)", number_cell(round(finding->extra)).text,
+		append(t.text, sizeof(t.text), " (%s more %s a pass)",
+		       number_cell(round(finding->extra)).text,
 		       column_title(region, finding->column).text);
 	return t;
 }
 
 static double flag_share(const struct summary *summary, unsigned int bit)
 {
-	return summary->passes && flag_is_known(summary->region, bit) ? (double)summary->flagged[bit] / (double)summary->passes : NAN;
+	return summary->passes && flag_is_known(summary->region, bit) ?
+		       (double)summary->flagged[bit] / (double)summary->passes :
+		       NAN;
 }
 
 static void print_comparison(const struct explanation *e)
@@ -70,7 +82,8 @@ static void print_comparison(const struct explanation *e)
 	grid_headings(&grid, "medians||typical|tail|change");
 	for (unsigned int i = 0; i < region->rows * region->columns; i++) {
 		unsigned int row = i / region->columns, column = i % region->columns;
-		int64_t typical = e->typical.series[i].percentiles[AT_MEDIAN], tail = e->tail.series[i].percentiles[AT_MEDIAN];
+		int64_t typical = e->typical.series[i].percentiles[AT_MEDIAN],
+			tail = e->tail.series[i].percentiles[AT_MEDIAN];
 
 		if (typical == RAWPMU_NO_COUNT)
 			continue;
@@ -78,10 +91,14 @@ static void print_comparison(const struct explanation *e)
 		grid_add(&grid, "%s", column_title(region, column).text);
 		grid_add(&grid, "%s", count_cell(typical).text);
 		grid_add(&grid, "%s", count_cell(tail).text);
-		grid_add(&grid, "%s%s", tail > typical ? "+" : "", tail == typical || tail == RAWPMU_NO_COUNT ? "" : count_cell(tail - typical).text);
+		grid_add(&grid, "%s%s", tail > typical ? "+" : "",
+			 tail == typical || tail == RAWPMU_NO_COUNT ?
+				 "" :
+				 count_cell(tail - typical).text);
 	}
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++) {
-		if (flag_is_known(region, bit) && !e->typical.flagged[bit] && BIT(bit) > RAWPMU_PREEMPTED)
+		if (flag_is_known(region, bit) && !e->typical.flagged[bit] &&
+		    BIT(bit) > RAWPMU_PREEMPTED)
 			continue;
 		grid_add(&grid, "%s", bit ? "" : "passes");
 		grid_add(&grid, "%s", flag_name(bit));
@@ -103,12 +120,15 @@ static void print_explanation(const struct capture *capture, const struct explan
 	char *lines = provenance(capture, region);
 
 	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region).text,
-		     count_cell((int64_t)e->typical.passes).text, count_cell((int64_t)region->dropped).text);
+		     count_cell((int64_t)e->typical.passes).text,
+		     count_cell((int64_t)region->dropped).text);
 	print_lines(stdout, "  ", lines);
 	free(lines);
 	if (e->tail.passes) {
-		printf("  the tail is the %s passes from %s, which is %s ns\n", count_cell((int64_t)e->tail.passes).text,
-		       percentile_name(e->percentile).text, count_cell(e->typical.series->percentiles[AT_TAIL]).text);
+		printf("  the tail is the %s passes from %s, which is %s ns\n",
+		       count_cell((int64_t)e->tail.passes).text,
+		       percentile_name(e->percentile).text,
+		       count_cell(e->typical.series->percentiles[AT_TAIL]).text);
 		print_comparison(e);
 	}
 	fputs(e->finding_count ? "\n  Likely causes\n" : "", stdout);
@@ -146,9 +166,11 @@ static void json_medians(struct json *json, const char *key, const struct summar
 	json_close(json);
 }
 
-static void json_explanation(struct json *json, const struct capture *capture, const struct explanation *e)
+static void json_explanation(struct json *json, const struct capture *capture,
+			     const struct explanation *e)
 {
-	static const char *const verdicts[] = { "explained", "unexplained", "no-tail", "too-few-passes" };
+	static const char *const verdicts[] = { "explained", "unexplained", "no-tail",
+						"too-few-passes" };
 	const struct captured_region *region = e->typical.region;
 
 	json_object(json, NULL);
@@ -157,25 +179,29 @@ static void json_explanation(struct json *json, const struct capture *capture, c
 	json_string(json, "percentile", percentile_name(e->percentile).text);
 	json_count(json, "threshold_ns", e->typical.series->percentiles[AT_TAIL]);
 	json_array(json, "causes");
-	for (const struct finding *finding = e->findings; finding < e->findings + e->finding_count; finding++) {
+	for (const struct finding *finding = e->findings; finding < e->findings + e->finding_count;
+	     finding++) {
 		json_object(json, NULL);
 		json_string(json, "cause", cause_name(finding->cause));
 		json_string(json, "stage", row_name(region, finding->row));
 		json_number(json, "share", finding->share);
 		json_unsigned(json, "passes", finding->passes);
-		json_string(json, "event", finding->column ? column_name(region, finding->column) : NULL);
+		json_string(json, "event",
+			    finding->column ? column_name(region, finding->column) : NULL);
 		json_string(json, "text", finding_text(e, finding).text);
 		json_close(json);
 	}
 	json_close(json);
-	json_string(json, "advice", e->verdict == TAIL_EXPLAINED ? ASSOCIATIONS : verdict_text(e).text);
+	json_string(json, "advice",
+		    e->verdict == TAIL_EXPLAINED ? ASSOCIATIONS : verdict_text(e).text);
 	json_string(json, "next_preset", e->verdict == TAIL_UNEXPLAINED ? e->next_preset : NULL);
 	json_medians(json, "typical", &e->typical);
 	json_medians(json, "tail", &e->tail);
 	json_close(json);
 }
 
-static int explain_all(const struct capture *capture, const char *region, percentile_t tail, bool clean, bool as_json)
+static int explain_all(const struct capture *capture, const char *region, percentile_t tail,
+		       bool clean, bool as_json)
 {
 	struct explanation *e = allocate(1, sizeof(*e));
 	struct json json = { .out = stdout };
@@ -225,8 +251,12 @@ static int run(int argc, char **argv)
 	int status;
 
 	for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-		if (option == OPTION_TAIL && (!parse_percentile(optarg, &tail) || tail <= PERCENTILE(50) || tail >= PERCENTILE(100)))
-			die(STATUS_USAGE, "--tail takes a percentile between p50 and p100, such as p99.9, not '%s'", optarg);
+		if (option == OPTION_TAIL && (!parse_percentile(optarg, &tail) ||
+					      tail <= PERCENTILE(50) || tail >= PERCENTILE(100)))
+			die(STATUS_USAGE,
+			    "--tail takes a percentile between p50 and p100, such as p99.9, not "
+			    "'%s'",
+			    optarg);
 		region = option == OPTION_REGION ? optarg : region;
 		clean |= option == OPTION_CLEAN;
 		json |= option == OPTION_JSON;
@@ -239,4 +269,6 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command explain_command = { "explain", "say what was different about the slowest passes", help, run };
+const struct command explain_command = { "explain",
+					 "say what was different about the slowest passes", help,
+					 run };

@@ -34,10 +34,12 @@ static const struct {
 	[FORMAT_OPENMETRICS] = { "openmetrics,prometheus", ".prom" },
 };
 
-void export_passes(struct export *export, void (*before)(void *data), pass_visitor *visit, void *data)
+void export_passes(struct export *export, void (*before)(void *data), pass_visitor *visit,
+		   void *data)
 {
 	for (size_t i = 0; i < export->capture->region_count; i++) {
-		struct selection selection = select_all(export->capture, &export->capture->regions[i]);
+		struct selection selection =
+			select_all(export->capture, &export->capture->regions[i]);
 		struct rawpmu_error error;
 
 		if (!region_is_wanted(selection.region, export->region))
@@ -54,7 +56,9 @@ static enum format find_format(const char *text, bool by_extension)
 {
 	enum format format = 0;
 
-	while (format < FORMAT_UNSAID && !is_listed(by_extension ? formats[format].extensions : formats[format].names, ',', text))
+	while (format < FORMAT_UNSAID &&
+	       !is_listed(by_extension ? formats[format].extensions : formats[format].names, ',',
+			  text))
 		format++;
 	return format;
 }
@@ -103,7 +107,8 @@ static void export_live(struct export *export, struct live *live, double interva
 		totals_add(&totals, export);
 		capture_close(&capture);
 		export->capture = NULL;
-		last = !interval || stop_signal || (live->pid && !live->usable && !process_lives(live->pid));
+		last = !interval || stop_signal ||
+		       (live->pid && !live->usable && !process_lives(live->pid));
 		if (!last && seconds_now() < due)
 			continue;
 		due = seconds_now() + interval;
@@ -139,7 +144,9 @@ static int run(int argc, char **argv)
 
 	for (int option; (option = next_option(argc, argv, "f:o:p:", options)) >= 0;) {
 		if (option == 'f' && (format = find_format(optarg, false)) == FORMAT_UNSAID)
-			die(STATUS_USAGE, "unknown format '%s'; choose csv, jsonl, perfetto or openmetrics", optarg);
+			die(STATUS_USAGE,
+			    "unknown format '%s'; choose csv, jsonl, perfetto or openmetrics",
+			    optarg);
 		else if (option == OPTION_JSON)
 			format = FORMAT_JSON_LINES;
 		else if (option == OPTION_REGION)
@@ -156,7 +163,8 @@ static int run(int argc, char **argv)
 	path = optind < argc && !running ? argv[optind++] : DEFAULT_CAPTURE;
 	refuse_extra_arguments(argc, argv);
 	if (running ? format < FORMAT_OPENMETRICS : interval > 0)
-		die(STATUS_USAGE, "running programs give only openmetrics, and --interval is only for them");
+		die(STATUS_USAGE, "running programs give only openmetrics, and --interval is only "
+				  "for them");
 	if (format == FORMAT_UNSAID && to && strrchr(to, '.'))
 		format = find_format(strrchr(to, '.'), true);
 	if (running)
@@ -166,4 +174,6 @@ static int run(int argc, char **argv)
 	return STATUS_DONE;
 }
 
-const struct command export_command = { "export", "write CSV, JSON lines, a Perfetto trace or OpenMetrics", help, run };
+const struct command export_command = { "export",
+					"write CSV, JSON lines, a Perfetto trace or OpenMetrics",
+					help, run };

@@ -36,13 +36,17 @@ void fix(struct checks *checks, const char *format, ...)
 
 bool start_checks(struct checks *checks, int argc, char **argv)
 {
-	static const struct option options[] = { COMMON_OPTIONS, { "cpu", required_argument, NULL, FIRST_LONG_OPTION }, { 0 } };
+	static const struct option options[] = {
+		COMMON_OPTIONS, { "cpu", required_argument, NULL, FIRST_LONG_OPTION }, { 0 }
+	};
 	int cpu = last_allowed_cpu();
 	bool json = false;
 	struct host host;
 
 	for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-		cpu = option == FIRST_LONG_OPTION ? (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1) : cpu;
+		cpu = option == FIRST_LONG_OPTION ?
+			      (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1) :
+			      cpu;
 		json |= option == OPTION_JSON;
 	}
 	refuse_extra_arguments(argc, argv);

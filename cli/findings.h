@@ -17,7 +17,8 @@ struct checks {
 	size_t count;
 };
 
-void found(struct checks *checks, const char *name, enum grade grade, const char *format, ...) PRINTF(4);
+void found(struct checks *checks, const char *name, enum grade grade, const char *format, ...)
+	PRINTF(4);
 /* For the last finding. */
 void fix(struct checks *checks, const char *format, ...) PRINTF(2);
 /* Parses --cpu and --json, and describes that CPU. */

@@ -17,7 +17,9 @@ static void read_dump(const char *path, struct host *host)
 	free(text);
 }
 
-/* Running CPUID on a CPU disturbs it, so a hybrid is visited once for each core type and no more. */
+/*
+ * Running CPUID on a CPU disturbs it, so a hybrid is visited once for each core type and no more.
+ */
 static void identify_all(struct host *host)
 {
 	struct cpu_mask online = online_cpus(), allowed = allowed_cpus(), alike = { 0 };
@@ -33,7 +35,8 @@ static void identify_all(struct host *host)
 			if (!move_to_cpu(number))
 				continue;
 			cpu_identify(&cpu);
-			snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus", cpu.unit);
+			snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpus",
+				 cpu.unit);
 			mask_read(path, &alike);
 		}
 		cpu.number = number;
@@ -84,7 +87,10 @@ void print_cpu_type(FILE *out, const struct host *host, size_t index)
 	print_safely(out, "CPU%s %s: %s%s%s, family %u model %#x stepping %u%s%s\n",
 		     strpbrk(numbers, ",-") ? "s" : "", numbers, uarch_name(cpu->uarch),
 		     cpu->hybrid ? ", " : "", cpu->hybrid ? cpu->unit : "", cpu->family, cpu->model,
-		     cpu->stepping, cpu->emulated ? ", emulated" : *cpu->brand ? ", " : "",
+		     cpu->stepping,
+		     cpu->emulated ? ", emulated" :
+		     *cpu->brand   ? ", " :
+				     "",
 		     cpu->emulated ? "" : cpu->brand);
 	free(numbers);
 }

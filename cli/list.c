@@ -25,11 +25,13 @@ struct listing {
 	size_t shown;
 };
 
-static bool matches(const struct listing *l, const char *name, const char *description, const char *more)
+static bool matches(const struct listing *l, const char *name, const char *description,
+		    const char *more)
 {
 	if (strpbrk(l->pattern, "*?"))
 		return !fnmatch(l->pattern, name, FNM_CASEFOLD);
-	return contains(name, l->pattern) || contains(description, l->pattern) || contains(more, l->pattern);
+	return contains(name, l->pattern) || contains(description, l->pattern) ||
+	       contains(more, l->pattern);
 }
 
 static void start_section(struct listing *l, const char *key, const char *heading)
@@ -46,8 +48,8 @@ static void end_section(const struct listing *l)
 }
 
 /* In JSON, the entry is left open for more members. */
-static void start_entry(struct listing *l, const char *name, const char *aside, const char *description,
-			const char *reason)
+static void start_entry(struct listing *l, const char *name, const char *aside,
+			const char *description, const char *reason)
 {
 	l->shown++;
 	if (l->json) {
@@ -80,8 +82,8 @@ static void list_event(struct listing *l, const char *name, const char *descript
 	for (char *at = shown; !generic && *at; at++)
 		*at = lower(*at);
 	if (!refused)
-		append(aside, sizeof(aside), "%s%sr%llx", generic ? event.native : "", generic ? ", " : "",
-		       (unsigned long long)event.config);
+		append(aside, sizeof(aside), "%s%sr%llx", generic ? event.native : "",
+		       generic ? ", " : "", (unsigned long long)event.config);
 	start_entry(l, shown, aside, description, refused ? error.text : NULL);
 	if (!l->json)
 		return;
@@ -125,7 +127,8 @@ static void list_presets(struct listing *l)
 		if (set.gp)
 			place_trim(&events, &set, NULL, 0);
 		for (size_t e = 0; e < events.count; e++)
-			append(names, sizeof(names), "%s%s", e ? (l->json ? "\n" : ", ") : "", events.events[e].name);
+			append(names, sizeof(names), "%s%s", e ? (l->json ? "\n" : ", ") : "",
+			       events.events[e].name);
 		event_list_free(&events);
 		start_entry(l, preset->name, "", preset->description, NULL);
 		if (!l->json) {
@@ -164,7 +167,9 @@ static void list_metrics(struct listing *l)
 	const struct table *table = catalog_table(&l->catalog);
 	struct table_metric builtin;
 
-	start_section(l, "metrics", "Metrics (-M also takes a group in brackets, and topdown, topdown2 or topdown3)");
+	start_section(l, "metrics",
+		      "Metrics (-M also takes a group in brackets, and topdown, topdown2 or "
+		      "topdown3)");
 	for (size_t i = 0; builtin_metric_at(&l->catalog.cpu, i, &builtin); i++)
 		list_metric(l, builtin);
 	for (size_t i = 0; i < table->metric_count; i++)

@@ -5,8 +5,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&doctor_command, &selftest_command, &list_command, &plan_command, &stat_command, &bench_command, &record_command, &top_command, &ctl_command,
-	&report_command, &explain_command, &diff_command, &export_command,
+	&doctor_command,  &selftest_command, &list_command,   &plan_command, &stat_command,
+	&bench_command,	  &record_command,   &top_command,    &ctl_command,  &report_command,
+	&explain_command, &diff_command,     &export_command,
 };
 
 const struct command *current_command;
@@ -14,11 +15,14 @@ const struct command *current_command;
 static void print_usage(FILE *out)
 {
 	fputs("Usage: rawpmu COMMAND [OPTION...]\n\n"
-	      "Hardware counters for code paths of nanoseconds to microseconds.\n\n", out);
+	      "Hardware counters for code paths of nanoseconds to microseconds.\n\n",
+	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nEvery command has --help. Exit status: 0 done; 1 a check failed or a regression was\n"
-	      "found; 2 bad usage or input; 3 could not measure; 4 inconclusive.\n", out);
+	fputs("\nEvery command has --help. Exit status: 0 done; 1 a check failed or a regression "
+	      "was\n"
+	      "found; 2 bad usage or input; 3 could not measure; 4 inconclusive.\n",
+	      out);
 }
 
 static const struct command *find_command(const char *name)

@@ -30,7 +30,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	char all_letters[64];
 	int option;
 
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s", in_order ? "+" : "", letters + in_order);
+	snprintf(all_letters, sizeof(all_letters), "%s:h%s", in_order ? "+" : "",
+		 letters + in_order);
 	option = getopt_long(argc, argv, all_letters, options, NULL);
 	if (option == ':')
 		die(STATUS_USAGE, "%s needs a value; see --help", argv[optind - 1]);
@@ -50,7 +51,8 @@ uint64_t number_option(const char *name, const char *text, uint64_t least, uint6
 
 	if (!copy_text(copy, sizeof(copy), text) || !parse_unsigned(trim(copy), 0, &value) ||
 	    value < least || value > most)
-		die(STATUS_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
+		die(STATUS_USAGE,
+		    "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
 		    least, most, text);
 	return value;
 }
@@ -60,7 +62,8 @@ double seconds_option(const char *name, const char *text)
 	const char *unit;
 	double seconds = parse_double(text, &unit);
 
-	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) || !(seconds > 0 && seconds < 1e9))
+	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) ||
+	    !(seconds > 0 && seconds < 1e9))
 		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s or 200ms, not '%s'", name, text);
 	return same_name(unit, "ms") ? seconds / 1000 : seconds;
 }

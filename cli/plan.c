@@ -40,7 +40,8 @@ static void note_limits(struct plan *plan)
 	bool idle_sibling = false;
 
 	if (cpu_is(cpu, ON_AMD) && cpu->gp)
-		append(plan->notes, size, "gp0 holds the CPU for the module, and counts only cycles\n");
+		append(plan->notes, size,
+		       "gp0 holds the CPU for the module, and counts only cycles\n");
 	if (cpu->tsx_takes_counter3)
 		append(plan->notes, size, "gp3 is left alone, since TSX corrupts it on this CPU\n");
 	for (size_t i = 0; i < plan->events.count; i++) {
@@ -52,7 +53,8 @@ static void note_limits(struct plan *plan)
 	for (size_t i = 0; i < plan->metrics.count; i++)
 		idle_sibling |= plan->metrics.metrics[i].assumes_idle_sibling;
 	if (idle_sibling)
-		append(plan->notes, size, "the metrics hold only while the sibling thread is idle\n");
+		append(plan->notes, size,
+		       "the metrics hold only while the sibling thread is idle\n");
 }
 
 static void note_hybrid(struct plan *plan, const struct counter_set *common)
@@ -61,11 +63,15 @@ static void note_hybrid(struct plan *plan, const struct counter_set *common)
 	bool beyond = false;
 
 	for (size_t i = 0; i < list->count; i++)
-		beyond |= !((plan->seats[i].fixed ? common->fixed : common->gp) >> plan->seats[i].index & 1);
+		beyond |= !((plan->seats[i].fixed ? common->fixed : common->gp) >>
+				    plan->seats[i].index &
+			    1);
 	if (beyond)
-		append(plan->notes, sizeof(plan->notes), "this uses counters that other core types lack; %s\n",
+		append(plan->notes, sizeof(plan->notes),
+		       "this uses counters that other core types lack; %s\n",
 		       place_events(list->events, list->count, common, plan->passes, NULL) ?
-			       "a session will choose others" : "a session needs RAWPMU_OPT_ALL_COUNTERS");
+			       "a session will choose others" :
+			       "a session needs RAWPMU_OPT_ALL_COUNTERS");
 }
 
 static int place(struct plan *plan)
@@ -85,7 +91,9 @@ static int place(struct plan *plan)
 
 static void make_plan(struct plan *plan, const struct cpu *cpu, const struct request *request)
 {
-	const char *events = request->events ? request->events : request->metrics || !cpu->gp ? "" : "@default";
+	const char *events = request->events		  ? request->events :
+			     request->metrics || !cpu->gp ? "" :
+							    "@default";
 	struct rawpmu_error *error = &plan->error;
 
 	catalog_init(&plan->catalog, cpu);
@@ -95,8 +103,10 @@ static void make_plan(struct plan *plan, const struct cpu *cpu, const struct req
 	      metric_list_add_inputs(&plan->metrics, MODE_USER, &plan->events, error))))
 		return;
 	if (!cpu->gp && plan->events.count)
-		set_error(error, ENODEV, "no PMU: CPU %d has no counters to plan for; plan for another host "
-			  "with --cpuid FILE", cpu->number);
+		set_error(error, ENODEV,
+			  "no PMU: CPU %d has no counters to plan for; plan for another host "
+			  "with --cpuid FILE",
+			  cpu->number);
 	else if (!place(plan))
 		note_limits(plan);
 }
@@ -105,7 +115,8 @@ static struct cell counter_name(const struct seat *seat, unsigned int offset)
 {
 	struct cell name;
 
-	snprintf(name.text, sizeof(name.text), "%s%u", seat->fixed ? "fixed" : "gp", seat->index + offset);
+	snprintf(name.text, sizeof(name.text), "%s%u", seat->fixed ? "fixed" : "gp",
+		 seat->index + offset);
 	return name;
 }
 
@@ -137,7 +148,8 @@ static void print_pass(const struct plan *plan, unsigned int pass)
 
 static void print_metric(const struct metric *metric)
 {
-	char *lead = format_text("    %*s%s: ", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
+	char *lead =
+		format_text("    %*s%s: ", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 	char text[4096] = "";
 
 	if (metric->missing.code)
@@ -156,9 +168,10 @@ static void print_plan(struct plan *plan)
 	append_ranges(gp, sizeof(gp), cpu->gp);
 	append_ranges(fixed, sizeof(fixed), cpu->fixed);
 	if (cpu->gp)
-		printf("  PMU version %u: %d programmable counters (%s), %d fixed%s%s%s, %u bits\n", cpu->version,
-		       __builtin_popcount(cpu->gp), gp, __builtin_popcount(cpu->fixed), *fixed ? " (" : "", fixed,
-		       *fixed ? ")" : "", cpu->width);
+		printf("  PMU version %u: %d programmable counters (%s), %d fixed%s%s%s, %u bits\n",
+		       cpu->version, __builtin_popcount(cpu->gp), gp,
+		       __builtin_popcount(cpu->fixed), *fixed ? " (" : "", fixed, *fixed ? ")" : "",
+		       cpu->width);
 	else
 		printf("  No PMU\n");
 	for (int pass = 0; pass < plan->passes; pass++)
@@ -169,11 +182,13 @@ static void print_plan(struct plan *plan)
 	for (size_t i = 0; i < plan->metrics.count; i++)
 		print_metric(&plan->metrics.metrics[i]);
 	printf("%s", *plan->notes ? "\n" : "");
-	for (char *line = strtok_r(plan->notes, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+	for (char *line = strtok_r(plan->notes, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
 		print_paragraph(stdout, "  Note: ", line);
 }
 
-static void json_seat(struct json *json, const struct event *event, const struct seat *seat, size_t position)
+static void json_seat(struct json *json, const struct event *event, const struct seat *seat,
+		      size_t position)
 {
 	json_object(json, NULL);
 	json_string(json, "event", event->name);
@@ -263,7 +278,8 @@ static int plan_host(const struct host *host, const struct request *request)
 			if (cpu_same_type(&host->cpus[j], &host->cpus[i]))
 				plans[i] = plans[j];
 		if (!plans[i])
-			make_plan(plans[i] = allocate(1, sizeof(struct plan)), &host->cpus[i], request);
+			make_plan(plans[i] = allocate(1, sizeof(struct plan)), &host->cpus[i],
+				  request);
 		any_worked |= !plans[i]->error.code;
 	}
 	if (any_worked)
@@ -274,7 +290,8 @@ static int plan_host(const struct host *host, const struct request *request)
 		if (!first_of_type(host, i))
 			continue;
 		if (plan->error.code) {
-			warn("%s%s", plan->error.text, any_worked ? " (--cpu N plans for one core type)" : "");
+			warn("%s%s", plan->error.text,
+			     any_worked ? " (--cpu N plans for one core type)" : "");
 			status = status_of(&plan->error);
 		}
 		event_list_free(&plan->events);
@@ -321,4 +338,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command plan_command = { "plan", "show where a set of events would be placed", help, run };
+const struct command plan_command = { "plan", "show where a set of events would be placed", help,
+				      run };

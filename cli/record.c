@@ -17,7 +17,8 @@ static const char help[] =
 	"Saves every pass of a program's regions, from another CPU. With the pid of a process that has\n"
 	"crashed, saves its last passes.\n\n"
 	"  -e, --event LIST     events to add to the program's own; try @tail\n"
-	"  -o, --output FILE    the capture (default: " DEFAULT_CAPTURE "); an old one becomes FILE.old\n"
+	"  -o, --output FILE    the capture (default: " DEFAULT_CAPTURE
+	"); an old one becomes FILE.old\n"
 	"      --cpu N          pin the command to this CPU, as the module needs\n"
 	"  -r, --repeat RUNS    run it so many times; diff wants at least 3\n"
 	"      --ring MIB       the size of each of its rings (default: 16)\n"
@@ -65,7 +66,8 @@ static void check_events(const struct recording *r)
 		struct catalog catalog;
 
 		catalog_init(&catalog, &host.cpus[i]);
-		known = first_of_type(&host, i) && !event_list_parse(&catalog, r->events, MODE_USER, &list, &error);
+		known = first_of_type(&host, i) &&
+			!event_list_parse(&catalog, r->events, MODE_USER, &list, &error);
 		event_list_free(&list);
 		catalog_free(&catalog);
 	}
@@ -103,7 +105,10 @@ static int record_command_runs(struct recording *r)
 		struct child child = child_prepare(r->command, r->cpu);
 		struct pace pace = { 0 };
 
-		/* This process has moved off the measured CPUs, and the command must not inherit that. */
+		/*
+		 * This process has moved off the measured CPUs, and the command must not inherit
+		 * that.
+		 */
 		if (r->cpu == ANY_CPU)
 			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
 		else
@@ -111,7 +116,8 @@ static int record_command_runs(struct recording *r)
 		if (!live.run)
 			open_output(r);
 		if (child_start(&child))
-			while (!child_wait(&child, r->writer.failure ? -1 : keep_up(&live, &r->writer, &pace)))
+			while (!child_wait(
+				&child, r->writer.failure ? -1 : keep_up(&live, &r->writer, &pace)))
 				;
 		finish_rings(&live, &r->writer);
 		status = child.status;
@@ -123,7 +129,9 @@ static int record_command_runs(struct recording *r)
 
 static void record_process(struct recording *r)
 {
-	struct live live = { .pid = r->pid, .with_dead = !process_lives(r->pid), .removes_ended = true };
+	struct live live = { .pid = r->pid,
+			     .with_dead = !process_lives(r->pid),
+			     .removes_ended = true };
 	struct pace pace = { 0 };
 	double end;
 
@@ -140,10 +148,12 @@ static void record_process(struct recording *r)
 	require_rings(&live);
 	for (size_t i = 0; i < live.count; i++)
 		if (live.rings[i]->ring && !live.rings[i]->ring->on)
-			warn("region '%s' is switched off: `rawpmu ctl -p %d on`", live.rings[i]->stream.name, r->pid);
+			warn("region '%s' is switched off: `rawpmu ctl -p %d on`",
+			     live.rings[i]->stream.name, r->pid);
 	open_output(r);
 	end = seconds_now() + r->duration;
-	while (!stop_signal && !r->writer.failure && (!r->duration || seconds_now() < end) && (live.usable || process_lives(r->pid)))
+	while (!stop_signal && !r->writer.failure && (!r->duration || seconds_now() < end) &&
+	       (live.usable || process_lives(r->pid)))
 		sleep_for(keep_up(&live, &r->writer, &pace));
 	finish_rings(&live, &r->writer);
 	live_close(&live);
@@ -154,10 +164,12 @@ static void print_totals(const struct recording *r)
 	struct json json = { .out = stdout };
 
 	if (!r->json) {
-		warn("%s passes in %u run%s, %s dropped, saved to %s", count_cell((int64_t)r->writer.passes).text, r->runs,
-		     r->runs == 1 ? "" : "s", count_cell((int64_t)r->writer.dropped).text, r->path);
+		warn("%s passes in %u run%s, %s dropped, saved to %s",
+		     count_cell((int64_t)r->writer.passes).text, r->runs, r->runs == 1 ? "" : "s",
+		     count_cell((int64_t)r->writer.dropped).text, r->path);
 		if (r->writer.dropped)
-			warn("the program outran the recorder: raise --ring, write to a faster disk, or sample");
+			warn("the program outran the recorder: raise --ring, write to a faster "
+			     "disk, or sample");
 		return;
 	}
 	json_object(&json, NULL);
@@ -175,17 +187,21 @@ static int conclude(struct recording *r, int status)
 		r->writer.failure = errno;
 	if (r->writer.failure)
 		warn("cannot write %s: %s. The passes before that can be read", r->path,
-		     r->writer.failure == E2BIG ? "too many streams" : errno_text(r->writer.failure));
+		     r->writer.failure == E2BIG ? "too many streams" :
+						  errno_text(r->writer.failure));
 	/* A command that never ran must not cost the last good capture. */
 	if (!r->writer.streams && status && r->backup && !rename(r->backup, r->path))
 		warn("nothing was recorded, so %s is as it was", r->path);
 	else if (!r->writer.streams)
-		warn("nothing was recorded: the program made no region, or its rawpmu_open() failed");
+		warn("nothing was recorded: the program made no region, or its rawpmu_open() "
+		     "failed");
 	else
 		print_totals(r);
 	free(r->backup);
 	free(r->events);
-	return status ? status : r->writer.failure || !r->writer.passes ? STATUS_UNMEASURED : STATUS_DONE;
+	if (status)
+		return status;
+	return r->writer.failure || !r->writer.passes ? STATUS_UNMEASURED : STATUS_DONE;
 }
 
 static int run(int argc, char **argv)
@@ -227,7 +243,8 @@ static int run(int argc, char **argv)
 	if (!r.pid == !*r.command)
 		die(STATUS_USAGE, "give either a command or -p PID; see --help");
 	if (r.pid ? r.cpu != ANY_CPU || r.runs > 1 || ring : r.duration > 0)
-		die(STATUS_USAGE, "--cpu, -r and --ring are for a command, and --duration is for -p");
+		die(STATUS_USAGE, "--cpu, -r and --ring are for a command, and --duration is for "
+				  "-p");
 	if (ring)
 		set_number("RAWPMU_RING_MIB", ring);
 	catch_stop_signals();
@@ -239,4 +256,5 @@ static int run(int argc, char **argv)
 	return conclude(&r, status);
 }
 
-const struct command record_command = { "record", "save every pass of a program's regions", help, run };
+const struct command record_command = { "record", "save every pass of a program's regions", help,
+					run };

@@ -23,7 +23,8 @@ static const char help[] =
 
 enum { HISTOGRAM_ROWS = 14, BAR_WIDTH = 40, MOST_WORST = 100000 };
 
-static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(90), PERCENTILE(99), PERCENTILE(99.9) };
+static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(90), PERCENTILE(99),
+					    PERCENTILE(99.9) };
 
 struct report {
 	const struct capture *capture;
@@ -38,14 +39,18 @@ struct report {
 
 static void study(struct report *r, size_t worst, const char *metrics)
 {
-	struct summary_request request = { .percentile_count = ARRAY_SIZE(percentiles), .also = worst ? worst_visit : NULL, .data = &r->worst };
+	struct summary_request request = { .percentile_count = ARRAY_SIZE(percentiles),
+					   .also = worst ? worst_visit : NULL,
+					   .data = &r->worst };
 	struct selection selection = select_all(r->capture, r->region);
 	const struct event_list *events = &r->region->events;
 	struct rawpmu_error error;
 
 	catalog_init(&r->catalog, &r->region->first->cpu);
 	or_die(metrics ? metric_list_parse(&r->catalog, metrics, &r->metrics, &error) :
-			 metric_list_implied(&r->catalog, events->events, events->count, &r->metrics, &error), &error);
+			 metric_list_implied(&r->catalog, events->events, events->count,
+					     &r->metrics, &error),
+	       &error);
 	memcpy(request.percentiles, percentiles, sizeof(percentiles));
 	selection.clean = r->clean;
 	must(worst_init(&r->worst, r->region, worst) ? r : NULL);
@@ -59,23 +64,27 @@ static void print_disturbance(const struct report *r)
 	unsigned int unknown = 0;
 
 	if (r->clean)
-		fprintf(r->out, "  %s disturbed passes are left out", count_cell((int64_t)(r->region->passes - summary->passes)).text);
+		fprintf(r->out, "  %s disturbed passes are left out",
+			count_cell((int64_t)(r->region->passes - summary->passes)).text);
 	else if (r->region->flags_known || summary->disturbed)
-		fprintf(r->out, "  %s disturbed (%.2f%%), and included", count_cell((int64_t)summary->disturbed).text,
+		fprintf(r->out, "  %s disturbed (%.2f%%), and included",
+			count_cell((int64_t)summary->disturbed).text,
 			100.0 * (double)summary->disturbed / (double)MAX(summary->passes, 1));
 	else
 		fprintf(r->out, "  the disturbed share is unknown");
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++) {
 		unknown |= !flag_is_known(r->region, bit) << bit;
 		if (summary->flagged[bit])
-			fprintf(r->out, "; %s %s", count_cell((int64_t)summary->flagged[bit]).text, flag_name(bit));
+			fprintf(r->out, "; %s %s", count_cell((int64_t)summary->flagged[bit]).text,
+				flag_name(bit));
 	}
 	fputc('\n', r->out);
 	if (unknown)
 		fprintf(r->out, "  this backend cannot see: %s\n", flags_text(unknown, ", ").text);
 }
 
-static void add_series(struct grid *grid, const struct report *r, unsigned int row, unsigned int column)
+static void add_series(struct grid *grid, const struct report *r, unsigned int row,
+		       unsigned int column)
 {
 	const struct series *series = series_at(&r->summary, row, column);
 
@@ -86,8 +95,10 @@ static void add_series(struct grid *grid, const struct report *r, unsigned int r
 	for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
 		grid_add(grid, "%s", count_cell(series->percentiles[p]).text);
 	grid_add(grid, "%s", count_cell(series->max).text);
-	grid_add(grid, "%s", series->count || !r->summary.passes ? "" : r->region->first->layout.counters ?
-		 "not counted: no pass has a valid count" : "not counted: the backend has no counters");
+	grid_add(grid, "%s",
+		 series->count || !r->summary.passes ? "" :
+		 r->region->first->layout.counters   ? "not counted: no pass has a valid count" :
+						       "not counted: the backend has no counters");
 }
 
 static void print_percentiles(const struct report *r)
@@ -122,12 +133,17 @@ static void print_metrics(const struct report *r)
 	grid_headings(&grid, "over all passes|whole pass");
 	for (unsigned int row = 1; row <= r->region->rows; row++)
 		grid_add(&grid, "%s", row < r->region->rows ? row_name(r->region, row) : "");
-	for (const struct metric *metric = r->metrics.metrics; metric < r->metrics.metrics + r->metrics.count; metric++) {
+	for (const struct metric *metric = r->metrics.metrics;
+	     metric < r->metrics.metrics + r->metrics.count; metric++) {
 		struct rawpmu_error reason = { 0 };
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (unsigned int row = 0; row < r->region->rows; row++)
-			grid_add(&grid, "%s", metric_cell(metric, summary_metric(r->capture, &r->summary, row, metric, reason.code ? NULL : &reason)).text);
+			grid_add(&grid, "%s",
+				 metric_cell(metric,
+					     summary_metric(r->capture, &r->summary, row, metric,
+							    reason.code ? NULL : &reason))
+					 .text);
 		grid_add(&grid, "%s", reason.text);
 	}
 	fputc('\n', r->out);
@@ -140,20 +156,26 @@ static void print_histogram(const struct report *r)
 	const struct series *ns = r->summary.series;
 	struct grid grid = { .alignment = "rrl" };
 	size_t bucket = bucket_of(ns->min, SUMMARY_BITS), last = bucket_of(ns->max, SUMMARY_BITS);
-	double least = (double)MAX(ns->min, 1), step = pow((double)MAX(ns->max, 1) / least, 1.0 / HISTOGRAM_ROWS);
+	double least = (double)MAX(ns->min, 1),
+	       step = pow((double)MAX(ns->max, 1) / least, 1.0 / HISTOGRAM_ROWS);
 
 	if (!ns->count)
 		return;
 	grid_headings(&grid, "from ns|passes|(logarithmic)");
 	for (int row = 1; bucket <= last; row++) {
-		size_t end = row >= HISTOGRAM_ROWS ? last : MAX(bucket_of((int64_t)(least * pow(step, row)), SUMMARY_BITS), bucket);
+		size_t end = row >= HISTOGRAM_ROWS ?
+				     last :
+				     MAX(bucket_of((int64_t)(least * pow(step, row)), SUMMARY_BITS),
+					 bucket);
 		uint64_t count = 0;
 
-		grid_add(&grid, "%s", count_cell(MAX(bucket_at(bucket, SUMMARY_BITS).least, ns->min)).text);
+		grid_add(&grid, "%s",
+			 count_cell(MAX(bucket_at(bucket, SUMMARY_BITS).least, ns->min)).text);
 		for (; bucket <= end; bucket++)
 			count += ns->histogram[bucket];
 		grid_add(&grid, "%s", count_cell((int64_t)count).text);
-		grid_add(&grid, "%.*s", (int)ceil(BAR_WIDTH * log1p((double)count) / log1p((double)ns->count)),
+		grid_add(&grid, "%.*s",
+			 (int)ceil(BAR_WIDTH * log1p((double)count) / log1p((double)ns->count)),
 			 "########################################");
 	}
 	fputc('\n', r->out);
@@ -178,7 +200,9 @@ static void print_worst(const struct report *r)
 			grid_add(&grid, row ? "%.0s" : "%s %" PRIu64, "tag", pass->tag);
 			grid_add(&grid, "%s", row ? row_name(r->region, row) : "whole pass");
 			for (unsigned int column = 0; column < r->region->columns; column++)
-				grid_add(&grid, "%s", count_cell(pass->values[row * r->region->columns + column]).text);
+				grid_add(&grid, "%s",
+					 count_cell(pass->values[row * r->region->columns + column])
+						 .text);
 			grid_add(&grid, "%s", row ? "" : flags_text(pass->flags, ", ").text);
 		}
 	}
@@ -190,8 +214,9 @@ static void print_region(const struct report *r)
 {
 	char *lines = provenance(r->capture, r->region);
 
-	print_safely(r->out, "Region %s: %s passes in %u run%s, %s dropped\n", region_title(r->region).text,
-		     count_cell((int64_t)r->summary.passes).text, r->capture->runs, r->capture->runs == 1 ? "" : "s",
+	print_safely(r->out, "Region %s: %s passes in %u run%s, %s dropped\n",
+		     region_title(r->region).text, count_cell((int64_t)r->summary.passes).text,
+		     r->capture->runs, r->capture->runs == 1 ? "" : "s",
 		     count_cell((int64_t)r->region->dropped).text);
 	print_lines(r->out, "  ", lines);
 	free(lines);
@@ -233,7 +258,10 @@ static void json_row(struct json *json, const struct report *r, unsigned int row
 	for (size_t i = 0; i < r->metrics.count; i++) {
 		struct rawpmu_error reason = { 0 };
 
-		json_metric_value(json, &r->metrics.metrics[i], summary_metric(r->capture, &r->summary, row, &r->metrics.metrics[i], &reason), &reason);
+		json_metric_value(json, &r->metrics.metrics[i],
+				  summary_metric(r->capture, &r->summary, row,
+						 &r->metrics.metrics[i], &reason),
+				  &reason);
 	}
 	json_close(json);
 }
@@ -266,11 +294,15 @@ static void json_region(struct json *json, const struct report *r)
 	json_provenance(json, r->capture, r->region);
 	json_unsigned(json, "passes", summary->passes);
 	json_unsigned(json, "dropped", r->region->dropped);
-	json_count(json, "disturbed", r->region->flags_known ? (int64_t)disturbed : RAWPMU_NO_COUNT);
-	json_number(json, "disturbed_share", r->region->flags_known ? (double)disturbed / (double)r->region->passes : NAN);
+	json_count(json, "disturbed",
+		   r->region->flags_known ? (int64_t)disturbed : RAWPMU_NO_COUNT);
+	json_number(json, "disturbed_share",
+		    r->region->flags_known ? (double)disturbed / (double)r->region->passes : NAN);
 	json_object(json, "flags");
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)
-		json_count(json, flag_name(bit), flag_is_known(r->region, bit) ? (int64_t)summary->flagged[bit] : RAWPMU_NO_COUNT);
+		json_count(json, flag_name(bit),
+			   flag_is_known(r->region, bit) ? (int64_t)summary->flagged[bit] :
+							   RAWPMU_NO_COUNT);
 	json_close(json);
 	json_row(json, r, 0);
 	json_array(json, "stages");
@@ -298,7 +330,8 @@ static void write_report(FILE *out, const struct capture *capture, const struct 
 	bool first = true;
 
 	for (size_t i = 0; i < capture->region_count; i++) {
-		struct report r = { capture, &capture->regions[i], .out = out, .clean = request->clean };
+		struct report r = { capture, &capture->regions[i], .out = out,
+				    .clean = request->clean };
 
 		if (!region_is_wanted(r.region, request->region))
 			continue;
@@ -363,7 +396,8 @@ static int run(int argc, char **argv)
 	open_capture(&capture, path, request.region);
 	output = output_open(request.output);
 	if (request.html)
-		write_html_report(output.out, &capture, request.region, request.clean, request.worst);
+		write_html_report(output.out, &capture, request.region, request.clean,
+				  request.worst);
 	else
 		write_report(output.out, &capture, &request);
 	output_close(&output);
@@ -372,4 +406,5 @@ static int run(int argc, char **argv)
 	return STATUS_DONE;
 }
 
-const struct command report_command = { "report", "percentiles of a capture's regions and stages", help, run };
+const struct command report_command = { "report", "percentiles of a capture's regions and stages",
+					help, run };

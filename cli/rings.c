@@ -61,11 +61,16 @@ void require_rings(struct live *live)
 	if (live->usable)
 		return;
 	if (!live->pid)
-		die(STATUS_UNMEASURED, "no program of yours has a region: there is no ring in %s", ring_directory());
+		die(STATUS_UNMEASURED, "no program of yours has a region: there is no ring in %s",
+		    ring_directory());
 	if (!process_lives(live->pid))
-		die(STATUS_UNMEASURED, "process %d is not running%s", live->pid, live->with_dead ? ", and has left no ring" : "");
-	die(STATUS_UNMEASURED, "process %d has no ring that you can read in %s: it has not called rawpmu_region(), or has "
-	    "another RAWPMU_RING_DIR", live->pid, ring_directory());
+		die(STATUS_UNMEASURED, "process %d is not running%s", live->pid,
+		    live->with_dead ? ", and has left no ring" : "");
+	die(STATUS_UNMEASURED,
+	    "process %d has no ring that you can read in %s: it has not called rawpmu_region(), or "
+	    "has "
+	    "another RAWPMU_RING_DIR",
+	    live->pid, ring_directory());
 }
 
 double keep_up(struct live *live, struct capture_writer *writer, struct pace *pace)
@@ -77,7 +82,9 @@ double keep_up(struct live *live, struct capture_writer *writer, struct pace *pa
 		pace->scanned_at = seconds_now();
 	}
 	fullest = live_drain(live, writer);
-	pace->pause = fullest > 0.1 ? pace->pause / 4 : fullest < 0.03 ? pace->pause * 1.5 : pace->pause;
+	pace->pause = fullest > 0.1  ? pace->pause / 4 :
+		      fullest < 0.03 ? pace->pause * 1.5 :
+				       pace->pause;
 	pace->pause = MAX(MIN(pace->pause, LONGEST_PAUSE), SHORTEST_PAUSE);
 	return fullest > 0.25 ? 0 : pace->pause;
 }
@@ -102,6 +109,7 @@ void capture_interval(struct live *live, double seconds, struct capture *capture
 	}
 	writer_finish(&writer);
 	if (writer.failure)
-		die(STATUS_UNMEASURED, "cannot keep the passes in memory: %s", errno_text(writer.failure));
+		die(STATUS_UNMEASURED, "cannot keep the passes in memory: %s",
+		    errno_text(writer.failure));
 	open_capture_fd(capture, fd, "the live passes");
 }

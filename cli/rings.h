@@ -6,7 +6,9 @@
 #include "capture/live.h"
 #include "cli.h"
 
-/* live_scan(), which also reports problems and moves this process off the CPUs that are measured. */
+/*
+ * live_scan(), which also reports problems and moves this process off the CPUs that are measured.
+ */
 unsigned int scan_rings(struct live *live);
 void stay_off_cpu(int cpu);
 /* A child that is started later inherits the higher limit. */

@@ -25,7 +25,9 @@ struct test {
 	struct checks checks;
 	struct catalog catalog;
 	struct rawpmu_opts opts;
-	/* For each fence: nanoseconds, cycles and instructions, each as its least, median and p99. */
+	/*
+	 * For each fence: nanoseconds, cycles and instructions, each as its least, median and p99.
+	 */
 	int64_t costs[FENCES][3][3];
 };
 
@@ -45,7 +47,10 @@ static struct mode mode_of_loop(const struct rawpmu *pmu, unsigned int event, bo
 		struct rawpmu_span span;
 
 		rawpmu_begin(pmu, &span);
-		__asm__ volatile("mov %0, %%ecx\n1: dec %%ecx\njnz 1b" : : "i"(TURNS) : "ecx", "cc");
+		__asm__ volatile("mov %0, %%ecx\n1: dec %%ecx\njnz 1b"
+				 :
+				 : "i"(TURNS)
+				 : "ecx", "cc");
 		rawpmu_end(pmu, &span);
 		values[clean] = rawpmu_count(pmu, &span, event);
 		clean += !rawpmu_flags(pmu, &span);
@@ -55,12 +60,14 @@ static struct mode mode_of_loop(const struct rawpmu *pmu, unsigned int event, bo
 		while (end < clean && values[end] == values[start])
 			end++;
 		if (end - start > longest)
-			mode = (struct mode){ values[start], (double)(longest = end - start) / (double)clean };
+			mode = (struct mode){ values[start],
+					      (double)(longest = end - start) / (double)clean };
 	}
 	return mode;
 }
 
-static void judge_counter(struct test *t, const char *name, const struct rawpmu *pmu, unsigned int event)
+static void judge_counter(struct test *t, const char *name, const struct rawpmu *pmu,
+			  unsigned int event)
 {
 	const struct event *what = &pmu->session->events.events[event];
 	bool exact = what->config == CONFIG_INSTRUCTIONS || !strcmp(what->name, "branches");
@@ -68,11 +75,14 @@ static void judge_counter(struct test *t, const char *name, const struct rawpmu 
 	struct mode mode = mode_of_loop(pmu, event, !exact);
 
 	if (exact)
-		found(&t->checks, name, mode.value == expected ? GOOD : BAD, "%s: %s in %.0f%% of the runs, and %s is right", what->name,
+		found(&t->checks, name, mode.value == expected ? GOOD : BAD,
+		      "%s: %s in %.0f%% of the runs, and %s is right", what->name,
 		      count_cell(mode.value).text, 100 * mode.share, count_cell(expected).text);
 	else
-		found(&t->checks, name, mode.value >= TURNS / 16 && mode.value <= 200L * TURNS ? GOOD : BAD,
-		      "%s: %s for a loop of %d turns", what->name, count_cell(mode.value).text, TURNS);
+		found(&t->checks, name,
+		      mode.value >= TURNS / 16 && mode.value <= 200L * TURNS ? GOOD : BAD,
+		      "%s: %s for a loop of %d turns", what->name, count_cell(mode.value).text,
+		      TURNS);
 	fix(&t->checks, "do not trust this counter; in a VM, use bare metal");
 }
 
@@ -94,7 +104,8 @@ static void check_counter(struct test *t, const char *kind, unsigned int index, 
 	if (pmu)
 		judge_counter(t, names[fixed][index], pmu, 0);
 	else
-		found(&t->checks, names[fixed][index], error.code == ENOSPC ? UNKNOWN : BAD, "%s", error.text);
+		found(&t->checks, names[fixed][index], error.code == ENOSPC ? UNKNOWN : BAD, "%s",
+		      error.text);
 	rawpmu_close(pmu);
 }
 
@@ -104,7 +115,8 @@ static void check_perf_counters(struct test *t)
 	struct rawpmu_error error = { 0 };
 	struct rawpmu *pmu = NULL;
 
-	for (int copies = __builtin_popcount(t->checks.cpu.gp); !pmu && copies && error.code != EIO; copies--) {
+	for (int copies = __builtin_popcount(t->checks.cpu.gp); !pmu && copies && error.code != EIO;
+	     copies--) {
 		char *events = NULL;
 
 		add_to_list(&events, "cycles,instructions");
@@ -123,7 +135,8 @@ static void check_perf_counters(struct test *t)
 static void check_counters(struct test *t)
 {
 	/* Counters 4 and 5 count stalls, of which a loop promises none. */
-	static const char *const fixed_events[] = { "instructions", "cycles", "ref-cycles", "slots", NULL, NULL, "r0700" };
+	static const char *const fixed_events[] = { "instructions", "cycles", "ref-cycles", "slots",
+						    NULL,	    NULL,     "r0700" };
 	const struct cpu *cpu = &t->checks.cpu;
 
 	for_each_bit(i, cpu->gp)
@@ -173,21 +186,28 @@ static void check_flags(struct test *t, const struct rawpmu *pmu)
 	for (unsigned int bit = 0; bit < ARRAY_SIZE(names); bit++) {
 		int seen = 0, tries = 0;
 
-		for (bool possible = rawpmu_flags_known(pmu) & BIT(bit); possible && tries < FLAG_TRIES; tries += possible) {
+		for (bool possible = rawpmu_flags_known(pmu) & BIT(bit);
+		     possible && tries < FLAG_TRIES; tries += possible) {
 			rawpmu_begin(pmu, &span);
 			possible = provoke(BIT(bit), t->checks.cpu.number);
 			rawpmu_end(pmu, &span);
 			seen += !!(rawpmu_flags(pmu, &span) & BIT(bit));
 		}
-		found(&t->checks, names[bit], !tries ? UNKNOWN : seen == tries ? GOOD : BAD,
-		      tries ? "flagged %d times of %d" : "this backend cannot see it, or there is no other CPU", seen, tries);
+		found(&t->checks, names[bit],
+		      !tries	    ? UNKNOWN :
+		      seen == tries ? GOOD :
+				      BAD,
+		      tries ? "flagged %d times of %d" :
+			      "this backend cannot see it, or there is no other CPU",
+		      seen, tries);
 	}
 	for (int run = 0; run < RUNS; run++) {
 		rawpmu_begin(pmu, &span);
 		rawpmu_end(pmu, &span);
 		clean += !rawpmu_flags(pmu, &span);
 	}
-	found(&t->checks, "clean", 2 * clean > RUNS ? GOOD : BAD, "%d of %d empty spans have no flag", clean, RUNS);
+	found(&t->checks, "clean", 2 * clean > RUNS ? GOOD : BAD,
+	      "%d of %d empty spans have no flag", clean, RUNS);
 }
 
 static void measure_probe(struct test *t, enum rawpmu_fence fence)
@@ -204,13 +224,15 @@ static void measure_probe(struct test *t, enum rawpmu_fence fence)
 
 		rawpmu_begin(pmu, &span);
 		rawpmu_end(pmu, &span);
-		values[0][clean] = ticks_to_ns(MAX(rawpmu_raw_ticks(pmu, &span), 0), pmu->session->tsc_khz);
+		values[0][clean] =
+			ticks_to_ns(MAX(rawpmu_raw_ticks(pmu, &span), 0), pmu->session->tsc_khz);
 		values[1][clean] = rawpmu_raw_count(pmu, &span, 0);
 		values[2][clean] = rawpmu_raw_count(pmu, &span, 1);
 		clean += !rawpmu_flags(pmu, &span);
 	}
 	for (int q = 0; q < 3; q++) {
-		int64_t middle = median(values[q], clean), figures[] = { values[q][0], middle, values[q][clean * 99 / 100] };
+		int64_t middle = median(values[q], clean),
+			figures[] = { values[q][0], middle, values[q][clean * 99 / 100] };
 
 		for (int i = 0; i < 3; i++)
 			t->costs[fence][q][i] = clean ? figures[i] : RAWPMU_NO_COUNT;
@@ -224,7 +246,8 @@ static void print_costs(const struct test *t)
 {
 	struct grid grid = { .alignment = "lrrrrrrrrr" };
 
-	grid_headings(&grid, "an empty span, uncorrected|ns: min|p50|p99|cycles: min|p50|p99|instructions: min|p50|p99");
+	grid_headings(&grid, "an empty span, uncorrected|ns: min|p50|p99|cycles: "
+			     "min|p50|p99|instructions: min|p50|p99");
 	for (int fence = 0; fence < FENCES; fence++) {
 		grid_add(&grid, "fence: %s", fence_names[fence]);
 		for (int i = 0; i < 9; i++)
@@ -236,7 +259,8 @@ static void print_costs(const struct test *t)
 
 static void json_costs(const struct test *t, struct json *json)
 {
-	static const char *const quantities[] = { "ns", "cycles", "instructions" }, *const statistics[] = { "min", "p50", "p99" };
+	static const char *const quantities[] = { "ns", "cycles", "instructions" },
+				 *const statistics[] = { "min", "p50", "p99" };
 
 	json_object(json, "probe_costs");
 	for (int fence = 0; fence < FENCES; fence++) {
@@ -264,7 +288,8 @@ static bool choose_backend(struct test *t)
 	t->opts.backend = rawpmu_backend(pmu);
 	counts = pmu->session->counters;
 	found(&t->checks, "backend", counts ? GOOD : UNKNOWN, "%s", t->opts.backend);
-	for (const char *line = rawpmu_notes(pmu); *line; line += strcspn(line, "\n") + !!strchr(line, '\n'))
+	for (const char *line = rawpmu_notes(pmu); *line;
+	     line += strcspn(line, "\n") + !!strchr(line, '\n'))
 		found(&t->checks, "note", WARNING, "%.*s", (int)strcspn(line, "\n"), line);
 	if (counts)
 		check_flags(t, pmu);
@@ -280,7 +305,9 @@ static int run(int argc, char **argv)
 	enum status status;
 
 	unsetenv("RAWPMU_EVENTS");
-	t.opts = (struct rawpmu_opts){ .size = sizeof(t.opts), .pin = true, .cpu = t.checks.cpu.number };
+	t.opts = (struct rawpmu_opts){ .size = sizeof(t.opts),
+				       .pin = true,
+				       .cpu = t.checks.cpu.number };
 	catalog_init(&t.catalog, &t.checks.cpu);
 	counts = choose_backend(&t);
 	for (enum rawpmu_fence fence = 0; fence < (int)FENCES; fence++)
@@ -306,4 +333,5 @@ static int run(int argc, char **argv)
 	return counts ? status : STATUS_UNMEASURED;
 }
 
-const struct command selftest_command = { "selftest", "check that the counters give known answers", help, run };
+const struct command selftest_command = { "selftest", "check that the counters give known answers",
+					  help, run };

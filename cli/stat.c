@@ -77,7 +77,8 @@ static bool is_over(const struct stat_job *job, struct child *child, double wait
 }
 
 /* Returns the seconds that it took. */
-static double wait_while_counting(struct stat_job *job, struct child *child, const char *subject, double start)
+static double wait_while_counting(struct stat_job *job, struct child *child, const char *subject,
+				  double start)
 {
 	double due = start, interval_start = start, now = start;
 	long claims = claims_made();
@@ -113,7 +114,8 @@ static int run_once(struct stat_job *job, char **command, struct results *result
 	for (size_t i = 0; job->exact && i < job->target_count; i++)
 		passes = MAX(passes, (int)job->targets[i].passes);
 	for (int pass = 0; pass < passes && (!pass || !stop_signal); pass++) {
-		struct child child = *command ? child_prepare(command, job->pin) : (struct child){ 0 };
+		struct child child = *command ? child_prepare(command, job->pin) :
+						(struct child){ 0 };
 		double start, took;
 
 		job->claim_seen |= any_cpu_is_claimed();
@@ -132,7 +134,8 @@ static int run_once(struct stat_job *job, char **command, struct results *result
 		}
 	}
 	if (passes > 1)
-		note(job, "the command ran %d times for each run, so ratios mix executions", passes);
+		note(job, "the command ran %d times for each run, so ratios mix executions",
+		     passes);
 	if (!job->interval)
 		add_run(job, results, elapsed);
 	return status;
@@ -179,19 +182,23 @@ static int compare(struct stat_job *job, char **lines)
 	int status = 0;
 
 	for (int side = 0; side < 2; side++) {
-		bool plain = !wordexp(lines[side], &words[side], WRDE_NOCMD) && words[side].we_wordc && !strchr(words[side].we_wordv[0], '=');
+		bool plain = !wordexp(lines[side], &words[side], WRDE_NOCMD) &&
+			     words[side].we_wordc && !strchr(words[side].we_wordv[0], '=');
 
-		memcpy(shells[side], (char *[]){ "sh", "-c", lines[side], NULL }, sizeof(shells[side]));
+		memcpy(shells[side], (char *[]){ "sh", "-c", lines[side], NULL },
+		       sizeof(shells[side]));
 		commands[side] = plain ? words[side].we_wordv : shells[side];
 		sides[side] = new_results(job, lines[side]);
 	}
 	/* A, B, B, A and so on, so that a steady drift favours neither. */
-	for (unsigned int turn = 0; turn < 2 * job->runs && !status && (turn < 2 || !stop_signal); turn++) {
+	for (unsigned int turn = 0; turn < 2 * job->runs && !status && (turn < 2 || !stop_signal);
+	     turn++) {
 		int side = (turn + 1) / 2 % 2;
 
 		status = run_once(job, commands[side], &sides[side]);
 		if (status)
-			warn("'%s' failed with status %d, so there is nothing to compare", lines[side], status);
+			warn("'%s' failed with status %d, so there is nothing to compare",
+			     lines[side], status);
 	}
 	if (!status)
 		print_comparison(job, sides);
@@ -202,7 +209,15 @@ static int compare(struct stat_job *job, char **lines)
 	return status;
 }
 
-enum { OPTION_TOPDOWN = FIRST_LONG_OPTION, OPTION_LEVEL, OPTION_PIN, OPTION_PER_CORE, OPTION_PER_SOCKET, OPTION_EXACT, OPTION_COMPARE };
+enum {
+	OPTION_TOPDOWN = FIRST_LONG_OPTION,
+	OPTION_LEVEL,
+	OPTION_PIN,
+	OPTION_PER_CORE,
+	OPTION_PER_SOCKET,
+	OPTION_EXACT,
+	OPTION_COMPARE
+};
 
 static const struct option options[] = {
 	COMMON_OPTIONS,
@@ -235,12 +250,15 @@ static void take_option(struct stat_job *job, int option)
 		job->pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
 	else if (option == 'a' && !job->of_cpus)
 		job->cpus = online_cpus();
-	else if (option == 'C' && (!mask_parse(optarg, &job->cpus) || !CPU_COUNT_S(sizeof(job->cpus), job->cpus.sets)))
+	else if (option == 'C' && (!mask_parse(optarg, &job->cpus) ||
+				   !CPU_COUNT_S(sizeof(job->cpus), job->cpus.sets)))
 		die(STATUS_USAGE, "-C takes a list of CPUs such as 2-3,6, not '%s'", optarg);
 	else if (option == OPTION_PIN)
 		job->pin = (int)number_option("--pin", optarg, 0, MAX_CPUS - 1);
 	else if (option == 'A' || option == OPTION_PER_CORE || option == OPTION_PER_SOCKET)
-		job->grouping = option == 'A' ? BY_CPU : option == OPTION_PER_CORE ? BY_CORE : BY_SOCKET;
+		job->grouping = option == 'A'		  ? BY_CPU :
+				option == OPTION_PER_CORE ? BY_CORE :
+							    BY_SOCKET;
 	else if (option == 'r')
 		job->runs = number_option("-r", optarg, 1, 100000);
 	else if (option == 'I')
@@ -268,7 +286,8 @@ static void check_options(const struct stat_job *job, int arguments, bool compar
 	if (job->separator && (job->json || !*job->separator))
 		die(STATUS_USAGE, "-x needs a separator, and does not go with --json");
 	if (comparing && (arguments != 2 || job->separator || job->pid || job->grouping))
-		die(STATUS_USAGE, "--compare takes two quoted command lines, and none of -x, -p, -A and --per-*");
+		die(STATUS_USAGE, "--compare takes two quoted command lines, and none of -x, -p, "
+				  "-A and --per-*");
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 		if ((cpu == job->pin || mask_has(&job->cpus, cpu)) && !mask_has(&online, cpu))
 			die(STATUS_USAGE, "CPU %d is offline or does not exist", cpu);
@@ -282,10 +301,13 @@ static int run(int argc, char **argv)
 	int level = 0, status;
 	struct host host;
 
-	for (int option; (option = next_option(argc, argv, "+e:M:dp:aC:Ar:I:x:o:", options)) >= 0;) {
+	for (int option;
+	     (option = next_option(argc, argv, "+e:M:dp:aC:Ar:I:x:o:", options)) >= 0;) {
 		take_option(&job, option);
 		if (option == OPTION_TOPDOWN || option == OPTION_LEVEL)
-			level = option == OPTION_LEVEL ? (int)number_option("--td-level", optarg, 1, 3) : MAX(level, 1);
+			level = option == OPTION_LEVEL ?
+					(int)number_option("--td-level", optarg, 1, 3) :
+					MAX(level, 1);
 		output = option == 'o' ? optarg : output;
 		comparing |= option == OPTION_COMPARE;
 	}
@@ -312,4 +334,5 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command stat_command = { "stat", "totals for a command, a process or CPUs", help, run };
+const struct command stat_command = { "stat", "totals for a command, a process or CPUs", help,
+				      run };

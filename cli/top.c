@@ -30,7 +30,9 @@ static double ipc_of(const struct view *v, unsigned int row)
 
 static double disturbed_share(const struct summary *summary)
 {
-	return summary->region->flags_known && summary->passes ? (double)summary->disturbed / (double)summary->passes : NAN;
+	return summary->region->flags_known && summary->passes ?
+		       (double)summary->disturbed / (double)summary->passes :
+		       NAN;
 }
 
 static void add_rows(struct grid *grid, const struct view *v)
@@ -40,8 +42,11 @@ static void add_rows(struct grid *grid, const struct view *v)
 	for (unsigned int row = 0; row < region->rows; row++) {
 		const struct series *ns = series_at(&v->summary, row, 0);
 
-		grid_add(grid, "%s%s", row ? "  " : "", row ? row_name(region, row) : region_title(region).text);
-		grid_add(grid, "%s", row ? "" : number_cell(round((double)v->summary.passes / v->seconds)).text);
+		grid_add(grid, "%s%s", row ? "  " : "",
+			 row ? row_name(region, row) : region_title(region).text);
+		grid_add(grid, "%s",
+			 row ? "" :
+			       number_cell(round((double)v->summary.passes / v->seconds)).text);
 		for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
 			grid_add(grid, "%s", count_cell(ns->percentiles[p]).text);
 		grid_add(grid, "%s", count_cell(ns->max).text);
@@ -50,9 +55,11 @@ static void add_rows(struct grid *grid, const struct view *v)
 			grid_headings(grid, "||");
 			continue;
 		}
-		grid_add(grid, isnan(disturbed_share(&v->summary)) ? "unknown" : "%.2f%%", 100 * disturbed_share(&v->summary));
+		grid_add(grid, isnan(disturbed_share(&v->summary)) ? "unknown" : "%.2f%%",
+			 100 * disturbed_share(&v->summary));
 		grid_add(grid, "%s", count_cell((int64_t)region->dropped).text);
-		grid_add(grid, "%s%s", stream_value(region->first, "backend"), region->first->cpu.emulated ? ", emulated" : "");
+		grid_add(grid, "%s%s", stream_value(region->first, "backend"),
+			 region->first->cpu.emulated ? ", emulated" : "");
 	}
 }
 
@@ -91,7 +98,11 @@ static void json_region(struct json *json, const struct view *v)
 
 static void show(const struct capture *capture, double seconds, bool as_json)
 {
-	struct summary_request request = { { percentiles[0], percentiles[1], percentiles[2] }, ARRAY_SIZE(percentiles), NULL, NULL, NULL };
+	struct summary_request request = { { percentiles[0], percentiles[1], percentiles[2] },
+					   ARRAY_SIZE(percentiles),
+					   NULL,
+					   NULL,
+					   NULL };
 	struct json json = { .out = stdout, .one_line = true };
 	struct grid grid = { .alignment = "lrrrrrrrrl" };
 
@@ -100,7 +111,8 @@ static void show(const struct capture *capture, double seconds, bool as_json)
 		json_number(&json, "seconds", seconds);
 		json_array(&json, "regions");
 	} else {
-		grid_headings(&grid, "region|passes/s|p50 ns|p99 ns|p99.9 ns|max ns|IPC|disturbed|dropped|backend");
+		grid_headings(&grid, "region|passes/s|p50 ns|p99 ns|p99.9 ns|max "
+				     "ns|IPC|disturbed|dropped|backend");
 	}
 	for (size_t i = 0; i < capture->region_count; i++) {
 		struct selection selection = select_all(capture, &capture->regions[i]);
@@ -109,7 +121,9 @@ static void show(const struct capture *capture, double seconds, bool as_json)
 		struct catalog catalog;
 
 		catalog_init(&catalog, &selection.region->first->cpu);
-		or_die(summarise(&selection, &request, &v.summary, &error) || metric_from_text(&catalog, "ipc", &v.ipc, &error), &error);
+		or_die(summarise(&selection, &request, &v.summary, &error) ||
+			       metric_from_text(&catalog, "ipc", &v.ipc, &error),
+		       &error);
 		if (as_json)
 			json_region(&json, &v);
 		else
@@ -151,7 +165,8 @@ static int run(int argc, char **argv)
 	refuse_extra_arguments(argc, argv);
 	catch_stop_signals();
 	require_rings(&live);
-	for (last = seconds_now(); left-- && !stop_signal && !ferror(stdout) && (!live.pid || process_lives(live.pid));) {
+	for (last = seconds_now();
+	     left-- && !stop_signal && !ferror(stdout) && (!live.pid || process_lives(live.pid));) {
 		struct capture capture;
 		double now;
 

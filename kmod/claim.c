@@ -114,8 +114,8 @@ static void attach(void *data)
 		attempt->err = rawpmu_refuse(&claim->refusal, RAWPMU_REFUSED_PINNED, 0, -EBUSY);
 		return;
 	}
-	attempt->err = rawpmu_find_running(pmu, 0, &claim->held_gp, &claim->held_fixed,
-					   &claim->refusal);
+	attempt->err =
+		rawpmu_find_running(pmu, 0, &claim->held_gp, &claim->held_fixed, &claim->refusal);
 	if (attempt->err)
 		return;
 
@@ -221,7 +221,7 @@ int rawpmu_claim(struct rawpmu_session *session, struct rawpmu_claim *claim)
 
 	if (err)
 		return err;
-	/* Bound to the task: one that is bound to a CPU does not grant rdpmc on the newest cores. */
+	/* One that is bound to a CPU, and not a task, grants no rdpmc on the newest cores. */
 	token = create_idle_event(-1, current);
 	if (IS_ERR(token))
 		return rawpmu_refuse(&claim->refusal, RAWPMU_REFUSED_PERF, 0, PTR_ERR(token));

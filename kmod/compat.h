@@ -14,9 +14,9 @@
 #endif
 
 #ifdef HAVE_COMMON_FAULT_EVENTS
-#define FAULT_EVENTS_HEADER <trace/events/exceptions.h>
+#define FAULT_EVENTS_HEADER "trace/events/exceptions.h"
 #else
-#define FAULT_EVENTS_HEADER <asm/trace/exceptions.h>
+#define FAULT_EVENTS_HEADER "asm/trace/exceptions.h"
 #endif
 
 #ifndef HAVE_RDMSRQ

@@ -118,7 +118,7 @@ static void describe_reading(const struct rawpmu_session *session, struct rawpmu
 		c->width = pmu->fixed_width;
 	} else {
 		c->rdpmc = c->index;
-		/* perf reloads its counter half way round, and rawpmu_hide_wraps() does the like. */
+		/* perf reloads its counter half way round, as rawpmu_hide_wraps() may. */
 		c->width = pmu->gp_width - (is_placeholder(session, c) || pmu->avoids_wrap);
 	}
 }
@@ -218,7 +218,8 @@ void rawpmu_stop(struct rawpmu_session *session, bool evicted)
 	if (evicted)
 		WRITE_ONCE(session->global_bits, 0);
 	while (session->running_count) {
-		const struct rawpmu_running *running = &session->running[session->running_count - 1];
+		const struct rawpmu_running *running =
+			&session->running[session->running_count - 1];
 
 		if (restore_register(&running->control)) {
 			if (running->count.written)
@@ -271,9 +272,9 @@ static int start_counters(struct rawpmu_session *session, struct rawpmu_program 
 		enable_bits |= running->global_bit;
 
 		/* Intel requires that a counter be disabled while it is written. */
-		err = set_register(&running->extra, refusal) ?:
-			      set_register(&running->count, refusal) ?:
-			      set_register(&running->control, refusal);
+		err = set_register(&running->extra, refusal);
+		err = err ?: set_register(&running->count, refusal);
+		err = err ?: set_register(&running->control, refusal);
 		if (err) {
 			refusal->entry = i;
 			return err;

@@ -86,24 +86,25 @@ static int device_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int check_caller(struct rawpmu_session *session, struct rawpmu_refusal *refusal)
+static struct rawpmu_refusal *refusal_of(unsigned int command, union argument *arg)
 {
-	memset(refusal, 0, sizeof(*refusal));
-	if (session->mm && session->mm != current->mm)
-		return rawpmu_refuse(refusal, RAWPMU_REFUSED_STRANGER, 0, -EPERM);
-	return 0;
+	if (command == RAWPMU_IOC_CLAIM)
+		return &arg->claim.refusal;
+	return command == RAWPMU_IOC_PROGRAM ? &arg->program.refusal : &arg->read.refusal;
 }
 
 static int dispatch(struct rawpmu_session *session, unsigned int command, union argument *arg)
 {
-	switch (command) {
-	case RAWPMU_IOC_CLAIM:
-		return check_caller(session, &arg->claim.refusal) ?: rawpmu_claim(session, &arg->claim);
-	case RAWPMU_IOC_PROGRAM:
-		return check_caller(session, &arg->program.refusal) ?: rawpmu_program(session, &arg->program);
-	default:
-		return check_caller(session, &arg->read.refusal) ?: rawpmu_read(session, &arg->read);
-	}
+	struct rawpmu_refusal *refusal = refusal_of(command, arg);
+
+	memset(refusal, 0, sizeof(*refusal));
+	if (session->mm && session->mm != current->mm)
+		return rawpmu_refuse(refusal, RAWPMU_REFUSED_STRANGER, 0, -EPERM);
+	if (command == RAWPMU_IOC_CLAIM)
+		return rawpmu_claim(session, &arg->claim);
+	if (command == RAWPMU_IOC_PROGRAM)
+		return rawpmu_program(session, &arg->program);
+	return rawpmu_read(session, &arg->read);
 }
 
 static size_t size_of_argument(unsigned int command)
@@ -178,7 +179,8 @@ static const struct file_operations device_operations = {
 	.show_fdinfo = device_show_fdinfo,
 };
 
-static ssize_t claimed_cpus_show(struct device *device, struct device_attribute *attribute, char *text)
+static ssize_t claimed_cpus_show(struct device *device, struct device_attribute *attribute,
+				 char *text)
 {
 	cpumask_var_t claimed;
 	unsigned int cpu;
@@ -195,13 +197,15 @@ static ssize_t claimed_cpus_show(struct device *device, struct device_attribute 
 }
 static DEVICE_ATTR_RO(claimed_cpus);
 
-static ssize_t claims_made_show(struct device *device, struct device_attribute *attribute, char *text)
+static ssize_t claims_made_show(struct device *device, struct device_attribute *attribute,
+				char *text)
 {
 	return sysfs_emit(text, "%ld\n", atomic_long_read(&rawpmu_claims_made));
 }
 static DEVICE_ATTR_RO(claims_made);
 
-static struct attribute *device_attrs[] = { &dev_attr_claimed_cpus.attr, &dev_attr_claims_made.attr, NULL };
+static struct attribute *device_attrs[] = { &dev_attr_claimed_cpus.attr, &dev_attr_claims_made.attr,
+					    NULL };
 ATTRIBUTE_GROUPS(device);
 
 struct miscdevice rawpmu_device = {

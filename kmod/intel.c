@@ -74,7 +74,8 @@ static bool describe_from_masks(struct rawpmu_pmu *pmu)
 {
 	struct leaf ext;
 
-	if (!read_leaf(LEAF_FEATURES, 0).eax || !(read_leaf(LEAF_FEATURES, 1).eax & HAS_PERFMON_EXT))
+	if (!read_leaf(LEAF_FEATURES, 0).eax ||
+	    !(read_leaf(LEAF_FEATURES, 1).eax & HAS_PERFMON_EXT))
 		return false;
 	ext = read_leaf(LEAF_PERFMON_EXT, 0);
 	if (ext.ebx & EXT_HAS_UMASK2)
@@ -112,7 +113,8 @@ static void describe_counters(struct rawpmu_pmu *pmu)
 	pmu->fixed &= FIXED_LIMIT;
 
 	/* Here a transaction corrupts counter 3, and the MSR that prevents that is perf's. */
-	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) && !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
+	if (boot_cpu_has(X86_FEATURE_TSX_FORCE_ABORT) &&
+	    !boot_cpu_has(X86_FEATURE_RTM_ALWAYS_ABORT))
 		pmu->gp &= ~BIT(3);
 }
 
@@ -124,7 +126,8 @@ static void intel_describe(struct rawpmu_pmu *pmu)
 	pmu->features = RAWPMU_FEATURE_LFENCE_SERIALISES;
 	describe_counters(pmu);
 
-	if (!boot_cpu_has(X86_FEATURE_PDCM) || rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities))
+	if (!boot_cpu_has(X86_FEATURE_PDCM) ||
+	    rdmsrq_safe(MSR_IA32_PERF_CAPABILITIES, &capabilities))
 		capabilities = 0;
 	if (pmu->version >= 6) {
 		pmu->select_base = V6_SELECT;

@@ -21,9 +21,9 @@
 static DEFINE_MUTEX(sessions_lock); /* for changes to sessions_by_task and the hooks */
 static DEFINE_HASHTABLE(sessions_by_task, 8);
 
-#define for_each_session_of(session, owner)                                            \
-	hash_for_each_possible_rcu_notrace(sessions_by_task, session, by_task,         \
-					   (unsigned long)(owner))                     \
+#define for_each_session_of(session, owner)                                    \
+	hash_for_each_possible_rcu_notrace(sessions_by_task, session, by_task, \
+					   (unsigned long)(owner))             \
 		if ((session)->task == (owner))
 
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,

@@ -50,7 +50,8 @@ struct rawpmu_session {
 	struct rawpmu_running running[RAWPMU_DEVICE_COUNTERS];
 	unsigned int running_count;
 	u64 global_bits;
-	u32 count_msrs[RAWPMU_DEVICE_COUNTERS]; /* for each entry of the program, the placeholder's too */
+	/* For each entry of the program, the placeholder's too. */
+	u32 count_msrs[RAWPMU_DEVICE_COUNTERS];
 	unsigned int entries;
 
 	struct hlist_node by_task;

@@ -38,7 +38,8 @@ static void known_loop(const struct rawpmu *pmu, struct rawpmu_span *span)
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 int64_t median(int64_t *values, size_t count)
@@ -51,7 +52,7 @@ int64_t median(int64_t *values, size_t count)
 static int typical(const struct session *s, probe *run, size_t wanted, struct overhead *result,
 		   struct rawpmu_error *error)
 {
-	int64_t (*samples)[SAMPLES] = calloc(RAWPMU_MAX_COUNTERS + 1, sizeof(*samples));
+	int64_t(*samples)[SAMPLES] = calloc(RAWPMU_MAX_COUNTERS + 1, sizeof(*samples));
 	struct rawpmu_span span;
 	unsigned int flags = 0;
 	size_t taken = 0;
@@ -79,7 +80,9 @@ static int typical(const struct session *s, probe *run, size_t wanted, struct ov
 					      "the CPU is flooded with interrupts");
 }
 
-/* Some virtual PMUs exist and count nothing, or a fraction. Real ones only ever count a few more. */
+/*
+ * Some virtual PMUs exist and count nothing, or a fraction. Real ones only ever count a few more.
+ */
 static int check_known_answer(const struct session *s, struct rawpmu_error *error)
 {
 	struct overhead loop;
@@ -88,14 +91,17 @@ static int check_known_answer(const struct session *s, struct rawpmu_error *erro
 	for (unsigned int i = 0; i < s->counters && !result; i++) {
 		const struct event *event = &s->events.events[i];
 		/* No core takes more than a few branches in a cycle. */
-		int64_t least = event->config == CONFIG_INSTRUCTIONS	   ? 2 * KNOWN_LOOP :
+		int64_t least = event->config == CONFIG_INSTRUCTIONS	? 2 * KNOWN_LOOP :
 				event_is_cycles(&s->catalog.cpu, event) ? KNOWN_LOOP / 8 :
 									  0;
 
 		if (event->modes & MODE_USER && loop.counts[i] < least)
-			return fail(error, EIO, "the PMU does not count properly: a loop of %d instructions "
-				    "gave %s = %" PRId64 ". Run `rawpmu selftest`; in a VM, check the "
-				    "hypervisor's virtual PMU", 2 * KNOWN_LOOP + 1, event->name, loop.counts[i]);
+			return fail(error, EIO,
+				    "the PMU does not count properly: a loop of %d instructions "
+				    "gave %s = %" PRId64 ". Run `rawpmu selftest`; in a VM, check "
+				    "the "
+				    "hypervisor's virtual PMU",
+				    2 * KNOWN_LOOP + 1, event->name, loop.counts[i]);
 	}
 	return result;
 }

@@ -14,7 +14,10 @@ static int parse_events(struct session *s, const char *from_environment, struct 
 	if (from_environment && !*skip_space(from_environment))
 		from_environment = NULL;
 	if (named || !from_environment)
-		result = event_list_parse(&s->catalog, named ? named : s->named_metrics ? "" : "@default",
+		result = event_list_parse(&s->catalog,
+					  named		   ? named :
+					  s->named_metrics ? "" :
+							     "@default",
 					  MODE_USER, &s->events, error);
 	if (result || !from_environment)
 		return result;
@@ -43,9 +46,11 @@ static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
 		const struct metric *metric = &metrics.metrics[i];
 
 		if (metric->missing.code)
-			session_note(s, "%s will have no value: %s", metric->name, metric->missing.text);
+			session_note(s, "%s will have no value: %s", metric->name,
+				     metric->missing.text);
 		if (metric->assumes_idle_sibling)
-			session_note(s, "on this CPU the metrics hold only while the sibling thread is idle");
+			session_note(s, "on this CPU the metrics hold only while the sibling "
+					"thread is idle");
 	}
 	metric_list_free(&metrics);
 	for (size_t i = 0, left = s->events.count; left--;) {
@@ -68,12 +73,15 @@ static int check_events(const struct event_list *list, struct rawpmu_error *erro
 	for (size_t i = 0; i < list->count; i++) {
 		required += !list->events[i].optional && !list->events[i].preset;
 		if (list->events[i].precise)
-			return fail(error, EINVAL, "event '%s': :p is for sampling, and a session counts",
+			return fail(error, EINVAL,
+				    "event '%s': :p is for sampling, and a session counts",
 				    list->events[i].name);
 	}
 	if (required > RAWPMU_MAX_COUNTERS)
-		return fail(error, ENOSPC, "too many events: %zu, and a span has room for %d. Drop some, "
-			    "or measure in several passes (see `rawpmu plan`)", required, RAWPMU_MAX_COUNTERS);
+		return fail(error, ENOSPC,
+			    "too many events: %zu, and a span has room for %d. Drop some, "
+			    "or measure in several passes (see `rawpmu plan`)",
+			    required, RAWPMU_MAX_COUNTERS);
 	return 0;
 }
 

@@ -46,7 +46,10 @@ double rawpmu_metric(const struct rawpmu *pmu, const char *text, const int64_t *
 
 	error = error ? error : &unwanted;
 	if (!s || !text || !counts) {
-		set_error(error, EINVAL, "there is no %s", !s ? "session" : !text ? "metric" : "count");
+		set_error(error, EINVAL, "there is no %s",
+			  !s	? "session" :
+			  !text ? "metric" :
+				  "count");
 		return NAN;
 	}
 	for (size_t i = 0; i < s->events.count; i++)
@@ -57,8 +60,10 @@ double rawpmu_metric(const struct rawpmu *pmu, const char *text, const int64_t *
 	if (!result) {
 		error->code = 0;
 		*error->text = 0;
-		value = metric_evaluate(&metric, &(struct readings){ s->events.events, values,
-					s->events.count, NAN, NAN }, error);
+		value = metric_evaluate(&metric,
+					&(struct readings){ s->events.events, values,
+							    s->events.count, NAN, NAN },
+					error);
 	}
 	metric_free(&metric);
 	return value;

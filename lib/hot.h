@@ -24,7 +24,10 @@ struct rawpmu {
 	struct session *session;
 };
 
-/* The next page starts with the disturbance word. It is all zeros unless the module is mapped there. */
+/*
+ * The next page starts with the disturbance word. It is all zeros unless the module is mapped
+ * there.
+ */
 static inline void *hot_word_page(const struct rawpmu *hot)
 {
 	return (char *)hot + HOT_PAGE;

@@ -15,11 +15,16 @@ int read_options(const void *given, void *options, size_t size, const char *type
 	if (!given)
 		return 0;
 	if (given_size < size || given_size > OPTIONS_MAX_BYTES)
-		return fail(error, EINVAL, "opts.size is %zu: set it to sizeof(struct %s)", given_size, type);
+		return fail(error, EINVAL, "opts.size is %zu: set it to sizeof(struct %s)",
+			    given_size, type);
 	for (size_t i = size; i < given_size; i++)
 		if (((const char *)given)[i])
-			return fail(error, E2BIG, "opts has a member that librawpmu " RAWPMU_VERSION
-				    " does not know: upgrade the library");
+			return fail(error, E2BIG,
+				    "opts has a member that librawpmu " RAWPMU_VERSION " does not "
+				    "know: "
+				    "upgrade "
+				    "the "
+				    "library");
 	memcpy(options, given, size);
 	return 0;
 }

@@ -46,12 +46,14 @@ void *pool_acquire(struct pool *pool)
 
 void pool_clear_shared(const struct pool *pool, void *memory)
 {
-	(void)mmap((char *)memory + pool->private_bytes, PAGE, READ_WRITE, PRIVATE | MAP_FIXED, -1, 0);
+	(void)mmap((char *)memory + pool->private_bytes, PAGE, READ_WRITE, PRIVATE | MAP_FIXED, -1,
+		   0);
 }
 
 void pool_release(struct pool *pool, const void *memory)
 {
-	for (struct slot *slot = __atomic_load_n(&pool->slots, __ATOMIC_ACQUIRE); slot; slot = slot->next)
+	for (struct slot *slot = __atomic_load_n(&pool->slots, __ATOMIC_ACQUIRE); slot;
+	     slot = slot->next)
 		if (slot->memory == memory)
 			__atomic_store_n(&slot->taken, false, __ATOMIC_RELEASE);
 }

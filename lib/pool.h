@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Memory for the probes to read: private pages that a fork wipes, then one page over which a shared
- * one can be mapped. It is reused and never unmapped, so a probe that outlives its owner finds it off.
+ * one can be mapped. It is reused and never unmapped, so a probe that outlives its owner finds it
+ * off.
  */
 #ifndef POOL_H
 #define POOL_H

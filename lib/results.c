@@ -49,7 +49,8 @@ unsigned int rawpmu_flags(const struct rawpmu *pmu, const struct rawpmu_span *sp
 	return flags_of(owner_of(pmu, span), span);
 }
 
-int64_t rawpmu_raw_count(const struct rawpmu *pmu, const struct rawpmu_span *span, unsigned int event)
+int64_t rawpmu_raw_count(const struct rawpmu *pmu, const struct rawpmu_span *span,
+			 unsigned int event)
 {
 	const struct session *s = owner_of(pmu, span);
 
@@ -66,15 +67,16 @@ int64_t rawpmu_count(const struct rawpmu *pmu, const struct rawpmu_span *span, u
 }
 
 static __attribute__((noinline)) unsigned int count_one_by_one(const struct rawpmu *pmu,
-		const struct rawpmu_span *span, int64_t *counts, unsigned int size)
+							       const struct rawpmu_span *span,
+							       int64_t *counts, unsigned int size)
 {
 	for (unsigned int i = 0; i < size; i++)
 		counts[i] = rawpmu_count(pmu, span, i);
 	return rawpmu_flags(pmu, span);
 }
 
-unsigned int rawpmu_counts(const struct rawpmu *pmu, const struct rawpmu_span *span, int64_t *counts,
-			   unsigned int size)
+unsigned int rawpmu_counts(const struct rawpmu *pmu, const struct rawpmu_span *span,
+			   int64_t *counts, unsigned int size)
 {
 	const struct session *s = owner_of(pmu, span);
 

@@ -36,7 +36,8 @@ static int read_opts(const struct rawpmu_opts *given, struct rawpmu_opts *opts,
 	if (result)
 		return result;
 	if ((unsigned int)opts->fence > RAWPMU_FENCE_SERIALIZE)
-		return fail(error, EINVAL, "opts.fence is %d, which is no RAWPMU_FENCE_*", opts->fence);
+		return fail(error, EINVAL, "opts.fence is %d, which is no RAWPMU_FENCE_*",
+			    opts->fence);
 	if (opts->flags & ~RAWPMU_OPT_ALL_COUNTERS)
 		return fail(error, EINVAL, "opts.flags has unknown bits: %#x", opts->flags);
 	return 0;
@@ -55,7 +56,9 @@ static int choose_backend(const char *name, const struct backend **only, struct 
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
 		if (same_name(copy, backends[i]->name))
 			*only = backends[i];
-	return *only ? 0 : fail(error, EINVAL, "unknown backend '%s': choose module, perf or time", copy);
+	return *only ? 0 :
+		       fail(error, EINVAL, "unknown backend '%s': choose module, perf or time",
+			    copy);
 }
 
 static int pin(int cpu, struct rawpmu_error *error)
@@ -66,8 +69,10 @@ static int pin(int cpu, struct rawpmu_error *error)
 	if (cpu >= 0)
 		CPU_SET_S(cpu, sizeof(set), set);
 	if (sched_setaffinity(0, sizeof(set), set))
-		return fail(error, EINVAL, "cannot pin the thread to CPU %d: it does not exist, is "
-			    "offline, or is outside this process's cpuset", cpu);
+		return fail(error, EINVAL,
+			    "cannot pin the thread to CPU %d: it does not exist, is "
+			    "offline, or is outside this process's cpuset",
+			    cpu);
 	return 0;
 }
 
@@ -142,11 +147,15 @@ static int start_backend(struct session *s, const struct backend *only, struct r
 		if (only && only != backends[i])
 			continue;
 		result = try_backend(s, backends[i], &wanted, error);
-		/* Events that do not fit are the caller's to change, and are never quietly not counted. */
+		/*
+		 * Events that do not fit are the caller's to change, and are never quietly not
+		 * counted.
+		 */
 		if (only || result == -ENOSPC)
 			break;
 		if (result)
-			session_note(s, "%s backend passed over: %s", backends[i]->name, error->text);
+			session_note(s, "%s backend passed over: %s", backends[i]->name,
+				     error->text);
 	}
 	event_list_free(&wanted);
 	return result;
@@ -157,11 +166,14 @@ static void note_caveats(struct session *s)
 	const struct cpu *cpu = &s->catalog.cpu;
 
 	if (cpu->emulated)
-		session_note(s, "the CPU is emulated: only counts of instructions and branches are real");
+		session_note(s, "the CPU is emulated: only counts of instructions and branches are "
+				"real");
 	else if (cpu->hypervisor && s->counters)
-		session_note(s, "the PMU is virtual: reads may trap, and the host's work is not flagged");
+		session_note(s, "the PMU is virtual: reads may trap, and the host's work is not "
+				"flagged");
 	if (!cpu->invariant_tsc && !cpu->hypervisor)
-		session_note(s, "the TSC is not invariant, so times are wrong when the frequency changes");
+		session_note(s, "the TSC is not invariant, so times are wrong when the frequency "
+				"changes");
 	for (unsigned int i = 0; i < s->counters; i++) {
 		const char *caveat = event_caveat(cpu, &s->events.events[i]);
 
@@ -201,8 +213,8 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 	return result;
 }
 
-static int start(struct session *s, const char *events, const struct event_list *parsed, const struct backend *only,
-		 struct rawpmu_error *error)
+static int start(struct session *s, const char *events, const struct event_list *parsed,
+		 const struct backend *only, struct rawpmu_error *error)
 {
 	int tsc_mode = PR_TSC_ENABLE, result = s->opts.pin ? pin(s->opts.cpu, error) : 0;
 	struct cpu cpu;
@@ -257,8 +269,8 @@ static struct session *new_session(const struct rawpmu_opts *opts)
 	return s;
 }
 
-struct rawpmu *session_open(const char *events, const struct event_list *parsed, const struct rawpmu_opts *given,
-			   struct rawpmu_error *error)
+struct rawpmu *session_open(const char *events, const struct event_list *parsed,
+			    const struct rawpmu_opts *given, struct rawpmu_error *error)
 {
 	cpu_set_t affinity[AFFINITY_SETS];
 	struct rawpmu_error unwanted;
@@ -288,7 +300,8 @@ failed:
 	return NULL;
 }
 
-struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *opts, struct rawpmu_error *error)
+struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *opts,
+			   struct rawpmu_error *error)
 {
 	return session_open(events, NULL, opts, error);
 }

@@ -34,7 +34,9 @@ static inline unsigned int flags_between(bool perf, uint64_t before, uint64_t af
 	return flags;
 }
 
-/* The module's counters run on through a context switch. perf reloads its own, and may move them. */
+/*
+ * The module's counters run on through a context switch. perf reloads its own, and may move them.
+ */
 static inline bool counts_hold(bool perf, unsigned int flags)
 {
 	return !(flags & (RAWPMU_MIGRATED | RAWPMU_TOO_LONG | RAWPMU_INVALID |

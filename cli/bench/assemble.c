@@ -19,7 +19,8 @@ static enum syntax guess_syntax(const char *text)
 	for (const char *at = text; (at = strpbrk(at, "%$#")); at++) {
 		if (*at == '#')
 			at += strcspn(at, "\n") - 1;
-		else if (*at == '%' ? is_word_character(at[1]) && !is_digit(at[1]) : is_digit(at[1]))
+		else if (*at == '%' ? is_word_character(at[1]) && !is_digit(at[1]) :
+				      is_digit(at[1]))
 			return SYNTAX_ATT;
 	}
 	return SYNTAX_INTEL;
@@ -33,14 +34,16 @@ static char *line_of(const char *text, long number)
 }
 
 /* Each message is "PATH:LINE: words". */
-static void show_messages(const char *messages, const char *source, const char *text, const char *origin)
+static void show_messages(const char *messages, const char *source, const char *text,
+			  const char *origin)
 {
 	char *all = NULL, *rest;
 	int shown = 0;
 
 	if (read_text_file(messages, SNIPPET_MAX_BYTES, &all, NULL))
 		return;
-	for (char *line = strtok_r(all, "\n", &rest); line && shown < MOST_MESSAGES; line = strtok_r(NULL, "\n", &rest)) {
+	for (char *line = strtok_r(all, "\n", &rest); line && shown < MOST_MESSAGES;
+	     line = strtok_r(NULL, "\n", &rest)) {
 		char *words = has_prefix(line, source) ? line + strlen(source) + 1 : line, *quoted;
 		long number = strtol(words, &words, 10);
 
@@ -58,36 +61,49 @@ static void show_messages(const char *messages, const char *source, const char *
 }
 
 /* In Intel's syntax a mistyped register is a symbol, and assembles without complaint. */
-static void __attribute__((noreturn)) refuse_relocation(const uint8_t *object, const Elf64_Shdr *sections, const Elf64_Shdr *relocations,
-							 const char *origin)
+static void __attribute__((noreturn)) refuse_relocation(const uint8_t *object,
+							const Elf64_Shdr *sections,
+							const Elf64_Shdr *relocations,
+							const char *origin)
 {
 	const Elf64_Shdr *symbols = &sections[relocations->sh_link];
 	const Elf64_Rela *first = (const Elf64_Rela *)(object + relocations->sh_offset);
-	const Elf64_Sym *symbol = (const Elf64_Sym *)(object + symbols->sh_offset) + ELF64_R_SYM(first->r_info);
-	const char *name = (const char *)object + sections[symbols->sh_link].sh_offset + symbol->st_name;
+	const Elf64_Sym *symbol =
+		(const Elf64_Sym *)(object + symbols->sh_offset) + ELF64_R_SYM(first->r_info);
+	const char *name =
+		(const char *)object + sections[symbols->sh_link].sh_offset + symbol->st_name;
 
-	die(STATUS_USAGE, "%s refers to %s%s%s, which is no register and no label of its own; keep data in the scratch buffer at r14",
-	    origin, *name ? "'" : "", *name ? name : "an absolute address or another section", *name ? "'" : "");
+	die(STATUS_USAGE,
+	    "%s refers to %s%s%s, which is no register and no label of its own; keep data in the "
+	    "scratch buffer at r14",
+	    origin, *name ? "'" : "", *name ? name : "an absolute address or another section",
+	    *name ? "'" : "");
 }
 
 static struct bytes text_section(int fd, const char *origin)
 {
 	struct stat status;
-	const uint8_t *object = fstat(fd, &status) ? MAP_FAILED : mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	const uint8_t *object = fstat(fd, &status) ?
+					MAP_FAILED :
+					mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)object;
 	const Elf64_Shdr *sections;
 	struct bytes code = { 0 };
 
-	if (object == MAP_FAILED || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_machine != EM_X86_64)
+	if (object == MAP_FAILED || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header->e_machine != EM_X86_64)
 		die(STATUS_UNMEASURED, "`as` did not make an x86-64 ELF object");
 	sections = (const Elf64_Shdr *)(object + header->e_shoff);
-	for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
-		if (section->sh_type == SHT_RELA && section->sh_size && sections[section->sh_info].sh_flags & SHF_EXECINSTR)
+	for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum;
+	     section++) {
+		if (section->sh_type == SHT_RELA && section->sh_size &&
+		    sections[section->sh_info].sh_flags & SHF_EXECINSTR)
 			refuse_relocation(object, sections, section, origin);
 		if (!(section->sh_flags & SHF_EXECINSTR) || !section->sh_size)
 			continue;
 		if (code.data || section->sh_size > SNIPPET_MAX_BYTES)
-			die(STATUS_USAGE, "%s must be one section, within the limit of %d KiB", origin, SNIPPET_MAX_BYTES >> 10);
+			die(STATUS_USAGE, "%s must be one section, within the limit of %d KiB",
+			    origin, SNIPPET_MAX_BYTES >> 10);
 		code.size = section->sh_size;
 		code.data = memcpy(allocate(code.size, 1), object + section->sh_offset, code.size);
 	}
@@ -110,14 +126,18 @@ struct bytes assemble(const char *text, const char *origin, enum syntax syntax)
 	text += has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
 	if (fds[MESSAGES] < 0 || dprintf(fds[SOURCE], "%s\n", text) < 0)
 		die(STATUS_UNMEASURED, "cannot make a file in memory: %s", errno_text(errno));
-	status = run_tool((const char *[]){ "as", "--64", "-o", paths[OBJECT], paths[SOURCE], intel ? "-msyntax=intel" : NULL,
-					    "-mmnemonic=intel", "-mnaked-reg", NULL }, NULL, paths[MESSAGES], ASSEMBLER_SECONDS);
+	status = run_tool((const char *[]){ "as", "--64", "-o", paths[OBJECT], paths[SOURCE],
+					    intel ? "-msyntax=intel" : NULL, "-mmnemonic=intel",
+					    "-mnaked-reg", NULL },
+			  NULL, paths[MESSAGES], ASSEMBLER_SECONDS);
 	if (status == NOT_FOUND)
 		die(STATUS_UNMEASURED, "the assembler `as` is missing: install binutils");
 	show_messages(paths[MESSAGES], paths[SOURCE], text, origin);
 	if (status)
-		die(STATUS_USAGE, "%s does not assemble %s", origin, status > SIGNALLED ? "in the time allowed" :
-		    intel ? "in Intel's syntax (see --syntax)" : "in AT&T syntax (see --syntax)");
+		die(STATUS_USAGE, "%s does not assemble %s", origin,
+		    status > SIGNALLED ? "in the time allowed" :
+		    intel	       ? "in Intel's syntax (see --syntax)" :
+					 "in AT&T syntax (see --syntax)");
 	code = text_section(fds[OBJECT], origin);
 	for (int i = 0; i < FILES; i++)
 		close(fds[i]);

@@ -34,16 +34,21 @@ static void __attribute__((noreturn)) become_worker(int (*work)(void *data), voi
 	_exit(fflush(stdout) ? STATUS_UNMEASURED : status);
 }
 
-static char *place_of(uintptr_t rip, const struct program *programs, size_t count, const struct shape *shape)
+static char *place_of(uintptr_t rip, const struct program *programs, size_t count,
+		      const struct shape *shape)
 {
 	for (size_t i = 0; i < 2 * count; i++) {
 		const struct function *function = &programs[i / 2].functions[i % 2];
-		size_t in_body = rip - (uintptr_t)function->body, size = programs[i / 2].snippet.size;
+		size_t in_body = rip - (uintptr_t)function->body,
+		       size = programs[i / 2].snippet.size;
 
 		if (rip - (uintptr_t)function->init < shape->init.size)
-			return format_text("at byte %zu of --init", (size_t)(rip - (uintptr_t)function->init));
+			return format_text("at byte %zu of --init",
+					   (size_t)(rip - (uintptr_t)function->init));
 		if (in_body < (size_t)(function->end - function->body))
-			return format_text("at byte %zu of the %ssnippet, in copy %zu", in_body % size, i < 2 ? "" : "second ", in_body / size + 1);
+			return format_text("at byte %zu of the %ssnippet, in copy %zu",
+					   in_body % size, i < 2 ? "" : "second ",
+					   in_body / size + 1);
 	}
 	return format_text("outside the snippet, at %#zx", (size_t)rip);
 }
@@ -53,15 +58,20 @@ static void explain_crash(const struct watch *watch, const char *place)
 	if (watch->stack_was_ruined)
 		die(STATUS_USAGE, "the snippet ruined the stack pointer: rsp must end as it began");
 	if (watch->signal == SIGSEGV || watch->signal == SIGBUS)
-		die(STATUS_USAGE, "SIG%s %s: a bad access to address %#zx, a ruined stack pointer or a privileged instruction. r14 points "
-		    "to the middle of 1 MiB of scratch memory", sigabbrev_np(watch->signal), place, (size_t)watch->address);
+		die(STATUS_USAGE,
+		    "SIG%s %s: a bad access to address %#zx, a ruined stack pointer or a "
+		    "privileged instruction. r14 points "
+		    "to the middle of 1 MiB of scratch memory",
+		    sigabbrev_np(watch->signal), place, (size_t)watch->address);
 	die(STATUS_USAGE, "SIG%s %s: %s", sigabbrev_np(watch->signal), place,
 	    watch->signal == SIGILL ? "an illegal instruction, or one that this CPU lacks" :
-	    watch->signal == SIGFPE ? "a division by zero or an overflow; registers start at 0, so set them with --init" : "a trap");
+	    watch->signal == SIGFPE ? "a division by zero or an overflow; registers start at 0, so "
+				      "set them with --init" :
+				      "a trap");
 }
 
-int run_guarded(int (*work)(void *data), void *data, const struct program *programs, size_t count, const struct shape *shape,
-		double timeout)
+int run_guarded(int (*work)(void *data), void *data, const struct program *programs, size_t count,
+		const struct shape *shape, double timeout)
 {
 	const volatile struct watch *watch = watch_page();
 	double since = seconds_now();
@@ -81,7 +91,9 @@ int run_guarded(int (*work)(void *data), void *data, const struct program *progr
 			continue;
 		kill(child.pid, SIGKILL);
 		child_wait(&child, -1);
-		die(STATUS_USAGE, "the snippet did not finish in %g s: an endless loop? If not, raise --timeout", timeout);
+		die(STATUS_USAGE,
+		    "the snippet did not finish in %g s: an endless loop? If not, raise --timeout",
+		    timeout);
 	}
 	if (watch->signal)
 		explain_crash(watch_page(), place_of(watch->rip, programs, count, shape));

@@ -14,7 +14,8 @@ enum { PAGE = 4096, LINE = 64, FRAME_BYTES = 2 * PAGE };
 /* In the low 2 GiB, where an instruction can name an address with no register. */
 static void *map_low(size_t bytes, int flags)
 {
-	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    flags | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
 
 	return must(memory == MAP_FAILED ? NULL : memory);
 }
@@ -26,7 +27,9 @@ struct watch *watch_page(void)
 	return watch ? watch : (watch = map_low(PAGE, MAP_SHARED));
 }
 
-/* The middle of a buffer with a hole at each end. Being shared, it takes no fault after the fork. */
+/*
+ * The middle of a buffer with a hole at each end. Being shared, it takes no fault after the fork.
+ */
 static uint8_t *guarded_buffer(void)
 {
 	uint8_t *memory = map_low(SCRATCH_BYTES + 2 * PAGE, MAP_SHARED);
@@ -47,7 +50,8 @@ static void emit(uint8_t **at, const void *bytes, size_t size)
 
 #define EMIT(at, bytes) emit(at, bytes, sizeof(bytes) - 1)
 /* An instruction that ends in a 32-bit address or value. */
-#define EMIT_32(at, bytes, value) (EMIT(at, bytes), emit(at, &(uint32_t){ (uint32_t)(uintptr_t)(value) }, 4))
+#define EMIT_32(at, bytes, value) \
+	(EMIT(at, bytes), emit(at, &(uint32_t){ (uint32_t)(uintptr_t)(value) }, 4))
 
 static void emit_prologue(uint8_t **at, const struct shape *shape)
 {
@@ -85,7 +89,8 @@ static void emit_epilogue(uint8_t **at)
 	EMIT(at, "\xfc\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3"); /* cld, the pops, ret */
 }
 
-static struct function build_function(const struct bytes *snippet, const struct shape *shape, size_t copies)
+static struct function build_function(const struct bytes *snippet, const struct shape *shape,
+				      size_t copies)
 {
 	size_t bytes = FRAME_BYTES + shape->init.size + shape->align + copies * snippet->size;
 	struct function function = { .start = map_low(bytes, MAP_PRIVATE) };
@@ -115,13 +120,16 @@ static struct function build_function(const struct bytes *snippet, const struct 
 struct rawpmu_code program_build(struct program *program, const struct shape *shape)
 {
 	if (2 * shape->unroll * program->snippet.size > CODE_MAX_BYTES)
-		die(STATUS_USAGE, "%zu copies of %zu bytes are past the limit of %d MiB: lower --unroll", 2 * shape->unroll,
-		    program->snippet.size, CODE_MAX_BYTES >> 20);
+		die(STATUS_USAGE,
+		    "%zu copies of %zu bytes are past the limit of %d MiB: lower --unroll",
+		    2 * shape->unroll, program->snippet.size, CODE_MAX_BYTES >> 20);
 	scratch = scratch ? scratch : guarded_buffer();
 	stack = stack ? stack : guarded_buffer();
 	for (size_t i = 0; i < 2; i++)
-		program->functions[i] = build_function(&program->snippet, shape, (i + 1) * shape->unroll);
-	return (struct rawpmu_code){ (void (*)(void *))program->functions[0].start, (void (*)(void *))program->functions[1].start,
+		program->functions[i] =
+			build_function(&program->snippet, shape, (i + 1) * shape->unroll);
+	return (struct rawpmu_code){ (void (*)(void *))program->functions[0].start,
+				     (void (*)(void *))program->functions[1].start,
 				     shape->unroll * shape->loop, program };
 }
 
@@ -132,7 +140,8 @@ void program_flush(void *data)
 	for (size_t offset = 0; offset < SCRATCH_BYTES; offset += LINE)
 		_mm_clflush(scratch - SCRATCH_BYTES / 2 + offset);
 	for (size_t i = 0; i < 2; i++)
-		for (const uint8_t *at = program->functions[i].start; at < program->functions[i].end; at += LINE)
+		for (const uint8_t *at = program->functions[i].start;
+		     at < program->functions[i].end; at += LINE)
 			_mm_clflush(at);
 	_mm_mfence();
 }

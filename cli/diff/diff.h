@@ -30,7 +30,8 @@ void find_counterpart(struct comparison *comparison, const struct capture *new);
 /* output.c */
 struct long_text comparison_title(const struct comparison *comparison);
 void print_comparisons(const struct comparison *comparisons, size_t count);
-void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings, enum outcome overall);
+void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings,
+		      enum outcome overall);
 void write_junit(FILE *out, const struct comparison *comparisons, size_t count);
 
 #endif

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* REGION[.STAGE].QUANTITY.STATISTIC > AMOUNT[%]. Names can hold dots, so they are matched, not split. */
+/*
+ * REGION[.STAGE].QUANTITY.STATISTIC > AMOUNT[%]. Names can hold dots, so they are matched, not
+ * split.
+ */
 #include "diff.h"
 #include "support/text.h"
 
@@ -9,13 +12,14 @@
 
 static void __attribute__((noreturn)) refuse(const char *rule, const char *why)
 {
-	die(STATUS_USAGE, "--fail-if '%s': %s. A rule is like 'REGION.ns.p99.9 > +10%%'", rule, why);
+	die(STATUS_USAGE, "--fail-if '%s': %s. A rule is like 'REGION.ns.p99.9 > +10%%'", rule,
+	    why);
 }
 
 static struct limit parse_limit(const char *rule, const char *operator)
 {
-	struct limit limit = { .upper = *operator == '>' };
-	const char *number = skip_space(operator + 1), *unit;
+	struct limit limit = { .upper = *operator== '>' };
+	const char *number = skip_space(operator+ 1), *unit;
 
 	if (*number == '=')
 		refuse(rule, "use > or <");
@@ -33,15 +37,15 @@ static struct limit parse_limit(const char *rule, const char *operator)
 struct comparison gate_parse(const char *rule)
 {
 	struct comparison gate = { .rule = rule };
-	const char *operator = NULL;
+	const char *operator= NULL;
 	char *copy, *subject, *dot;
 
 	for (const char *at = rule; (at = strpbrk(at, "<>")); at++)
-		operator = at;
+		operator= at;
 	if (!operator)
 		refuse(rule, "it has no > or <");
 	gate.limit = parse_limit(rule, operator);
-	copy = must(strndup(rule, operator - rule));
+	copy = must(strndup(rule, operator- rule));
 	subject = trim(copy);
 	/* p99.9 has a dot of its own. */
 	dot = strrchr(subject, '.');
@@ -49,7 +53,8 @@ struct comparison gate_parse(const char *rule)
 		dot = memrchr(subject, '.', dot - subject);
 	if (dot && same_name(dot + 1, "mean"))
 		gate.statistics[OLD].percentile = MEAN;
-	else if (!dot || is_digit(dot[1]) || !parse_percentile(dot + 1, &gate.statistics[OLD].percentile))
+	else if (!dot || is_digit(dot[1]) ||
+		 !parse_percentile(dot + 1, &gate.statistics[OLD].percentile))
 		refuse(rule, "the statistic is min, max, mean or a percentile");
 	gate.subject = must(strndup(subject, dot - subject));
 	if (!strchr(gate.subject, '.'))
@@ -66,12 +71,15 @@ static const char *after(const char *text, const char *name)
 	return !strncmp(text, name, length) && text[length] == '.' ? text + length + 1 : NULL;
 }
 
-static bool find_value(const struct captured_region *region, const char *text, struct statistic *statistic)
+static bool find_value(const struct captured_region *region, const char *text,
+		       struct statistic *statistic)
 {
 	for (statistic->row = 0; statistic->row < region->rows; statistic->row++) {
-		const char *quantity = statistic->row ? after(text, row_name(region, statistic->row)) : text;
+		const char *quantity =
+			statistic->row ? after(text, row_name(region, statistic->row)) : text;
 
-		for (statistic->column = 0; quantity && statistic->column < region->columns; statistic->column++)
+		for (statistic->column = 0; quantity && statistic->column < region->columns;
+		     statistic->column++)
 			if (same_name(quantity, column_name(region, statistic->column)) ||
 			    same_name(quantity, column_title(region, statistic->column).text))
 				return true;
@@ -93,13 +101,16 @@ void gate_resolve(struct comparison *gate, const struct capture captures[SIDES])
 		if (!rest || !find_value(region, rest, &found))
 			continue;
 		if (gate->regions[OLD] && !gate->reason)
-			gate->reason = format_text("%s has two such regions, on different cores or with different stages; name one as "
-						   "report does", captures[OLD].path);
+			gate->reason = format_text("%s has two such regions, on different cores or "
+						   "with different stages; name one as "
+						   "report does",
+						   captures[OLD].path);
 		gate->regions[OLD] = region;
 		gate->statistics[OLD] = found;
 	}
 	if (!gate->regions[OLD] && named)
-		gate->reason = format_text("in %s, region '%s' has no such stage or event", captures[OLD].path, named->first->name);
+		gate->reason = format_text("in %s, region '%s' has no such stage or event",
+					   captures[OLD].path, named->first->name);
 	else if (!gate->regions[OLD])
 		gate->reason = format_text("%s has no such region", captures[OLD].path);
 	else if (!gate->reason)
@@ -107,12 +118,14 @@ void gate_resolve(struct comparison *gate, const struct capture captures[SIDES])
 }
 
 /* By name where it can be, since CPUs encode one name differently, and otherwise by encoding. */
-static unsigned int column_like(const struct captured_region *region, const struct captured_region *old, unsigned int column)
+static unsigned int column_like(const struct captured_region *region,
+				const struct captured_region *old, unsigned int column)
 {
 	const struct event *event = &old->events.events[column - 1];
 
 	for (size_t i = 0; i < region->events.count; i++)
-		if (same_name(region->events.events[i].name, event->name) && region->events.events[i].modes == event->modes)
+		if (same_name(region->events.events[i].name, event->name) &&
+		    region->events.events[i].modes == event->modes)
 			return 1 + i;
 	if (region->first->cpu.uarch != old->first->cpu.uarch)
 		return 0;
@@ -139,9 +152,11 @@ void find_counterpart(struct comparison *c, const struct capture *new)
 	if (c->statistics[OLD].column)
 		statistic->column = column_like(region, old, c->statistics[OLD].column);
 	if (c->statistics[OLD].row && !statistic->row)
-		c->reason = format_text("%s has no stage '%s'", new->path, row_name(old, c->statistics[OLD].row));
+		c->reason = format_text("%s has no stage '%s'", new->path,
+					row_name(old, c->statistics[OLD].row));
 	else if (c->statistics[OLD].column && !statistic->column)
-		c->reason = format_text("%s has no event %s", new->path, column_title(old, c->statistics[OLD].column).text);
+		c->reason = format_text("%s has no event %s", new->path,
+					column_title(old, c->statistics[OLD].column).text);
 	else
 		c->regions[NEW] = region;
 }

@@ -16,7 +16,8 @@ static struct percentile_name statistic_name(const struct comparison *c)
 {
 	percentile_t percentile = c->statistics[OLD].percentile;
 
-	return percentile == MEAN ? (struct percentile_name){ "mean" } : percentile_name(percentile);
+	return percentile == MEAN ? (struct percentile_name){ "mean" } :
+				    percentile_name(percentile);
 }
 
 struct long_text comparison_title(const struct comparison *c)
@@ -28,8 +29,10 @@ struct long_text comparison_title(const struct comparison *c)
 	if (c->rule)
 		copy_text(title.text, sizeof(title.text), c->rule);
 	else
-		append(title.text, sizeof(title.text), "%s%s%s.%s.%s", region_title(region).text, row ? "." : "",
-		       row ? row_name(region, row) : "", column_title(region, c->statistics[OLD].column).text, statistic_name(c).text);
+		append(title.text, sizeof(title.text), "%s%s%s.%s.%s", region_title(region).text,
+		       row ? "." : "", row ? row_name(region, row) : "",
+		       column_title(region, c->statistics[OLD].column).text,
+		       statistic_name(c).text);
 	return title;
 }
 
@@ -45,7 +48,8 @@ static struct cell change_cell(const struct comparison *c, double change)
 	struct cell cell = { "-" };
 
 	if (!isnan(change) && c->estimates[OLD].value > 0)
-		snprintf(cell.text, sizeof(cell.text), "%+.1f%%", 100 * change / c->estimates[OLD].value);
+		snprintf(cell.text, sizeof(cell.text), "%+.1f%%",
+			 100 * change / c->estimates[OLD].value);
 	else if (!isnan(change))
 		snprintf(cell.text, sizeof(cell.text), "%+.4g", change);
 	return cell;
@@ -73,12 +77,17 @@ void print_comparisons(const struct comparison *comparisons, size_t count)
 			grid_headings(&grid, "||||||rules|||||");
 		grid_add(&grid, "%s", comparison_title(c).text);
 		for (int side = OLD; side < SIDES; side++)
-			grid_add(&grid, "%s", number_cell(c->estimates[side].runs ? c->estimates[side].value : NAN).text);
+			grid_add(&grid, "%s",
+				 number_cell(c->estimates[side].runs ? c->estimates[side].value :
+								       NAN)
+					 .text);
 		grid_add(&grid, "%s", change_cell(c, change.value).text);
-		grid_add(&grid, isnan(change.value) ? "-" : "%s to %s", change_cell(c, change.low).text, change_cell(c, change.high).text);
+		grid_add(&grid, isnan(change.value) ? "-" : "%s to %s",
+			 change_cell(c, change.low).text, change_cell(c, change.high).text);
 		grid_add(&grid, "%s", verdict_of(c));
 		if (c->reason && !contains(reasons, c->reason))
-			append(reasons, sizeof(reasons), "%s: %s\n", outcomes[c->outcome], c->reason);
+			append(reasons, sizeof(reasons), "%s: %s\n", outcomes[c->outcome],
+			       c->reason);
 	}
 	grid_print(&grid, stdout, "");
 	fputs(*reasons ? "\n" : "", stdout);
@@ -89,13 +98,16 @@ static void json_comparison(struct json *json, const struct comparison *c)
 {
 	const struct captured_region *region = c->regions[OLD];
 	struct change change = change_of(c);
-	double base = c->estimates[OLD].runs && c->estimates[OLD].value > 0 ? c->estimates[OLD].value : NAN;
+	double base = c->estimates[OLD].runs && c->estimates[OLD].value > 0 ?
+			      c->estimates[OLD].value :
+			      NAN;
 
 	json_object(json, NULL);
 	json_string(json, "rule", c->rule);
 	json_string(json, "region", region ? region->first->name : NULL);
 	json_string(json, "stage", region ? row_name(region, c->statistics[OLD].row) : NULL);
-	json_string(json, "quantity", region ? column_name(region, c->statistics[OLD].column) : NULL);
+	json_string(json, "quantity",
+		    region ? column_name(region, c->statistics[OLD].column) : NULL);
 	json_string(json, "statistic", statistic_name(c).text);
 	json_number(json, "old", c->estimates[OLD].runs ? c->estimates[OLD].value : NAN);
 	json_number(json, "new", c->estimates[NEW].runs ? c->estimates[NEW].value : NAN);
@@ -108,7 +120,8 @@ static void json_comparison(struct json *json, const struct comparison *c)
 	json_close(json);
 }
 
-void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings, enum outcome overall)
+void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings,
+		      enum outcome overall)
 {
 	struct json json = { .out = stdout };
 
@@ -132,10 +145,13 @@ void write_junit(FILE *out, const struct comparison *comparisons, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		failures += comparisons[i].outcome == OUTCOME_FAILED;
-		errors += comparisons[i].outcome != OUTCOME_FAILED && comparisons[i].outcome != OUTCOME_PASSED;
+		errors += comparisons[i].outcome != OUTCOME_FAILED &&
+			  comparisons[i].outcome != OUTCOME_PASSED;
 	}
-	fprintf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<testsuite name=\"rawpmu diff\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n", count, failures, errors);
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<testsuite name=\"rawpmu diff\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
+		count, failures, errors);
 	for (const struct comparison *c = comparisons; c < comparisons + count; c++) {
 		struct change change = change_of(c);
 
@@ -143,12 +159,16 @@ void write_junit(FILE *out, const struct comparison *comparisons, size_t count)
 		print_markup(out, "%s", comparison_title(c).text);
 		fputs("\">", out);
 		if (c->outcome != OUTCOME_PASSED) {
-			fprintf(out, "<%s type=\"%s\" message=\"", c->outcome == OUTCOME_FAILED ? "failure" : "error", outcomes[c->outcome]);
+			fprintf(out, "<%s type=\"%s\" message=\"",
+				c->outcome == OUTCOME_FAILED ? "failure" : "error",
+				outcomes[c->outcome]);
 			if (c->reason)
 				print_markup(out, "%s", c->reason);
 			else
-				print_markup(out, "%s (95%% interval: %s to %s)", change_cell(c, change.value).text,
-					     change_cell(c, change.low).text, change_cell(c, change.high).text);
+				print_markup(out, "%s (95%% interval: %s to %s)",
+					     change_cell(c, change.value).text,
+					     change_cell(c, change.low).text,
+					     change_cell(c, change.high).text);
 			fputs("\"/>", out);
 		}
 		fputs("</testcase>\n", out);

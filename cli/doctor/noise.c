@@ -27,21 +27,28 @@ static void check_sibling(struct checks *c)
 	free(path);
 	while (sibling < MAX_CPUS && (sibling == c->cpu.number || !mask_has(&siblings, sibling)))
 		sibling++;
-	found(c, "sibling", sibling < MAX_CPUS ? WARNING : GOOD, sibling < MAX_CPUS ? "CPU %d shares this core, its caches and its predictors" :
-	      "no other thread of this core is online", sibling);
+	found(c, "sibling", sibling < MAX_CPUS ? WARNING : GOOD,
+	      sibling < MAX_CPUS ? "CPU %d shares this core, its caches and its predictors" :
+				   "no other thread of this core is online",
+	      sibling);
 	fix(c, "echo 0 | sudo tee " CPUS "/cpu%d/online", sibling);
 }
 
 static void check_isolation(struct checks *c)
 {
 	int cpu = c->cpu.number;
-	bool isolated = lists(CPUS "/isolated", cpu) || lists("/sys/fs/cgroup/cpuset.cpus.isolated", cpu);
+	bool isolated = lists(CPUS "/isolated", cpu) ||
+			lists("/sys/fs/cgroup/cpuset.cpus.isolated", cpu);
 	bool tickless = lists(CPUS "/nohz_full", cpu);
 
-	found(c, "isolation", isolated ? GOOD : WARNING, "the scheduler %s other tasks here", isolated ? "puts no" : "may put");
-	fix(c, "add isolcpus=%d to GRUB_CMDLINE_LINUX, and then: sudo update-grub && sudo reboot", cpu);
-	found(c, "tick", tickless ? GOOD : WARNING, "the timer tick %s a lone task", tickless ? "stops for" : "interrupts even");
-	fix(c, "add nohz_full=%d to GRUB_CMDLINE_LINUX, and then: sudo update-grub && sudo reboot", cpu);
+	found(c, "isolation", isolated ? GOOD : WARNING, "the scheduler %s other tasks here",
+	      isolated ? "puts no" : "may put");
+	fix(c, "add isolcpus=%d to GRUB_CMDLINE_LINUX, and then: sudo update-grub && sudo reboot",
+	    cpu);
+	found(c, "tick", tickless ? GOOD : WARNING, "the timer tick %s a lone task",
+	      tickless ? "stops for" : "interrupts even");
+	fix(c, "add nohz_full=%d to GRUB_CMDLINE_LINUX, and then: sudo update-grub && sudo reboot",
+	    cpu);
 }
 
 static void check_interrupts(struct checks *c)
@@ -52,7 +59,8 @@ static void check_interrupts(struct checks *c)
 	glob_t files;
 
 	if (glob("/proc/irq/*/effective_affinity_list", 0, NULL, &files)) {
-		found(c, "interrupts", UNKNOWN, "/proc/irq does not say where device interrupts go");
+		found(c, "interrupts", UNKNOWN,
+		      "/proc/irq does not say where device interrupts go");
 		return;
 	}
 	for (size_t i = 0; i < files.gl_pathc; i++)
@@ -60,38 +68,59 @@ static void check_interrupts(struct checks *c)
 	globfree(&files);
 	CPU_CLR_S(c->cpu.number, sizeof(others), others.sets);
 	list = mask_text(&others);
-	found(c, "interrupts", count ? WARNING : GOOD, "device interrupts that go to this CPU: %u", count);
-	fix(c, "sudo systemctl stop irqbalance; echo %s | sudo tee /proc/irq/*/smp_affinity_list", list);
+	found(c, "interrupts", count ? WARNING : GOOD, "device interrupts that go to this CPU: %u",
+	      count);
+	fix(c, "sudo systemctl stop irqbalance; echo %s | sudo tee /proc/irq/*/smp_affinity_list",
+	    list);
 	free(list);
 }
 
 static void check_frequency(struct checks *c)
 {
-	long no_turbo = read_number_setting(-1, CPUS "/intel_pstate/no_turbo"), boost = read_number_setting(-1, CPUS "/cpufreq/boost");
+	long no_turbo = read_number_setting(-1, CPUS "/intel_pstate/no_turbo"),
+	     boost = read_number_setting(-1, CPUS "/cpufreq/boost");
 	bool turbo = !no_turbo || boost == 1, known = no_turbo >= 0 || boost >= 0;
 	char governor[64];
 
-	read_setting(governor, sizeof(governor), CPUS "/cpu%d/cpufreq/scaling_governor", c->cpu.number);
-	found(c, "governor", !*governor ? UNKNOWN : strcmp(governor, "performance") ? WARNING : GOOD, "%s",
-	      *governor ? governor : "the kernel does not control the frequency");
+	read_setting(governor, sizeof(governor), CPUS "/cpu%d/cpufreq/scaling_governor",
+		     c->cpu.number);
+	found(c, "governor",
+	      !*governor		      ? UNKNOWN :
+	      strcmp(governor, "performance") ? WARNING :
+						GOOD,
+	      "%s", *governor ? governor : "the kernel does not control the frequency");
 	if (*governor)
-		fix(c, "echo performance | sudo tee " CPUS "/cpu%d/cpufreq/scaling_governor", c->cpu.number);
-	found(c, "turbo", !known ? UNKNOWN : turbo ? WARNING : GOOD, !known ? "the kernel does not control it" :
-	      turbo ? "on, so times vary with load and heat; cycles do not" : "off");
+		fix(c, "echo performance | sudo tee " CPUS "/cpu%d/cpufreq/scaling_governor",
+		    c->cpu.number);
+	found(c, "turbo",
+	      !known ? UNKNOWN :
+	      turbo  ? WARNING :
+		       GOOD,
+	      !known ? "the kernel does not control it" :
+	      turbo  ? "on, so times vary with load and heat; cycles do not" :
+		       "off");
 	if (known)
-		fix(c, no_turbo >= 0 ? "echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo" : "echo 0 | sudo tee " CPUS "/cpufreq/boost");
+		fix(c, no_turbo >= 0 ? "echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo" :
+				       "echo 0 | sudo tee " CPUS "/cpufreq/boost");
 }
 
 /* The kernel takes the TSC off this list once it has caught it drifting. */
 static void check_tsc(struct checks *c)
 {
 	char sources[256];
-	bool trusted = !read_setting(sources, sizeof(sources), "/sys/devices/system/clocksource/clocksource0/available_clocksource") ||
+	bool trusted = !read_setting(sources, sizeof(sources),
+				     "/sys/devices/system/clocksource/clocksource0/"
+				     "available_clocksource") ||
 		       is_listed(sources, ' ', "tsc");
 
-	found(c, "tsc", trusted && c->cpu.invariant_tsc ? GOOD : WARNING, "%s", !trusted ? "the kernel has marked it unstable, so times may be wrong" :
-	      c->cpu.invariant_tsc ? "invariant and stable" : "CPUID does not promise a constant rate, so times may be wrong");
-	fix(c, trusted && c->cpu.hypervisor ? "qemu-system-x86_64 -cpu host,+invtsc" : "judge by cycles, and see why: sudo dmesg | grep -i tsc");
+	found(c, "tsc", trusted && c->cpu.invariant_tsc ? GOOD : WARNING, "%s",
+	      !trusted		   ? "the kernel has marked it unstable, so times may be wrong" :
+	      c->cpu.invariant_tsc ? "invariant and stable" :
+				     "CPUID does not promise a constant rate, so times may be "
+				     "wrong");
+	fix(c, trusted && c->cpu.hypervisor ? "qemu-system-x86_64 -cpu host,+invtsc" :
+					      "judge by cycles, and see why: sudo dmesg | grep -i "
+					      "tsc");
 }
 
 void check_noise(struct checks *c)

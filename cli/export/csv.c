@@ -17,19 +17,23 @@ static char *heading_of(const struct captured_region *region, unsigned int value
 {
 	unsigned int row = value / region->columns;
 
-	return format_text("%s%s%s", row ? row_name(region, row) : "", row ? "." : "", column_name(region, value % region->columns));
+	return format_text("%s%s%s", row ? row_name(region, row) : "", row ? "." : "",
+			   column_name(region, value % region->columns));
 }
 
 /* A name that a region has twice gets two columns. */
 static void map_region(struct csv *csv, const struct captured_region *region)
 {
-	csv->sources = must(reallocarray(csv->sources, csv->count + (size_t)MAX_ROWS * MAX_COLUMNS, sizeof(*csv->sources)));
-	memset(csv->sources, -1, (csv->count + (size_t)MAX_ROWS * MAX_COLUMNS) * sizeof(*csv->sources));
+	csv->sources = must(reallocarray(csv->sources, csv->count + (size_t)MAX_ROWS * MAX_COLUMNS,
+					 sizeof(*csv->sources)));
+	memset(csv->sources, -1,
+	       (csv->count + (size_t)MAX_ROWS * MAX_COLUMNS) * sizeof(*csv->sources));
 	for (unsigned int value = 0; value < region->rows * region->columns; value++) {
 		char *heading = heading_of(region, value);
 		size_t at = 0;
 
-		while (at < csv->count && (csv->sources[at] >= 0 || strcmp(csv->headings[at], heading) != 0))
+		while (at < csv->count &&
+		       (csv->sources[at] >= 0 || strcmp(csv->headings[at], heading) != 0))
 			at++;
 		if (at == csv->count)
 			push(csv->headings, csv->count, heading);
@@ -53,8 +57,9 @@ static void write_pass(const struct pass *pass, void *data)
 	FILE *out = csv->export->out;
 
 	print_csv(out, stream->name, ",");
-	fprintf(out, ",%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRId64 ",%" PRIu64 ",%s", stream->run, stream->pid, stream->tid,
-		pass->sequence, pass_unix_ns(pass), pass->tag, pass->flags ? flags_text(pass->flags, " ").text : "");
+	fprintf(out, ",%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRId64 ",%" PRIu64 ",%s",
+		stream->run, stream->pid, stream->tid, pass->sequence, pass_unix_ns(pass),
+		pass->tag, pass->flags ? flags_text(pass->flags, " ").text : "");
 	for (size_t i = 0; i < csv->count; i++) {
 		putc_unlocked(',', out);
 		if (csv->sources[i] >= 0 && pass->values[csv->sources[i]] != RAWPMU_NO_COUNT)

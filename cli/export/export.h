@@ -4,7 +4,8 @@
 
 #include "../captures.h"
 
-struct export {
+struct export
+{
 	const struct capture *capture;
 	const char *region; /* NULL: all */
 	bool clean;
@@ -13,7 +14,8 @@ struct export {
 };
 
 /* Sets .current for each wanted region, calls @before if there is one, and visits its passes. */
-void export_passes(struct export *export, void (*before)(void *data), pass_visitor *visit, void *data);
+void export_passes(struct export *export, void (*before)(void *data), pass_visitor *visit,
+		   void *data);
 
 void export_csv(struct export *export);
 void export_json_lines(struct export *export);

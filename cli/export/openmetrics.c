@@ -6,8 +6,9 @@
 #include <inttypes.h>
 
 /* In nanoseconds: finest where hot paths are. */
-static const int64_t bounds[] = { 25, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 5000,
-				  7500, 10000, 20000, 50000, 100000, 1000000, 10000000 };
+static const int64_t bounds[] = { 25,	 50,	75,    100,    150,	200,	 300,  400,
+				  500,	 750,	1000,  1500,   2000,	3000,	 5000, 7500,
+				  10000, 20000, 50000, 100000, 1000000, 10000000 };
 
 enum family { SECONDS, EVENTS, COUNTED, FLAGGED, DROPPED, FAMILIES };
 
@@ -23,7 +24,8 @@ struct adding {
 	struct totals *totals;
 	struct export *export;
 	const struct stream *stream;
-	struct total *values[MAX_ROWS * MAX_COLUMNS], *counted[MAX_ROWS * MAX_COLUMNS], *flagged[FLAG_COUNT];
+	struct total *values[MAX_ROWS * MAX_COLUMNS], *counted[MAX_ROWS * MAX_COLUMNS],
+		*flagged[FLAG_COUNT];
 };
 
 static void write_label(FILE *out, const char *key, const char *value)
@@ -35,14 +37,16 @@ static void write_label(FILE *out, const char *key, const char *value)
 		if (*value == '"' || *value == '\\' || *value == '\n')
 			fprintf(out, "\\%c", *value == '\n' ? 'n' : *value);
 		else
-			fprintf(out, "%.*s", length ? (int)length : 3, length ? value : "\xef\xbf\xbd");
+			fprintf(out, "%.*s", length ? (int)length : 3,
+				length ? value : "\xef\xbf\xbd");
 		value += MAX(length, 1);
 	}
 	putc('"', out);
 }
 
-static struct total *total_for(struct totals *totals, enum family family, const struct stream *stream, const char *stage,
-			       const char *key, const char *value)
+static struct total *total_for(struct totals *totals, enum family family,
+			       const struct stream *stream, const char *stage, const char *key,
+			       const char *value)
 {
 	struct total *total = allocate(1, sizeof(*total));
 	size_t size;
@@ -61,7 +65,8 @@ static struct total *total_for(struct totals *totals, enum family family, const 
 		write_label(out, key, value);
 	must(fclose(out) ? NULL : total);
 	for (size_t i = 0; i < totals->count; i++) {
-		if (totals->series[i]->family == family && !strcmp(totals->series[i]->labels, total->labels)) {
+		if (totals->series[i]->family == family &&
+		    !strcmp(totals->series[i]->labels, total->labels)) {
 			free(total->labels);
 			free(total);
 			return totals->series[i];
@@ -79,18 +84,27 @@ static void look_up(struct adding *a, const struct stream *stream)
 	a->stream = stream;
 	memset(a->values, 0, sizeof(a->values));
 	for (unsigned int row = 0; row < region->rows; row++) {
-		unsigned int counters = row && stream->layout.marks ? stream->layout.mark_counters : stream->layout.counters;
+		unsigned int counters = row && stream->layout.marks ? stream->layout.mark_counters :
+								      stream->layout.counters;
 
-		a->values[(size_t)row * region->columns] = total_for(a->totals, SECONDS, stream, row_name(region, row), NULL, NULL);
+		a->values[(size_t)row * region->columns] =
+			total_for(a->totals, SECONDS, stream, row_name(region, row), NULL, NULL);
 		for (unsigned int i = 0; i < counters; i++) {
-			unsigned int column = stream->events[i].column, at = row * region->columns + column;
+			unsigned int column = stream->events[i].column,
+				     at = row * region->columns + column;
 
-			a->values[at] = total_for(a->totals, EVENTS, stream, row_name(region, row), "event", column_title(region, column).text);
-			a->counted[at] = total_for(a->totals, COUNTED, stream, row_name(region, row), "event", column_title(region, column).text);
+			a->values[at] = total_for(a->totals, EVENTS, stream, row_name(region, row),
+						  "event", column_title(region, column).text);
+			a->counted[at] = total_for(a->totals, COUNTED, stream,
+						   row_name(region, row), "event",
+						   column_title(region, column).text);
 		}
 	}
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)
-		a->flagged[bit] = flag_is_known(region, bit) ? total_for(a->totals, FLAGGED, stream, NULL, "flag", flag_name(bit)) : NULL;
+		a->flagged[bit] = flag_is_known(region, bit) ?
+					  total_for(a->totals, FLAGGED, stream, NULL, "flag",
+						    flag_name(bit)) :
+					  NULL;
 }
 
 /* Correction can take a short pass below zero, and a counter must never fall. */
@@ -133,7 +147,8 @@ void totals_add(struct totals *totals, struct export *export)
 		if (!region_is_wanted(&export->capture->regions[stream->region], export->region))
 			continue;
 		look_up(a, stream);
-		total_for(totals, DROPPED, stream, NULL, NULL, NULL)->sum += (int64_t)stream->dropped;
+		total_for(totals, DROPPED, stream, NULL, NULL, NULL)->sum +=
+			(int64_t)stream->dropped;
 	}
 	export_passes(export, NULL, add_pass, a);
 	free(a);
@@ -146,9 +161,11 @@ static void print_histogram(FILE *out, const char *name, const struct total *tot
 	for (size_t i = 0; i <= ARRAY_SIZE(bounds); i++) {
 		count += total->buckets[i];
 		if (i < ARRAY_SIZE(bounds))
-			fprintf(out, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, total->labels, (double)bounds[i] / 1e9, count);
+			fprintf(out, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, total->labels,
+				(double)bounds[i] / 1e9, count);
 		else
-			fprintf(out, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, total->labels, count);
+			fprintf(out, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, total->labels,
+				count);
 	}
 	fprintf(out, "%s_count{%s} %" PRIu64 "\n", name, total->labels, count);
 	fprintf(out, "%s_sum{%s} %.9f\n", name, total->labels, (double)total->sum / 1e9);
@@ -157,24 +174,29 @@ static void print_histogram(FILE *out, const char *name, const struct total *tot
 void totals_print(const struct totals *totals, FILE *out)
 {
 	static const char *const families[FAMILIES][2] = {
-		[SECONDS] = { "rawpmu_pass_seconds", "Time of a pass, or of its stage, less the probes' own." },
+		[SECONDS] = { "rawpmu_pass_seconds", "Time of a pass, or of its stage, less the "
+						     "probes' own." },
 		[EVENTS] = { "rawpmu_events", "Events in the passes that have a count." },
 		[COUNTED] = { "rawpmu_counted_passes", "Passes that have a count of the event." },
-		[FLAGGED] = { "rawpmu_flagged_passes", "Passes with a flag, of those that the backend can see." },
-		[DROPPED] = { "rawpmu_dropped_passes", "Passes that were overwritten before they were read." },
+		[FLAGGED] = { "rawpmu_flagged_passes", "Passes with a flag, of those that the "
+						       "backend can see." },
+		[DROPPED] = { "rawpmu_dropped_passes", "Passes that were overwritten before they "
+						       "were read." },
 	};
 
 	for (enum family family = 0; family < FAMILIES; family++) {
 		const char *name = families[family][0];
 
-		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, families[family][1], name, family == SECONDS ? "histogram" : "counter");
+		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", name, families[family][1], name,
+			family == SECONDS ? "histogram" : "counter");
 		for (size_t i = 0; i < totals->count; i++) {
 			const struct total *total = totals->series[i];
 
 			if (total->family == family && family == SECONDS)
 				print_histogram(out, name, total);
 			else if (total->family == family)
-				fprintf(out, "%s_total{%s} %" PRIu64 "\n", name, total->labels, (uint64_t)total->sum);
+				fprintf(out, "%s_total{%s} %" PRIu64 "\n", name, total->labels,
+					(uint64_t)total->sum);
 		}
 	}
 	fputs("# EOF\n", out);

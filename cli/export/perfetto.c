@@ -22,7 +22,8 @@ static int64_t trace_ns(const struct capture *capture, uint64_t tsc)
 	return ticks_to_ns((int64_t)((tsc - origin) % BIT(52)), capture->streams[0]->tsc_khz);
 }
 
-static void start_event(struct json *json, const struct stream *stream, const char *phase, const char *name)
+static void start_event(struct json *json, const struct stream *stream, const char *phase,
+			const char *name)
 {
 	putc('\n', json->out);
 	json_object(json, NULL);
@@ -32,7 +33,8 @@ static void start_event(struct json *json, const struct stream *stream, const ch
 	json_unsigned(json, "tid", stream->tid);
 }
 
-static void write_slice(struct trace *t, const struct pass *pass, unsigned int row, uint64_t from, uint64_t to)
+static void write_slice(struct trace *t, const struct pass *pass, unsigned int row, uint64_t from,
+			uint64_t to)
 {
 	const struct captured_region *region = t->export->current;
 	int64_t start = trace_ns(t->export->capture, from), end = trace_ns(t->export->capture, to);
@@ -63,8 +65,11 @@ static void write_pass(const struct pass *pass, void *data)
 	if (pass->values[0] == RAWPMU_NO_COUNT)
 		return;
 	write_slice(t, pass, 0, from, pass->end_tsc);
-	for (unsigned int row = 1; row < region->rows && pass->values[(size_t)row * region->columns] != RAWPMU_NO_COUNT; row++) {
-		uint64_t to = from + record_difference(pass->record, &pass->stream->layout, row - 1, row, 0);
+	for (unsigned int row = 1;
+	     row < region->rows && pass->values[(size_t)row * region->columns] != RAWPMU_NO_COUNT;
+	     row++) {
+		uint64_t to = from + record_difference(pass->record, &pass->stream->layout, row - 1,
+						       row, 0);
 
 		write_slice(t, pass, row, from, to);
 		from = to;

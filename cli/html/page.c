@@ -5,23 +5,38 @@
 
 enum { LEFT = 64, RIGHT = 18, TOP = 10, BOTTOM = 40 };
 
-static const char style[] =
-	":root{color-scheme:light dark;--ink:#1c2330;--dim:#5d6878;--rule:#dde2ea;--paper:#fff;--plain:#2f6fc1;--slow:#d1451b;--flag:#8a4fc7}"
-	"@media(prefers-color-scheme:dark){:root{--ink:#e4e8ef;--dim:#9aa5b5;--rule:#333b48;--paper:#14181f;--plain:#6ba6f0;--slow:#ff8a5c;--flag:#c39af0}}"
-	"body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:1120px;margin:24px auto;padding:0 16px;overflow-wrap:anywhere}"
-	"h1{font-size:15px;font-weight:400;color:var(--dim);margin:0}h2{font-size:24px;margin:8px 0 2px}h3{font-size:16px;margin:22px 0 6px}"
-	"p{margin:4px 0}.dim{color:var(--dim);font-size:13px}ol{margin:4px 0}li:first-child{font-weight:600}"
-	".plots{display:flex;flex-wrap:wrap;gap:8px 16px}figure{margin:12px 0 0;max-width:100%}figcaption{font-weight:600}"
-	"svg{max-width:100%;height:auto}svg text{font-size:11px;fill:var(--dim)}svg line{stroke:var(--rule)}"
-	"polyline{fill:none;stroke:var(--plain);stroke-width:2}"
-	".plain{fill:var(--plain);fill-opacity:.35;color:var(--plain)}.slow{fill:var(--slow);color:var(--slow)}.flag{fill:var(--flag);color:var(--flag)}"
-	".scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-numeric:tabular-nums;font-size:13px;white-space:nowrap}"
-	"td,th{padding:2px 10px;text-align:right;border-bottom:1px solid var(--rule)}th{text-align:left}thead td{font-weight:600}";
+static const char style[] = ":root{color-scheme:light "
+			    "dark;--ink:#1c2330;--dim:#5d6878;--rule:#dde2ea;--paper:#fff;--plain:#"
+			    "2f6fc1;--slow:#d1451b;--flag:#8a4fc7}"
+			    "@media(prefers-color-scheme:dark){:root{--ink:#e4e8ef;--dim:#9aa5b5;--"
+			    "rule:#333b48;--paper:#14181f;--plain:#6ba6f0;--slow:#ff8a5c;--flag:#"
+			    "c39af0}}"
+			    "body{font:15px/1.45 "
+			    "system-ui,sans-serif;color:var(--ink);background:var(--paper);max-"
+			    "width:1120px;margin:24px auto;padding:0 16px;overflow-wrap:anywhere}"
+			    "h1{font-size:15px;font-weight:400;color:var(--dim);margin:0}h2{font-"
+			    "size:24px;margin:8px 0 2px}h3{font-size:16px;margin:22px 0 6px}"
+			    "p{margin:4px 0}.dim{color:var(--dim);font-size:13px}ol{margin:4px "
+			    "0}li:first-child{font-weight:600}"
+			    ".plots{display:flex;flex-wrap:wrap;gap:8px 16px}figure{margin:12px 0 "
+			    "0;max-width:100%}figcaption{font-weight:600}"
+			    "svg{max-width:100%;height:auto}svg "
+			    "text{font-size:11px;fill:var(--dim)}svg line{stroke:var(--rule)}"
+			    "polyline{fill:none;stroke:var(--plain);stroke-width:2}"
+			    ".plain{fill:var(--plain);fill-opacity:.35;color:var(--plain)}.slow{"
+			    "fill:var(--slow);color:var(--slow)}.flag{fill:var(--flag);color:var(--"
+			    "flag)}"
+			    ".scroll{overflow-x:auto}table{border-collapse:collapse;font-variant-"
+			    "numeric:tabular-nums;font-size:13px;white-space:nowrap}"
+			    "td,th{padding:2px 10px;text-align:right;border-bottom:1px solid "
+			    "var(--rule)}th{text-align:left}thead td{font-weight:600}";
 
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script)
 {
-	fprintf(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'%s\">\n"
+	fprintf(out,
+		"<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		"style-src 'unsafe-inline'%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width\">\n<style>%s%s</style>\n",
 		has_script ? "; script-src 'unsafe-inline'" : "", style, more_style);
 	element(out, "title", title);
@@ -84,7 +99,8 @@ static double next_tick(const struct axis *axis, double value)
 
 	if (axis->scale != LOGARITHMIC)
 		return (floor(value / step + 1e-6) + 1) * step;
-	return axis->most / axis->least > 1000 ? pow(10, floor(log10(value) + 1e-6) + 1) : round_up(value * 1.01);
+	return axis->most / axis->least > 1000 ? pow(10, floor(log10(value) + 1e-6) + 1) :
+						 round_up(value * 1.01);
 }
 
 static struct cell tick_label(const struct axis *axis, double value)
@@ -92,9 +108,11 @@ static struct cell tick_label(const struct axis *axis, double value)
 	struct cell cell;
 
 	if (axis->scale == NINES)
-		snprintf(cell.text, sizeof(cell.text), value ? "p%.9g" : "min", 100 - 100 / pow(10, value));
+		snprintf(cell.text, sizeof(cell.text), value ? "p%.9g" : "min",
+			 100 - 100 / pow(10, value));
 	else if (value >= 1e4)
-		snprintf(cell.text, sizeof(cell.text), "%g%s", value / (value >= 1e6 ? 1e6 : 1e3), value >= 1e6 ? "M" : "k");
+		snprintf(cell.text, sizeof(cell.text), "%g%s", value / (value >= 1e6 ? 1e6 : 1e3),
+			 value >= 1e6 ? "M" : "k");
 	else
 		snprintf(cell.text, sizeof(cell.text), "%g", value + 0.0);
 	return cell;
@@ -102,16 +120,21 @@ static struct cell tick_label(const struct axis *axis, double value)
 
 static void draw_ticks(const struct plot *plot, const struct axis *axis)
 {
-	double value = axis->scale == LOGARITHMIC ? axis->least : axis->least - (axis->most - axis->least) / 1e4;
+	double value = axis->scale == LOGARITHMIC ? axis->least :
+						    axis->least - (axis->most - axis->least) / 1e4;
 
 	for (int ticks = 0; ticks < 20 && (value = next_tick(axis, value)) <= axis->most; ticks++) {
 		double x = plot_x(plot, value), y = plot_y(plot, value);
 
 		if (axis == &plot->x)
-			fprintf(plot->out, "<line x1=\"%.1f\" x2=\"%.1f\" y1=\"%d\" y2=\"%d\"/><text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">",
+			fprintf(plot->out,
+				"<line x1=\"%.1f\" x2=\"%.1f\" y1=\"%d\" y2=\"%d\"/><text "
+				"x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">",
 				x, x, TOP, plot->height - BOTTOM, x, plot->height - BOTTOM + 14);
 		else
-			fprintf(plot->out, "<line x1=\"%d\" x2=\"%d\" y1=\"%.1f\" y2=\"%.1f\"/><text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">",
+			fprintf(plot->out,
+				"<line x1=\"%d\" x2=\"%d\" y1=\"%.1f\" y2=\"%.1f\"/><text x=\"%d\" "
+				"y=\"%.1f\" text-anchor=\"end\">",
 				LEFT, plot->width - RIGHT, y, y, LEFT - 6, y + 4);
 		fprintf(plot->out, "%s</text>\n", tick_label(axis, value).text);
 	}
@@ -123,20 +146,24 @@ void plot_start(struct plot *plot, const char *caption)
 	widen(&plot->y);
 	fputs("<figure>", plot->out);
 	element(plot->out, "figcaption", caption);
-	fprintf(plot->out, "<svg role=\"img\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n", plot->width, plot->height,
-		plot->width, plot->height);
+	fprintf(plot->out, "<svg role=\"img\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n",
+		plot->width, plot->height, plot->width, plot->height);
 	draw_ticks(plot, &plot->x);
 	draw_ticks(plot, &plot->y);
-	fprintf(plot->out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">", (plot->width + LEFT - RIGHT) / 2, plot->height - 8);
+	fprintf(plot->out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
+		(plot->width + LEFT - RIGHT) / 2, plot->height - 8);
 	print_markup(plot->out, "%s", plot->x.title);
-	fprintf(plot->out, "</text><text transform=\"translate(14 %d) rotate(-90)\" text-anchor=\"middle\">", (plot->height + TOP - BOTTOM) / 2);
+	fprintf(plot->out,
+		"</text><text transform=\"translate(14 %d) rotate(-90)\" text-anchor=\"middle\">",
+		(plot->height + TOP - BOTTOM) / 2);
 	print_markup(plot->out, "%s", plot->y.title);
 	fputs("</text>\n", plot->out);
 }
 
 void plot_dot(const struct plot *plot, double x, double y, const char *class)
 {
-	fprintf(plot->out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", class, plot_x(plot, x), plot_y(plot, y));
+	fprintf(plot->out, "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", class,
+		plot_x(plot, x), plot_y(plot, y));
 }
 
 void plot_end(const struct plot *plot)

@@ -10,7 +10,8 @@
 
 enum { SAMPLED = 1500, SLOWEST_DRAWN = 300, LISTED = 10, CURVE_POINTS = 120 };
 
-static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(90), PERCENTILE(99), PERCENTILE(99.9) };
+static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(90), PERCENTILE(99),
+					    PERCENTILE(99.9) };
 
 struct dot {
 	int64_t unix_ns, values[MAX_COLUMNS];
@@ -49,20 +50,24 @@ static void sample(const struct pass *pass, void *data)
 
 static const char *class_of(const struct view *v, const struct dot *dot)
 {
-	bool slow = v->explanation.tail.passes && dot->values[0] >= v->explanation.typical.series->percentiles[AT_TAIL];
+	bool slow = v->explanation.tail.passes &&
+		    dot->values[0] >= v->explanation.typical.series->percentiles[AT_TAIL];
 
 	return dot->flags ? "flag" : slow ? "slow" : "plain";
 }
 
 static struct axis time_axis(const struct view *v)
 {
-	return (struct axis){ "nanoseconds", LOGARITHMIC, (double)v->summary.series->min, (double)v->summary.series->max };
+	return (struct axis){ "nanoseconds", LOGARITHMIC, (double)v->summary.series->min,
+			      (double)v->summary.series->max };
 }
 
 static void draw_percentiles(const struct view *v)
 {
 	const struct series *ns = v->summary.series;
-	struct plot plot = { v->out, 540, 250, { "percentile", NINES, 0, log10((double)ns->count) }, time_axis(v) };
+	struct plot plot = {
+		v->out, 540, 250, { "percentile", NINES, 0, log10((double)ns->count) }, time_axis(v)
+	};
 	size_t bucket = bucket_of(ns->min, SUMMARY_BITS);
 	uint64_t seen = ns->histogram[bucket];
 
@@ -70,11 +75,13 @@ static void draw_percentiles(const struct view *v)
 	fputs("<polyline points=\"", v->out);
 	for (int point = 0; point <= CURVE_POINTS; point++) {
 		double nines = plot.x.most * point / CURVE_POINTS;
-		uint64_t rank = ns->count + 1 - (uint64_t)MAX(llround((double)ns->count / pow(10, nines)), 1);
+		uint64_t rank = ns->count + 1 -
+				(uint64_t)MAX(llround((double)ns->count / pow(10, nines)), 1);
 
 		while (seen < rank)
 			seen += ns->histogram[++bucket];
-		fprintf(v->out, "%.1f,%.1f ", plot_x(&plot, nines), plot_y(&plot, (double)bucket_at(bucket, SUMMARY_BITS).least));
+		fprintf(v->out, "%.1f,%.1f ", plot_x(&plot, nines),
+			plot_y(&plot, (double)bucket_at(bucket, SUMMARY_BITS).least));
 	}
 	fputs("\"/>", v->out);
 	plot_end(&plot);
@@ -83,11 +90,17 @@ static void draw_percentiles(const struct view *v)
 static void draw_timeline(const struct view *v)
 {
 	double first = (double)v->summary.first_unix_ns;
-	struct plot plot = { v->out, 540, 250, { "seconds", LINEAR, 0, ((double)v->summary.last_unix_ns - first) / 1e9 }, time_axis(v) };
+	struct plot plot = { v->out,
+			     540,
+			     250,
+			     { "seconds", LINEAR, 0,
+			       ((double)v->summary.last_unix_ns - first) / 1e9 },
+			     time_axis(v) };
 
 	plot_start(&plot, "Passes over time");
 	for (const struct dot *dot = v->dots; dot < v->dots + v->dot_count; dot++)
-		plot_dot(&plot, ((double)dot->unix_ns - first) / 1e9, (double)dot->values[0], class_of(v, dot));
+		plot_dot(&plot, ((double)dot->unix_ns - first) / 1e9, (double)dot->values[0],
+			 class_of(v, dot));
 	plot_end(&plot);
 }
 
@@ -95,14 +108,20 @@ static void draw_counter(const struct view *v, unsigned int column)
 {
 	const struct series *series = series_at(&v->summary, 0, column);
 	struct long_text title = column_title(v->region, column);
-	struct plot plot = { v->out, 262, 200, { title.text, LINEAR, (double)MIN(series->min, 0), (double)series->max }, time_axis(v) };
+	struct plot plot = { v->out,
+			     262,
+			     200,
+			     { title.text, LINEAR, (double)MIN(series->min, 0),
+			       (double)series->max },
+			     time_axis(v) };
 
 	if (!series->count)
 		return;
 	plot_start(&plot, "");
 	for (const struct dot *dot = v->dots; dot < v->dots + v->dot_count; dot++)
 		if (dot->values[column] != RAWPMU_NO_COUNT)
-			plot_dot(&plot, (double)dot->values[column], (double)dot->values[0], class_of(v, dot));
+			plot_dot(&plot, (double)dot->values[column], (double)dot->values[0],
+				 class_of(v, dot));
 	plot_end(&plot);
 }
 
@@ -119,7 +138,8 @@ static void draw_stages(const struct view *v)
 
 	for (unsigned int row = 1; row < v->region->rows; row++)
 		for (int side = 0; side < side_count; side++)
-			longest = MAX(longest, series_at(sides[side], row, 0)->percentiles[AT_MEDIAN]);
+			longest = MAX(longest,
+				      series_at(sides[side], row, 0)->percentiles[AT_MEDIAN]);
 	element(v->out, "h3", "Stages: median nanoseconds");
 	fputs("<div class=\"scroll\"><table>\n", v->out);
 	for (unsigned int row = 1; row < v->region->rows; row++) {
@@ -130,8 +150,11 @@ static void draw_stages(const struct view *v)
 			element(v->out, "th", side ? "" : row_name(v->region, row));
 			element(v->out, "td", side ? "tail" : "typical");
 			number_element(v->out, ns);
-			fprintf(v->out, "<td><svg width=\"600\" height=\"11\"><rect class=\"%s\" height=\"11\" width=\"%.1f\"/></svg></td></tr>\n",
-				side ? "slow" : "plain", 600.0 * (double)MAX(ns, 0) / (double)longest);
+			fprintf(v->out,
+				"<td><svg width=\"600\" height=\"11\"><rect class=\"%s\" "
+				"height=\"11\" width=\"%.1f\"/></svg></td></tr>\n",
+				side ? "slow" : "plain",
+				600.0 * (double)MAX(ns, 0) / (double)longest);
 		}
 	}
 	fputs("</table></div>\n", v->out);
@@ -153,8 +176,11 @@ static void write_explanation(const struct view *v)
 
 static void write_percentiles(const struct view *v)
 {
-	fputs("<h3>Percentiles</h3>\n<div class=\"scroll\"><table><thead><tr><th></th><th></th><td>count</td><td>min</td><td>p50</td>"
-	      "<td>p90</td><td>p99</td><td>p99.9</td><td>max</td></tr></thead>\n", v->out);
+	fputs("<h3>Percentiles</h3>\n<div "
+	      "class=\"scroll\"><table><thead><tr><th></th><th></th><td>count</td><td>min</"
+	      "td><td>p50</td>"
+	      "<td>p90</td><td>p99</td><td>p99.9</td><td>max</td></tr></thead>\n",
+	      v->out);
 	for (unsigned int i = 0; i < v->region->rows * v->region->columns; i++) {
 		unsigned int row = i / v->region->columns, column = i % v->region->columns;
 		const struct series *series = &v->summary.series[i];
@@ -178,7 +204,9 @@ static void write_worst(const struct view *v, size_t listed)
 {
 	const struct captured_region *region = v->region;
 
-	fputs("<h3>The slowest passes</h3>\n<div class=\"scroll\"><table><thead><tr><th>tag</th><th>flags</th><td>ns</td>", v->out);
+	fputs("<h3>The slowest passes</h3>\n<div "
+	      "class=\"scroll\"><table><thead><tr><th>tag</th><th>flags</th><td>ns</td>",
+	      v->out);
 	for (unsigned int row = 1; row < region->rows; row++)
 		element(v->out, "td", row_name(region, row));
 	for (unsigned int column = 1; column < region->columns; column++)
@@ -203,11 +231,13 @@ static void write_heading(const struct view *v, const struct selection *selectio
 	char *lines = provenance(selection->capture, v->region), *rest;
 
 	element(v->out, "h2", region_title(v->region).text);
-	fprintf(v->out, "<p>%s passes, %s dropped; ", count_cell((int64_t)v->summary.passes).text, count_cell((int64_t)v->region->dropped).text);
+	fprintf(v->out, "<p>%s passes, %s dropped; ", count_cell((int64_t)v->summary.passes).text,
+		count_cell((int64_t)v->region->dropped).text);
 	if (selection->clean)
 		fputs("the disturbed ones are left out.</p>\n", v->out);
 	else if (v->region->flags_known)
-		fprintf(v->out, "%s disturbed, and included.</p>\n", count_cell((int64_t)v->summary.disturbed).text);
+		fprintf(v->out, "%s disturbed, and included.</p>\n",
+			count_cell((int64_t)v->summary.disturbed).text);
 	else
 		fputs("this backend cannot see which were disturbed.</p>\n", v->out);
 	for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
@@ -224,8 +254,11 @@ static void write_region(struct view *v, const struct selection *selection, size
 	fputs("<div class=\"plots\">", v->out);
 	draw_percentiles(v);
 	draw_timeline(v);
-	fprintf(v->out, "</div><p class=\"dim\">The dots are about %d passes at random and the %d slowest: <b class=\"plain\">ordinary</b>, "
-		"<b class=\"slow\">in the tail</b>, <b class=\"flag\">disturbed</b>.</p>\n", SAMPLED, SLOWEST_DRAWN);
+	fprintf(v->out,
+		"</div><p class=\"dim\">The dots are about %d passes at random and the %d slowest: "
+		"<b class=\"plain\">ordinary</b>, "
+		"<b class=\"slow\">in the tail</b>, <b class=\"flag\">disturbed</b>.</p>\n",
+		SAMPLED, SLOWEST_DRAWN);
 	if (v->region->rows > 1)
 		draw_stages(v);
 	if (v->region->first->layout.counters)
@@ -238,14 +271,18 @@ static void write_region(struct view *v, const struct selection *selection, size
 	write_percentiles(v);
 }
 
-void write_html_report(FILE *out, const struct capture *capture, const char *region, bool clean, size_t worst)
+void write_html_report(FILE *out, const struct capture *capture, const char *region, bool clean,
+		       size_t worst)
 {
-	char *title = format_text("rawpmu report: %s%s", capture->path, capture->complete ? "" : " (cut short)");
+	char *title = format_text("rawpmu report: %s%s", capture->path,
+				  capture->complete ? "" : " (cut short)");
 	struct view *v = allocate(1, sizeof(*v));
 
 	page_start(out, title, "", false);
 	for (size_t i = 0; i < capture->region_count; i++) {
-		struct summary_request request = { .percentile_count = ARRAY_SIZE(percentiles), .also = sample, .data = v };
+		struct summary_request request = { .percentile_count = ARRAY_SIZE(percentiles),
+						   .also = sample,
+						   .data = v };
 		struct selection selection = select_all(capture, &capture->regions[i]);
 		struct rawpmu_error error;
 
@@ -255,11 +292,14 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 		selection.clean = clean;
 		memcpy(request.percentiles, percentiles, sizeof(percentiles));
 		must(worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
-		or_die(summarise(&selection, &request, &v->summary, &error) || explain_tail(&selection, 0, &v->explanation, &error), &error);
+		or_die(summarise(&selection, &request, &v->summary, &error) ||
+			       explain_tail(&selection, 0, &v->explanation, &error),
+		       &error);
 		worst_sort(&v->worst);
 		/* The slowest are drawn last, on top. */
 		for (size_t n = MIN(v->worst.count, SLOWEST_DRAWN); n--;)
-			add_dot(v, v->worst.passes[n]->unix_ns, v->worst.passes[n]->flags, v->worst.passes[n]->values);
+			add_dot(v, v->worst.passes[n]->unix_ns, v->worst.passes[n]->flags,
+				v->worst.passes[n]->values);
 		write_region(v, &selection, worst ? worst : LISTED);
 		summary_free(&v->summary);
 		explanation_free(&v->explanation);

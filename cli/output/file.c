@@ -21,7 +21,8 @@ static bool is_capture(const char *path)
 {
 	char magic[sizeof(CAPTURE_MAGIC)] = "";
 	FILE *file = fopen(path, "re");
-	bool same = file && fread(magic, sizeof(magic) - 1, 1, file) && !strcmp(magic, CAPTURE_MAGIC);
+	bool same = file && fread(magic, sizeof(magic) - 1, 1, file) &&
+		    !strcmp(magic, CAPTURE_MAGIC);
 
 	if (file)
 		fclose(file);
@@ -56,7 +57,8 @@ struct output output_open(const char *path)
 	exists = !stat(path, &status);
 	if (exists && S_ISREG(status.st_mode) && is_capture(path))
 		die(STATUS_USAGE, "%s is a capture, and writing to it would destroy it", path);
-	if (exists && (!S_ISREG(status.st_mode) || !strncmp(path, "/dev/std", strlen("/dev/std")))) {
+	if (exists &&
+	    (!S_ISREG(status.st_mode) || !strncmp(path, "/dev/std", strlen("/dev/std")))) {
 		output.path = must(strdup(path));
 		output.out = fopen(path, "ae");
 	} else {
@@ -72,7 +74,8 @@ void output_close(struct output *output)
 {
 	if (!output->path)
 		return;
-	if ((ferror(output->out) | fclose(output->out)) || (output->temporary && rename(output->temporary, output->path)))
+	if ((ferror(output->out) | fclose(output->out)) ||
+	    (output->temporary && rename(output->temporary, output->path)))
 		die(STATUS_UNMEASURED, "cannot write %s: %s", output->path, errno_text(errno));
 	unfinished = NULL;
 	free(output->temporary);
@@ -99,7 +102,8 @@ void print_markup(FILE *out, const char *format, ...)
 /* A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
 void print_csv(FILE *out, const char *text, const char *separator)
 {
-	bool formula = *text && strchr("=+-@\t\r", *text), quoted = strpbrk(text, ";\"\r\n") || strstr(text, separator);
+	bool formula = *text && strchr("=+-@\t\r", *text),
+	     quoted = strpbrk(text, ";\"\r\n") || strstr(text, separator);
 
 	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
 	for (; *text; text++)

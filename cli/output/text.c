@@ -31,7 +31,8 @@ char *make_printable(char *text)
 		size_t length = utf8_length(at);
 		unsigned char first = *at;
 
-		if (!length || first < ' ' || first == 0x7f || (first == 0xc2 && (unsigned char)at[1] < 0xa0))
+		if (!length || first < ' ' || first == 0x7f ||
+		    (first == 0xc2 && (unsigned char)at[1] < 0xa0))
 			*at++ = '?';
 		else
 			at += length;
@@ -39,7 +40,8 @@ char *make_printable(char *text)
 	return text;
 }
 
-static char *__attribute__((format(printf, 1, 0))) printable_text(const char *format, va_list arguments)
+static char *__attribute__((format(printf, 1, 0))) printable_text(const char *format,
+								  va_list arguments)
 {
 	char *text;
 
@@ -116,7 +118,10 @@ struct cell number_cell(double value)
 	if (size < 1e18 && (size >= 1000 || value == round(value)))
 		return count_cell(llround(value));
 	if (!isnan(value))
-		snprintf(cell.text, sizeof(cell.text), size >= 1e18 || size < 0.01 ? "%.2g" : size < 100 ? "%.2f" : "%.1f",
+		snprintf(cell.text, sizeof(cell.text),
+			 size >= 1e18 || size < 0.01 ? "%.2g" :
+			 size < 100		     ? "%.2f" :
+						       "%.1f",
 			 value);
 	return cell;
 }

@@ -7,7 +7,9 @@
 
 /* The length of the valid UTF-8 character at @text, or 0. */
 size_t utf8_length(const char *text);
-/* Replaces control characters and broken UTF-8 with '?', so that a name cannot drive the terminal. */
+/*
+ * Replaces control characters and broken UTF-8 with '?', so that a name cannot drive the terminal.
+ */
 char *make_printable(char *text);
 void print_safely(FILE *out, const char *format, ...) PRINTF(2);
 /* Wraps at 100 columns. Later lines are indented as far as @lead is long. */

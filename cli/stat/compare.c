@@ -16,10 +16,13 @@ static struct ratio ratio_of(const struct figure *a, const struct figure *b)
 	struct estimate old = { 0, pow(error_of(a) * value / mean_of(a), 2), a->runs, false };
 	struct estimate new = { 0, pow(error_of(b) / mean_of(a), 2), b->runs, false };
 
-	return (struct ratio){ value, isnan(old.variance + new.variance) ? NAN : change_between(&old, &new).high };
+	return (struct ratio){ value, isnan(old.variance + new.variance) ?
+					      NAN :
+					      change_between(&old, &new).high };
 }
 
-static void add_row(struct grid *grid, struct json *json, const char *name, const struct figure *a, const struct figure *b, double scale)
+static void add_row(struct grid *grid, struct json *json, const char *name, const struct figure *a,
+		    const struct figure *b, double scale)
 {
 	struct ratio ratio = ratio_of(a, b);
 
@@ -33,11 +36,15 @@ static void add_row(struct grid *grid, struct json *json, const char *name, cons
 		return;
 	}
 	grid_add(grid, "%s", name);
-	grid_add(grid, "%s", a->runs ? number_cell(mean_of(a) * scale).text : a->supported ? "<not counted>" : "<not supported>");
+	grid_add(grid, "%s",
+		 a->runs      ? number_cell(mean_of(a) * scale).text :
+		 a->supported ? "<not counted>" :
+				"<not supported>");
 	grid_add(grid, "%s", number_cell(mean_of(b) * scale).text);
 	grid_add(grid, isnan(ratio.value) ? "-" : "%.3f", ratio.value);
 	grid_add(grid, isnan(ratio.margin) ? "" : "+- %.3f", ratio.margin);
-	grid_add(grid, "%s", fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
+	grid_add(grid, "%s",
+		 fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
 }
 
 static void add_metrics(struct grid *grid, const struct results sides[2], size_t g)
@@ -45,10 +52,15 @@ static void add_metrics(struct grid *grid, const struct results sides[2], size_t
 	const struct kind *kind = sides[0].groups[g].kind;
 	const struct metric_list *metrics = kind->metrics.count ? &kind->metrics : &kind->implied;
 
-	for (const struct metric *metric = metrics->metrics; metric < metrics->metrics + metrics->count; metric++) {
+	for (const struct metric *metric = metrics->metrics;
+	     metric < metrics->metrics + metrics->count; metric++) {
 		grid_add(grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (int side = 0; side < 2; side++)
-			grid_add(grid, "%s", metric_cell(metric, group_metric(&sides[side], &sides[side].groups[g], metric, NULL)).text);
+			grid_add(grid, "%s",
+				 metric_cell(metric,
+					     group_metric(&sides[side], &sides[side].groups[g],
+							  metric, NULL))
+					 .text);
 		grid_headings(grid, "||");
 	}
 }
@@ -66,7 +78,9 @@ void print_comparison(const struct stat_job *job, const struct results sides[2])
 	} else {
 		print_safely(job->out, "\n A: %s\n", sides[0].subject);
 		print_safely(job->out, " B: %s\n", sides[1].subject);
-		fprintf(job->out, " Means of %u runs each, in turn, on the %s backend; no suffix means user and kernel\n\n",
+		fprintf(job->out,
+			" Means of %u runs each, in turn, on the %s backend; no suffix means user "
+			"and kernel\n\n",
 			sides[1].elapsed.runs, backend_of(job));
 		grid_headings(&grid, "|A|B|B / A|95%|");
 	}
@@ -76,8 +90,10 @@ void print_comparison(const struct stat_job *job, const struct results sides[2])
 
 		for (size_t i = 0; i < a->kind->events.count; i++)
 			if (is_shown(job, a, i))
-				add_row(&grid, json, event_label(job, a->kind, &a->kind->events.events[i]).text, &a->figures[i],
-					&b->figures[i], is_clock(&a->kind->events.events[i]) ? 1e-6 : 1);
+				add_row(&grid, json,
+					event_label(job, a->kind, &a->kind->events.events[i]).text,
+					&a->figures[i], &b->figures[i],
+					is_clock(&a->kind->events.events[i]) ? 1e-6 : 1);
 		if (!json)
 			add_metrics(&grid, sides, g);
 	}

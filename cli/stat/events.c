@@ -28,7 +28,10 @@ void note(struct stat_job *job, const char *format, ...)
 		append(job->notes, sizeof(job->notes), "%s\n", line);
 }
 
-/* Adds those that are not there yet. Switches and migrations happen in the kernel, so :u would hide them. */
+/*
+ * Adds those that are not there yet. Switches and migrations happen in the kernel, so :u would hide
+ * them.
+ */
 static void add_missing(const struct stat_job *job, struct kind *kind, const char *text)
 {
 	struct event_list more = { 0 };
@@ -37,7 +40,8 @@ static void add_missing(const struct stat_job *job, struct kind *kind, const cha
 	if (event_list_parse(&kind->catalog, text, job->default_modes, &more, &error))
 		die_of(&error);
 	for (size_t i = 0; i < more.count; i++)
-		if (event_find_same(kind->events.events, kind->events.count, &more.events[i], !event_is_hardware(&more.events[i])) < 0 &&
+		if (event_find_same(kind->events.events, kind->events.count, &more.events[i],
+				    !event_is_hardware(&more.events[i])) < 0 &&
 		    event_list_add(&kind->events, &more.events[i], &error))
 			die_of(&error);
 	event_list_free(&more);
@@ -53,13 +57,15 @@ static int parse_kind(struct stat_job *job, struct kind *kind, struct rawpmu_err
 	if (!job->events)
 		add_missing(job, kind, clocks);
 	if (job->events || !job->metrics)
-		result = event_list_parse(&kind->catalog, job->events ? job->events : hardware, job->default_modes, &kind->events, error);
+		result = event_list_parse(&kind->catalog, job->events ? job->events : hardware,
+					  job->default_modes, &kind->events, error);
 	for (int level = 0; !result && level < MIN(job->detail, (int)ARRAY_SIZE(details)); level++)
 		add_missing(job, kind, details[level]);
 	kind->catalog.lenient = false;
 	if (!result && job->metrics)
 		result = metric_list_parse(&kind->catalog, job->metrics, &kind->metrics, error) ?:
-			 metric_list_add_inputs(&kind->metrics, job->default_modes, &kind->events, error);
+				 metric_list_add_inputs(&kind->metrics, job->default_modes,
+							&kind->events, error);
 	set.no_kernel = job->default_modes == MODE_USER;
 	if (set.gp)
 		place_trim(&kind->events, &set, NULL, 0);
@@ -68,7 +74,9 @@ static int parse_kind(struct stat_job *job, struct kind *kind, struct rawpmu_err
 	if (!result && (!job->separator || !job->events))
 		add_missing(job, kind, clocks);
 	kind->catalog.lenient = false;
-	return result ? result : metric_list_implied(&kind->catalog, kind->events.events, kind->events.count, &kind->implied, error);
+	return result ? result :
+			metric_list_implied(&kind->catalog, kind->events.events, kind->events.count,
+					    &kind->implied, error);
 }
 
 static void note_caveats(struct stat_job *job, const struct kind *kind)
@@ -77,20 +85,24 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 
 	if (cpu->emulated)
 		note(job, "the CPU is emulated: only counts of instructions and branches are real");
-	for (const struct event *event = kind->events.events; event < kind->events.events + kind->events.count; event++) {
+	for (const struct event *event = kind->events.events;
+	     event < kind->events.events + kind->events.count; event++) {
 		struct rawpmu_error reason;
 
 		if (event->precise)
-			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`", event->name);
+			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`",
+			    event->name);
 		if (cpu->gp && event->config & CONFIG_UNSUPPORTED &&
-		    generic_find(cpu, generic_name(event->config & 0xff, NULL), &(struct event){ 0 }, &reason))
+		    generic_find(cpu, generic_name(event->config & 0xff, NULL),
+				 &(struct event){ 0 }, &reason))
 			note(job, "%s", reason.text);
 		if (event_is_hardware(event) && event_caveat(cpu, event))
 			note(job, "%s %s", event->name, event_caveat(cpu, event));
 	}
 	for (size_t i = 0; i < kind->metrics.count; i++)
 		if (kind->metrics.metrics[i].assumes_idle_sibling)
-			note(job, "on this CPU the metrics hold only while the sibling thread is idle");
+			note(job, "on this CPU the metrics hold only while the sibling thread is "
+				  "idle");
 }
 
 struct kind *kind_of(const struct stat_job *job, const struct cpu *cpu)
@@ -109,13 +121,17 @@ void choose_events(struct stat_job *job, const struct host *host)
 	job->kinds = allocate(host->count, sizeof(*job->kinds));
 	for (const struct cpu *cpu = host->cpus; cpu < host->cpus + host->count; cpu++) {
 		struct kind *kind = &job->kinds[job->kind_count];
-		bool wanted = job->pin != ANY_CPU ? cpu->number == job->pin : !job->of_cpus || mask_has(&job->cpus, cpu->number);
+		bool wanted = job->pin != ANY_CPU ?
+				      cpu->number == job->pin :
+				      !job->of_cpus || mask_has(&job->cpus, cpu->number);
 
 		if (!wanted || kind_of(job, cpu))
 			continue;
 		catalog_init(&kind->catalog, cpu);
 		if (parse_kind(job, kind, &error))
-			die(status_of(&error), "%s%s", error.text, cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" : "");
+			die(status_of(&error), "%s%s", error.text,
+			    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" :
+					  "");
 		note_caveats(job, kind);
 		job->kind_count++;
 	}

@@ -12,11 +12,15 @@ static void json_event(struct json *json, const struct event *event, const struc
 	json_number(json, "standard_error", error_of(figure));
 	json_number(json, "coverage", coverage_of(figure));
 	json_bool(json, "scaled", figure->scaled);
-	json_string(json, "reason", figure->runs ? NULL : figure->supported ? "not counted" : "not supported");
+	json_string(json, "reason",
+		    figure->runs      ? NULL :
+		    figure->supported ? "not counted" :
+					"not supported");
 	json_close(json);
 }
 
-static void json_group(struct json *json, const struct stat_job *job, const struct results *results, const struct group *group)
+static void json_group(struct json *json, const struct stat_job *job, const struct results *results,
+		       const struct group *group)
 {
 	const struct kind *kind = group->kind;
 	const struct metric_list *metrics = kind->metrics.count ? &kind->metrics : &kind->implied;
@@ -34,13 +38,16 @@ static void json_group(struct json *json, const struct stat_job *job, const stru
 	for (size_t i = 0; i < metrics->count; i++) {
 		struct rawpmu_error reason = { 0 };
 
-		json_metric_value(json, &metrics->metrics[i], group_metric(results, group, &metrics->metrics[i], &reason), &reason);
+		json_metric_value(json, &metrics->metrics[i],
+				  group_metric(results, group, &metrics->metrics[i], &reason),
+				  &reason);
 	}
 	json_close(json);
 	json_close(json);
 }
 
-void json_results(struct json *json, const char *key, const struct stat_job *job, const struct results *results)
+void json_results(struct json *json, const char *key, const struct stat_job *job,
+		  const struct results *results)
 {
 	struct hint hint = find_hint(job, results);
 

@@ -38,7 +38,10 @@ static bool take_reading(struct stat_job *job, struct target *t, struct rawpmu_r
 {
 	*read = (struct rawpmu_read){ .size = sizeof(*read) };
 	if (!t->lost && ioctl(t->device, RAWPMU_IOC_READ, read)) {
-		note(job, "CPU %d was lost to hotplug, suspend or a pinned perf event; the time after that was not counted", t->cpu);
+		note(job,
+		     "CPU %d was lost to hotplug, suspend or a pinned perf event; the time after "
+		     "that was not counted",
+		     t->cpu);
 		t->lost = true;
 	}
 	return !t->lost;
@@ -51,7 +54,9 @@ void module_start(struct stat_job *job, struct target *t, unsigned int pass)
 	struct rawpmu_read read;
 
 	t->pass = pass;
-	if (!t->lost && device_program(t->device, &t->claim, &t->placed, t->seats, pass, &t->program, t->entries, &error) &&
+	if (!t->lost &&
+	    device_program(t->device, &t->claim, &t->placed, t->seats, pass, &t->program,
+			   t->entries, &error) &&
 	    error.code != ENODEV)
 		die_of(&error);
 	if (take_reading(job, t, &read))

@@ -26,9 +26,11 @@ static struct group group_for(const struct stat_job *job, const struct target *t
 	if (job->grouping == BY_CPU)
 		snprintf(group.label, sizeof(group.label), "CPU%d", t->cpu);
 	else if (job->grouping == BY_SOCKET)
-		snprintf(group.label, sizeof(group.label), "S%d", (int)topology(t->cpu, "physical_package_id"));
+		snprintf(group.label, sizeof(group.label), "S%d",
+			 (int)topology(t->cpu, "physical_package_id"));
 	else if (job->grouping == BY_CORE)
-		snprintf(group.label, sizeof(group.label), "S%d-D%d-C%d", (int)topology(t->cpu, "physical_package_id"),
+		snprintf(group.label, sizeof(group.label), "S%d-D%d-C%d",
+			 (int)topology(t->cpu, "physical_package_id"),
 			 (int)MAX(topology(t->cpu, "die_id"), 0), (int)topology(t->cpu, "core_id"));
 	return group;
 }
@@ -41,7 +43,8 @@ struct results new_results(struct stat_job *job, const char *subject)
 		struct group group = group_for(job, t);
 
 		for (t->group = 0; t->group < results.count; t->group++)
-			if (results.groups[t->group].kind == t->kind && !strcmp(results.groups[t->group].label, group.label))
+			if (results.groups[t->group].kind == t->kind &&
+			    !strcmp(results.groups[t->group].label, group.label))
 				break;
 		if (t->group == results.count) {
 			group.figures = allocate(t->kind->events.count, sizeof(*group.figures));
@@ -69,8 +72,9 @@ void add_value(struct figure *figure, double value)
 }
 
 /*
- * Scaling assumes that the time not counted was like the rest, which holds for multiplexing. It does
- * not hold for time on a claimed CPU or on another type of core, so that is left out and reported.
+ * Scaling assumes that the time not counted was like the rest, which holds for multiplexing. It
+ * does not hold for time on a claimed CPU or on another type of core, so that is left out and
+ * reported.
  */
 static bool may_scale(const struct stat_job *job, const struct target *t)
 {
@@ -84,14 +88,18 @@ static void note_gap(struct stat_job *job, const struct figure *run, bool multip
 	if (!run->enabled || run->running >= WHOLE * run->enabled)
 		return;
 	if (run->scaled)
-		note(job, "events were multiplexed, and are scaled up from the share of the time that is shown; --exact reruns instead");
+		note(job, "events were multiplexed, and are scaled up from the share of the time "
+			  "that is shown; --exact reruns instead");
 	if (run->scaled && run->running < THIN * run->enabled)
-		note(job, "warning: some events were counted for under 50%% of the time, and are rough estimates");
+		note(job, "warning: some events were counted for under 50%% of the time, and are "
+			  "rough estimates");
 	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
 		note(job, "time on a CPU that a rawpmu session had claimed was not counted%s",
-		     multiplexed ? ", and the scaling takes it to be like the rest" : "; the counts cover only the share that is shown");
+		     multiplexed ? ", and the scaling takes it to be like the rest" :
+				   "; the counts cover only the share that is shown");
 	else if (!run->scaled)
-		note(job, "some time was not counted, on another type of core or with the counters in other use; the counts cover only the share that is shown");
+		note(job, "some time was not counted, on another type of core or with the counters "
+			  "in other use; the counts cover only the share that is shown");
 }
 
 static void add_event(struct stat_job *job, struct results *results, size_t g, size_t i)
@@ -109,7 +117,8 @@ static void add_event(struct stat_job *job, struct results *results, size_t g, s
 		running = now->running - before->running;
 		run.supported |= now->supported;
 		run.scaled |= running < enabled && may_scale(job, t);
-		run.sum += (now->count - before->count) * (running && may_scale(job, t) ? enabled / running : 1);
+		run.sum += (now->count - before->count) *
+			   (running && may_scale(job, t) ? enabled / running : 1);
 		run.enabled += enabled;
 		run.running += running;
 		starved |= enabled && !running && t->cpu != ANY_CPU;
@@ -117,7 +126,8 @@ static void add_event(struct stat_job *job, struct results *results, size_t g, s
 		t->reported[i] = *now;
 	}
 	if (starved && run.running)
-		note(job, "warning: an event never got a counter on some CPUs, which its total leaves out; -A shows them");
+		note(job, "warning: an event never got a counter on some CPUs, which its total "
+			  "leaves out; -A shows them");
 	note_gap(job, &run, multiplexed);
 	figure->supported |= run.supported;
 	figure->scaled |= run.scaled;
@@ -148,17 +158,23 @@ double error_of(const struct figure *figure)
 
 double coverage_of(const struct figure *figure)
 {
-	return figure->enabled ? MIN(figure->running / figure->enabled, 1) : figure->supported ? 1 : NAN;
+	return figure->enabled	 ? MIN(figure->running / figure->enabled, 1) :
+	       figure->supported ? 1 :
+				   NAN;
 }
 
-double group_metric(const struct results *results, const struct group *group, const struct metric *metric, struct rawpmu_error *reason)
+double group_metric(const struct results *results, const struct group *group,
+		    const struct metric *metric, struct rawpmu_error *reason)
 {
 	const struct event_list *events = &group->kind->events;
 	double counts[EVENTS_MAX];
 
 	for (size_t i = 0; i < events->count; i++)
 		counts[i] = mean_of(&group->figures[i]);
-	return metric_evaluate(metric, &(struct readings){ events->events, counts, events->count, mean_of(&results->elapsed), NAN }, reason);
+	return metric_evaluate(metric,
+			       &(struct readings){ events->events, counts, events->count,
+						   mean_of(&results->elapsed), NAN },
+			       reason);
 }
 
 double named_metric(const struct results *results, const struct group *group, const char *name)

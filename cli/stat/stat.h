@@ -27,7 +27,8 @@ struct target {
 	int cpu;
 	pid_t thread;
 	bool hardware, software; /* which of its kind's events it counts */
-	struct tally *tallies, *reported; /* for each event; the second is as of the last interval */
+	struct tally *tallies,
+		*reported; /* for each event; the second is as of the last interval */
 	int *fds;
 	size_t group; /* in the results */
 
@@ -120,7 +121,8 @@ double mean_of(const struct figure *figure);
 /* Of the mean. NaN with one run. */
 double error_of(const struct figure *figure);
 double coverage_of(const struct figure *figure);
-double group_metric(const struct results *results, const struct group *group, const struct metric *metric, struct rawpmu_error *reason);
+double group_metric(const struct results *results, const struct group *group,
+		    const struct metric *metric, struct rawpmu_error *reason);
 /* By any of the names in a comma list; NaN if it has no value. */
 double named_metric(const struct results *results, const struct group *group, const char *name);
 /* The share of the elapsed time that the tasks ran, or NaN. */
@@ -139,10 +141,12 @@ struct hint find_hint(const struct stat_job *job, const struct results *results)
 const char *backend_of(const struct stat_job *job);
 bool is_shown(const struct stat_job *job, const struct group *group, size_t index);
 bool is_clock(const struct event *event);
-struct long_text event_label(const struct stat_job *job, const struct kind *kind, const struct event *event);
+struct long_text event_label(const struct stat_job *job, const struct kind *kind,
+			     const struct event *event);
 void print_notes(const struct stat_job *job);
 void print_results(const struct stat_job *job, const struct results *results);
-void json_results(struct json *json, const char *key, const struct stat_job *job, const struct results *results);
+void json_results(struct json *json, const char *key, const struct stat_job *job,
+		  const struct results *results);
 void print_comparison(const struct stat_job *job, const struct results sides[2]);
 
 #endif

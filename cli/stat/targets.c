@@ -22,9 +22,13 @@ static void place(struct stat_job *job, struct target *t)
 	set.cycles_only = 0;
 	if (t->cpu != ANY_CPU && module_claim(job, t))
 		set = device_counters(&t->claim);
-	/* ref-cycles and the like have only one counter, so the watchdog cannot always be allowed for. */
+	/*
+	 * ref-cycles and the like have only one counter, so the watchdog cannot always be allowed
+	 * for.
+	 */
 	else if (read_number_setting(0, "/proc/sys/kernel/nmi_watchdog") &&
-		 place_events(t->placed.events, t->placed.count, (struct counter_set[]){ beside_watchdog(set) }, EVENTS_MAX, NULL))
+		 place_events(t->placed.events, t->placed.count,
+			      (struct counter_set[]){ beside_watchdog(set) }, EVENTS_MAX, NULL))
 		set = beside_watchdog(set);
 	passes = place_or_explain(&t->placed, &set, EVENTS_MAX, t->seats, &error);
 	if (passes < 0)
@@ -46,7 +50,8 @@ static void add_target(struct stat_job *job, struct target t)
 	t.positions = allocate(events->count, sizeof(*t.positions));
 	t.seats = allocate(events->count, sizeof(*t.seats));
 	for (size_t i = 0; t.hardware && i < events->count; i++) {
-		if (events->events[i].config & CONFIG_SOFTWARE || require_pmu(&t.kind->catalog.cpu, &error) ||
+		if (events->events[i].config & CONFIG_SOFTWARE ||
+		    require_pmu(&t.kind->catalog.cpu, &error) ||
 		    !event_is_hardware(&events->events[i]))
 			continue;
 		t.positions[t.placed.count] = i;
@@ -63,7 +68,11 @@ static void add_target(struct stat_job *job, struct target t)
 static void add_thread(struct stat_job *job, pid_t thread)
 {
 	for (size_t k = 0; k < job->kind_count; k++)
-		add_target(job, (struct target){ &job->kinds[k], ANY_CPU, thread, job->pin == ANY_CPU, !k });
+		add_target(job, (struct target){ .kind = &job->kinds[k],
+						 .cpu = ANY_CPU,
+						 .thread = thread,
+						 .hardware = job->pin == ANY_CPU,
+						 .software = !k });
 }
 
 static void add_threads(struct stat_job *job)
@@ -87,7 +96,11 @@ void add_targets(struct stat_job *job, const struct host *host)
 		allow_many_files();
 	for (const struct cpu *cpu = host->cpus; cpu < host->cpus + host->count; cpu++)
 		if (cpu->number == job->pin || (job->of_cpus && mask_has(&job->cpus, cpu->number)))
-			add_target(job, (struct target){ kind_of(job, cpu), cpu->number, -1, true, job->of_cpus });
+			add_target(job, (struct target){ .kind = kind_of(job, cpu),
+							 .cpu = cpu->number,
+							 .thread = -1,
+							 .hardware = true,
+							 .software = job->of_cpus });
 	if (job->pid)
 		add_threads(job);
 	else if (!job->of_cpus)
@@ -102,22 +115,29 @@ static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t c
 	int leader = -1;
 
 	for (size_t j = i; events[i].group && j--;)
-		leader = events[j].group == events[i].group && t->fds[j] >= 0 && event_is_hardware(&events[j]) ? t->fds[j] : leader;
+		leader = events[j].group == events[i].group && t->fds[j] >= 0 &&
+					 event_is_hardware(&events[j]) ?
+				 t->fds[j] :
+				 leader;
 	leader = event_is_hardware(&events[i]) ? leader : -1;
 	perf_describe(&t->kind->catalog.cpu, &events[i], &attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leader < 0;
 	attr.inherit = t->cpu == ANY_CPU;
 	attr.enable_on_exec = !t->thread && leader < 0;
-	t->fds[i] = perf_open(&attr, t->thread ? t->thread : child, t->cpu, leader, events[i].name, &error);
+	t->fds[i] = perf_open(&attr, t->thread ? t->thread : child, t->cpu, leader, events[i].name,
+			      &error);
 	t->tallies[i].supported |= t->fds[i] >= 0;
 	job->used_perf |= t->fds[i] >= 0 && event_is_hardware(&events[i]);
 	if (t->fds[i] >= 0 || error.code == ESRCH)
 		return;
 	/* A member of the group can count a CPU with the module, though perf gives them nothing. */
 	if (error.code == ENODEV || (t->device >= 0 && status_of(&error) == STATUS_UNMEASURED))
-		note(job, "%s", error.code == ENODEV ? "no PMU: the kernel's perf driver has no counters here" :
-						       "no permission for perf's software events: see kernel.perf_event_paranoid");
+		note(job, "%s",
+		     error.code == ENODEV ? "no PMU: the kernel's perf driver has no counters "
+					    "here" :
+					    "no permission for perf's software events: see "
+					    "kernel.perf_event_paranoid");
 	else
 		die(STATUS_UNMEASURED, "%s", error.text);
 }
@@ -125,8 +145,9 @@ static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t c
 /* In user mode alone these would read 0, which is not the same as unknown. */
 static bool is_hidden_by_modes(const struct event *event)
 {
-	return !(event->modes & MODE_KERNEL) && (event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-						  event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_MIGRATIONS));
+	return !(event->modes & MODE_KERNEL) &&
+	       (event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
 void open_targets(struct stat_job *job, pid_t child, int pass)
@@ -134,7 +155,8 @@ void open_targets(struct stat_job *job, pid_t child, int pass)
 	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
 		for (size_t i = 0; t->software && pass <= 0 && i < t->kind->events.count; i++) {
 			if (is_hidden_by_modes(&t->kind->events.events[i]))
-				note(job, "switches and migrations happen in kernel mode, which is not being counted");
+				note(job, "switches and migrations happen in kernel mode, which is "
+					  "not being counted");
 			else if (t->kind->events.events[i].config & CONFIG_SOFTWARE)
 				open_event(job, t, i, child);
 		}
@@ -163,12 +185,18 @@ double read_targets(struct stat_job *job, bool rotate)
 		double due = t->counting ? module_read(job, t, rotate) : soonest;
 
 		soonest = MIN(soonest, due);
-		/* Reading a perf event interrupts its CPU, so that waits until the values are wanted. */
+		/*
+		 * Reading a perf event interrupts its CPU, so that waits until the values are
+		 * wanted.
+		 */
 		for (size_t i = 0; !rotate && i < t->kind->events.count; i++) {
 			uint64_t values[3];
 
-			if (t->fds[i] >= 0 && read(t->fds[i], values, sizeof(values)) == sizeof(values))
-				t->tallies[i] = (struct tally){ (double)values[0], (double)values[1], (double)values[2], true };
+			if (t->fds[i] >= 0 &&
+			    read(t->fds[i], values, sizeof(values)) == sizeof(values))
+				t->tallies[i] = (struct tally){ (double)values[0],
+								(double)values[1],
+								(double)values[2], true };
 		}
 	}
 	return soonest;

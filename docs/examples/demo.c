@@ -65,7 +65,9 @@ static void measure_order_book(const struct rawpmu *pmu)
 	print("order book", &totals);
 }
 
-/* Volatile, so that the compiler keeps the order of the loops and does not vectorise one of them. */
+/*
+ * Volatile, so that the compiler keeps the order of the loops and does not vectorise one of them.
+ */
 static __attribute__((noinline)) long walk(const volatile int *cells, size_t outer, size_t inner)
 {
 	long sum = 0;
@@ -96,9 +98,12 @@ int main(int argc, char **argv)
 {
 	/* The last CPU is the likeliest to be free of the NMI watchdog. */
 	long cpu = argc > 1 ? strtol(argv[1], NULL, 10) : sysconf(_SC_NPROCESSORS_ONLN) - 1;
-	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "module", .pin = 1, .cpu = (int)cpu };
+	struct rawpmu_opts opts = {
+		.size = sizeof(opts), .backend = "module", .pin = 1, .cpu = (int)cpu
+	};
 	struct rawpmu_error error;
-	struct rawpmu *pmu = rawpmu_open("cycles,instructions,cache-misses,branch-misses", &opts, &error);
+	struct rawpmu *pmu =
+		rawpmu_open("cycles,instructions,cache-misses,branch-misses", &opts, &error);
 
 	if (!pmu) {
 		fprintf(stderr, "demo: %s\n", error.text);
@@ -106,8 +111,8 @@ int main(int argc, char **argv)
 	}
 	printf("Backend: %s, CPU %ld, user mode. The figures are means for one execution.\n%s%s\n",
 	       rawpmu_backend(pmu), cpu, *rawpmu_notes(pmu) ? "Note: " : "", rawpmu_notes(pmu));
-	printf("%-14s %10s %12s %12s %5s %12s %13s %9s\n", "", "executions", "cycles", "instructions", "IPC",
-	       "cache misses", "branch misses", "disturbed");
+	printf("%-14s %10s %12s %12s %5s %12s %13s %9s\n", "", "executions", "cycles",
+	       "instructions", "IPC", "cache misses", "branch misses", "disturbed");
 	measure_order_book(pmu);
 	measure_walk(pmu, "row-major", SIDE, 1);
 	measure_walk(pmu, "column-major", 1, SIDE);

@@ -28,7 +28,9 @@ static inline void book_init(struct book *book)
 	book->best[SELL] = PRICES - 1;
 }
 
-/* Nearly every order comes from a few accounts. One in 200 is from an account that has gone cold. */
+/*
+ * Nearly every order comes from a few accounts. One in 200 is from an account that has gone cold.
+ */
 static inline uint64_t next_message(uint64_t *seed)
 {
 	uint64_t random, account;

@@ -71,7 +71,8 @@ static uint64_t weighted(const struct blocks *b, size_t bucket, const unsigned i
 	return total;
 }
 
-static double statistic_of(const struct blocks *b, percentile_t percentile, const unsigned int *weights)
+static double statistic_of(const struct blocks *b, percentile_t percentile,
+			   const unsigned int *weights)
 {
 	uint64_t count = weighted(b, b->last, weights), rank, below;
 	size_t low = b->first, high = b->last;
@@ -93,11 +94,12 @@ static double statistic_of(const struct blocks *b, percentile_t percentile, cons
 	}
 	bucket = bucket_at(low, BLOCK_BITS);
 	below = weighted(b, low - 1, weights);
-	return (double)bucket.least +
-	       (double)(BIT(bucket.shift) - 1) * (double)(rank - below) / (double)(weighted(b, low, weights) - below);
+	return (double)bucket.least + (double)(BIT(bucket.shift) - 1) * (double)(rank - below) /
+					      (double)(weighted(b, low, weights) - below);
 }
 
-static void resample_blocks(const struct blocks *b, percentile_t percentile, struct run_result *result)
+static void resample_blocks(const struct blocks *b, percentile_t percentile,
+			    struct run_result *result)
 {
 	unsigned short state[3] = { 1, 2, 3 };
 	unsigned int weights[BLOCKS];
@@ -141,7 +143,8 @@ static bool has_few_passes(percentile_t percentile, uint64_t count)
 	uint64_t rank = percentile == MEAN ? 0 : rank_of(percentile, count);
 	bool is_extreme = percentile == MEAN || percentile % PERCENTILE(100) == 0;
 
-	return count < LEAST_PASSES || (!is_extreme && MIN(rank, count - rank) < LEAST_PASSES_BEYOND);
+	return count < LEAST_PASSES ||
+	       (!is_extreme && MIN(rank, count - rank) < LEAST_PASSES_BEYOND);
 }
 
 struct job {
@@ -177,13 +180,17 @@ static void take_results(struct job *job, const struct summary *summary, struct 
 			continue;
 		estimate->runs++;
 		estimate->few_passes |= has_few_passes(statistic->percentile, series->count);
-		result->exact = statistic->percentile == MEAN ? series->sum / (double)series->count :
-				(double)series->percentiles[place_of(&job->request, statistic->percentile)];
-		resample_blocks(&w->blocks[series - summary->series], statistic->percentile, result);
+		result->exact = statistic->percentile == MEAN ?
+					series->sum / (double)series->count :
+					(double)series->percentiles[place_of(
+						&job->request, statistic->percentile)];
+		resample_blocks(&w->blocks[series - summary->series], statistic->percentile,
+				result);
 	}
 }
 
-static int study_run(struct job *job, const struct selection *selection, struct run_work *w, struct rawpmu_error *error)
+static int study_run(struct job *job, const struct selection *selection, struct run_work *w,
+		     struct rawpmu_error *error)
 {
 	const struct capture *capture = selection->capture;
 	struct summary summary = { 0 };
@@ -191,10 +198,15 @@ static int study_run(struct job *job, const struct selection *selection, struct 
 
 	w->seen = w->passes = 0;
 	for (size_t i = 0; i < capture->stream_count; i++)
-		if ((int)capture->streams[i]->run == selection->run && &capture->regions[capture->streams[i]->region] == selection->region)
+		if ((int)capture->streams[i]->run == selection->run &&
+		    &capture->regions[capture->streams[i]->region] == selection->region)
 			w->passes += capture->streams[i]->passes;
 	for (size_t i = 0; i < w->value_count && w->passes && !result; i++) {
-		w->blocks[i] = (struct blocks){ .counts = w->wanted[i] ? calloc(bucket_count(BLOCK_BITS), sizeof(*w->blocks->counts)) : NULL };
+		w->blocks[i] =
+			(struct blocks){ .counts = w->wanted[i] ?
+							   calloc(bucket_count(BLOCK_BITS),
+								  sizeof(*w->blocks->counts)) :
+							   NULL };
 		if (w->wanted[i] && !w->blocks[i].counts)
 			result = out_of_memory(error);
 	}
@@ -210,7 +222,8 @@ static int study_run(struct job *job, const struct selection *selection, struct 
 	return result;
 }
 
-static int plan_job(struct job *job, const struct captured_region *region, bool *wanted, struct rawpmu_error *error)
+static int plan_job(struct job *job, const struct captured_region *region, bool *wanted,
+		    struct rawpmu_error *error)
 {
 	struct summary_request *request = &job->request;
 
@@ -223,16 +236,18 @@ static int plan_job(struct job *job, const struct captured_region *region, bool 
 		if (statistic->percentile == MEAN || place < request->percentile_count)
 			continue;
 		if (place == MAX_PERCENTILES)
-			return fail(error, E2BIG, "more than the limit of %d different percentiles", MAX_PERCENTILES);
+			return fail(error, E2BIG, "more than the limit of %d different percentiles",
+				    MAX_PERCENTILES);
 		request->percentiles[request->percentile_count++] = statistic->percentile;
 	}
 	return 0;
 }
 
-int estimate_statistics(const struct selection *selection, const struct statistic *statistics, size_t count,
-			struct estimate *estimates, struct rawpmu_error *error)
+int estimate_statistics(const struct selection *selection, const struct statistic *statistics,
+			size_t count, struct estimate *estimates, struct rawpmu_error *error)
 {
-	struct run_work w = { .value_count = (size_t)selection->region->rows * selection->region->columns };
+	struct run_work w = { .value_count = (size_t)selection->region->rows *
+					     selection->region->columns };
 	struct job job = { statistics, count, estimates, .runs = selection->capture->runs };
 	struct selection one_run = *selection;
 	int result;
@@ -241,7 +256,9 @@ int estimate_statistics(const struct selection *selection, const struct statisti
 	w.blocks = calloc(w.value_count, sizeof(*w.blocks));
 	job.results = calloc(count * job.runs + 1, sizeof(*job.results));
 	job.request = (struct summary_request){ .wanted = w.wanted, .also = add_pass, .data = &w };
-	result = w.wanted && w.blocks && job.results ? plan_job(&job, selection->region, w.wanted, error) : out_of_memory(error);
+	result = w.wanted && w.blocks && job.results ?
+			 plan_job(&job, selection->region, w.wanted, error) :
+			 out_of_memory(error);
 	for (one_run.run = 0; one_run.run < (int)job.runs && !result; one_run.run++)
 		result = study_run(&job, &one_run, &w, error);
 	for (size_t s = 0; s < count && !result; s++) {
@@ -253,7 +270,8 @@ int estimate_statistics(const struct selection *selection, const struct statisti
 		if (!estimates[s].runs)
 			continue;
 		estimates[s].value = sum / estimates[s].runs;
-		estimates[s].variance = variance_of_mean(runs, estimates[s].runs, estimates[s].value);
+		estimates[s].variance =
+			variance_of_mean(runs, estimates[s].runs, estimates[s].value);
 	}
 	free(job.results);
 	free(w.blocks);

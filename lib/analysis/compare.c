@@ -5,10 +5,13 @@
 
 enum { BLOCK_FREEDOM = 31 };
 
-/* The 97.5th percentile of Student's t. Rounding the degrees of freedom down errs on the wide side. */
+/*
+ * The 97.5th percentile of Student's t. Rounding the degrees of freedom down errs on the wide side.
+ */
 static double student(double freedom)
 {
-	static const double first[] = { 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228 };
+	static const double first[] = { 12.706, 4.303, 3.182, 2.776, 2.571,
+					2.447,	2.365, 2.306, 2.262, 2.228 };
 
 	if (freedom >= 11)
 		return 1.96 + 2.373 / freedom + 3.1 / (freedom * freedom);
@@ -23,11 +26,13 @@ static double freedom_of(const struct estimate *estimate)
 /* Welch's interval, over the bootstrap's variances. */
 struct change change_between(const struct estimate *old, const struct estimate *new)
 {
-	double variance = old->variance + new->variance, change = new->value - old->value, margin = 0;
+	double variance = old->variance + new->variance, change = new->value - old->value,
+	       margin = 0;
 
 	if (variance > 0)
-		margin = sqrt(variance) * student(variance * variance / (old->variance * old->variance / freedom_of(old) +
-									  new->variance * new->variance / freedom_of(new)));
+		margin = sqrt(variance) * student(variance * variance /
+						  (old->variance * old->variance / freedom_of(old) +
+						   new->variance *new->variance / freedom_of(new)));
 	return (struct change){ change, change - margin, change + margin };
 }
 
@@ -40,7 +45,8 @@ const char *too_few(const struct estimate *old, const struct estimate *new)
 	return NULL;
 }
 
-enum outcome judge(const struct estimate *old, const struct estimate *new, const struct limit *limit, bool allow_few)
+enum outcome judge(const struct estimate *old, const struct estimate *new,
+		   const struct limit *limit, bool allow_few)
 {
 	struct change change = change_between(old, new);
 	double bound = limit->amount * (limit->relative ? fabs(old->value) : 1);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a statistic differs between two captures, given that runs differ and passes are correlated. */
+/*
+ * Whether a statistic differs between two captures, given that runs differ and passes are
+ * correlated.
+ */
 #ifndef ANALYSIS_COMPARE_H
 #define ANALYSIS_COMPARE_H
 
@@ -22,8 +25,8 @@ struct estimate {
 };
 
 /* bootstrap.c */
-int estimate_statistics(const struct selection *selection, const struct statistic *statistics, size_t count,
-			struct estimate *estimates, struct rawpmu_error *error);
+int estimate_statistics(const struct selection *selection, const struct statistic *statistics,
+			size_t count, struct estimate *estimates, struct rawpmu_error *error);
 
 /* compare.c */
 struct change {
@@ -42,6 +45,7 @@ struct change change_between(const struct estimate *old, const struct estimate *
 /* NULL, or why the two are too thin to judge by. */
 const char *too_few(const struct estimate *old, const struct estimate *new);
 /* Fails if the change is past the limit and surely not 0, and passes if it is surely within it. */
-enum outcome judge(const struct estimate *old, const struct estimate *new, const struct limit *limit, bool allow_few);
+enum outcome judge(const struct estimate *old, const struct estimate *new,
+		   const struct limit *limit, bool allow_few);
 
 #endif

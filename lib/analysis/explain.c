@@ -16,7 +16,10 @@
 
 enum { TSC_GRAIN_NS = 10, LEAST_FREQUENCY_TICKS = 200 };
 
-/* The first that a pass has accounts for it: a fault or a switch brings interrupts and misses along. */
+/*
+ * The first that a pass has accounts for it: a fault or a switch brings interrupts and misses
+ * along.
+ */
 static const struct {
 	unsigned int flags;
 	enum cause cause;
@@ -49,27 +52,34 @@ static double median_of(const struct blame *b, unsigned int row, unsigned int co
 }
 
 /* How far above the median a value is, if it is above the ordinary range. */
-static double excess(const struct blame *b, const struct pass *pass, unsigned int row, unsigned int column)
+static double excess(const struct blame *b, const struct pass *pass, unsigned int row,
+		     unsigned int column)
 {
 	const int64_t *typical = series_at(b->typical, row, column)->percentiles;
 	int64_t value = pass->values[row * b->region->columns + column];
 
-	return value > typical[column ? AT_ORDINARY : AT_MEDIAN] ? (double)value - (double)typical[AT_MEDIAN] : 0;
+	return value > typical[column ? AT_ORDINARY : AT_MEDIAN] ?
+		       (double)value - (double)typical[AT_MEDIAN] :
+		       0;
 }
 
-static void add_claim(struct claim *claims, const struct clue *clue, unsigned int column, double extra)
+static void add_claim(struct claim *claims, const struct clue *clue, unsigned int column,
+		      double extra)
 {
 	if (extra * clue->usual > claims[clue->cause].usual)
-		claims[clue->cause] = (struct claim){ extra * clue->usual, extra * clue->most, extra, column };
+		claims[clue->cause] =
+			(struct claim){ extra * clue->usual, extra * clue->most, extra, column };
 }
 
-static void claim_frequency(const struct blame *b, const struct pass *pass, unsigned int row, struct claim *claims)
+static void claim_frequency(const struct blame *b, const struct pass *pass, unsigned int row,
+			    struct claim *claims)
 {
 	const int64_t *values = &pass->values[(size_t)row * b->region->columns];
 	double usual_rate, lost;
 
 	if (!b->cycles || !b->reference || values[b->reference] < LEAST_FREQUENCY_TICKS ||
-	    median_of(b, row, b->reference) < LEAST_FREQUENCY_TICKS || median_of(b, row, b->cycles) <= 0)
+	    median_of(b, row, b->reference) < LEAST_FREQUENCY_TICKS ||
+	    median_of(b, row, b->cycles) <= 0)
 		return;
 	usual_rate = median_of(b, row, b->cycles) / median_of(b, row, b->reference);
 	lost = (double)values[b->reference] - (double)values[b->cycles] / usual_rate;
@@ -78,25 +88,31 @@ static void claim_frequency(const struct blame *b, const struct pass *pass, unsi
 }
 
 /* Data misses include those that have a more exact cause, so they come last. */
-static void gather_claims(const struct blame *b, const struct pass *pass, unsigned int row, struct claim *claims)
+static void gather_claims(const struct blame *b, const struct pass *pass, unsigned int row,
+			  struct claim *claims)
 {
 	for (int data = 0; data < 2; data++) {
 		for (unsigned int column = 1; column < b->region->columns; column++) {
 			const struct clue *clue = &b->clues[column];
 			double extra = excess(b, pass, row, column);
 
-			if (clue->cause == CAUSE_UNEXPLAINED || (clue->cause == CAUSE_DATA_MISSES) != data)
+			if (clue->cause == CAUSE_UNEXPLAINED ||
+			    (clue->cause == CAUSE_DATA_MISSES) != data)
 				continue;
 			if (data)
-				extra -= claims[CAUSE_COHERENCE].extra + claims[CAUSE_REMOTE_MEMORY].extra +
-					 (clue->counts_code_too ? claims[CAUSE_INSTRUCTION_MISSES].extra : 0);
+				extra -= claims[CAUSE_COHERENCE].extra +
+					 claims[CAUSE_REMOTE_MEMORY].extra +
+					 (clue->counts_code_too ?
+						  claims[CAUSE_INSTRUCTION_MISSES].extra :
+						  0);
 			add_claim(claims, clue, column, extra);
 		}
 	}
 	claim_frequency(b, pass, row, claims);
 }
 
-static void credit(struct blame *b, enum cause cause, unsigned int row, double share, const struct claim *claim)
+static void credit(struct blame *b, enum cause cause, unsigned int row, double share,
+		   const struct claim *claim)
 {
 	struct finding *finding = &b->found[cause][row];
 
@@ -111,7 +127,8 @@ static void credit(struct blame *b, enum cause cause, unsigned int row, double s
 }
 
 /* @weight is this stage's part of the pass's extra time. */
-static void share_out(struct blame *b, const struct pass *pass, unsigned int counted_row, unsigned int row, double weight)
+static void share_out(struct blame *b, const struct pass *pass, unsigned int counted_row,
+		      unsigned int row, double weight)
 {
 	double cycles = excess(b, pass, counted_row, 0) * (double)pass->stream->tsc_khz / 1e6;
 	struct claim claims[CAUSES] = { 0 };
@@ -125,7 +142,8 @@ static void share_out(struct blame *b, const struct pass *pass, unsigned int cou
 		for (int cause = 0; cause < CAUSES; cause++)
 			total += given[cause] < claims[cause].most ? claims[cause].usual : 0;
 		for (int cause = 0; cause < CAUSES && total > 0; cause++) {
-			double more = MIN(offer * claims[cause].usual / total, claims[cause].most - given[cause]);
+			double more = MIN(offer * claims[cause].usual / total,
+					  claims[cause].most - given[cause]);
 
 			given[cause] += more;
 			left -= more;
@@ -133,7 +151,8 @@ static void share_out(struct blame *b, const struct pass *pass, unsigned int cou
 	}
 	given[CAUSE_UNEXPLAINED] = MAX(left, 0);
 	for (int cause = 0; cause < CAUSES && cycles > 0; cause++)
-		credit(b, cause, row, weight * given[cause] / cycles, claims[cause].column ? &claims[cause] : NULL);
+		credit(b, cause, row, weight * given[cause] / cycles,
+		       claims[cause].column ? &claims[cause] : NULL);
 }
 
 static bool has_stage_counts(const struct pass *pass)
@@ -175,7 +194,8 @@ static void find_clues(struct blame *b, struct explanation *e)
 	for (unsigned int column = 1; column < b->region->columns; column++) {
 		bool counted = series_at(b->typical, 0, column)->count;
 
-		b->clues[column] = clue_of(&b->region->first->cpu, &b->region->events.events[column - 1]);
+		b->clues[column] =
+			clue_of(&b->region->first->cpu, &b->region->events.events[column - 1]);
 		measured[b->clues[column].cause] |= counted;
 		e->has_counts |= counted;
 	}
@@ -187,9 +207,12 @@ static void find_clues(struct blame *b, struct explanation *e)
 	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
 		b->rare_flags |= (2 * b->typical->flagged[flag] < b->typical->passes) << flag;
 
-	if (!measured[CAUSE_INSTRUCTIONS] || !measured[CAUSE_DATA_MISSES] || !measured[CAUSE_MISPREDICTIONS] ||
-	    !measured[CAUSE_INSTRUCTION_MISSES])
-		e->next_preset = measured[CAUSE_COHERENCE] && !measured[CAUSE_DATA_MISSES] ? "@cache" : "@tail";
+	if (!measured[CAUSE_INSTRUCTIONS] || !measured[CAUSE_DATA_MISSES] ||
+	    !measured[CAUSE_MISPREDICTIONS] || !measured[CAUSE_INSTRUCTION_MISSES])
+		e->next_preset = measured[CAUSE_COHERENCE] && !measured[CAUSE_DATA_MISSES] ? "@cach"
+											     "e" :
+											     "@tai"
+											     "l";
 	else if (!measured[CAUSE_COHERENCE])
 		e->next_preset = "@memory";
 	else if (!measured[CAUSE_TLB_MISSES])
@@ -247,8 +270,10 @@ static uint64_t passes_from(percentile_t percentile, uint64_t count)
 
 static percentile_t choose_percentile(uint64_t count)
 {
-	static const percentile_t choices[] = { PERCENTILE(99.9), PERCENTILE(99.8), PERCENTILE(99.5), PERCENTILE(99),
-						PERCENTILE(98), PERCENTILE(95), PERCENTILE(90) };
+	static const percentile_t choices[] = { PERCENTILE(99.9), PERCENTILE(99.8),
+						PERCENTILE(99.5), PERCENTILE(99),
+						PERCENTILE(98),	  PERCENTILE(95),
+						PERCENTILE(90) };
 	size_t i = 0;
 
 	while (i < ARRAY_SIZE(choices) - 1 && passes_from(choices[i], count) < LEAST_TAIL_PASSES)
@@ -256,7 +281,8 @@ static percentile_t choose_percentile(uint64_t count)
 	return choices[i];
 }
 
-static int study_tail(const struct selection *selection, struct explanation *e, struct rawpmu_error *error)
+static int study_tail(const struct selection *selection, struct explanation *e,
+		      struct rawpmu_error *error)
 {
 	const int64_t *ns = e->typical.series->percentiles;
 	struct blame *b = calloc(1, sizeof(*b));
@@ -269,7 +295,9 @@ static int study_tail(const struct selection *selection, struct explanation *e, 
 	b->typical = &e->typical;
 	find_clues(b, e);
 	tail.least_ns = ns[AT_TAIL];
-	result = summarise(&tail, &(struct summary_request){ { PERCENTILE(50) }, 1, NULL, blame_pass, b }, &e->tail, error);
+	result = summarise(&tail,
+			   &(struct summary_request){ { PERCENTILE(50) }, 1, NULL, blame_pass, b },
+			   &e->tail, error);
 	if (!result)
 		rank(b, e);
 	free(b);
@@ -286,7 +314,8 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 	memset(e, 0, sizeof(*e));
 	e->percentile = percentile ? percentile : choose_percentile(selection->region->passes);
 	request.percentiles[AT_MEDIAN] = PERCENTILE(50);
-	request.percentiles[AT_ORDINARY] = MIN(PERCENTILE(90), (PERCENTILE(50) + e->percentile) / 2);
+	request.percentiles[AT_ORDINARY] =
+		MIN(PERCENTILE(90), (PERCENTILE(50) + e->percentile) / 2);
 	request.percentiles[AT_TAIL] = e->percentile;
 	result = summarise(selection, &request, &e->typical, error);
 	if (result)
@@ -294,7 +323,8 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 	ns = e->typical.series;
 	if (passes_from(e->percentile, ns->count) < LEAST_TAIL_PASSES)
 		e->verdict = TAIL_TOO_FEW;
-	else if ((double)ns->percentiles[AT_TAIL] < SMALLEST_TAIL * (double)MAX(ns->percentiles[AT_MEDIAN], 0) + TSC_GRAIN_NS)
+	else if ((double)ns->percentiles[AT_TAIL] <
+		 SMALLEST_TAIL * (double)MAX(ns->percentiles[AT_MEDIAN], 0) + TSC_GRAIN_NS)
 		e->verdict = TAIL_NONE;
 	else
 		return study_tail(selection, e, error);

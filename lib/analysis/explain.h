@@ -26,7 +26,9 @@ enum cause {
 const char *cause_name(enum cause cause);
 const char *cause_words(enum cause cause);
 
-/* What one more of an event points to, and the cycles that it costs: usually, and at the very most. */
+/*
+ * What one more of an event points to, and the cycles that it costs: usually, and at the very most.
+ */
 struct clue {
 	enum cause cause; /* CAUSE_UNEXPLAINED: nothing */
 	double usual, most;
@@ -35,7 +37,8 @@ struct clue {
 
 struct clue clue_of(const struct cpu *cpu, const struct event *event);
 /* The column of a generic event, or 0. */
-unsigned int column_of(const struct captured_region *region, const char *generic, unsigned int modes);
+unsigned int column_of(const struct captured_region *region, const char *generic,
+		       unsigned int modes);
 
 /* explain.c */
 struct finding {
@@ -64,8 +67,8 @@ struct explanation {
 enum { LEAST_TAIL_PASSES = 5 };
 
 /* A percentile of 0 is p99.9, or as near to it as there are passes for. Free it either way. */
-int explain_tail(const struct selection *selection, percentile_t percentile, struct explanation *explanation,
-		 struct rawpmu_error *error);
+int explain_tail(const struct selection *selection, percentile_t percentile,
+		 struct explanation *explanation, struct rawpmu_error *error);
 void explanation_free(struct explanation *explanation);
 
 #endif

@@ -27,11 +27,13 @@ struct bucket {
 
 static inline struct bucket bucket_at(size_t index, unsigned int bits)
 {
-	size_t middle = bucket_count(bits) / 2, offset = index < middle ? middle - 1 - index : index - middle;
+	size_t middle = bucket_count(bits) / 2,
+	       offset = index < middle ? middle - 1 - index : index - middle;
 	unsigned int shift = MAX(offset >> bits, 1) - 1;
 	uint64_t size = (uint64_t)(offset - ((size_t)shift << bits)) << shift;
 
-	return (struct bucket){ (int64_t)(index < middle ? ~(size + (BIT(shift) - 1)) : size), shift };
+	return (struct bucket){ (int64_t)(index < middle ? ~(size + (BIT(shift) - 1)) : size),
+				shift };
 }
 
 #endif

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* A region's events can change in mid-capture, and a ratio of counts from different passes would be wrong. */
+/*
+ * A region's events can change in mid-capture, and a ratio of counts from different passes would be
+ * wrong.
+ */
 #include "analysis/summary.h"
 #include "metrics/metric.h"
 
 #include <math.h>
 
-static bool counts_all(const struct stream *stream, unsigned int row, const int *positions, size_t count)
+static bool counts_all(const struct stream *stream, unsigned int row, const int *positions,
+		       size_t count)
 {
-	size_t counters = row && stream->layout.marks ? stream->layout.mark_counters : stream->layout.counters;
+	size_t counters = row && stream->layout.marks ? stream->layout.mark_counters :
+							stream->layout.counters;
 	size_t found = 0;
 
 	for (size_t input = 0; input < count; input++)
@@ -16,8 +21,8 @@ static bool counts_all(const struct stream *stream, unsigned int row, const int 
 	return found == count;
 }
 
-double summary_metric(const struct capture *capture, const struct summary *summary, unsigned int row,
-		      const struct metric *metric, struct rawpmu_error *error)
+double summary_metric(const struct capture *capture, const struct summary *summary,
+		      unsigned int row, const struct metric *metric, struct rawpmu_error *error)
 {
 	const struct captured_region *region = summary->region;
 	double sums[MAX_COLUMNS] = { 0 }, ticks = 0;
@@ -29,7 +34,8 @@ double summary_metric(const struct capture *capture, const struct summary *summa
 	for (size_t s = 0; s < summary->stream_count; s++) {
 		const double *of_stream = summary->stream_sums[s];
 
-		if (!of_stream || !counts_all(capture->streams[s], row, positions, metric->inputs.count))
+		if (!of_stream ||
+		    !counts_all(capture->streams[s], row, positions, metric->inputs.count))
 			continue;
 		any = true;
 		of_stream += (size_t)row * region->columns;
@@ -38,8 +44,11 @@ double summary_metric(const struct capture *capture, const struct summary *summa
 		ticks += of_stream[0] * (double)capture->streams[s]->tsc_khz / 1e6;
 	}
 	if (any)
-		return metric_evaluate(metric, &(struct readings){ region->events.events, sums + 1, region->events.count,
-								   sums[0] / 1e9, ticks }, error);
+		return metric_evaluate(metric,
+				       &(struct readings){ region->events.events, sums + 1,
+							   region->events.count, sums[0] / 1e9,
+							   ticks },
+				       error);
 	set_error(error, ENODATA, "no pass counted all its inputs%s", row ? " in this stage" : "");
 	return NAN;
 }

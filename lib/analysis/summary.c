@@ -47,7 +47,9 @@ bool parse_percentile(const char *text, percentile_t *percentile)
 	double percent = parse_double(digits, &end);
 
 	if (same_name(text, "min") || same_name(text, "max") || same_name(text, "median")) {
-		*percentile = same_name(text, "min") ? 0 : same_name(text, "max") ? MILLION : MILLION / 2;
+		*percentile = same_name(text, "min") ? 0 :
+			      same_name(text, "max") ? MILLION :
+						       MILLION / 2;
 		return true;
 	}
 	if (!*digits || digits[strspn(digits, "0123456789.")] || *end || percent > 100)
@@ -70,8 +72,9 @@ struct percentile_name percentile_name(percentile_t percentile)
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
 static uint64_t *new_histogram(void)
 {
-	void *memory = mmap(NULL, bucket_count(SUMMARY_BITS) * sizeof(uint64_t), PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *memory = mmap(NULL, bucket_count(SUMMARY_BITS) * sizeof(uint64_t),
+			    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+			    0);
 
 	if (memory == MAP_FAILED)
 		return NULL;
@@ -162,14 +165,17 @@ static void aim(struct work *w, size_t value)
 	struct series *series = &w->summary->series[value];
 
 	for (size_t p = 0; p < w->request->percentile_count; p++) {
-		struct target t = { value, &series->percentiles[p], .rank = rank_of(w->request->percentiles[p], series->count) };
+		struct target t = { value, &series->percentiles[p],
+				    .rank = rank_of(w->request->percentiles[p], series->count) };
 
 		if (t.rank == 1 || t.rank >= series->count || series->min == series->max) {
 			*t.answer = t.rank == 1 ? series->min : series->max;
 			continue;
 		}
-		t.bucket = bucket_at(find_rank(series->histogram, bucket_of(series->min, SUMMARY_BITS),
-					       bucket_of(series->max, SUMMARY_BITS), &t.rank), SUMMARY_BITS);
+		t.bucket =
+			bucket_at(find_rank(series->histogram, bucket_of(series->min, SUMMARY_BITS),
+					    bucket_of(series->max, SUMMARY_BITS), &t.rank),
+				  SUMMARY_BITS);
 		*t.answer = t.bucket.least;
 		if (t.bucket.shift)
 			w->targets[w->target_count++] = t;
@@ -191,7 +197,8 @@ static int refine(struct work *w, const struct selection *selection, struct rawp
 		struct target t = w->targets[i];
 
 		t.bucket.shift = part_shift(&t);
-		t.bucket.least += (int64_t)(find_rank(t.parts, 0, BIT(STEP_BITS) - 1, &t.rank) << t.bucket.shift);
+		t.bucket.least += (int64_t)(find_rank(t.parts, 0, BIT(STEP_BITS) - 1, &t.rank)
+					    << t.bucket.shift);
 		*t.answer = t.bucket.least;
 		if (t.bucket.shift)
 			w->targets[left++] = t;
@@ -223,15 +230,17 @@ static bool prepare(struct work *w)
 	return true;
 }
 
-int summarise(const struct selection *selection, const struct summary_request *request, struct summary *summary,
-	      struct rawpmu_error *error)
+int summarise(const struct selection *selection, const struct summary_request *request,
+	      struct summary *summary, struct rawpmu_error *error)
 {
 	const struct captured_region *region = selection->region;
 	struct work w = { request, summary, .value_count = (size_t)region->rows * region->columns };
 	int result;
 
-	*summary = (struct summary){ .region = region, .stream_count = selection->capture->stream_count,
-				     .first_unix_ns = INT64_MAX, .last_unix_ns = INT64_MIN };
+	*summary = (struct summary){ .region = region,
+				     .stream_count = selection->capture->stream_count,
+				     .first_unix_ns = INT64_MAX,
+				     .last_unix_ns = INT64_MIN };
 	result = prepare(&w) ? each_pass(selection, first_look, &w, error) : out_of_memory(error);
 	if (!result && w.short_of_memory)
 		result = out_of_memory(error);
@@ -251,7 +260,8 @@ int summarise(const struct selection *selection, const struct summary_request *r
 
 void summary_free(struct summary *summary)
 {
-	for (size_t i = 0; summary->series && i < (size_t)summary->region->rows * summary->region->columns; i++)
+	for (size_t i = 0;
+	     summary->series && i < (size_t)summary->region->rows * summary->region->columns; i++)
 		free_histogram(&summary->series[i]);
 	for (size_t i = 0; summary->stream_sums && i < summary->stream_count; i++)
 		free(summary->stream_sums[i]);

@@ -24,7 +24,10 @@ struct summary {
 	uint64_t passes, disturbed, flagged[FLAG_COUNT];
 	int64_t first_unix_ns, last_unix_ns;
 	struct series *series; /* as a pass's values */
-	/* For each stream of the capture, as a pass's values: sums over the passes that have counts. */
+	/*
+	 * For each stream of the capture, as a pass's values: sums over the passes that have
+	 * counts.
+	 */
 	double **stream_sums;
 	size_t stream_count;
 };
@@ -46,19 +49,20 @@ struct percentile_name {
 } percentile_name(percentile_t percentile);
 
 /* Free the summary either way. */
-int summarise(const struct selection *selection, const struct summary_request *request, struct summary *summary,
-	      struct rawpmu_error *error);
+int summarise(const struct selection *selection, const struct summary_request *request,
+	      struct summary *summary, struct rawpmu_error *error);
 void summary_free(struct summary *summary);
 
-static inline const struct series *series_at(const struct summary *summary, unsigned int row, unsigned int column)
+static inline const struct series *series_at(const struct summary *summary, unsigned int row,
+					     unsigned int column)
 {
 	return &summary->series[row * summary->region->columns + column];
 }
 
 /* metrics.c: over the passes that counted all its inputs together */
 struct metric;
-double summary_metric(const struct capture *capture, const struct summary *summary, unsigned int row,
-		      const struct metric *metric, struct rawpmu_error *error);
+double summary_metric(const struct capture *capture, const struct summary *summary,
+		      unsigned int row, const struct metric *metric, struct rawpmu_error *error);
 
 /* worst.c: a pass_visitor that keeps the slowest passes */
 struct kept_pass {

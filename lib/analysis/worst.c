@@ -11,7 +11,8 @@ bool worst_init(struct worst *worst, const struct captured_region *region, size_
 	room = MIN(room, region->passes);
 	worst->passes = calloc(room + 1, sizeof(struct kept_pass *));
 	for (; worst->passes && worst->room < room; worst->room++) {
-		struct kept_pass *pass = malloc(sizeof(*pass) + worst->value_count * sizeof(*pass->values));
+		struct kept_pass *pass =
+			malloc(sizeof(*pass) + worst->value_count * sizeof(*pass->values));
 
 		if (!pass)
 			return false;
@@ -30,10 +31,12 @@ void worst_visit(const struct pass *pass, void *data)
 	if (!kept || pass->values[0] <= kept->values[0])
 		return;
 	worst->count = MIN(worst->count + 1, worst->room);
-	*kept = (struct kept_pass){ pass->stream, pass->sequence, pass->tag, pass_unix_ns(pass), pass->flags };
+	*kept = (struct kept_pass){ pass->stream, pass->sequence, pass->tag, pass_unix_ns(pass),
+				    pass->flags };
 	memcpy(kept->values, pass->values, worst->value_count * sizeof(*kept->values));
 	for (size_t child; (child = 2 * at + 1) < worst->room; at = child) {
-		child += child + 1 < worst->room && worst->passes[child + 1]->values[0] < worst->passes[child]->values[0];
+		child += child + 1 < worst->room &&
+			 worst->passes[child + 1]->values[0] < worst->passes[child]->values[0];
 		if (worst->passes[child]->values[0] >= kept->values[0])
 			break;
 		worst->passes[at] = worst->passes[child];
@@ -43,11 +46,14 @@ void worst_visit(const struct pass *pass, void *data)
 
 static int slowest_first(const void *first, const void *second)
 {
-	const struct kept_pass *a = *(struct kept_pass *const *)first, *b = *(struct kept_pass *const *)second;
+	const struct kept_pass *a = *(struct kept_pass *const *)first,
+			       *b = *(struct kept_pass *const *)second;
 
 	if (a->values[0] != b->values[0])
 		return a->values[0] < b->values[0] ? 1 : -1;
-	return a->values[0] == RAWPMU_NO_COUNT ? 0 : (a->unix_ns > b->unix_ns) - (a->unix_ns < b->unix_ns);
+	return a->values[0] == RAWPMU_NO_COUNT ?
+		       0 :
+		       (a->unix_ns > b->unix_ns) - (a->unix_ns < b->unix_ns);
 }
 
 void worst_sort(struct worst *worst)

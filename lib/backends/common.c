@@ -7,9 +7,12 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 {
 	if (cpu->gp)
 		return 0;
-	return fail(error, ENODEV, "no PMU: %s", cpu->hypervisor ?
-		    "this virtual machine has no counters; enable the hypervisor's virtual PMU, or use "
-		    "bare metal" : "this CPU has no counters that rawpmu supports; use the time backend");
+	return fail(error, ENODEV, "no PMU: %s",
+		    cpu->hypervisor ? "this virtual machine has no counters; enable the "
+				      "hypervisor's virtual PMU, or use "
+				      "bare metal" :
+				      "this CPU has no counters that rawpmu supports; use the time "
+				      "backend");
 }
 
 int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *error)
@@ -29,13 +32,16 @@ int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *
 			    s->events.count, RAWPMU_MAX_COUNTERS);
 	result = place_or_explain(&s->events, &set, 1, s->seats, error);
 	if (result < 0 && place_events(s->events.events, s->events.count, &everything, 1, NULL))
-		return fail(error, -result, "%s. Only the counters that every core type has are used; "
+		return fail(error, -result,
+			    "%s. Only the counters that every core type has are used; "
 			    "RAWPMU_OPT_ALL_COUNTERS lifts that for a thread that cannot be moved",
 			    error->text);
 	if (result < 0)
 		return result;
 	if (*dropped)
-		session_note(s, "no counter or no permission for these events, which were left out: %s",
+		session_note(s,
+			     "no counter or no permission for these events, which were left out: "
+			     "%s",
 			     dropped);
 	s->counters = s->events.count;
 	return 0;

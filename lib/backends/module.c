@@ -16,7 +16,8 @@ static int require_pinned(const struct cpu *cpu, struct rawpmu_error *error)
 	sched_getaffinity(0, sizeof(set), set);
 	if (CPU_COUNT_S(sizeof(set), set) == 1 && CPU_ISSET_S(cpu->number, sizeof(set), set))
 		return 0;
-	return fail(error, EINVAL, "the thread is not pinned: it may run on %d CPUs, and the module counts "
+	return fail(error, EINVAL,
+		    "the thread is not pinned: it may run on %d CPUs, and the module counts "
 		    "one. Pin it with taskset or sched_setaffinity(), or set opts.pin",
 		    CPU_COUNT_S(sizeof(set), set));
 }
@@ -34,11 +35,13 @@ static int blame_firmware(const struct rawpmu_claim *claim, int result, struct r
 	return fail(error, -result, "%s. Firmware or another tool is using:%s", error->text, held);
 }
 
-static int start_counters(struct session *s, const struct rawpmu_claim *claim, struct rawpmu_error *error)
+static int start_counters(struct session *s, const struct rawpmu_claim *claim,
+			  struct rawpmu_error *error)
 {
 	int entries[RAWPMU_MAX_COUNTERS];
 	struct rawpmu_program program;
-	int result = device_program(s->fds[0], claim, &s->events, s->seats, 0, &program, entries, error);
+	int result =
+		device_program(s->fds[0], claim, &s->events, s->seats, 0, &program, entries, error);
 
 	for (unsigned int i = 0; i < s->counters && !result; i++) {
 		const struct rawpmu_counter *counter = &program.counters[entries[i]];
@@ -75,7 +78,8 @@ static int module_open(struct session *s, struct rawpmu_error *error)
 	if (result)
 		return result;
 	result = seat_events(s, device_counters(&s->claim), error);
-	return result ? blame_firmware(&s->claim, result, error) : start_counters(s, &s->claim, error);
+	return result ? blame_firmware(&s->claim, result, error) :
+			start_counters(s, &s->claim, error);
 }
 
 static void module_close(struct session *s)

@@ -25,8 +25,10 @@ static int open_member(struct session *s, unsigned int i, struct rawpmu_error *e
 		int code = errno;
 
 		close(fd);
-		return fail(error, code, "cannot map perf's page (%s): raise kernel.perf_event_mlock_kb or "
-			    "`ulimit -l`", errno_text(code));
+		return fail(error, code,
+			    "cannot map perf's page (%s): raise kernel.perf_event_mlock_kb or "
+			    "`ulimit -l`",
+			    errno_text(code));
 	}
 	s->fds[s->fd_count++] = fd;
 	s->hot->page[i] = s->pages[i] = page;
@@ -57,9 +59,12 @@ static int open_group(struct session *s, struct counter_set set, struct rawpmu_e
 		return result;
 	ioctl(s->fds[0], PERF_EVENT_IOC_ENABLE, 0);
 	if (!s->hot->page[0]->index)
-		return fail(error, EBUSY, "CPU %d is busy: perf has no room there for all the events at "
-			    "once. The NMI watchdog takes a counter, and a module session takes them all; "
-			    "drop an event, or choose another CPU", s->catalog.cpu.number);
+		return fail(error, EBUSY,
+			    "CPU %d is busy: perf has no room there for all the events at "
+			    "once. The NMI watchdog takes a counter, and a module session takes "
+			    "them all; "
+			    "drop an event, or choose another CPU",
+			    s->catalog.cpu.number);
 	return 0;
 }
 

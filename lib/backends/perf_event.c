@@ -60,17 +60,23 @@ int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group, const
 	case EACCES:
 	case EPERM:
 		if (read_number_setting(2, PARANOID) > most)
-			return fail(error, code, "no permission to count %s with perf: run `sudo sysctl "
-				    "kernel.perf_event_paranoid=%d`, or run with CAP_PERFMON", name, most);
-		return fail(error, code, "no permission to count %s with perf: the process is another "
+			return fail(error, code,
+				    "no permission to count %s with perf: run `sudo sysctl "
+				    "kernel.perf_event_paranoid=%d`, or run with CAP_PERFMON",
+				    name, most);
+		return fail(error, code,
+			    "no permission to count %s with perf: the process is another "
 			    "user's, or a container's seccomp profile or a security module forbids "
-			    "perf_event_open; allow it, or add CAP_PERFMON", name);
+			    "perf_event_open; allow it, or add CAP_PERFMON",
+			    name);
 	case ENOENT:
 	case ENODEV:
 	case EOPNOTSUPP:
 	case ENOSYS:
-		return fail(error, ENODEV, "no PMU: the kernel's perf driver has no counter for %s; in a "
-			    "virtual machine, enable the hypervisor's virtual PMU", name);
+		return fail(error, ENODEV,
+			    "no PMU: the kernel's perf driver has no counter for %s; in a "
+			    "virtual machine, enable the hypervisor's virtual PMU",
+			    name);
 	case EMFILE:
 		return fail(error, code, "out of file descriptors at %s: raise `ulimit -n`", name);
 	default:
@@ -80,8 +86,10 @@ int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group, const
 
 bool perf_may_count_kernel(void)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY, .disabled = 1 };
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.disabled = 1 };
 	int fd = try_open(&attr, 0, -1, -1);
 
 	if (fd >= 0)

@@ -16,7 +16,8 @@ struct pass {
 };
 
 /* One call site for both lengths, so that all but the copies cancels. */
-static __attribute__((noinline)) unsigned int take(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
+static __attribute__((noinline)) unsigned int
+take(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
 {
 	struct rawpmu_span span;
 
@@ -31,8 +32,12 @@ static __attribute__((noinline)) unsigned int take(const struct rawpmu *pmu, voi
 
 typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
 
-/* Each function runs once unmeasured first, since the one before has displaced it from the predictors. */
-static bool run_once(const struct bench_request *request, const struct rawpmu *pmu, run_values values)
+/*
+ * Each function runs once unmeasured first, since the one before has displaced it from the
+ * predictors.
+ */
+static bool run_once(const struct bench_request *request, const struct rawpmu *pmu,
+		     run_values values)
 {
 	unsigned int flags = 0;
 
@@ -43,16 +48,19 @@ static bool run_once(const struct bench_request *request, const struct rawpmu *p
 			take(pmu, twice ? code->twice : code->once, code->data, values[c][twice]);
 			if (request->before)
 				request->before(code->data);
-			flags |= take(pmu, twice ? code->twice : code->once, code->data, values[c][twice]);
+			flags |= take(pmu, twice ? code->twice : code->once, code->data,
+				      values[c][twice]);
 		}
 	}
 	return !flags;
 }
 
-static void keep(const struct bench_request *request, struct bench_quantity *quantity, run_values values, size_t slot)
+static void keep(const struct bench_request *request, struct bench_quantity *quantity,
+		 run_values values, size_t slot)
 {
 	for (size_t c = 0; c < request->code_count; c++) {
-		quantity->per_copy[c][quantity->runs] = (values[c][1][slot] - values[c][0][slot]) / (double)request->codes[c].copies;
+		quantity->per_copy[c][quantity->runs] = (values[c][1][slot] - values[c][0][slot]) /
+							(double)request->codes[c].copies;
 		for (int twice = 0; twice < 2; twice++)
 			if (!quantity->runs || values[c][twice][slot] < quantity->least[c][twice])
 				quantity->least[c][twice] = values[c][twice][slot];
@@ -60,8 +68,8 @@ static void keep(const struct bench_request *request, struct bench_quantity *qua
 	quantity->runs++;
 }
 
-static int measure(const struct bench_request *request, struct bench *bench, const struct pass *pass, const struct rawpmu *pmu,
-		   struct rawpmu_error *error)
+static int measure(const struct bench_request *request, struct bench *bench,
+		   const struct pass *pass, const struct rawpmu *pmu, struct rawpmu_error *error)
 {
 	size_t counters = pmu->session->counters, clean = 0, discarded = 0;
 	run_values values = { 0 };
@@ -87,12 +95,16 @@ static int measure(const struct bench_request *request, struct bench *bench, con
 	bench->discarded += discarded;
 	if (clean >= MIN(LEAST_CLEAN_RUNS, request->runs))
 		return 0;
-	return fail(error, EAGAIN, "%zu of %zu runs were disturbed: the code faults, sleeps or runs for longer than the time between "
-		    "interrupts. Use fewer copies, or an isolated CPU", discarded, clean + discarded);
+	return fail(error, EAGAIN,
+		    "%zu of %zu runs were disturbed: the code faults, sleeps or runs for longer "
+		    "than the time between "
+		    "interrupts. Use fewer copies, or an isolated CPU",
+		    discarded, clean + discarded);
 }
 
 /* The watchdog or firmware may have a counter that the plan counted on. Then the pass is halved. */
-static int run_pass(const struct bench_request *request, struct bench *bench, const struct pass *pass, struct rawpmu_error *error)
+static int run_pass(const struct bench_request *request, struct bench *bench,
+		    const struct pass *pass, struct rawpmu_error *error)
 {
 	struct rawpmu_opts opts = request->opts;
 	struct pass half = *pass;
@@ -111,21 +123,26 @@ static int run_pass(const struct bench_request *request, struct bench *bench, co
 		return error->code ? -error->code : -EIO;
 	half.events.count /= 2;
 	result = run_pass(request, bench, &half, error);
-	memmove(half.quantities, half.quantities + half.events.count, sizeof(half.quantities) - half.events.count * sizeof(size_t));
-	half.events = (struct event_list){ half.events.events + half.events.count, pass->events.count - half.events.count, 0 };
+	memmove(half.quantities, half.quantities + half.events.count,
+		sizeof(half.quantities) - half.events.count * sizeof(size_t));
+	half.events = (struct event_list){ half.events.events + half.events.count,
+					   pass->events.count - half.events.count, 0 };
 	return result ? result : run_pass(request, bench, &half, error);
 }
 
-static int run_passes(const struct bench_request *request, struct bench *bench, const struct counter_set *set, struct rawpmu_error *error)
+static int run_passes(const struct bench_request *request, struct bench *bench,
+		      const struct counter_set *set, struct rawpmu_error *error)
 {
 	struct event events[RAWPMU_MAX_COUNTERS];
 	struct seat seats[EVENTS_MAX];
-	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, seats, error), result = MIN(passes, 0);
+	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, seats, error),
+	    result = MIN(passes, 0);
 
 	for (int number = 0; number < passes && !result; number++) {
 		struct pass pass = { .events.events = events };
 
-		for (size_t i = 0; i < bench->events.count && pass.events.count < RAWPMU_MAX_COUNTERS; i++) {
+		for (size_t i = 0;
+		     i < bench->events.count && pass.events.count < RAWPMU_MAX_COUNTERS; i++) {
 			if ((int)seats[i].pass != number)
 				continue;
 			events[pass.events.count] = bench->events.events[i];
@@ -137,8 +154,11 @@ static int run_passes(const struct bench_request *request, struct bench *bench, 
 	return result;
 }
 
-/* A session for one event finds the backend that every pass will use, and pins the thread if asked. */
-static int choose_backend(const struct bench_request *request, struct bench *bench, struct counter_set *set, struct rawpmu_error *error)
+/*
+ * A session for one event finds the backend that every pass will use, and pins the thread if asked.
+ */
+static int choose_backend(const struct bench_request *request, struct bench *bench,
+			  struct counter_set *set, struct rawpmu_error *error)
 {
 	struct rawpmu_opts opts = request->opts;
 	const struct session *s;
@@ -154,7 +174,9 @@ static int choose_backend(const struct bench_request *request, struct bench *ben
 	bench->flags_known = s->backend->flags_known;
 	bench->tsc_khz = s->tsc_khz;
 	copy_text(bench->notes, sizeof(bench->notes), s->notes);
-	*set = s->counters ? module_counters(&s->catalog.cpu, opts.flags & RAWPMU_OPT_ALL_COUNTERS) : (struct counter_set){ 0 };
+	*set = s->counters ?
+		       module_counters(&s->catalog.cpu, opts.flags & RAWPMU_OPT_ALL_COUNTERS) :
+		       (struct counter_set){ 0 };
 	set->no_kernel = !(s->claim.features & RAWPMU_FEATURE_KERNEL_MODE);
 	rawpmu_close(pmu);
 	return 0;
@@ -165,23 +187,28 @@ static bool make_room(const struct bench_request *request, struct bench *bench)
 	bench->quantities = calloc(1 + bench->events.count, sizeof(*bench->quantities));
 	for (size_t q = 0; bench->quantities && q <= bench->events.count; q++)
 		for (size_t c = 0; c < request->code_count; c++)
-			if (!(bench->quantities[q].per_copy[c] = calloc(request->runs, sizeof(double))))
+			if (!(bench->quantities[q].per_copy[c] =
+				      calloc(request->runs, sizeof(double))))
 				return false;
 	return bench->quantities;
 }
 
 int bench_run(const struct bench_request *request, struct bench *bench, struct rawpmu_error *error)
 {
-	const char *events = request->events ? request->events : request->opts.metrics ? "cycles" : "@default";
+	const char *events = request->events	   ? request->events :
+			     request->opts.metrics ? "cycles" :
+						     "@default";
 	struct counter_set set;
 	int result;
 
 	*bench = (struct bench){ 0 };
 	result = choose_backend(request, bench, &set, error);
 	if (!result)
-		result = event_list_parse(&bench->catalog, events, MODE_USER, &bench->events, error);
+		result =
+			event_list_parse(&bench->catalog, events, MODE_USER, &bench->events, error);
 	if (!result && request->opts.metrics)
-		result = metric_list_parse(&bench->catalog, request->opts.metrics, &bench->metrics, error);
+		result = metric_list_parse(&bench->catalog, request->opts.metrics, &bench->metrics,
+					   error);
 	if (!result)
 		result = metric_list_add_inputs(&bench->metrics, MODE_USER, &bench->events, error);
 	if (result)
@@ -198,7 +225,8 @@ int bench_run(const struct bench_request *request, struct bench *bench, struct r
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 void sort_doubles(double *values, size_t count)
@@ -206,8 +234,11 @@ void sort_doubles(double *values, size_t count)
 	qsort(values, count, sizeof(*values), by_value);
 }
 
-/* The least difference would be the luckiest noise, so the minimum is the difference of the least. */
-struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes, size_t code, size_t number)
+/*
+ * The least difference would be the luckiest noise, so the minimum is the difference of the least.
+ */
+struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes,
+			      size_t code, size_t number)
 {
 	const struct bench_quantity *quantity = &bench->quantities[number];
 	struct rawpmu_cost cost = { "ns", NAN, NAN, NAN, quantity->runs, quantity->discarded };
@@ -219,7 +250,8 @@ struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_cod
 		return cost;
 	memcpy(sorted, quantity->per_copy[code], quantity->runs * sizeof(*sorted));
 	sort_doubles(sorted, quantity->runs);
-	cost.min = (quantity->least[code][1] - quantity->least[code][0]) / (double)codes[code].copies;
+	cost.min =
+		(quantity->least[code][1] - quantity->least[code][0]) / (double)codes[code].copies;
 	cost.median = sorted[quantity->runs / 2];
 	cost.spread = sorted[3 * quantity->runs / 4] - sorted[quantity->runs / 4];
 	free(sorted);
@@ -237,8 +269,8 @@ void bench_free(struct bench *bench)
 	catalog_free(&bench->catalog);
 }
 
-int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts, struct rawpmu_cost *costs,
-		 unsigned int size, struct rawpmu_error *error)
+int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts,
+		 struct rawpmu_cost *costs, unsigned int size, struct rawpmu_error *error)
 {
 	struct bench_request request = { code, 1, BENCH_DEFAULT_RUNS, events, { 0 }, NULL };
 	struct rawpmu_error unwanted;

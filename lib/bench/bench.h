@@ -35,7 +35,8 @@ struct bench {
 
 /* Free the result either way. */
 int bench_run(const struct bench_request *request, struct bench *bench, struct rawpmu_error *error);
-struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes, size_t code, size_t quantity);
+struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes,
+			      size_t code, size_t quantity);
 void bench_free(struct bench *bench);
 void sort_doubles(double *values, size_t count);
 

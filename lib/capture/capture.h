@@ -66,7 +66,8 @@ struct capture {
 };
 
 /* description.c. The stream takes over @description, even on failure. */
-int stream_parse(struct stream *stream, char *description, size_t bytes, struct rawpmu_error *error);
+int stream_parse(struct stream *stream, char *description, size_t bytes,
+		 struct rawpmu_error *error);
 void stream_free(struct stream *stream);
 /* The first value for a key, or "". */
 const char *stream_value(const struct stream *stream, const char *key);
@@ -83,7 +84,8 @@ struct pass {
 	const struct record *record;
 	uint64_t sequence, tag, start_tsc, end_tsc;
 	unsigned int flags;
-	int64_t values[MAX_ROWS * MAX_COLUMNS]; /* at row * columns + column; corrected, or RAWPMU_NO_COUNT */
+	int64_t values[MAX_ROWS *
+		       MAX_COLUMNS]; /* at row * columns + column; corrected, or RAWPMU_NO_COUNT */
 };
 
 struct selection {
@@ -94,14 +96,18 @@ struct selection {
 	int64_t least_ns; /* RAWPMU_NO_COUNT: any */
 };
 
-static inline struct selection select_all(const struct capture *capture, const struct captured_region *region)
+static inline struct selection select_all(const struct capture *capture,
+					  const struct captured_region *region)
 {
 	return (struct selection){ capture, region, ANY_RUN, false, RAWPMU_NO_COUNT };
 }
 
 typedef void pass_visitor(const struct pass *pass, void *data);
-int each_pass(const struct selection *selection, pass_visitor *visit, void *data, struct rawpmu_error *error);
-/* On the wall clock. It is only as good as the TSC's rate, so it drifts by microseconds a second. */
+int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
+	      struct rawpmu_error *error);
+/*
+ * On the wall clock. It is only as good as the TSC's rate, so it drifts by microseconds a second.
+ */
 int64_t pass_unix_ns(const struct pass *pass);
 
 /* NULL for row 0. */

@@ -14,7 +14,8 @@ static const char *next_value(const struct stream *stream, const char *key, cons
 	const char *end = stream->description + stream->description_bytes;
 	size_t length = strlen(key);
 
-	for (const char *at = after ? after + strlen(after) + 1 : stream->description; at < end; at += strlen(at) + 1)
+	for (const char *at = after ? after + strlen(after) + 1 : stream->description; at < end;
+	     at += strlen(at) + 1)
 		if (!strncmp(at, key, length) && at[length] == '=')
 			return at + length + 1;
 	return NULL;
@@ -63,10 +64,12 @@ static bool parse_events(struct stream *stream)
 		const char *config = next_value(stream, "event.config", name);
 		const char *extra = next_value(stream, "event.extra", name);
 		const char *modes = next_value(stream, "event.modes", name);
-		struct stream_event event = { .name = name, .native = next_value(stream, "event.native", name) };
+		struct stream_event event = { .name = name,
+					      .native = next_value(stream, "event.native", name) };
 
-		if (stream->event_count == RAWPMU_MAX_COUNTERS || !event.native || !config || !extra || !modes ||
-		    !parse_unsigned(config, 0, &event.config) || !parse_unsigned(extra, 0, &event.extra) ||
+		if (stream->event_count == RAWPMU_MAX_COUNTERS || !event.native || !config ||
+		    !extra || !modes || !parse_unsigned(config, 0, &event.config) ||
+		    !parse_unsigned(extra, 0, &event.extra) ||
 		    !parse_modes(modes, &event.modes, &(bool){ false }) || !event.modes)
 			return false;
 		stream->events[stream->event_count++] = event;
@@ -100,7 +103,8 @@ static bool parse_costs(struct stream *stream)
 		char *end;
 
 		stream->costs[i] = strtoll(text, &end, 10);
-		if (end == text || stream->costs[i] > (int64_t)COST_LIMIT || stream->costs[i] < -(int64_t)COST_LIMIT)
+		if (end == text || stream->costs[i] > (int64_t)COST_LIMIT ||
+		    stream->costs[i] < -(int64_t)COST_LIMIT)
 			return false;
 		text = end;
 	}
@@ -109,13 +113,17 @@ static bool parse_costs(struct stream *stream)
 
 int stream_parse(struct stream *stream, char *description, size_t bytes, struct rawpmu_error *error)
 {
-	*stream = (struct stream){ .description = description, .description_bytes = bytes, .smis = UINT64_MAX, .one_in = 1 };
+	*stream = (struct stream){ .description = description,
+				   .description_bytes = bytes,
+				   .smis = UINT64_MAX,
+				   .one_in = 1 };
 	if (!bytes || description[bytes - 1])
 		return fail(error, EBADMSG, "a stream's description is cut short");
 	stream->name = stream_value(stream, "region");
 	stream->perf = !strcmp(stream_value(stream, "backend"), "perf");
 	stream->pinned = number_or_zero(stream, "cpu.pinned", 1);
-	stream->flags_known = number_or_zero(stream, "flags_known", UINT32_MAX) & (BIT(FLAG_COUNT) - 1);
+	stream->flags_known = number_or_zero(stream, "flags_known", UINT32_MAX) &
+			      (BIT(FLAG_COUNT) - 1);
 	stream->tsc_khz = number_or_zero(stream, "tsc_khz", BIT(32));
 	stream->start_tsc = number_or_zero(stream, "start.tsc", UINT64_MAX);
 	stream->start_unix_ns = number_or_zero(stream, "start.unix_ns", BIT(62));
@@ -125,7 +133,9 @@ int stream_parse(struct stream *stream, char *description, size_t bytes, struct 
 	if (!*stream->name || strlen(stream->name) > NAME_MAX_BYTES || stream->tsc_khz < 1000)
 		return fail(error, EBADMSG, "a stream lacks its region's name or the TSC's rate");
 	if (!parse_events(stream) || !parse_layout(stream) || !parse_costs(stream))
-		return fail(error, EBADMSG, "the events, stages or calibration of region '%s' make no sense", stream->name);
+		return fail(error, EBADMSG,
+			    "the events, stages or calibration of region '%s' make no sense",
+			    stream->name);
 	return 0;
 }
 

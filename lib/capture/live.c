@@ -19,8 +19,8 @@ static uint64_t oldest_whole(uint64_t head, uint64_t capacity)
 	return head < capacity ? 0 : head - capacity + 1;
 }
 
-size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity, size_t record_bytes, uint64_t *next,
-		 uint64_t *dropped, void *to, size_t most)
+size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
+		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most)
 {
 	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
 	uint64_t first = MAX(*next, oldest_whole(head, capacity)), slot = first % capacity, torn;
@@ -46,7 +46,9 @@ static int check_layout(struct live_ring *r, struct rawpmu_error *error)
 
 	memcpy(&header, r->ring, offsetof(struct ring, unused));
 	if (header.version != RING_VERSION)
-		return fail(error, EPROTO, "its format is %u, and this rawpmu reads %d: upgrade the command", header.version, RING_VERSION);
+		return fail(error, EPROTO,
+			    "its format is %u, and this rawpmu reads %d: upgrade the command",
+			    header.version, RING_VERSION);
 	if (header.description_bytes > MIN(DESCRIPTION_MAX_BYTES, r->bytes - RING_PAGE))
 		return fail(error, EBADMSG, "it is damaged");
 	description = malloc(header.description_bytes + 1);
@@ -57,8 +59,9 @@ static int check_layout(struct live_ring *r, struct rawpmu_error *error)
 		return -error->code;
 	r->capacity = header.capacity;
 	r->data_offset = header.data_offset;
-	if (header.record_bytes != record_bytes(&r->stream.layout) || r->data_offset % 8 || r->data_offset > r->bytes ||
-	    r->capacity < 2 || r->capacity > (r->bytes - r->data_offset) / header.record_bytes)
+	if (header.record_bytes != record_bytes(&r->stream.layout) || r->data_offset % 8 ||
+	    r->data_offset > r->bytes || r->capacity < 2 ||
+	    r->capacity > (r->bytes - r->data_offset) / header.record_bytes)
 		return fail(error, EBADMSG, "it is damaged");
 	return 0;
 }
@@ -76,17 +79,20 @@ static void detach(struct live_ring *r)
 }
 
 /* EAGAIN: it is still being made. */
-static int attach(const struct live *live, int directory, struct live_ring *r, struct rawpmu_error *error)
+static int attach(const struct live *live, int directory, struct live_ring *r,
+		  struct rawpmu_error *error)
 {
 	struct stat status;
 	uint64_t magic = 0;
 	void *memory;
 
-	r->fd = openat(directory, r->name, (live->writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	r->fd = openat(directory, r->name,
+		       (live->writable ? O_RDWR : O_RDONLY) | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (r->fd < 0 && errno == ENOENT)
 		return -EAGAIN;
 	if (r->fd < 0 || fstat(r->fd, &status))
-		return fail(error, errno, "%s%s", errno_text(errno), errno == EACCES ? "; run as its user, or as root" : "");
+		return fail(error, errno, "%s%s", errno_text(errno),
+			    errno == EACCES ? "; run as its user, or as root" : "");
 	/* Anyone can make a file in /dev/shm. */
 	if (!S_ISREG(status.st_mode) || (geteuid() && status.st_uid != geteuid()))
 		return fail(error, EACCES, "it is another user's");
@@ -95,7 +101,8 @@ static int attach(const struct live *live, int directory, struct live_ring *r, s
 	if (magic != RING_MAGIC)
 		return fail(error, EBADMSG, "it is no ring");
 	r->bytes = status.st_size;
-	memory = mmap(NULL, r->bytes, PROT_READ | (live->writable ? PROT_WRITE : 0), MAP_SHARED, r->fd, 0);
+	memory = mmap(NULL, r->bytes, PROT_READ | (live->writable ? PROT_WRITE : 0), MAP_SHARED,
+		      r->fd, 0);
 	if (memory == MAP_FAILED)
 		return fail(error, errno, "%s", errno_text(errno));
 	r->ring = memory;
@@ -140,7 +147,8 @@ static bool add_ring(struct live *live, int directory, const char *name, struct 
 	if (!result)
 		choose_start(live, r);
 	else if (result != -EAGAIN && (result != -EACCES || live->pid || live->recorder))
-		set_error(&live->problem, error.code, "cannot read the ring %s/%s: %s", ring_directory(), name, error.text);
+		set_error(&live->problem, error.code, "cannot read the ring %s/%s: %s",
+			  ring_directory(), name, error.text);
 	if (result)
 		detach(r);
 	if (result == -EAGAIN || !array_push(live->rings, live->count, r)) {
@@ -159,10 +167,14 @@ unsigned int live_scan(struct live *live)
 	size_t kept = 0;
 
 	if (!directory) {
-		set_error(&live->problem, errno, "cannot read %s: %s", ring_directory(), errno_text(errno));
+		set_error(&live->problem, errno, "cannot read %s: %s", ring_directory(),
+			  errno_text(errno));
 		return 0;
 	}
-	/* A ring that is done with is remembered while its name is there, so as not to be read twice. */
+	/*
+	 * A ring that is done with is remembered while its name is there, so as not to be read
+	 * twice.
+	 */
 	for (size_t i = 0; i < live->count; i++) {
 		struct live_ring *r = live->rings[i];
 
@@ -193,13 +205,17 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
 
 	if (!r->described)
-		r->number = writer_add_stream(writer, live->run, r->stream.description, r->stream.description_bytes);
+		r->number = writer_add_stream(writer, live->run, r->stream.description,
+					      r->stream.description_bytes);
 	r->described = true;
 	for (bool last = r->ended; (r->next < head || last) && !writer->failure; last = false) {
-		struct passes_payload payload = { .smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED),
-						  .one_in = __atomic_load_n(&r->ring->one_in, __ATOMIC_RELAXED) };
-		size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset, r->capacity, size, &r->next,
-					 &payload.dropped, live->buffer, BATCH_BYTES / size);
+		struct passes_payload payload = {
+			.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED),
+			.one_in = __atomic_load_n(&r->ring->one_in, __ATOMIC_RELAXED)
+		};
+		size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset,
+					 r->capacity, size, &r->next, &payload.dropped,
+					 live->buffer, BATCH_BYTES / size);
 
 		payload.first = r->next - count;
 		writer_add_passes(writer, r->number, &payload, live->buffer, count, size);
@@ -237,7 +253,8 @@ double live_drain(struct live *live, struct capture_writer *writer)
 		/* One that could not be saved is kept for another try. */
 		if (!r->ended || writer->failure)
 			continue;
-		if (live->removes_ended && (!r->id.recorder || live->recorder || kill(r->id.recorder, 0)))
+		if (live->removes_ended &&
+		    (!r->id.recorder || live->recorder || kill(r->id.recorder, 0)))
 			remove_ring(r);
 		detach(r);
 		live->usable--;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Reading the rings of running, or crashed, programs. A reader writes nothing that the writer reads. */
+/*
+ * Reading the rings of running, or crashed, programs. A reader writes nothing that the writer
+ * reads.
+ */
 #ifndef CAPTURE_LIVE_H
 #define CAPTURE_LIVE_H
 
@@ -44,8 +47,11 @@ double live_drain(struct live *live, struct capture_writer *writer);
 void live_describe_again(struct live *live);
 void live_close(struct live *live);
 
-/* Copies up to @most records that are whole, and returns how many. *@next moves past any that were lost. */
-size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity, size_t record_bytes, uint64_t *next,
-		 uint64_t *dropped, void *to, size_t most);
+/*
+ * Copies up to @most records that are whole, and returns how many. *@next moves past any that were
+ * lost.
+ */
+size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
+		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most);
 
 #endif

@@ -21,7 +21,8 @@ static int64_t to_ns(const struct decoder *d, int64_t ticks)
 	return (int64_t)(ns + __builtin_copysign(0.5, ns));
 }
 
-static const int64_t *costs_of(const struct stream *stream, const struct record *record, enum interval interval)
+static const int64_t *costs_of(const struct stream *stream, const struct record *record,
+			       enum interval interval)
 {
 	size_t flavour = record->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE;
 
@@ -38,9 +39,11 @@ static void decode_stages(struct decoder *d, const struct record *record, bool c
 		const int64_t *costs = costs_of(stream, record, interval_of(&layout, stage));
 		int64_t *row = &d->pass.values[(size_t)(1 + stage) * d->region->columns];
 
-		row[0] = to_ns(d, record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
+		row[0] = to_ns(d,
+			       record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
 		for (unsigned int q = 1; q <= counters; q++)
-			row[stream->events[q - 1].column] = record_difference(record, &layout, stage, stage + 1, q) - costs[q];
+			row[stream->events[q - 1].column] =
+				record_difference(record, &layout, stage, stage + 1, q) - costs[q];
 	}
 }
 
@@ -60,7 +63,8 @@ static void decode(struct decoder *d, const struct record *record)
 	struct pass *pass = &d->pass;
 	bool counted;
 
-	pass->flags = record_flags(record, layout, stream->perf) | (ticks >= MOST_TICKS ? RAWPMU_INVALID : 0);
+	pass->flags = record_flags(record, layout, stream->perf) |
+		      (ticks >= MOST_TICKS ? RAWPMU_INVALID : 0);
 	pass->record = record;
 	pass->tag = record->tag;
 	pass->start_tsc = record->tsc[0];
@@ -73,17 +77,20 @@ static void decode(struct decoder *d, const struct record *record)
 
 	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
 	for (unsigned int q = 1; counted && q <= layout->counters; q++)
-		pass->values[stream->events[q - 1].column] = record_difference(record, layout, 0, layout->marks + 1, q) - costs[q];
+		pass->values[stream->events[q - 1].column] =
+			record_difference(record, layout, 0, layout->marks + 1, q) - costs[q];
 	if (record->cursor != cursor_after(layout, layout->marks))
 		return;
 	if (layout->marks && ticks <= UINT32_MAX)
 		decode_stages(d, record, counted);
-	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns; column++)
+	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns;
+	     column++)
 		pass->values[d->region->columns + column] = pass->values[column];
 }
 
-static void visit_chunk(struct decoder *d, const struct selection *selection, const struct passes_payload *payload,
-			size_t bytes, pass_visitor *visit, void *data)
+static void visit_chunk(struct decoder *d, const struct selection *selection,
+			const struct passes_payload *payload, size_t bytes, pass_visitor *visit,
+			void *data)
 {
 	size_t size = record_bytes(&d->stream->layout);
 
@@ -93,12 +100,14 @@ static void visit_chunk(struct decoder *d, const struct selection *selection, co
 	forget_values(d);
 	for (size_t at = sizeof(*payload); at < bytes; at += size, d->pass.sequence++) {
 		decode(d, (const struct record *)((const char *)payload + at));
-		if (!(selection->clean && d->pass.flags) && d->pass.values[0] >= selection->least_ns)
+		if (!(selection->clean && d->pass.flags) &&
+		    d->pass.values[0] >= selection->least_ns)
 			visit(&d->pass, data);
 	}
 }
 
-int each_pass(const struct selection *selection, pass_visitor *visit, void *data, struct rawpmu_error *error)
+int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
+	      struct rawpmu_error *error)
 {
 	const struct capture *capture = selection->capture;
 	struct decoder *d = malloc(sizeof(*d));
@@ -144,7 +153,8 @@ const char *column_name(const struct captured_region *region, unsigned int colum
 
 const char *flag_name(unsigned int bit)
 {
-	static const char *const names[FLAG_COUNT] = { "interrupted", "faulted", "preempted", "migrated", "too_long", "invalid" };
+	static const char *const names[FLAG_COUNT] = { "interrupted", "faulted",  "preempted",
+						       "migrated",    "too_long", "invalid" };
 
 	return names[bit];
 }

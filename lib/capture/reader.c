@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Opening a capture reads every chunk's header. The passes' checksums are checked as they are read. */
+/*
+ * Opening a capture reads every chunk's header. The passes' checksums are checked as they are read.
+ */
 #include "capture/capture.h"
 #include "support/array.h"
 #include "support/text.h"
@@ -8,13 +10,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int damaged(const struct capture *capture, off_t offset, const char *why, struct rawpmu_error *error)
+static int damaged(const struct capture *capture, off_t offset, const char *why,
+		   struct rawpmu_error *error)
 {
-	return fail(error, EBADMSG, "%s is damaged at byte %jd: %s. What comes before that opens if you cut the "
-		    "file there", capture->path, (intmax_t)offset, why);
+	return fail(error, EBADMSG,
+		    "%s is damaged at byte %jd: %s. What comes before that opens if you cut the "
+		    "file there",
+		    capture->path, (intmax_t)offset, why);
 }
 
-static int read_at(const struct capture *capture, off_t offset, void *to, size_t bytes, struct rawpmu_error *error)
+static int read_at(const struct capture *capture, off_t offset, void *to, size_t bytes,
+		   struct rawpmu_error *error)
 {
 	ssize_t got = pread(capture->fd, to, bytes, offset);
 
@@ -29,15 +35,16 @@ int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk
 	int result = read_at(capture, chunk->offset, payload, chunk->bytes, error);
 
 	if (!result && !chunk->verified && checksum(0, payload, chunk->bytes) != chunk->crc)
-		return damaged(capture, chunk->offset - (off_t)sizeof(struct chunk_header), "a chunk fails its checksum", error);
+		return damaged(capture, chunk->offset - (off_t)sizeof(struct chunk_header),
+			       "a chunk fails its checksum", error);
 	chunk->verified = !result;
 	return result;
 }
 
 static bool belong_together(const struct stream *a, const struct stream *b)
 {
-	bool same = !strcmp(a->name, b->name) && a->stage_count == b->stage_count && !strcmp(a->cpu.unit, b->cpu.unit) &&
-		    a->cpu.uarch == b->cpu.uarch;
+	bool same = !strcmp(a->name, b->name) && a->stage_count == b->stage_count &&
+		    !strcmp(a->cpu.unit, b->cpu.unit) && a->cpu.uarch == b->cpu.uarch;
 
 	for (unsigned int i = 0; same && i < a->stage_count; i++)
 		same = !strcmp(a->stages[i], b->stages[i]);
@@ -48,7 +55,9 @@ static int find_column(struct captured_region *region, struct stream *stream, un
 		       struct rawpmu_error *error)
 {
 	struct stream_event *wanted = &stream->events[index];
-	struct event event = { .config = wanted->config, .extra_value = wanted->extra, .has_extra = wanted->extra,
+	struct event event = { .config = wanted->config,
+			       .extra_value = wanted->extra,
+			       .has_extra = wanted->extra,
 			       .modes = wanted->modes };
 
 	for (size_t i = 0; i < region->events.count; i++) {
@@ -59,12 +68,13 @@ static int find_column(struct captured_region *region, struct stream *stream, un
 		for (unsigned int earlier = 0; earlier < index; earlier++)
 			taken |= stream->events[earlier].column == 1 + i;
 		wanted->column = 1 + i;
-		if (!taken && known->config == event.config && known->extra_value == event.extra_value &&
-		    known->modes == event.modes)
+		if (!taken && known->config == event.config &&
+		    known->extra_value == event.extra_value && known->modes == event.modes)
 			return 0;
 	}
 	if (region->events.count == REGION_MAX_EVENTS)
-		return fail(error, E2BIG, "region '%s' has more than the limit of %d events", stream->name, REGION_MAX_EVENTS);
+		return fail(error, E2BIG, "region '%s' has more than the limit of %d events",
+			    stream->name, REGION_MAX_EVENTS);
 	copy_text(event.name, sizeof(event.name), wanted->name);
 	copy_text(event.native, sizeof(event.native), wanted->native);
 	event_apply_rules(&stream->cpu, &event, NULL);
@@ -74,15 +84,20 @@ static int find_column(struct captured_region *region, struct stream *stream, un
 
 static int join_region(struct capture *capture, struct stream *stream, struct rawpmu_error *error)
 {
-	struct captured_region *region, fresh = { .first = stream, .columns = 1, .flags_known = stream->flags_known,
+	struct captured_region *region, fresh = { .first = stream,
+						  .columns = 1,
+						  .flags_known = stream->flags_known,
 						  .rows = 1 + stream->stage_count };
 	int result = 0;
 
-	while (stream->region < capture->region_count && !belong_together(capture->regions[stream->region].first, stream))
+	while (stream->region < capture->region_count &&
+	       !belong_together(capture->regions[stream->region].first, stream))
 		stream->region++;
 	if (stream->region == CAPTURE_MAX_REGIONS)
-		return fail(error, E2BIG, "%s has more than the limit of %d regions", capture->path, CAPTURE_MAX_REGIONS);
-	if (stream->region == capture->region_count && !array_push(capture->regions, capture->region_count, fresh))
+		return fail(error, E2BIG, "%s has more than the limit of %d regions", capture->path,
+			    CAPTURE_MAX_REGIONS);
+	if (stream->region == capture->region_count &&
+	    !array_push(capture->regions, capture->region_count, fresh))
 		return out_of_memory(error);
 	region = &capture->regions[stream->region];
 	region->flags_known &= stream->flags_known;
@@ -91,7 +106,8 @@ static int join_region(struct capture *capture, struct stream *stream, struct ra
 	return result;
 }
 
-static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t start, struct rawpmu_error *error)
+static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t start,
+		      struct rawpmu_error *error)
 {
 	size_t bytes = chunk->bytes - sizeof(struct stream_payload);
 	struct stream_payload payload;
@@ -99,7 +115,8 @@ static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t
 	char *text;
 	int result;
 
-	if (chunk->stream != capture->stream_count || chunk->stream == CAPTURE_MAX_STREAMS || bytes > DESCRIPTION_MAX_BYTES)
+	if (chunk->stream != capture->stream_count || chunk->stream == CAPTURE_MAX_STREAMS ||
+	    bytes > DESCRIPTION_MAX_BYTES)
 		return damaged(capture, start, "a stream is out of order, or past a limit", error);
 	text = malloc(chunk->bytes);
 	stream = calloc(1, sizeof(*stream));
@@ -124,9 +141,11 @@ static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t
 	return join_region(capture, stream, error);
 }
 
-static int add_passes(struct capture *capture, const struct passes_chunk *chunk, off_t start, struct rawpmu_error *error)
+static int add_passes(struct capture *capture, const struct passes_chunk *chunk, off_t start,
+		      struct rawpmu_error *error)
 {
-	struct stream *stream = chunk->stream < capture->stream_count ? capture->streams[chunk->stream] : NULL;
+	struct stream *stream =
+		chunk->stream < capture->stream_count ? capture->streams[chunk->stream] : NULL;
 	size_t bytes = chunk->bytes - sizeof(struct passes_payload);
 	struct captured_region *region;
 	struct passes_payload payload;
@@ -152,7 +171,8 @@ static bool only_zeros_follow(const struct capture *capture, off_t offset)
 {
 	char block[4096];
 
-	for (ssize_t got; (got = pread(capture->fd, block, sizeof(block), offset)) > 0; offset += got)
+	for (ssize_t got; (got = pread(capture->fd, block, sizeof(block), offset)) > 0;
+	     offset += got)
 		if (*block || memcmp(block, block + 1, got - 1) != 0)
 			return false;
 	return true;
@@ -164,7 +184,8 @@ static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error 
 	struct chunk_header header;
 	int result = 0;
 
-	for (; !result && size - at >= (off_t)sizeof(header); at += (off_t)sizeof(header) + header.bytes) {
+	for (; !result && size - at >= (off_t)sizeof(header);
+	     at += (off_t)sizeof(header) + header.bytes) {
 		struct passes_chunk chunk;
 
 		result = read_at(capture, at, &header, sizeof(header), error);
@@ -172,9 +193,14 @@ static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error 
 			return result;
 		if (capture->complete)
 			return damaged(capture, at, "something follows its end", error);
-		if (header.crc != checksum(0, &header, offsetof(struct chunk_header, crc)) || header.bytes > CHUNK_MAX_BYTES)
-			return only_zeros_follow(capture, at) ? 0 : damaged(capture, at, "a chunk's header fails its checksum", error);
-		chunk = (struct passes_chunk){ at + (off_t)sizeof(header), header.stream, header.bytes, header.payload_crc, false };
+		if (header.crc != checksum(0, &header, offsetof(struct chunk_header, crc)) ||
+		    header.bytes > CHUNK_MAX_BYTES)
+			return only_zeros_follow(capture, at) ?
+				       0 :
+				       damaged(capture, at, "a chunk's header fails its checksum",
+					       error);
+		chunk = (struct passes_chunk){ at + (off_t)sizeof(header), header.stream,
+					       header.bytes, header.payload_crc, false };
 		if (size - chunk.offset < header.bytes)
 			break;
 		/* Other types are a later version's additions, which this one can do without. */
@@ -194,19 +220,28 @@ int capture_open(struct capture *capture, int fd, const char *path, struct rawpm
 
 	*capture = (struct capture){ .path = path, .fd = fd };
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return fail(error, EINVAL, "%s is not a regular file, and a capture is read more than once", path);
+		return fail(error, EINVAL,
+			    "%s is not a regular file, and a capture is read more than once", path);
 	if (!status.st_size)
 		return fail(error, ENODATA, "%s is empty: nothing was recorded", path);
 	if (read_at(capture, 0, &header, MIN(sizeof(header), (size_t)status.st_size), error))
 		return -error->code;
 	if (!memcmp(header.magic, "PERFILE2", sizeof(header.magic)))
-		return fail(error, EINVAL, "%s is not a rawpmu capture, but perf's: use `perf report`", path);
+		return fail(error, EINVAL,
+			    "%s is not a rawpmu capture, but perf's: use `perf report`", path);
 	if (memcmp(header.magic, CAPTURE_MAGIC, strlen("RAWPMU")) != 0)
-		return fail(error, EINVAL, "%s is not a rawpmu capture; `rawpmu record` makes one", path);
-	if (header.crc != checksum(0, &header, offsetof(struct capture_header, crc)) || !header.version)
-		return fail(error, EBADMSG, "%s is damaged: its header is cut short or changed, as by a copy in text mode", path);
+		return fail(error, EINVAL, "%s is not a rawpmu capture; `rawpmu record` makes one",
+			    path);
+	if (header.crc != checksum(0, &header, offsetof(struct capture_header, crc)) ||
+	    !header.version)
+		return fail(error, EBADMSG,
+			    "%s is damaged: its header is cut short or changed, as by a copy in "
+			    "text mode",
+			    path);
 	if (header.version > CAPTURE_VERSION)
-		return fail(error, EINVAL, "%s is in format %" PRIu32 ", which is newer than this rawpmu's %d: upgrade rawpmu",
+		return fail(error, EINVAL,
+			    "%s is in format %" PRIu32 ", which is newer than this rawpmu's %d: "
+			    "upgrade rawpmu",
 			    path, header.version, CAPTURE_VERSION);
 	return read_chunks(capture, status.st_size, error);
 }

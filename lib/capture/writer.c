@@ -16,16 +16,20 @@ static void write_parts(struct capture_writer *writer, struct iovec *parts, int 
 		for (; count && (size_t)written >= parts->iov_len; count--)
 			written -= (ssize_t)parts++->iov_len;
 		if (count)
-			*parts = (struct iovec){ (char *)parts->iov_base + written, parts->iov_len - written };
+			*parts = (struct iovec){ (char *)parts->iov_base + written,
+						 parts->iov_len - written };
 	}
 }
 
-static void write_chunk(struct capture_writer *writer, enum chunk_type type, uint32_t stream, const void *head,
-			size_t head_bytes, const void *body, size_t body_bytes)
+static void write_chunk(struct capture_writer *writer, enum chunk_type type, uint32_t stream,
+			const void *head, size_t head_bytes, const void *body, size_t body_bytes)
 {
 	struct chunk_header header = { type, stream, head_bytes + body_bytes,
-				       checksum(checksum(0, head, head_bytes), body, body_bytes), 0 };
-	struct iovec parts[] = { { &header, sizeof(header) }, { (void *)head, head_bytes }, { (void *)body, body_bytes } };
+				       checksum(checksum(0, head, head_bytes), body, body_bytes),
+				       0 };
+	struct iovec parts[] = { { &header, sizeof(header) },
+				 { (void *)head, head_bytes },
+				 { (void *)body, body_bytes } };
 
 	header.crc = checksum(0, &header, offsetof(struct chunk_header, crc));
 	write_parts(writer, parts, ARRAY_SIZE(parts));
@@ -41,7 +45,8 @@ void writer_start(struct capture_writer *writer, int fd)
 	write_parts(writer, &(struct iovec){ &header, sizeof(header) }, 1);
 }
 
-uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const char *description, size_t bytes)
+uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const char *description,
+			   size_t bytes)
 {
 	if (writer->streams == CAPTURE_MAX_STREAMS && !writer->failure)
 		writer->failure = E2BIG;
@@ -50,10 +55,12 @@ uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const ch
 	return writer->streams++;
 }
 
-void writer_add_passes(struct capture_writer *writer, uint32_t stream, const struct passes_payload *payload,
-		       const void *records, size_t count, size_t record_bytes)
+void writer_add_passes(struct capture_writer *writer, uint32_t stream,
+		       const struct passes_payload *payload, const void *records, size_t count,
+		       size_t record_bytes)
 {
-	write_chunk(writer, CHUNK_PASSES, stream, payload, sizeof(*payload), records, count * record_bytes);
+	write_chunk(writer, CHUNK_PASSES, stream, payload, sizeof(*payload), records,
+		    count * record_bytes);
 	if (writer->failure)
 		return;
 	writer->passes += count;

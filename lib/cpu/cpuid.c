@@ -14,15 +14,24 @@
 static const struct {
 	uint32_t leaf, subleaf;
 } kept[] = {
-	{ 0, 0 },	      { 1, 0 },
-	{ 7, 0 },	      { 7, 1 },
-	{ 0xa, 0 },	      { 0xb, 0 },
-	{ 0x1a, 0 },	      { 0x23, 0 },
-	{ 0x23, 1 },	      { HYPERVISOR, 0 },
-	{ EXTENDED, 0 },      { EXTENDED + 1, 0 },
-	{ EXTENDED + 2, 0 },  { EXTENDED + 3, 0 },
-	{ EXTENDED + 4, 0 },  { EXTENDED + 7, 0 },
-	{ EXTENDED + 0x21, 0 }, { EXTENDED + 0x22, 0 },
+	{ 0, 0 },
+	{ 1, 0 },
+	{ 7, 0 },
+	{ 7, 1 },
+	{ 0xa, 0 },
+	{ 0xb, 0 },
+	{ 0x1a, 0 },
+	{ 0x23, 0 },
+	{ 0x23, 1 },
+	{ HYPERVISOR, 0 },
+	{ EXTENDED, 0 },
+	{ EXTENDED + 1, 0 },
+	{ EXTENDED + 2, 0 },
+	{ EXTENDED + 3, 0 },
+	{ EXTENDED + 4, 0 },
+	{ EXTENDED + 7, 0 },
+	{ EXTENDED + 0x21, 0 },
+	{ EXTENDED + 0x22, 0 },
 };
 
 _Static_assert(ARRAY_SIZE(kept) <= ARRAY_SIZE(((struct cpuid_leaves *)0)->of), "too many leaves");
@@ -121,7 +130,8 @@ static void decode_intel(struct cpuid_leaves *leaves, struct cpu *cpu)
 	cpu->width = MIN(perfmon.eax >> 16 & 0xff, 64);
 	cpu->gp = cpu->common_gp = first_counters(perfmon.eax >> 8 & 0xff);
 	cpu->fixed = cpu->common_fixed =
-		(first_counters(perfmon.edx & 0x1f) | (cpu->version >= 5 ? perfmon.ecx : 0)) & 0xffff;
+		(first_counters(perfmon.edx & 0x1f) | (cpu->version >= 5 ? perfmon.ecx : 0)) &
+		0xffff;
 	/* Alder Lake and Raptor Lake report only what both of their core types have. */
 	if (!decode_intel_masks(leaves, cpu) && cpu->hybrid && core_type == CORE_PERFORMANCE &&
 	    cpu->gp == 0x3f && cpu->fixed == 0x7) {

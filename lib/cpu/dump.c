@@ -25,11 +25,14 @@ static int finish_cpu(struct reader *r, struct rawpmu_error *error)
 	if (!r->open)
 		return 0;
 	if (!cpuid_leaf(&r->leaves, 0, 0)->ebx || !cpuid_leaf(&r->leaves, 1, 0)->eax)
-		return fail(error, EINVAL, "the CPU that ends at line %u lacks leaf 0 or 1", r->line);
+		return fail(error, EINVAL, "the CPU that ends at line %u lacks leaf 0 or 1",
+			    r->line);
 	/* Otherwise a dump that was cut short would pass for a CPU with fewer counters. */
 	if (!cpuid_leaf(&r->leaves, 0x80000000, 0)->eax)
-		return fail(error, EINVAL, "the CPU that ends at line %u lacks leaf 0x80000000: "
-			    "the dump is cut short", r->line);
+		return fail(error, EINVAL,
+			    "the CPU that ends at line %u lacks leaf 0x80000000: "
+			    "the dump is cut short",
+			    r->line);
 	if (r->count == DUMP_MAX_CPUS)
 		return fail(error, E2BIG, "more than the limit of %d CPUs", DUMP_MAX_CPUS);
 	if (r->count == r->room) {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Only the kernel knows the TSC's rate, so without the module it is timed against the kernel's clock. */
+/*
+ * Only the kernel knows the TSC's rate, so without the module it is timed against the kernel's
+ * clock.
+ */
 #include "cpu/cpu.h"
 
 #include <time.h>
@@ -42,7 +45,8 @@ uint64_t tsc_measure_khz(void)
 		end = now();
 	while (end.ticks - start.ticks < (start.doubt + end.doubt + 1) * PRECISION &&
 	       end.ns - start.ns < LONGEST_NS);
-	khz = (uint64_t)((double)(end.ticks - start.ticks) * 1e6 / (double)MAX(end.ns - start.ns, 1));
+	khz = (uint64_t)((double)(end.ticks - start.ticks) * 1e6 /
+			 (double)MAX(end.ns - start.ns, 1));
 	khz = MAX(khz, 1);
 	__atomic_store_n(&known, khz, __ATOMIC_RELAXED);
 	return khz;

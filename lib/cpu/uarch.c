@@ -45,7 +45,8 @@ enum uarch uarch_of(const struct cpu *cpu, unsigned int core_type, unsigned int 
 		return amd_uarch(cpu->family, cpu->model);
 	for (size_t i = 0; cpu->model && i < ARRAY_SIZE(intel_models); i++) {
 		if (intel_models[i].family != cpu->family ||
-		    !memchr(intel_models[i].models, (int)cpu->model, sizeof(intel_models[i].models)))
+		    !memchr(intel_models[i].models, (int)cpu->model,
+			    sizeof(intel_models[i].models)))
 			continue;
 		if (core_type != CORE_ATOM)
 			return intel_models[i].big;

@@ -113,13 +113,15 @@ void catalog_encode(const struct cpu *cpu, const struct table_event *entry, stru
 	for (size_t i = 0; entry->fixed < 0 && i < MAX_WAYS && (!i || entry->extra_msrs[i]); i++) {
 		uint64_t config = event->config;
 
-		/* A later MSR goes with the second event code, or else with the next unit-mask bit. */
+		/*
+		 * A later MSR goes with the second event code, or else with the next unit-mask bit.
+		 */
 		if (i && entry->second_code)
 			config = (config & ~0xffULL) | entry->second_code;
 		else
 			config = (config & ~0xff00ULL) | ((config & 0xff00) << i & 0xff00);
-		event->ways[event->way_count++] =
-			(struct way){ config, entry->extra_msrs[i], counters_of(cpu, entry, config) };
+		event->ways[event->way_count++] = (struct way){ config, entry->extra_msrs[i],
+								counters_of(cpu, entry, config) };
 	}
 }
 
@@ -149,21 +151,26 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	char hint[sizeof(error->text)] = "";
 
 	if (software_number(name) >= 0)
-		return fail(error, EOPNOTSUPP, "%s is a software event, which no counter counts; a "
-			    "span's flags report faults, switches and migrations", name);
+		return fail(error, EOPNOTSUPP,
+			    "%s is a software event, which no counter counts; a "
+			    "span's flags report faults, switches and migrations",
+			    name);
 	if (has_prefix(name, "topdown-"))
-		return fail(error, EOPNOTSUPP, "%s comes from PERF_METRICS, which says nothing of a "
-			    "short region; use the metric topdown", name);
+		return fail(error, EOPNOTSUPP,
+			    "%s comes from PERF_METRICS, which says nothing of a "
+			    "short region; use the metric topdown",
+			    name);
 	suggest_names(&catalog->table, &suggestions);
 	if (!append_suggestions(&suggestions, hint, sizeof(hint)) && !catalog->problem.code)
 		append(hint, sizeof(hint), "; `rawpmu list` shows the names");
 	for (char *at = hint; *at && suggestions.best[0] && !strchr(suggestions.best[0], '-'); at++)
 		*at = lower(*at);
 	if (catalog->problem.code)
-		append(hint, sizeof(hint), "%s Only built-in names and raw encodings work, because %s",
+		append(hint, sizeof(hint),
+		       "%s Only built-in names and raw encodings work, because %s",
 		       *hint ? "" : ".", catalog->problem.text);
-	return fail(error, ENOENT, "unknown event '%s' on %s%s", name, uarch_name(catalog->cpu.uarch),
-		    hint);
+	return fail(error, ENOENT, "unknown event '%s' on %s%s", name,
+		    uarch_name(catalog->cpu.uarch), hint);
 }
 
 int catalog_find(struct catalog *catalog, const char *name, struct event *event,
@@ -192,11 +199,15 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 		entry = table_find_event(&catalog->table, name);
 	}
 	if (entry && entry->scope == SCOPE_OTHER_CORE)
-		return fail(error, EOPNOTSUPP, "%s exists only on another core type (%s), and CPU %d is "
-			    "%s (%s)", name, entry->unit, catalog->cpu.number,
-			    uarch_name(catalog->cpu.uarch), catalog->cpu.unit);
+		return fail(error, EOPNOTSUPP,
+			    "%s exists only on another core type (%s), and CPU %d is "
+			    "%s (%s)",
+			    name, entry->unit, catalog->cpu.number, uarch_name(catalog->cpu.uarch),
+			    catalog->cpu.unit);
 	if (entry || has_prefix(name, "unc_"))
-		return fail(error, EOPNOTSUPP, "%s is an uncore event: it belongs to the whole socket, "
-			    "and rdpmc cannot read it; use perf stat -a", name);
+		return fail(error, EOPNOTSUPP,
+			    "%s is an uncore event: it belongs to the whole socket, "
+			    "and rdpmc cannot read it; use perf stat -a",
+			    name);
 	return refuse_unknown(catalog, name, error);
 }

@@ -11,7 +11,10 @@ enum { MODE_USER = 1, MODE_KERNEL = 2 };
 enum { CONFIG_CYCLES_INTEL = 0x3c, CONFIG_CYCLES_AMD = 0x76, CONFIG_INSTRUCTIONS = 0xc0 };
 enum { MSR_OFFCORE = 0x1a6, MSR_OMR = 0x3e0, MSR_LOAD_LATENCY = 0x3f6, MSR_FRONTEND = 0x3f7 };
 
-/* In the config of an event that only `rawpmu stat` accepts. The rest is perf's number, or a generic name's. */
+/*
+ * In the config of an event that only `rawpmu stat` accepts. The rest is perf's number, or a
+ * generic name's.
+ */
 #define CONFIG_SOFTWARE BIT(63)
 #define CONFIG_UNSUPPORTED BIT(62)
 
@@ -36,7 +39,8 @@ struct event {
 	bool paired; /* AMD: takes an even counter and the next one */
 
 	unsigned int group; /* events with the same number, if not 0, share a pass */
-	unsigned int preset; /* likewise, events that give way to each other when counters are few */
+	unsigned int
+		preset; /* likewise, events that give way to each other when counters are few */
 	bool optional; /* gives way to every other event */
 };
 

@@ -43,7 +43,8 @@ int event_find_same(const struct event *events, size_t count, const struct event
 		    bool any_modes)
 {
 	for (size_t i = 0; i < count; i++)
-		if ((any_modes || events[i].modes == event->modes) && count_the_same(&events[i], event))
+		if ((any_modes || events[i].modes == event->modes) &&
+		    count_the_same(&events[i], event))
 			return (int)i;
 	return -1;
 }
@@ -91,7 +92,8 @@ static int parse_suffix(const char *suffix, const char *what, unsigned int *mode
 	if (!*suffix)
 		return 0;
 	if (*suffix != ':' || !parse_modes(suffix + 1, &typed, &precise) || precise)
-		return fail(error, EINVAL, "only :u, :k or :uk can follow a %s, not '%s'", what, suffix);
+		return fail(error, EINVAL, "only :u, :k or :uk can follow a %s, not '%s'", what,
+			    suffix);
 	*modes = typed;
 	return 0;
 }
@@ -123,7 +125,8 @@ static int skip_separator(struct lister *l, bool first, struct rawpmu_error *err
 	if (*l->at == ',' && !first)
 		l->at = skip_space(l->at + 1);
 	if (*l->at == ',')
-		return fail(error, EINVAL, "the event list has an empty item before '%.40s'", l->at);
+		return fail(error, EINVAL, "the event list has an empty item before '%.40s'",
+			    l->at);
 	return 0;
 }
 
@@ -137,7 +140,8 @@ static int parse_group(struct lister *l, unsigned int modes, struct rawpmu_error
 	while (*close && !strchr("{}", *close))
 		close = MAX(end_of_item(close), close + 1);
 	if (*close != '}')
-		return fail(error, EINVAL, "%s", *close ? "groups cannot nest" : "a group lacks its }");
+		return fail(error, EINVAL, "%s",
+			    *close ? "groups cannot nest" : "a group lacks its }");
 	close++;
 	take_item(&close, suffix);
 	result = parse_suffix(suffix, "group", &modes, error);

@@ -28,7 +28,8 @@ static int matches(const char *pattern, const struct cpu *cpu)
 
 	if (!has_prefix(pattern, cpu->vendor))
 		return 0;
-	snprintf(id, sizeof(id), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model, cpu->stepping);
+	snprintf(id, sizeof(id), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model,
+		 cpu->stepping);
 	snprintf(anchored, sizeof(anchored), "^(%.*s)(-[0-9A-F])?$", PATTERN_MAX, pattern);
 	/* Counted repeats can take the compiler for ever, and no real row has one. */
 	if (strlen(pattern) > PATTERN_MAX || strchr(pattern, '{') ||
@@ -74,7 +75,8 @@ static int search(char *text, const char *path, const struct cpu *cpu, char **di
 	}
 	return fail(error, ENOENT,
 		    "%s has no table for %s family %u model %#x; a newer Linux tree may: "
-		    "make events EVENTS=<tree>", path, cpu->vendor, cpu->family, cpu->model);
+		    "make events EVENTS=<tree>",
+		    path, cpu->vendor, cpu->family, cpu->model);
 }
 
 int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *error)
@@ -87,7 +89,8 @@ int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *e
 	if (result == -ENOENT)
 		return fail(error, ENOENT,
 			    "there are no event tables in %s: run `make events`, or set "
-			    "RAWPMU_EVENT_DIR", tables_directory());
+			    "RAWPMU_EVENT_DIR",
+			    tables_directory());
 	if (result)
 		return result;
 	result = search(text, path, cpu, directory, error);

@@ -34,7 +34,8 @@ static const struct preset presets[] = {
 	  "mem_load_uops_l3_miss_retired.remote_fwd_hitm,cache-misses,dTLB-load-misses" },
 	{ "@tail", "One event for each common cause of a slow pass",
 	  "cycles,instructions," L1D_MISSES "|cache-misses,branch-misses,"
-	  "L1-icache-load-misses,cycles:k,ref-cycles,dTLB-load-misses,cache-misses,iTLB-load-misses" },
+	  "L1-icache-load-misses,cycles:k,ref-cycles,dTLB-load-misses,cache-misses,iTLB-load-"
+	  "misses" },
 };
 
 const struct preset *preset_at(size_t index)
@@ -48,7 +49,8 @@ static int add_first_known(struct catalog *catalog, char *choices, unsigned int 
 	struct event event;
 
 	while (choices) {
-		if (event_parse(catalog, strsep(&choices, "|"), modes, &event, NULL) || !event_is_hardware(&event))
+		if (event_parse(catalog, strsep(&choices, "|"), modes, &event, NULL) ||
+		    !event_is_hardware(&event))
 			continue;
 		if (event_find_same(list->events, list->count, &event, false) >= 0)
 			return 0;

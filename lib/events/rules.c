@@ -136,7 +136,8 @@ uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config)
 
 static void add_way(const struct cpu *cpu, struct event *event, uint64_t config, uint32_t msr)
 {
-	event->ways[event->way_count++] = (struct way){ config, msr, counters_by_rule(cpu, config) };
+	event->ways[event->way_count++] =
+		(struct way){ config, msr, counters_by_rule(cpu, config) };
 }
 
 static const struct extra_rule *find_extra_rule(const struct cpu *cpu, uint64_t config, size_t *way)
@@ -162,7 +163,8 @@ static int add_extra_ways(const struct cpu *cpu, struct event *event, struct raw
 	if (!rule)
 		return 0;
 	if (!event->extra_value)
-		return fail(error, EINVAL, "this event counts what an extra MSR selects: add %s=VALUE "
+		return fail(error, EINVAL,
+			    "this event counts what an extra MSR selects: add %s=VALUE "
 			    "inside cpu/.../, or use a name from `rawpmu list`",
 			    rule->first_msr == MSR_FRONTEND ? "frontend" : "offcore_rsp");
 	for (size_t n = 0; n < MAX_WAYS; n++) {
@@ -188,23 +190,27 @@ static void find_twin(const struct cpu *cpu, struct event *event)
 	}
 }
 
-static int check_config(const struct cpu *cpu, const struct event *event, struct rawpmu_error *error)
+static int check_config(const struct cpu *cpu, const struct event *event,
+			struct rawpmu_error *error)
 {
 	uint64_t forbidden = event->config & ~cpu->config_bits;
 	unsigned int code = code_of(cpu, event->config);
 
 	if (forbidden == ANY_THREAD && cpu_is(cpu, ON_INTEL))
-		return fail(error, EOPNOTSUPP, "it needs the AnyThread bit, which would observe the "
+		return fail(error, EOPNOTSUPP,
+			    "it needs the AnyThread bit, which would observe the "
 			    "sibling hardware thread");
 	if (forbidden && cpu->uarch != UARCH_OTHER_VENDOR)
-		return fail(error, ERANGE, "config %#" PRIx64 " sets bits %#" PRIx64 ", which are not "
+		return fail(error, ERANGE,
+			    "config %#" PRIx64 " sets bits %#" PRIx64 ", which are not "
 			    "part of an event on %s (privilege is chosen with :u and :k)",
 			    event->config, forbidden, uarch_name(cpu->uarch));
 	if ((cpu_is(cpu, ON_BIG) && code == INTEL_MEMORY_SAMPLES) ||
 	    (event->way_count && event->ways[0].extra_msr == MSR_LOAD_LATENCY))
 		return fail(error, EOPNOTSUPP, "it counts only while PEBS is sampling");
 	if (cpu_is(cpu, ON_ZEN) && code == AMD_MERGE)
-		return fail(error, EINVAL, "the merge event counts nothing, and is added where needed");
+		return fail(error, EINVAL,
+			    "the merge event counts nothing, and is added where needed");
 	if (cpu_is(cpu, FROM(AMD, BULLDOZER)) && (code & 0xe0) == 0xe0)
 		return fail(error, EOPNOTSUPP, "it is an uncore event of the north bridge");
 	return 0;
@@ -214,11 +220,14 @@ static int check_config(const struct cpu *cpu, const struct event *event, struct
 static int check_pseudo_event(const struct event *event, struct rawpmu_error *error)
 {
 	if (event->config >> 8 >= 0x80 && event->config >> 8 <= 0x87)
-		return fail(error, EOPNOTSUPP, "PERF_METRICS holds 8-bit fractions since its last reset, "
+		return fail(error, EOPNOTSUPP,
+			    "PERF_METRICS holds 8-bit fractions since its last reset, "
 			    "which say nothing of a short region; use the metric topdown");
 	if (!event->config || event->config > 0x1000)
-		return fail(error, EINVAL, "config %#" PRIx64 " has no event code, and a fixed counter "
-			    "takes no counter mask, edge or invert", event->config);
+		return fail(error, EINVAL,
+			    "config %#" PRIx64 " has no event code, and a fixed counter "
+			    "takes no counter mask, edge or invert",
+			    event->config);
 	return 0;
 }
 

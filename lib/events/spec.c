@@ -27,18 +27,19 @@ static const struct field {
 	uint32_t uarchs;
 	unsigned int bits, shift, high_shift;
 } fields[] = {
-	{ "event", ON_AMD, 12, 0, 32 },	 { "event", ~0U, 8, 0, 0 },
+	{ "event", ON_AMD, 12, 0, 32 },	  { "event", ~0U, 8, 0, 0 },
 	{ "umask", ON_INTEL, 16, 8, 40 }, { "umask", ~0U, 8, 8, 0 },
-	{ "edge,e", ~0U, 1, 18, 0 },	 { "any,t", ON_INTEL, 1, 21, 0 },
-	{ "inv,i", ~0U, 1, 23, 0 },	 { "cmask,c", ~0U, 8, 24, 0 },
-	{ "eq", ON_INTEL, 1, 36, 0 },	 { "config", ~0U, 64, 0, 8 },
+	{ "edge,e", ~0U, 1, 18, 0 },	  { "any,t", ON_INTEL, 1, 21, 0 },
+	{ "inv,i", ~0U, 1, 23, 0 },	  { "cmask,c", ~0U, 8, 24, 0 },
+	{ "eq", ON_INTEL, 1, 36, 0 },	  { "config", ~0U, 64, 0, 8 },
 };
 
 bool parse_modes(const char *letters, unsigned int *modes, bool *precise)
 {
 	if (!*letters || letters[strspn(letters, "ukpUKP")])
 		return false;
-	*modes |= (contains(letters, "u") ? MODE_USER : 0) | (contains(letters, "k") ? MODE_KERNEL : 0);
+	*modes |= (contains(letters, "u") ? MODE_USER : 0) |
+		  (contains(letters, "k") ? MODE_KERNEL : 0);
 	*precise |= contains(letters, "p");
 	return true;
 }
@@ -64,8 +65,8 @@ static int set_field(struct spec *s, const struct field *field, const char *key,
 	uint64_t all = UINT64_MAX >> (64 - bits), mask = spread(field, all);
 
 	if (value > all)
-		return fail(error, ERANGE, "%s=%#" PRIx64 " is too wide for the field's %u bit%s", key,
-			    value, bits, bits > 1 ? "s" : "");
+		return fail(error, ERANGE, "%s=%#" PRIx64 " is too wide for the field's %u bit%s",
+			    key, value, bits, bits > 1 ? "s" : "");
 	if (bits < 64 && s->field_mask != UINT64_MAX && s->field_mask & mask &&
 	    (s->field_bits & mask) != spread(field, value))
 		return fail(error, EINVAL, "%s is given twice", key);
@@ -85,11 +86,14 @@ static int set_term(struct spec *s, const char *key, const char *text, struct ra
 	if (same_name(key, "ldlat"))
 		return fail(error, EOPNOTSUPP, "load latency counts only while PEBS is sampling");
 	if (!field && !mode && !extra && !same_name(key, "period"))
-		return fail(error, EINVAL, "unknown term '%s'; the terms are event, umask, cmask, inv, "
-			    "edge, eq, config, offcore_rsp, frontend and name", key);
+		return fail(error, EINVAL,
+			    "unknown term '%s'; the terms are event, umask, cmask, inv, "
+			    "edge, eq, config, offcore_rsp, frontend and name",
+			    key);
 	if (!parse_unsigned(text, 0, &value))
-		return fail(error, EINVAL, "%s needs a decimal or 0x number of at most 64 bits, not '%s'",
-			    key, text);
+		return fail(error, EINVAL,
+			    "%s needs a decimal or 0x number of at most 64 bits, not '%s'", key,
+			    text);
 	if (extra) {
 		s->extra_value = value;
 		s->extra_term = key;
@@ -164,14 +168,16 @@ static int check_pmu(const struct cpu *cpu, const char *pmu, struct rawpmu_error
 	if (is_listed("cpu_core,cpu_atom,cpu_lowpower", ',', pmu))
 		return fail(error, EOPNOTSUPP, "it is for the core type %s, and CPU %d is %s", pmu,
 			    cpu->number, uarch_name(cpu->uarch));
-	return fail(error, EOPNOTSUPP, "%s is not the core's PMU, which is cpu/.../; rdpmc cannot read "
-		    "uncore and other events, so use perf stat for them", pmu);
+	return fail(error, EOPNOTSUPP,
+		    "%s is not the core's PMU, which is cpu/.../; rdpmc cannot read "
+		    "uncore and other events, so use perf stat for them",
+		    pmu);
 }
 
 static int refuse_modifier(const char *text, struct rawpmu_error *error)
 {
-	return fail(error, EINVAL, "unknown modifier '%s'; the modifiers are u, k, uk, c=N, i and e",
-		    text);
+	return fail(error, EINVAL,
+		    "unknown modifier '%s'; the modifiers are u, k, uk, c=N, i and e", text);
 }
 
 static int parse_terms(struct spec *s, char *text, struct rawpmu_error *error)
@@ -212,7 +218,8 @@ static int parse_modifier(struct spec *s, char *part, struct rawpmu_error *error
 }
 
 /* libpfm's EVENT:A:B is both unit masks at once. */
-static int add_umask(struct spec *s, const char *base, const char *umask, struct rawpmu_error *error)
+static int add_umask(struct spec *s, const char *base, const char *umask,
+		     struct rawpmu_error *error)
 {
 	char name[2 * EVENT_NAME_SIZE] = "";
 	struct event more = { 0 };
@@ -224,8 +231,10 @@ static int add_umask(struct spec *s, const char *base, const char *umask, struct
 	result = catalog_find(s->catalog, name, &more, error);
 	if (result)
 		return result;
-	if ((more.config ^ s->event->config) & ~0xff00ULL || more.has_extra || !(more.config & 0xff))
-		return fail(error, EINVAL, "%s and %s cannot share a counter", s->event->native, name);
+	if ((more.config ^ s->event->config) & ~0xff00ULL || more.has_extra ||
+	    !(more.config & 0xff))
+		return fail(error, EINVAL, "%s and %s cannot share a counter", s->event->native,
+			    name);
 	s->field_mask |= 0xff00;
 	s->field_bits |= (s->event->config | more.config) & 0xff00;
 	return 0;
@@ -260,8 +269,8 @@ static void recognise(struct spec *s)
 	for (size_t i = 0; i < table->event_count; i++) {
 		const struct table_event *entry = &table->events[i];
 
-		if (entry->scope == SCOPE_CORE && entry->config == event->config && entry->fixed < 0 &&
-		    !entry->any_thread && !entry->deprecated &&
+		if (entry->scope == SCOPE_CORE && entry->config == event->config &&
+		    entry->fixed < 0 && !entry->any_thread && !entry->deprecated &&
 		    entry->extra_value == event->extra_value) {
 			catalog_encode(&s->catalog->cpu, entry, event);
 			return;
@@ -300,7 +309,8 @@ static int check_extra_term(const struct spec *s, struct rawpmu_error *error)
 	if (frontend != same_name(s->extra_term, "frontend"))
 		return fail(error, EINVAL, "%s does not go with this event", s->extra_term);
 	if (frontend && s->extra_value >> 24)
-		return fail(error, ERANGE, "frontend=%#" PRIx64 " is too wide for the field's 24 bits",
+		return fail(error, ERANGE,
+			    "frontend=%#" PRIx64 " is too wide for the field's 24 bits",
 			    s->extra_value);
 	return 0;
 }
@@ -321,7 +331,8 @@ static int parse(struct spec *s, char *text, unsigned int modes, struct rawpmu_e
 		return fail(error, EINVAL, "it counts neither user nor kernel mode");
 	s->event->modes = modes;
 	if (s->named && !event_is_hardware(s->event))
-		return s->field_mask || s->extra_term ? fail(error, EINVAL, "it takes no terms") : 0;
+		return s->field_mask || s->extra_term ? fail(error, EINVAL, "it takes no terms") :
+							0;
 	apply_overrides(s);
 	result = event_apply_rules(&s->catalog->cpu, s->event, error);
 	return result ? result : check_extra_term(s, error);
@@ -336,8 +347,8 @@ int event_parse(struct catalog *catalog, const char *text, unsigned int default_
 
 	*event = (struct event){ 0 };
 	if (!copy_text(copy, sizeof(copy), text))
-		return fail(error, E2BIG, "'%.40s...' is longer than the limit of %d characters", text,
-			    EVENT_NAME_SIZE - 1);
+		return fail(error, E2BIG, "'%.40s...' is longer than the limit of %d characters",
+			    text, EVENT_NAME_SIZE - 1);
 	copy_text(event->name, sizeof(event->name), text);
 	result = parse(&s, copy, default_modes, error);
 	if (result && error && !contains(error->text, text))

@@ -43,8 +43,11 @@ static bool read_config(const struct json_object *object, struct table_event *ev
 	static const struct {
 		const char *key;
 		unsigned int shift, bits;
-	} fields[] = { { "EdgeDetect", 18, 1 }, { "Invert", 23, 1 }, { "CounterMask", 24, 8 },
-		       { "Equal", 36, 1 }, { "UMaskExt", 40, 8 } };
+	} fields[] = { { "EdgeDetect", 18, 1 },
+		       { "Invert", 23, 1 },
+		       { "CounterMask", 24, 8 },
+		       { "Equal", 36, 1 },
+		       { "UMaskExt", 40, 8 } };
 	uint64_t codes[2], umasks[4], value;
 
 	if (read_numbers(object, "EventCode", 0xfff, codes, 2) < 0 ||
@@ -89,7 +92,8 @@ static bool read_extra(const struct json_object *object, struct table_event *eve
 
 	for (int i = 0; i < count; i++)
 		event->extra_msrs[i] = msrs[i];
-	return count >= 0 && read_numbers(object, "MSRValue", UINT64_MAX, &event->extra_value, 1) >= 0;
+	return count >= 0 &&
+	       read_numbers(object, "MSRValue", UINT64_MAX, &event->extra_value, 1) >= 0;
 }
 
 static enum scope scope_of(const char *unit, const struct cpu *cpu)
@@ -127,8 +131,8 @@ static int add_entry(const struct json_object *object, void *data, struct rawpmu
 	if (event.scope == SCOPE_CORE &&
 	    !(read_config(object, &event) && read_counters(object, &event) &&
 	      read_extra(object, &event)))
-		return fail(error, EBADMSG, "a field of %.100s is missing, or is no number in range",
-			    event.name);
+		return fail(error, EBADMSG,
+			    "a field of %.100s is missing, or is no number in range", event.name);
 	return array_push(table->events, table->event_count, event) ? 0 : out_of_memory(error);
 }
 
@@ -154,12 +158,15 @@ static int load_file(struct table *table, const struct cpu *cpu, const char *nam
 		return result;
 	result = table_add_json(table, cpu, text, error);
 	if (result == -EBADMSG)
-		return fail(error, EBADMSG, "%s is damaged: %s; `make events` fetches it again", path,
-			    error->text);
+		return fail(error, EBADMSG, "%s is damaged: %s; `make events` fetches it again",
+			    path, error->text);
 	return result;
 }
 
-/* metricgroups.json only describes the groups. Editors and archivers leave files that start with a dot. */
+/*
+ * metricgroups.json only describes the groups. Editors and archivers leave files that start with a
+ * dot.
+ */
 static int is_table_file(const struct dirent *entry)
 {
 	const char *suffix = strrchr(entry->d_name, '.');
@@ -180,7 +187,8 @@ static int load_files(struct table *table, const struct cpu *cpu, bool uncore,
 	int count = scandir(table->directory, &files, is_table_file, by_name), result = 0;
 
 	if (count < 0)
-		return fail(error, errno, "cannot read %s: %s", table->directory, errno_text(errno));
+		return fail(error, errno, "cannot read %s: %s", table->directory,
+			    errno_text(errno));
 	for (int i = 0; i < count; i++) {
 		if (!result && has_prefix(files[i]->d_name, "uncore") == uncore)
 			result = load_file(table, cpu, files[i]->d_name, error);

@@ -153,8 +153,9 @@ void rawpmu_leave(struct rawpmu_region *region, uint64_t tag);
 void rawpmu_cancel(struct rawpmu_region *region);
 
 /*
- * Stores the cost of one copy in nanoseconds and then in each event, of which there may be more than
- * there are counters. Returns how many costs there are, or -1. The thread must have no session open.
+ * Stores the cost of one copy in nanoseconds and then in each event, of which there may be more
+ * than there are counters. Returns how many costs there are, or -1. The thread must have no session
+ * open.
  */
 int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts,
 		 struct rawpmu_cost *costs, unsigned int size, struct rawpmu_error *error);

@@ -32,8 +32,8 @@ static int bind(struct binder *b, int at);
 
 static int leaf(struct binder *b, int kind, double number, int input)
 {
-	return expr_add(&b->metric->expr, (struct node){ kind, { input, -1, -1 }, .number = number },
-			b->error);
+	return expr_add(&b->metric->expr,
+			(struct node){ kind, { input, -1, -1 }, .number = number }, b->error);
 }
 
 static int missing(struct binder *b, const struct rawpmu_error *reason)
@@ -60,10 +60,12 @@ static int bind_formula(struct binder *b, const char *name, const char *formula)
 		if (b->references[i].formula == formula)
 			return b->references[i].node != BEING_BOUND ?
 				       b->references[i].node :
-				       fail(b->error, ELOOP, "%s is defined in terms of itself", name);
+				       fail(b->error, ELOOP, "%s is defined in terms of itself",
+					    name);
 	if (slot == MAX_REFERENCES)
 		return fail(b->error, E2BIG, "it refers to more than %d metrics", MAX_REFERENCES);
-	if (!array_push(b->references, b->reference_count, ((struct reference){ formula, BEING_BOUND })))
+	if (!array_push(b->references, b->reference_count,
+			((struct reference){ formula, BEING_BOUND })))
 		return out_of_memory(b->error);
 	node = expr_parse(&b->metric->expr, formula, b->error);
 	if (node >= 0)
@@ -77,7 +79,9 @@ static int bind_literal(struct binder *b, const char *name)
 	const struct cpu *cpu = &b->catalog->cpu;
 
 	if (same_name(name, "#smt_on")) {
-		/* Up to Skylake the other branch needs AnyThread. With an idle sibling both agree. */
+		/*
+		 * Up to Skylake the other branch needs AnyThread. With an idle sibling both agree.
+		 */
 		bool needs_any_thread = cpu_is(cpu, FROM(HASWELL, SKYLAKE));
 
 		b->metric->assumes_idle_sibling |= cpu->smt && needs_any_thread;
@@ -95,7 +99,8 @@ static int bind_event(struct binder *b, const char *name)
 	struct event_list *inputs = &b->metric->inputs;
 	struct rawpmu_error reason;
 	struct event event, as_kernel;
-	const char *suffix = strrchr(name, name[strlen(name) - 1] == 'R' && strchr(name, '/') ? '/' : ':');
+	const char *suffix =
+		strrchr(name, name[strlen(name) - 1] == 'R' && strchr(name, '/') ? '/' : ':');
 	int input;
 
 	if (suffix && !strcmp(suffix + 1, "R"))
@@ -134,7 +139,8 @@ static int bind_name(struct binder *b, const char *name)
 		return leaf(b, NODE_SECONDS, 0, -1);
 	if (same_name(name, "tsc") || has_prefix(name, "msr/tsc/") || has_prefix(name, "msr/tsc,"))
 		return leaf(b, NODE_TICKS, 0, -1);
-	if (!formula && !generic_canonical(name) && metric_lookup(b->catalog, name, b->from_table, &other))
+	if (!formula && !generic_canonical(name) &&
+	    metric_lookup(b->catalog, name, b->from_table, &other))
 		formula = other.formula;
 	return formula ? bind_formula(b, name, formula) : bind_event(b, name);
 }
@@ -167,7 +173,8 @@ static int bind_operator(struct binder *b, struct node node)
 		return expr_add(&b->metric->expr, node, b->error);
 	return leaf(b, NODE_NUMBER,
 		    expr_apply(node.kind, node_at(b, node.operands[0])->number,
-			       node.operands[1] < 0 ? 0 : node_at(b, node.operands[1])->number), -1);
+			       node.operands[1] < 0 ? 0 : node_at(b, node.operands[1])->number),
+		    -1);
 }
 
 static int bind_has_event(struct binder *b, const struct node *argument)
@@ -176,7 +183,8 @@ static int bind_has_event(struct binder *b, const struct node *argument)
 
 	if (argument->kind != NODE_NAME)
 		return fail(b->error, EINVAL, "has_event() takes the name of an event");
-	return leaf(b, NODE_NUMBER, !event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
+	return leaf(b, NODE_NUMBER,
+		    !event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
 }
 
 /* Adds the bound form of a node after those of its operands, and returns its number. */
@@ -186,7 +194,8 @@ static int bind(struct binder *b, int at)
 	int result;
 
 	if (b->depth++ > MAX_DEPTH)
-		return fail(b->error, E2BIG, "its formulas nest deeper than the limit of %d", MAX_DEPTH);
+		return fail(b->error, E2BIG, "its formulas nest deeper than the limit of %d",
+			    MAX_DEPTH);
 	if (node.kind == NODE_NUMBER)
 		result = leaf(b, NODE_NUMBER, node.number, -1);
 	else if (node.kind == NODE_NAME)
@@ -221,8 +230,10 @@ static void settle_modes(struct binder *b)
 		open_inputs |= !metric->inputs.events[i].modes;
 	if (b->typed_modes && !metric->missing.code &&
 	    (metric->modes ? metric->modes != b->typed_modes : open_inputs))
-		set_error(&metric->missing, EOPNOTSUPP, "it would mix privilege levels: only some of its "
-			  "inputs are :%s", modes_name(b->typed_modes));
+		set_error(&metric->missing, EOPNOTSUPP,
+			  "it would mix privilege levels: only some of its "
+			  "inputs are :%s",
+			  modes_name(b->typed_modes));
 	if (b->typed_modes)
 		metric->modes = b->typed_modes;
 }

@@ -18,8 +18,10 @@ static const struct {
 } builtins[] = {
 	{ "ipc", ANY, "instructions / cycles", "Instructions per cycle", "" },
 	{ "cpi", ANY, "cycles / instructions", "Cycles per instruction", "" },
-	{ "frequency-ratio", ANY, "cycles / ref-cycles", "Core frequency over the nominal one", "" },
-	{ "branch-miss-ratio", ANY, "branch-misses / branches", "Share of branches mispredicted", SHARE },
+	{ "frequency-ratio", ANY, "cycles / ref-cycles", "Core frequency over the nominal one",
+	  "" },
+	{ "branch-miss-ratio", ANY, "branch-misses / branches", "Share of branches mispredicted",
+	  SHARE },
 	{ "cache-miss-ratio", ANY, "cache-misses / cache-references",
 	  "Share of requests that missed the last-level cache on Intel, and the L2 on AMD", SHARE },
 	{ "l1d-miss-ratio", ON_ATOM, "mem_load_uops_retired.l1_miss / L1-dcache-loads",
@@ -29,30 +31,35 @@ static const struct {
 	{ "llc-miss-ratio", ANY, "LLC-load-misses / LLC-loads",
 	  "Share of the loads that reached the last-level cache and missed it", SHARE },
 	PER_THOUSAND("branch-mpki", "branch-misses", "Mispredictions"),
-	PER_THOUSAND("cache-mpki", "cache-misses", "Misses of Intel's last-level cache or AMD's L2"),
+	PER_THOUSAND("cache-mpki", "cache-misses",
+		     "Misses of Intel's last-level cache or AMD's L2"),
 	PER_THOUSAND("l1d-mpki", "L1-dcache-load-misses", "L1 data cache misses"),
 	PER_THOUSAND("llc-mpki", "LLC-load-misses", "Loads that missed the last-level cache"),
 	PER_THOUSAND("icache-mpki", "L1-icache-load-misses", "L1 instruction cache misses"),
 	PER_THOUSAND("dtlb-mpki", "dTLB-load-misses", "Data TLB misses"),
 	PER_THOUSAND("itlb-mpki", "iTLB-load-misses", "Instruction TLB misses"),
 	{ "uop-cache-miss-ratio", ON(ZEN2),
-	  "de_dis_uops_from_decoder.decoder_dispatched / de_dis_uops_from_decoder", UOP_CACHE, SHARE },
+	  "de_dis_uops_from_decoder.decoder_dispatched / de_dis_uops_from_decoder", UOP_CACHE,
+	  SHARE },
 	{ "uop-cache-miss-ratio", ON_AMD,
 	  "op_cache_hit_miss.miss / op_cache_hit_miss.all if has_event(op_cache_hit_miss.all) else "
-	  "op_cache_hit_miss.op_cache_miss / op_cache_hit_miss.all_op_cache_accesses", UOP_CACHE, SHARE },
+	  "op_cache_hit_miss.op_cache_miss / op_cache_hit_miss.all_op_cache_accesses",
+	  UOP_CACHE, SHARE },
 	{ "uop-cache-miss-ratio", ANY, "idq.mite_uops / (idq.mite_uops + idq.dsb_uops)", UOP_CACHE,
 	  SHARE },
 	{ "frontend-stall-share", ANY, "stalled-cycles-frontend / cycles",
 	  "Share of cycles in which the front end delivered nothing", SHARE },
 	{ "backend-stall-share", ANY, "stalled-cycles-backend / cycles",
 	  "Share of cycles in which nothing was executed", SHARE },
-	{ "memory-stall-share", ON(HASWELL), "cycle_activity.stalls_ldm_pending / cycles", MEMORY_STALLS,
-	  SHARE },
-	{ "memory-stall-share", FROM(GOLDEN_COVE, PANTHER_COVE), "exe_activity.bound_on_loads / cycles",
+	{ "memory-stall-share", ON(HASWELL), "cycle_activity.stalls_ldm_pending / cycles",
 	  MEMORY_STALLS, SHARE },
+	{ "memory-stall-share", FROM(GOLDEN_COVE, PANTHER_COVE),
+	  "exe_activity.bound_on_loads / cycles", MEMORY_STALLS, SHARE },
 	{ "memory-stall-share", ON_ATOM, "ld_head.any_at_ret / cycles", MEMORY_STALLS, SHARE },
-	{ "memory-stall-share", ON_AMD, "ex_no_retire.load_not_complete / cycles", MEMORY_STALLS, SHARE },
-	{ "memory-stall-share", ANY, "cycle_activity.stalls_mem_any / cycles", MEMORY_STALLS, SHARE },
+	{ "memory-stall-share", ON_AMD, "ex_no_retire.load_not_complete / cycles", MEMORY_STALLS,
+	  SHARE },
+	{ "memory-stall-share", ANY, "cycle_activity.stalls_mem_any / cycles", MEMORY_STALLS,
+	  SHARE },
 };
 
 #define ON_METRICS FROM(SUNNY_COVE, PANTHER_COVE)
@@ -84,7 +91,8 @@ static const struct {
 bool same_metric_name(const char *a, const char *b)
 {
 	for (; *a; a++, b++)
-		if (lower(*a) != lower(*b) && !((*a == '-' || *a == '_') && (*b == '-' || *b == '_')))
+		if (lower(*a) != lower(*b) &&
+		    !((*a == '-' || *a == '_') && (*b == '-' || *b == '_')))
 			return false;
 	return !*b;
 }
@@ -129,7 +137,8 @@ bool metric_lookup(struct catalog *catalog, const char *name, bool table_first,
 		if (same_metric_name(metric->name, name))
 			return true;
 	/* Intel has renamed this node in its newer tables. */
-	return same_metric_name(name, "tma_dram_bound") && metric_lookup(catalog, "tma_l3_miss_bound", true, metric);
+	return same_metric_name(name, "tma_dram_bound") &&
+	       metric_lookup(catalog, "tma_l3_miss_bound", true, metric);
 }
 
 const char *topdown_formula(const struct cpu *cpu, const char *name)

@@ -38,7 +38,8 @@ int metric_match(const struct metric *metric, const struct event *events, size_t
 	if (*absent)
 		return fail(error, ENODATA, "not counted: %s", absent);
 	if (metric->modes)
-		return fail(error, ENODATA, "its inputs were not all counted at the privilege level :%s",
+		return fail(error, ENODATA,
+			    "its inputs were not all counted at the privilege level :%s",
 			    modes_name(metric->modes));
 	return fail(error, ENODATA, "its inputs were counted at different privilege levels");
 }
@@ -75,7 +76,8 @@ static double compute(struct evaluation *e, const struct node *node)
 		return checked(e, e->readings->counts[e->positions[operands[0]]],
 			       e->metric->inputs.events[operands[0]].name, " has no count");
 	case NODE_SECONDS:
-		return checked(e, e->readings->seconds, "the elapsed time", " is not among the counts");
+		return checked(e, e->readings->seconds, "the elapsed time",
+			       " is not among the counts");
 	case NODE_TICKS:
 		return checked(e, e->readings->ticks, "the TSC", " is not among the counts");
 	case NODE_IF:

@@ -84,8 +84,8 @@ static int expected(struct parser *p, const char *what)
 {
 	if (!*p->at)
 		return fail(p->error, EINVAL, "the formula ends where %s should be", what);
-	return fail(p->error, EINVAL, "expected %s at character %td of the formula, at '%.20s'", what,
-		    p->at - p->text + 1, p->at);
+	return fail(p->error, EINVAL, "expected %s at character %td of the formula, at '%.20s'",
+		    what, p->at - p->text + 1, p->at);
 }
 
 static int combine(struct parser *p, int kind, int a, int b, int c)
@@ -96,7 +96,8 @@ static int combine(struct parser *p, int kind, int a, int b, int c)
 		if (node.operands[i] >= 0)
 			node.height = MAX(node.height, p->expr->nodes[node.operands[i]].height + 1);
 	if (node.height > EXPR_MAX_HEIGHT)
-		return fail(p->error, E2BIG, "the formula chains more than the limit of %d operators",
+		return fail(p->error, E2BIG,
+			    "the formula chains more than the limit of %d operators",
 			    EXPR_MAX_HEIGHT);
 	return expr_add(p->expr, node, p->error);
 }
@@ -107,7 +108,8 @@ static bool take(struct parser *p, const char *token)
 
 	p->at = skip_space(p->at);
 	if (strncmp(p->at, token, length) != 0 ||
-	    (is_word_character(*token) && (is_word_character(p->at[length]) || p->at[length] == '.')))
+	    (is_word_character(*token) &&
+	     (is_word_character(p->at[length]) || p->at[length] == '.')))
 		return false;
 	p->at += length;
 	return true;
@@ -124,10 +126,12 @@ static size_t hyphenated_length(const char *at)
 	char name[64];
 	size_t known = 0;
 
-	for (size_t i = 0; i < sizeof(name) - 1 && (is_word_character(at[i]) || at[i] == '-'); i++) {
+	for (size_t i = 0; i < sizeof(name) - 1 && (is_word_character(at[i]) || at[i] == '-');
+	     i++) {
 		name[i] = at[i];
 		name[i + 1] = 0;
-		if (!is_word_character(at[i + 1]) && (generic_canonical(name) || is_builtin_metric(name)))
+		if (!is_word_character(at[i + 1]) &&
+		    (generic_canonical(name) || is_builtin_metric(name)))
 			known = i + 1;
 	}
 	return known;
@@ -143,8 +147,8 @@ static int parse_name(struct parser *p)
 
 	while (p->at < plain_until || is_name_character(*p->at) || (*p->at == '\\' && p->at[1])) {
 		if (length == sizeof(name) - 1)
-			return fail(p->error, E2BIG, "a name is longer than the limit of %zu characters",
-				    length);
+			return fail(p->error, E2BIG,
+				    "a name is longer than the limit of %zu characters", length);
 		p->at += *p->at == '\\';
 		name[length++] = (char)(*p->at == '@' ? '/' : *p->at);
 		p->at++;
@@ -193,8 +197,10 @@ static int parse_operand(struct parser *p)
 
 		if (end != start && !is_name_character(*end)) {
 			p->at = end;
-			return expr_add(p->expr, (struct node){ NODE_NUMBER, { -1, -1, -1 }, .number = number },
-					p->error);
+			return expr_add(
+				p->expr,
+				(struct node){ NODE_NUMBER, { -1, -1, -1 }, .number = number },
+				p->error);
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++, p->at = start)

@@ -44,8 +44,8 @@ static int add_topdown(const struct selection *s, const char *parent, unsigned i
 	char tag[32], group[EVENT_NAME_SIZE];
 	int result = 0;
 
-	snprintf(tag, sizeof(tag), "%sL%u", cpu_is(&s->catalog->cpu, ON_AMD) ? "Pipeline" : "Topdown",
-		 level);
+	snprintf(tag, sizeof(tag), "%sL%u",
+		 cpu_is(&s->catalog->cpu, ON_AMD) ? "Pipeline" : "Topdown", level);
 	snprintf(group, sizeof(group), "%s_group", parent);
 	for (size_t i = 0; level <= deepest && !result && i < table->metric_count; i++) {
 		struct table_metric node = table->metrics[i];
@@ -80,10 +80,13 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	struct table_metric builtin;
 
 	if (topdown_depth(name) && catalog->problem.code)
-		return fail(error, ENOENT, "top-down needs the event tables, but %s", catalog->problem.text);
+		return fail(error, ENOENT, "top-down needs the event tables, but %s",
+			    catalog->problem.text);
 	if (topdown_depth(name))
-		return fail(error, EOPNOTSUPP, "%s has no top-down metrics%s", uarch_name(catalog->cpu.uarch),
-			    cpu_is(&catalog->cpu, ON_AMD) ? ": AMD's start with Zen 4" : " in its table");
+		return fail(error, EOPNOTSUPP, "%s has no top-down metrics%s",
+			    uarch_name(catalog->cpu.uarch),
+			    cpu_is(&catalog->cpu, ON_AMD) ? ": AMD's start with Zen 4" :
+							    " in its table");
 	suggest(&suggestions, "topdown");
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, &builtin); i++)
 		suggest(&suggestions, builtin.name);
@@ -92,9 +95,10 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	if (!append_suggestions(&suggestions, hint, sizeof(hint)))
 		append(hint, sizeof(hint), "; `rawpmu list` shows the names.");
 	if (catalog->problem.code)
-		append(hint, sizeof(hint), " Only built-in metrics work, because %s", catalog->problem.text);
-	return fail(error, ENOENT, "unknown metric '%s' on %s%s", name, uarch_name(catalog->cpu.uarch),
-		    hint);
+		append(hint, sizeof(hint), " Only built-in metrics work, because %s",
+		       catalog->problem.text);
+	return fail(error, ENOENT, "unknown metric '%s' on %s%s", name,
+		    uarch_name(catalog->cpu.uarch), hint);
 }
 
 static int add_named(const struct selection *s, const char *name)
@@ -147,7 +151,8 @@ int metric_list_parse(struct catalog *catalog, const char *text, struct metric_l
 		char name[EVENT_NAME_SIZE];
 		size_t length = 0;
 
-		while (text[length] && text[length] != ',' && skip_space(text + length) == text + length)
+		while (text[length] && text[length] != ',' &&
+		       skip_space(text + length) == text + length)
 			length++;
 		copy_text(name, MIN(length + 1, sizeof(name)), text);
 		text += MAX(length, 1);
@@ -175,8 +180,8 @@ int metric_from_text(struct catalog *catalog, const char *text, struct metric *m
 		return metric_compile(catalog, &source, 0, metric, error);
 	*metric = (struct metric){ 0 };
 	if (topdown_depth(name))
-		return fail(error, EINVAL, "%s is a group; `rawpmu plan -M %s` names its metrics", name,
-			    name);
+		return fail(error, EINVAL, "%s is a group; `rawpmu plan -M %s` names its metrics",
+			    name, name);
 	return refuse_unknown(catalog, name, error);
 }
 
@@ -208,12 +213,14 @@ int metric_list_add_inputs(const struct metric_list *list, unsigned int default_
 
 		for (size_t i = 0; !metric->missing.code && i < metric->inputs.count; i++) {
 			struct event input = metric->inputs.events[i];
-			bool needs_suffix = !input.modes && metric->modes && metric->modes != default_modes;
+			bool needs_suffix = !input.modes && metric->modes &&
+					    metric->modes != default_modes;
 			int found, result;
 
 			input.modes = metric->modes ? metric->modes : default_modes;
 			if (needs_suffix)
-				append(input.name, sizeof(input.name), ":%s", modes_name(input.modes));
+				append(input.name, sizeof(input.name), ":%s",
+				       modes_name(input.modes));
 			found = event_find_same(events->events, events->count, &input, false);
 			result = found < 0 ? event_list_add(events, &input, error) : 0;
 			if (result)

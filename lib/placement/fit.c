@@ -37,7 +37,10 @@ static bool fit_together(const struct event *events, size_t count, const struct 
 static bool has_room(const struct event_list *list, size_t last, const struct counter_set *set)
 {
 	const struct event *event = &list->events[last];
-	/* A preset's kernel-mode event has the suffix in its name. One that the user asked for stays. */
+	/*
+	 * A preset's kernel-mode event has the suffix in its name. One that the user asked for
+	 * stays.
+	 */
 	bool forbidden = set->no_kernel && event->modes & MODE_KERNEL &&
 			 (event->optional || strchr(event->name, ':'));
 	struct event *rivals = forbidden ? NULL : calloc(last + 1, sizeof(*rivals));
@@ -48,7 +51,8 @@ static bool has_room(const struct event_list *list, size_t last, const struct co
 		return false;
 	for (size_t i = 0; i <= last; i++)
 		if (event_is_hardware(&list->events[i]) &&
-		    (event->optional || !list->events[i].preset || list->events[i].preset == event->preset))
+		    (event->optional || !list->events[i].preset ||
+		     list->events[i].preset == event->preset))
 			rivals[count++] = list->events[i];
 	/* Named events that fill a pass by themselves are no reason to empty a preset. */
 	if (!event->optional && !fit_together(rivals, count - 1, set)) {
@@ -102,7 +106,8 @@ static void shrink_to_clash(struct event_list *clash, const struct counter_set *
 		event_list_remove(clash, i);
 		if (!place_events(clash->events, clash->count, set, 1, NULL))
 			continue;
-		memmove(&clash->events[i + 1], &clash->events[i], (clash->count++ - i) * sizeof(kept));
+		memmove(&clash->events[i + 1], &clash->events[i],
+			(clash->count++ - i) * sizeof(kept));
 		clash->events[i] = kept;
 	}
 }
@@ -143,9 +148,12 @@ static int explain_clash(struct event_list *clash, const struct counter_set *set
 		return out_of_memory(error);
 	if (clash->count == 1) {
 		append(why, sizeof(why), "%s", first->way_count ? "gp" : "fixed");
-		append_ranges(why, sizeof(why), first->way_count ? first->ways[0].counters : BIT(first->fixed));
-		return fail(error, ENOSPC, "event '%s' needs %s %s, which this CPU lacks or has in "
-			    "other use", first->name, first->paired ? "a pair of" : "counter", why);
+		append_ranges(why, sizeof(why),
+			      first->way_count ? first->ways[0].counters : BIT(first->fixed));
+		return fail(error, ENOSPC,
+			    "event '%s' needs %s %s, which this CPU lacks or has in "
+			    "other use",
+			    first->name, first->paired ? "a pair of" : "counter", why);
 	}
 	for (size_t i = 0; i < clash->count; i++) {
 		append(names, sizeof(names), "%s%s", i ? ", " : "", clash->events[i].name);
@@ -157,8 +165,10 @@ static int explain_clash(struct event_list *clash, const struct counter_set *set
 		       first->ways[0].extra_msr);
 	else
 		append_shortage(why, sizeof(why), clash, set);
-	return fail(error, ENOSPC, "too many events for one pass: %s clash, because %s. Drop one, or "
-		    "measure in several passes (see `rawpmu plan`)", names, why);
+	return fail(error, ENOSPC,
+		    "too many events for one pass: %s clash, because %s. Drop one, or "
+		    "measure in several passes (see `rawpmu plan`)",
+		    names, why);
 }
 
 /* With several passes allowed, only an event or a group that fits in none can be at fault. */
@@ -179,7 +189,8 @@ int place_or_explain(const struct event_list *list, const struct counter_set *se
 	struct event_list suspects = { .events = calloc(list->count + 1, sizeof(struct event)) };
 	int result = suspects.events ? 0 : out_of_memory(error);
 
-	for (size_t i = 0; !result && i < (max_passes == 1 ? MIN(list->count, 1) : list->count); i++) {
+	for (size_t i = 0; !result && i < (max_passes == 1 ? MIN(list->count, 1) : list->count);
+	     i++) {
 		copy_suspects(list, i, max_passes, &suspects);
 		if (!place_events(suspects.events, suspects.count, set, 1, NULL))
 			result = explain_clash(&suspects, set, error);
@@ -188,5 +199,6 @@ int place_or_explain(const struct event_list *list, const struct counter_set *se
 	if (result)
 		return result;
 	result = (int)place_events(list->events, list->count, set, max_passes, seats);
-	return result ? result : fail(error, ENOSPC, "the events need more than %u passes", max_passes);
+	return result ? result :
+			fail(error, ENOSPC, "the events need more than %u passes", max_passes);
 }

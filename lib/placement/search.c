@@ -26,7 +26,8 @@ struct search {
 	int passes;
 	long work_left;
 	struct choice choices[EVENTS_MAX];
-	uint64_t visited[EVENTS_MAX]; /* for each pass, the slots that this augmentation has tried */
+	uint64_t
+		visited[EVENTS_MAX]; /* for each pass, the slots that this augmentation has tried */
 	int16_t holders[]; /* for each seat: an event, FREE or MERGED */
 };
 
@@ -138,7 +139,8 @@ static bool consistent(const struct search *s, size_t i)
 		if (event->group && other->group == event->group && !together)
 			return false;
 		if (together && uses_extra(event) && uses_extra(other) &&
-		    other->ways[s->choices[j].way].extra_msr == event->ways[choice->way].extra_msr &&
+		    other->ways[s->choices[j].way].extra_msr ==
+			    event->ways[choice->way].extra_msr &&
 		    other->extra_value != event->extra_value)
 			return false;
 	}
@@ -158,8 +160,9 @@ static bool decide(struct search *s, size_t i, int passes_used)
 		return true;
 	event = &s->events[i];
 	choice = &s->choices[i];
-	options = event->paired ? pair_starts(s->set) :
-		  uses_extra(event) ? BIT(event->way_count) - 1 : 1;
+	options = event->paired	    ? pair_starts(s->set) :
+		  uses_extra(event) ? BIT(event->way_count) - 1 :
+				      1;
 
 	for (choice->pass = 0; choice->pass < MIN(passes_used + 1, s->passes); choice->pass++) {
 		for_each_bit(option, options) {
@@ -183,7 +186,9 @@ static uint32_t lowest_msr(const struct event *event)
 	return msr;
 }
 
-/* The matching knows nothing of MSRs and pairs, so the search would find these bounds the hard way. */
+/*
+ * The matching knows nothing of MSRs and pairs, so the search would find these bounds the hard way.
+ */
 static unsigned int least_passes(const struct event *events, size_t count,
 				 const struct counter_set *set)
 {
@@ -194,7 +199,8 @@ static unsigned int least_passes(const struct event *events, size_t count,
 
 		pairs += events[i].paired;
 		for (size_t j = 0; j <= i && uses_extra(&events[i]); j++) {
-			bool rival = uses_extra(&events[j]) && events[j].way_count <= events[i].way_count &&
+			bool rival = uses_extra(&events[j]) &&
+				     events[j].way_count <= events[i].way_count &&
 				     lowest_msr(&events[j]) == lowest_msr(&events[i]);
 
 			for (size_t k = 0; k < j && rival; k++)
@@ -203,7 +209,8 @@ static unsigned int least_passes(const struct event *events, size_t count,
 			values += rival;
 		}
 		if (values)
-			least = MAX(least, (values + events[i].way_count - 1) / events[i].way_count);
+			least = MAX(least,
+				    (values + events[i].way_count - 1) / events[i].way_count);
 	}
 	return pair_room ? MAX(least, (pairs + pair_room - 1) / pair_room) : least;
 }
@@ -237,7 +244,8 @@ unsigned int place_events(const struct event *events, size_t count, const struct
 	s->events = events;
 	s->count = count;
 	s->set = set;
-	for (s->passes = (int)least_passes(events, count, set); s->passes <= (int)limit; s->passes++) {
+	for (s->passes = (int)least_passes(events, count, set); s->passes <= (int)limit;
+	     s->passes++) {
 		for (size_t i = 0; i < count; i++)
 			s->choices[i] = (struct choice){ OPEN, OPEN, OPEN, 0 };
 		s->work_left = WORK_LIMIT;

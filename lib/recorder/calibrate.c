@@ -12,16 +12,16 @@ void called_mark(struct rawpmu_region *region) SYMBOL("rawpmu_mark");
 void called_leave(struct rawpmu_region *region, uint64_t tag) SYMBOL("rawpmu_leave");
 
 /* The last statement keeps the call before it from being a tail call. */
-#define EMPTY_PASS(name, prefix, marks)                 \
-	static void name(struct rawpmu_region *region)  \
-	{                                               \
-		prefix##enter(region);                  \
-		if ((marks) > 0)                        \
-			prefix##mark(region);           \
-		if ((marks) > 1)                        \
-			prefix##mark(region);           \
-		prefix##leave(region, 0);               \
-		__asm__ volatile("");                   \
+#define EMPTY_PASS(name, prefix, marks)                \
+	static void name(struct rawpmu_region *region) \
+	{                                              \
+		prefix##enter(region);                 \
+		if ((marks) > 0)                       \
+			prefix##mark(region);          \
+		if ((marks) > 1)                       \
+			prefix##mark(region);          \
+		prefix##leave(region, 0);              \
+		__asm__ volatile("");                  \
 	}
 EMPTY_PASS(inline_0, rawpmu_, 0)
 EMPTY_PASS(inline_1, rawpmu_, 1)
@@ -43,7 +43,7 @@ struct medians {
 static int measure(struct region *region, int flavour, unsigned int marks, struct medians *medians,
 		   struct rawpmu_error *error)
 {
-	int64_t (*samples)[QUANTITIES][SAMPLES] = calloc(POINTS, sizeof(*samples));
+	int64_t(*samples)[QUANTITIES][SAMPLES] = calloc(POINTS, sizeof(*samples));
 	const struct record *record = &region->hot->record;
 	struct record_layout layout = region->layout;
 	size_t taken = 0;
@@ -56,21 +56,26 @@ static int measure(struct region *region, int flavour, unsigned int marks, struc
 		if (attempt < 0 || record_flags(record, &layout, region->session->hot->is_perf))
 			continue;
 		for (unsigned int row = 0; row <= marks + 1; row++)
-			for (unsigned int q = 0; q <= (row && marks ? layout.mark_counters : layout.counters); q++)
-				samples[row][q][taken] = record_difference(record, &layout, row ? row - 1 : 0, row ? row : marks + 1, q);
+			for (unsigned int q = 0;
+			     q <= (row && marks ? layout.mark_counters : layout.counters); q++)
+				samples[row][q][taken] =
+					record_difference(record, &layout, row ? row - 1 : 0,
+							  row ? row : marks + 1, q);
 		taken++;
 	}
 	for (unsigned int row = 0; row < POINTS; row++)
 		for (unsigned int q = 0; q < QUANTITIES; q++)
 			medians->of[row][q] = median(samples[row][q], taken);
 	free(samples);
-	return taken ? 0 : fail(error, EAGAIN, "no pass was clean, so the probes cannot be calibrated: the "
-				"thread is off its CPU, or the counters were taken away");
+	return taken ? 0 :
+		       fail(error, EAGAIN,
+			    "no pass was clean, so the probes cannot be calibrated: the "
+			    "thread is off its CPU, or the counters were taken away");
 }
 
 static int calibrate_flavour(struct region *region, int flavour, struct rawpmu_error *error)
 {
-	int64_t (*costs)[QUANTITIES] = region->costs.of[flavour];
+	int64_t(*costs)[QUANTITIES] = region->costs.of[flavour];
 	unsigned int marks = region->layout.marks, measured = MIN(marks, MOST_MARKS);
 	struct medians fewer = { 0 }, most;
 	int result = measure(region, flavour, measured, &most, error);
@@ -78,7 +83,8 @@ static int calibrate_flavour(struct region *region, int flavour, struct rawpmu_e
 	if (!result && marks > measured)
 		result = measure(region, flavour, measured - 1, &fewer, error);
 	for (unsigned int q = 0; q < QUANTITIES && !result; q++) {
-		costs[INTERVAL_PASS][q] = most.of[0][q] + (int64_t)(marks - measured) * (most.of[0][q] - fewer.of[0][q]);
+		costs[INTERVAL_PASS][q] = most.of[0][q] + (int64_t)(marks - measured) *
+								  (most.of[0][q] - fewer.of[0][q]);
 		costs[INTERVAL_FIRST][q] = most.of[1][q];
 		costs[INTERVAL_MIDDLE][q] = measured == MOST_MARKS ? most.of[2][q] : 0;
 		costs[INTERVAL_LAST][q] = most.of[measured + 1][q];

@@ -29,7 +29,8 @@ static void restart(struct region *region, struct rawpmu_error *outcome)
 		return;
 	region->one_in = __atomic_load_n(&old->one_in, __ATOMIC_RELAXED);
 	if (region_start(region, __atomic_load_n(&old->on, __ATOMIC_RELAXED), outcome))
-		session_note(region->session, "region '%s' is no longer recorded: %s", region->name, outcome->text);
+		session_note(region->session, "region '%s' is no longer recorded: %s", region->name,
+			     outcome->text);
 	__atomic_store_n(&old->finished, true, __ATOMIC_RELEASE);
 }
 
@@ -52,11 +53,13 @@ void regions_try_change(struct session *s)
 		region_count_smis(region, false);
 	}
 	session_change_events(s, events, &outcome);
-	for (struct region *region = s->regions; s->changed_at != changed_at && region; region = region->next)
+	for (struct region *region = s->regions; s->changed_at != changed_at && region;
+	     region = region->next)
 		restart(region, &outcome);
 	/* Only now, so that whoever asked finds every new ring. */
 	for (struct region *region = s->regions; region; region = region->next) {
-		struct ring *asked = region->previous.ring ? region->previous.ring : region->file.ring;
+		struct ring *asked = region->previous.ring ? region->previous.ring :
+							     region->file.ring;
 
 		if (asked)
 			answer(asked, __atomic_load_n(&asked->request, __ATOMIC_ACQUIRE), &outcome);
@@ -78,7 +81,8 @@ int rawpmu_sync_(struct rawpmu_region *hot)
 	region->one_in = __atomic_load_n(&control->one_in, __ATOMIC_RELAXED);
 	hot->skip = 0;
 	hot->fast = region->one_in <= 1 && (uint8_t)hot->opening == PATH_FOUR ? hot->seen : 0;
-	region->change_waits = __atomic_load_n(&control->request, __ATOMIC_ACQUIRE) != control->answered;
+	region->change_waits = __atomic_load_n(&control->request, __ATOMIC_ACQUIRE) !=
+			       control->answered;
 	region_set_limit(region);
 	if (region->change_waits)
 		regions_try_change(region->session);

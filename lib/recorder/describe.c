@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Everything that a reader needs to make sense of a ring's records. docs/capture-format.md lists the keys. */
+/*
+ * Everything that a reader needs to make sense of a ring's records. docs/capture-format.md lists
+ * the keys.
+ */
 #include "recorder/region.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -23,16 +26,20 @@ enum { BUILD_ID_MAX = 64 };
 static int find_build_id(struct dl_phdr_info *object, size_t size, void *hex)
 {
 	(void)size;
-	for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-		const unsigned char *at = (const unsigned char *)(object->dlpi_addr + segment->p_vaddr);
+	for (const ElfW(Phdr) *segment = object->dlpi_phdr;
+	     segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
+		const unsigned char *at =
+			(const unsigned char *)(object->dlpi_addr + segment->p_vaddr);
 		const unsigned char *end = at + segment->p_memsz;
 
 		while (segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= end) {
 			const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
-			const unsigned char *value = at + sizeof(*note) + (note->n_namesz + 3) / 4 * 4;
+			const unsigned char *value =
+				at + sizeof(*note) + (note->n_namesz + 3) / 4 * 4;
 
 			at = value + (note->n_descsz + 3) / 4 * 4;
-			if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof("GNU") || at > end)
+			if (note->n_type != NT_GNU_BUILD_ID || note->n_namesz != sizeof("GNU") ||
+			    at > end)
 				continue;
 			for (size_t i = 0; i < note->n_descsz; i++)
 				append(hex, 2 * BUILD_ID_MAX + 1, "%02x", value[i]);
@@ -67,7 +74,8 @@ static void put_microcode(FILE *out, int cpu)
 	char line[256];
 	FILE *info = NULL;
 
-	if (!read_setting(line, sizeof(line), "/sys/devices/system/cpu/cpu%d/microcode/version", cpu))
+	if (!read_setting(line, sizeof(line), "/sys/devices/system/cpu/cpu%d/microcode/version",
+			  cpu))
 		info = fopen("/proc/cpuinfo", "re");
 	for (int lines = 0; info && !has_prefix(line, "microcode"); lines++) {
 		if (lines == 16 || !fgets(line, sizeof(line), info)) {
@@ -96,7 +104,11 @@ static void put_cpu(FILE *out, const struct session *s)
 	put(out, "cpu.core_type=%s", cpu->hybrid ? cpu->unit : "");
 	put(out, "cpu.smt=%d", cpu->smt);
 	put_microcode(out, cpu->number);
-	put(out, "pmu=%s", cpu->emulated ? "emulated" : !s->counters ? "none" : cpu->hypervisor ? "virtual" : "physical");
+	put(out, "pmu=%s",
+	    cpu->emulated   ? "emulated" :
+	    !s->counters    ? "none" :
+	    cpu->hypervisor ? "virtual" :
+			      "physical");
 }
 
 static void put_events(FILE *out, const struct session *s)
@@ -118,7 +130,8 @@ static void put_costs(FILE *out, const struct region *region)
 	for (int flavour = 0; flavour < FLAVOURS; flavour++)
 		for (int interval = 0; interval < INTERVALS; interval++)
 			for (unsigned int q = 0; q <= region->layout.counters; q++)
-				fprintf(out, "%s%" PRId64, flavour || interval || q ? " " : "", region->costs.of[flavour][interval][q]);
+				fprintf(out, "%s%" PRId64, flavour || interval || q ? " " : "",
+					region->costs.of[flavour][interval][q]);
 	fputc(0, out);
 }
 

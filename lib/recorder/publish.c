@@ -33,13 +33,16 @@ void region_count_smis(struct region *region, bool afresh)
 	const volatile struct rawpmu_page *page = hot_word_page(s->hot);
 	struct ring *ring = region->file.ring;
 
-	if (!ring || s->backend != &module_backend || !(s->claim.features & RAWPMU_FEATURE_SMI_COUNT))
+	if (!ring || s->backend != &module_backend ||
+	    !(s->claim.features & RAWPMU_FEATURE_SMI_COUNT))
 		return;
 	if (afresh)
-		ioctl(s->fds[0], RAWPMU_IOC_READ, &(struct rawpmu_read){ .size = sizeof(struct rawpmu_read) });
+		ioctl(s->fds[0], RAWPMU_IOC_READ,
+		      &(struct rawpmu_read){ .size = sizeof(struct rawpmu_read) });
 	if (ring->smis == NO_SMI_COUNT)
 		region->first_smi_count = page->smi_count;
-	__atomic_store_n(&ring->smis, (uint32_t)(page->smi_count - region->first_smi_count), __ATOMIC_RELAXED);
+	__atomic_store_n(&ring->smis, (uint32_t)(page->smi_count - region->first_smi_count),
+			 __ATOMIC_RELAXED);
 }
 
 static bool any_change_waits(const struct session *s)
@@ -56,7 +59,8 @@ void region_set_limit(struct region *region)
 	const struct ring *ring = region->file.ring;
 
 	hot->limit = hot->head;
-	if (ring && region->one_in <= 1 && !region->threshold_ticks && !any_change_waits(region->session))
+	if (ring && region->one_in <= 1 && !region->threshold_ticks &&
+	    !any_change_waits(region->session))
 		hot->limit += MIN(region->wraps_at - 1 - hot->head, RECORDS_BETWEEN_CHORES);
 }
 
@@ -72,18 +76,23 @@ static uint64_t passes_to_skip(struct region *region)
 static void report_if_slow(const struct region *region, const struct record *record)
 {
 	const struct session *s = region->session;
-	const int64_t *costs = region->costs.of[!!(record->word[1] & WORD_OUT_OF_LINE)][INTERVAL_PASS];
-	int64_t ticks = (int64_t)(record->tsc[1] - record->tsc[0]) - costs[0], counts[RAWPMU_MAX_COUNTERS];
+	const int64_t *costs =
+		region->costs.of[!!(record->word[1] & WORD_OUT_OF_LINE)][INTERVAL_PASS];
+	int64_t ticks = (int64_t)(record->tsc[1] - record->tsc[0]) - costs[0],
+		counts[RAWPMU_MAX_COUNTERS];
 	unsigned int flags;
 
 	if (ticks <= (int64_t)region->threshold_ticks)
 		return;
 	flags = record_flags(record, &region->layout, s->hot->is_perf);
 	for (unsigned int i = 0; i < RAWPMU_MAX_COUNTERS; i++)
-		counts[i] = i >= s->counters || !counts_hold(s->hot->is_perf, flags) ? RAWPMU_NO_COUNT :
-			record_difference(record, &region->layout, 0, region->layout.marks + 1, 1 + i) - costs[1 + i];
-	STAP_PROBE6(rawpmu, slow_pass, (const char *)region->name, record->tag, ticks_to_ns(ticks, s->tsc_khz), flags,
-		    (const int64_t *)counts, s->counters);
+		counts[i] = i >= s->counters || !counts_hold(s->hot->is_perf, flags) ?
+				    RAWPMU_NO_COUNT :
+				    record_difference(record, &region->layout, 0,
+						      region->layout.marks + 1, 1 + i) -
+					    costs[1 + i];
+	STAP_PROBE6(rawpmu, slow_pass, (const char *)region->name, record->tag,
+		    ticks_to_ns(ticks, s->tsc_khz), flags, (const int64_t *)counts, s->counters);
 }
 
 static __attribute__((noinline)) void publish_with_chores(struct rawpmu_region *hot)

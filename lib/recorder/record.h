@@ -38,7 +38,10 @@ static inline uint32_t record_bytes(const struct record_layout *layout)
 	return (sizeof(struct record) + cursor_after(layout, layout->marks) + 7) / 8 * 8;
 }
 
-/* What the probes themselves add to a stage, which depends on the probes at its ends, and to a pass. */
+/*
+ * What the probes themselves add to a stage, which depends on the probes at its ends, and to a
+ * pass.
+ */
 enum interval { INTERVAL_PASS, INTERVAL_FIRST, INTERVAL_MIDDLE, INTERVAL_LAST, INTERVALS };
 enum { QUANTITIES = 1 + RAWPMU_MAX_COUNTERS }; /* ticks, and then the counters */
 
@@ -52,8 +55,9 @@ static inline enum interval interval_of(const struct record_layout *layout, unsi
 }
 
 /* A quantity's reading at a point: 0 is enter, then come the marks, and then leave. */
-static inline uint32_t record_reading(const struct record *record, const struct record_layout *layout,
-				      unsigned int point, unsigned int quantity)
+static inline uint32_t record_reading(const struct record *record,
+				      const struct record_layout *layout, unsigned int point,
+				      unsigned int quantity)
 {
 	const uint32_t *after = (const uint32_t *)(record + 1);
 
@@ -62,21 +66,24 @@ static inline uint32_t record_reading(const struct record *record, const struct 
 	return quantity ? after[2 * (quantity - 1) + !!point] : (uint32_t)record->tsc[!!point];
 }
 
-static inline int64_t record_difference(const struct record *record, const struct record_layout *layout,
-					unsigned int from, unsigned int to, unsigned int quantity)
+static inline int64_t record_difference(const struct record *record,
+					const struct record_layout *layout, unsigned int from,
+					unsigned int to, unsigned int quantity)
 {
 	return (uint32_t)(record_reading(record, layout, to, quantity) -
 			  record_reading(record, layout, from, quantity));
 }
 
-static inline unsigned int record_flags(const struct record *record, const struct record_layout *layout, bool perf)
+static inline unsigned int record_flags(const struct record *record,
+					const struct record_layout *layout, bool perf)
 {
 	unsigned int flags = flags_between(perf, record->word[0], record->word[1]);
 	uint64_t ticks = record->tsc[1] - record->tsc[0];
 
 	if (record->cursor != cursor_after(layout, layout->marks) || (int64_t)ticks < 0)
 		return flags | RAWPMU_INVALID;
-	if ((layout->counters && ticks > UINT32_MAX / MOST_PER_TICK) || (layout->marks && ticks > UINT32_MAX))
+	if ((layout->counters && ticks > UINT32_MAX / MOST_PER_TICK) ||
+	    (layout->marks && ticks > UINT32_MAX))
 		flags |= RAWPMU_TOO_LONG;
 	return flags;
 }

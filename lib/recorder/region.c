@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 #include <x86intrin.h>
 
-#define AT(member, offset) _Static_assert(offsetof(struct rawpmu_region, member) == (offset), #member)
+#define AT(member, offset) \
+	_Static_assert(offsetof(struct rawpmu_region, member) == (offset), #member)
 AT(word, 416);
 AT(fast, 424);
 AT(seen, 428);
@@ -23,14 +24,16 @@ AT(record.mark_path, 505);
 AT(record.cursor, 508);
 AT(marks, 512);
 _Static_assert(sizeof(struct rawpmu_region) <= REGION_PRIVATE_BYTES &&
-	       REGION_PRIVATE_BYTES + offsetof(struct ring, on) == 69696, "the probes read it there");
+		       REGION_PRIVATE_BYTES + offsetof(struct ring, on) == 69696,
+	       "the probes read it there");
 
 static struct pool pool = { .private_bytes = REGION_PRIVATE_BYTES };
 
 static uint64_t path_for(const struct session *s, unsigned int counters)
 {
 	/* A mark that reads no counter has no use for perf's pages. */
-	if (s->fence != RAWPMU_FENCE_LFENCE || counters > LADDER_COUNTERS || (s->hot->is_perf && counters))
+	if (s->fence != RAWPMU_FENCE_LFENCE || counters > LADDER_COUNTERS ||
+	    (s->hot->is_perf && counters))
 		return PATH_GENERAL;
 	return PATH_TSC - counters;
 }
@@ -42,8 +45,10 @@ void region_aim(struct region *region, const struct record_layout *layout)
 
 	memcpy(hot->as_session, s->hot, sizeof(hot->as_session));
 	hot->word = hot_word_page(s->hot);
-	hot->opening = (!layout->counters && s->backend->flags_known ? PATH_GENERAL : path_for(s, layout->counters)) | path_for(s, layout->mark_counters) << 8 |
-		       (uint64_t)cursor_after(layout, 0) << 32;
+	hot->opening =
+		(!layout->counters && s->backend->flags_known ? PATH_GENERAL :
+								path_for(s, layout->counters)) |
+		path_for(s, layout->mark_counters) << 8 | (uint64_t)cursor_after(layout, 0) << 32;
 	hot->stride = mark_bytes(layout);
 	hot->record_words = record_bytes(layout) / 8;
 }
@@ -73,9 +78,10 @@ static int create_ring(struct region *region, struct rawpmu_error *error)
 {
 	size_t bytes;
 	char *description = region_describe(region, &bytes);
-	int result = description ? ring_create(&region->file, ring_bytes_for(region), record_bytes(&region->layout),
-					       description, bytes, error) :
-				   out_of_memory(error);
+	int result = description ?
+			     ring_create(&region->file, ring_bytes_for(region),
+					 record_bytes(&region->layout), description, bytes, error) :
+			     out_of_memory(error);
 
 	free(description);
 	return result;
@@ -102,12 +108,14 @@ int region_start(struct region *region, bool on, struct rawpmu_error *error)
 
 	region->file.ring->on = on;
 	region->file.ring->one_in = region->one_in;
-	region->threshold_ticks = (uint64_t)((double)region->opts.threshold_ns * (double)s->tsc_khz / 1e6);
+	region->threshold_ticks =
+		(uint64_t)((double)region->opts.threshold_ns * (double)s->tsc_khz / 1e6);
 	region_aim(region, &region->layout);
 	region->capacity = region->wraps_at = region->file.ring->capacity;
 	region->data_offset = region->file.ring->data_offset;
 	hot->slot = (char *)region->file.ring + region->data_offset;
-	if (mmap(control_of(hot), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, region->file.fd, 0) == MAP_FAILED) {
+	if (mmap(control_of(hot), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+		 region->file.fd, 0) == MAP_FAILED) {
 		detach(hot);
 		ring_finish(&region->file);
 		return out_of_memory(error);
@@ -138,7 +146,8 @@ void regions_close(struct session *s)
 	}
 }
 
-static int set_name(char *to, const char *name, size_t length, const char *what, struct rawpmu_error *error)
+static int set_name(char *to, const char *name, size_t length, const char *what,
+		    struct rawpmu_error *error)
 {
 	char *copy = strndup(name, length), *trimmed = copy ? trim(copy) : NULL;
 	int result = 0;
@@ -148,7 +157,8 @@ static int set_name(char *to, const char *name, size_t length, const char *what,
 	else if (!*trimmed)
 		result = fail(error, EINVAL, "a %s needs a name", what);
 	else if (!copy_text(to, NAME_MAX_BYTES + 1, trimmed))
-		result = fail(error, ENAMETOOLONG, "the name of %s '%.40s...' is longer than the limit of %d bytes",
+		result = fail(error, ENAMETOOLONG,
+			      "the name of %s '%.40s...' is longer than the limit of %d bytes",
 			      what, trimmed, NAME_MAX_BYTES);
 	free(copy);
 	return result;
@@ -162,7 +172,8 @@ static int set_stages(struct region *region, const char *list, struct rawpmu_err
 		int result;
 
 		if (region->stage_count == RAWPMU_MAX_STAGES)
-			return fail(error, E2BIG, "too many stages: the limit is %d", RAWPMU_MAX_STAGES);
+			return fail(error, E2BIG, "too many stages: the limit is %d",
+				    RAWPMU_MAX_STAGES);
 		result = set_name(name, list, length, "stage", error);
 		if (result)
 			return result;
@@ -185,13 +196,19 @@ static int read_arguments(struct region *region, const char *name, const char *s
 		return result;
 	if (opts->flags & ~(RAWPMU_REGION_TSC_MARKS | RAWPMU_REGION_OFF))
 		return fail(error, EINVAL, "opts.flags has unknown bits: %#x", opts->flags);
-	if (opts->ring_bytes && (opts->ring_bytes < RING_LEAST_BYTES || opts->ring_bytes > RING_MOST_BYTES))
-		return fail(error, EINVAL, "opts.ring_bytes is %zu, and must be from 64 KiB to 4 GiB", opts->ring_bytes);
+	if (opts->ring_bytes &&
+	    (opts->ring_bytes < RING_LEAST_BYTES || opts->ring_bytes > RING_MOST_BYTES))
+		return fail(error, EINVAL,
+			    "opts.ring_bytes is %zu, and must be from 64 KiB to 4 GiB",
+			    opts->ring_bytes);
 	result = set_name(region->name, name ? name : "", SIZE_MAX, "region", error);
 	return result || !stages ? result : set_stages(region, stages, error);
 }
 
-/* Asking again gives the same region, so a function can ask for it on its first call in each thread. */
+/*
+ * Asking again gives the same region, so a function can ask for it on its first call in each
+ * thread.
+ */
 static int find_or_start(struct session *s, struct region *region, struct rawpmu_region **hot,
 			 struct rawpmu_error *error)
 {
@@ -201,7 +218,8 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 		if (strcmp(other->name, region->name) != 0)
 			continue;
 		if (memcmp(other->stages, region->stages, sizeof(region->stages)) != 0)
-			return fail(error, EEXIST, "region '%s' exists already, with other stages", region->name);
+			return fail(error, EEXIST, "region '%s' exists already, with other stages",
+				    region->name);
 		*hot = other->hot;
 		return 0;
 	}
@@ -224,7 +242,8 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 }
 
 struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, const char *stages,
-					 const struct rawpmu_region_opts *opts, struct rawpmu_error *error)
+					 const struct rawpmu_region_opts *opts,
+					 struct rawpmu_error *error)
 {
 	struct session *s = session_of(pmu);
 	struct region *region = s ? calloc(1, sizeof(*region)) : NULL;
@@ -232,8 +251,10 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 	struct rawpmu_error problem = { 0 };
 
 	if (!region)
-		set_error(&problem, s ? ENOMEM : EINVAL, "%s", s ? "out of memory" : "there is no session");
-	else if (read_arguments(region, name, stages, opts, &problem) || find_or_start(s, region, &hot, &problem))
+		set_error(&problem, s ? ENOMEM : EINVAL, "%s",
+			  s ? "out of memory" : "there is no session");
+	else if (read_arguments(region, name, stages, opts, &problem) ||
+		 find_or_start(s, region, &hot, &problem))
 		session_note(s, "region '%.60s' is not recorded: %s", region->name, problem.text);
 	if (region && !region->hot)
 		free(region);

@@ -11,8 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(offsetof(struct ring, on) == 64 && offsetof(struct ring, generation) == 68,
-	       "the probes read them");
+_Static_assert(offsetof(struct ring, on) == 64 && offsetof(struct ring, generation) == 68, "the "
+											   "probes "
+											   "read "
+											   "them");
 _Static_assert(offsetof(struct ring, head) == 256 && offsetof(struct ring, answer) == 1024,
 	       "commands of other versions read them");
 
@@ -39,7 +41,8 @@ bool ring_parse_name(const char *name, struct ring_name *parsed)
 	    !copy_text(copy, sizeof(copy), name + strlen(RING_PREFIX)))
 		return false;
 	for (int i = 0; i < 2; i++)
-		if (!parse_unsigned(strsep(&rest, "."), 10, &numbers[i]) || numbers[i] > INT32_MAX || !rest)
+		if (!parse_unsigned(strsep(&rest, "."), 10, &numbers[i]) ||
+		    numbers[i] > INT32_MAX || !rest)
 			return false;
 	*parsed = (struct ring_name){ (pid_t)numbers[0], (pid_t)numbers[1] };
 	return strlen(rest) == 6;
@@ -76,7 +79,8 @@ static int reserve(struct ring_file *file, size_t header_bytes, size_t bytes)
 
 static int map(struct ring_file *file)
 {
-	char *memory = mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file->fd, 0);
+	char *memory = mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+			    file->fd, 0);
 
 	if (memory == MAP_FAILED)
 		return errno ? errno : ENOMEM;
@@ -90,10 +94,11 @@ static int map(struct ring_file *file)
 	return 0;
 }
 
-int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes, const char *description,
-		size_t description_bytes, struct rawpmu_error *error)
+int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
+		const char *description, size_t description_bytes, struct rawpmu_error *error)
 {
-	size_t header_bytes = RING_PAGE + (description_bytes + RING_PAGE - 1) / RING_PAGE * RING_PAGE;
+	size_t header_bytes =
+		RING_PAGE + (description_bytes + RING_PAGE - 1) / RING_PAGE * RING_PAGE;
 	const char *recorder_text = secure_getenv("RAWPMU_RECORDER");
 	uint64_t recorder = 0;
 	int code;
@@ -101,11 +106,12 @@ int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes, con
 	if (!recorder_text || !parse_unsigned(recorder_text, 10, &recorder) || recorder > INT32_MAX)
 		recorder = 0;
 	*file = (struct ring_file){ .kept = recorder };
-	snprintf(file->path, sizeof(file->path), "%s/" RING_PREFIX "%d.%d.XXXXXX", ring_directory(), getpid(),
-		 (int)recorder);
+	snprintf(file->path, sizeof(file->path), "%s/" RING_PREFIX "%d.%d.XXXXXX", ring_directory(),
+		 getpid(), (int)recorder);
 	file->fd = mkostemp(file->path, O_CLOEXEC);
 	if (file->fd < 0)
-		return fail(error, errno, "cannot create a ring in %s: %s; set RAWPMU_RING_DIR to a tmpfs",
+		return fail(error, errno,
+			    "cannot create a ring in %s: %s; set RAWPMU_RING_DIR to a tmpfs",
 			    ring_directory(), errno_text(errno));
 	code = fcntl(file->fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) ? errno : 0;
 	code = code ? code : reserve(file, header_bytes, bytes);
@@ -113,7 +119,8 @@ int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes, con
 	if (code) {
 		unlink(file->path);
 		close(file->fd);
-		return fail(error, code, "cannot make a ring in %s: %s; `rawpmu ctl --clean` removes old ones",
+		return fail(error, code,
+			    "cannot make a ring in %s: %s; `rawpmu ctl --clean` removes old ones",
 			    ring_directory(), errno_text(code));
 	}
 	*file->ring = (struct ring){
@@ -137,22 +144,24 @@ void ring_publish(struct ring_file *file)
 	__atomic_store_n(&file->ring->magic, RING_MAGIC, __ATOMIC_RELEASE);
 	for (; entry; entry = entry->next)
 		if (entry->pid == getpid() &&
-		    __atomic_compare_exchange_n(&entry->file, &(struct ring_file *){ NULL }, file, false,
-						__ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+		    __atomic_compare_exchange_n(&entry->file, &(struct ring_file *){ NULL }, file,
+						false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
 			return;
 	entry = malloc(sizeof(*entry));
 	if (!entry)
 		return;
 	*entry = (struct living){ NULL, file, getpid() };
-	while (!__atomic_compare_exchange_n(&living, &entry->next, entry, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+	while (!__atomic_compare_exchange_n(&living, &entry->next, entry, true, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
 		;
 }
 
 static void forget(struct ring_file *file)
 {
-	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry; entry = entry->next)
-		__atomic_compare_exchange_n(&entry->file, &(struct ring_file *){ file }, NULL, false,
-					    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry;
+	     entry = entry->next)
+		__atomic_compare_exchange_n(&entry->file, &(struct ring_file *){ file }, NULL,
+					    false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
 }
 
 struct ring_file ring_take(struct ring_file *file)
@@ -180,7 +189,8 @@ void ring_finish(struct ring_file *file)
 /* Other threads may still be recording, so only the names go. */
 static void __attribute__((destructor)) unlink_at_exit(void)
 {
-	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry; entry = entry->next) {
+	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry;
+	     entry = entry->next) {
 		const struct ring_file *file = __atomic_load_n(&entry->file, __ATOMIC_ACQUIRE);
 
 		if (file && entry->pid == getpid() && !file->kept)

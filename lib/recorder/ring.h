@@ -18,7 +18,12 @@
 #define RING_PREFIX "rawpmu."
 #define NO_SMI_COUNT UINT64_MAX
 
-enum { RING_VERSION = 1, RING_PAGE = 4096, RING_DEFAULT_BYTES = 16 << 20, RING_LEAST_BYTES = 64 << 10 };
+enum {
+	RING_VERSION = 1,
+	RING_PAGE = 4096,
+	RING_DEFAULT_BYTES = 16 << 20,
+	RING_LEAST_BYTES = 64 << 10
+};
 #define RING_MOST_BYTES (4ULL << 30)
 
 /* The first page. The description follows it, and the records start at .data_offset. */
@@ -63,14 +68,17 @@ const char *ring_directory(void);
 bool ring_parse_name(const char *name, struct ring_name *parsed);
 bool ring_has_writer(int fd);
 /* The ring is invisible to readers until ring_publish(). */
-int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes, const char *description,
-		size_t description_bytes, struct rawpmu_error *error);
+int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
+		const char *description, size_t description_bytes, struct rawpmu_error *error);
 void ring_publish(struct ring_file *file);
 /* Moves a ring out of @file, which can then hold its successor. */
 struct ring_file ring_take(struct ring_file *file);
 void ring_finish(struct ring_file *file);
 
-/* stale.c: removes the rings of this user's dead processes, but for the @spared newest. Returns how many. */
+/*
+ * stale.c: removes the rings of this user's dead processes, but for the @spared newest. Returns how
+ * many.
+ */
 enum { DEAD_PROCESSES_SPARED = 4 };
 unsigned int ring_remove_stale(unsigned int spared);
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A crashed process leaves its rings for `rawpmu record -p`. A crash loop must not fill memory with them. */
+/*
+ * A crashed process leaves its rings for `rawpmu record -p`. A crash loop must not fill memory with
+ * them.
+ */
 #include "recorder/ring.h"
 #include "support/array.h"
 
@@ -40,14 +43,17 @@ static bool is_stale(int directory, const char *name, struct stale *found)
 	close(fd);
 	if (!stale)
 		return false;
-	*found = (struct stale){ .pid = parsed.pid, .made_ns = status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec };
+	*found = (struct stale){ .pid = parsed.pid,
+				 .made_ns = status.st_mtim.tv_sec * 1000000000 +
+					    status.st_mtim.tv_nsec };
 	snprintf(found->name, sizeof(found->name), "%s", name);
 	return true;
 }
 
 static int newest_first(const void *a, const void *b)
 {
-	int64_t first = ((const struct stale *)a)->made_ns, second = ((const struct stale *)b)->made_ns;
+	int64_t first = ((const struct stale *)a)->made_ns,
+		second = ((const struct stale *)b)->made_ns;
 
 	return (first < second) - (first > second);
 }
@@ -63,7 +69,8 @@ unsigned int ring_remove_stale(unsigned int spared)
 	if (!directory)
 		return 0;
 	for (struct dirent *entry; (entry = readdir(directory));)
-		if (is_stale(dirfd(directory), entry->d_name, &ring) && !array_push(rings, count, ring))
+		if (is_stale(dirfd(directory), entry->d_name, &ring) &&
+		    !array_push(rings, count, ring))
 			break;
 	if (count)
 		qsort(rings, count, sizeof(*rings), newest_first);

@@ -21,7 +21,8 @@ static inline bool array_grow(void *address, size_t count, size_t item_size)
 }
 
 /* Appends to an array that starts as NULL. False means that memory ran out. */
-#define array_push(array, count, item) \
-	(array_grow(&(array), count, sizeof(__typeof__((array)[0]))) && ((array)[(count)++] = (item), true))
+#define array_push(array, count, item)                                  \
+	(array_grow(&(array), count, sizeof(__typeof__((array)[0]))) && \
+	 ((array)[(count)++] = (item), true))
 
 #endif

@@ -15,8 +15,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
-#define for_each_bit(bit, mask)                                                     \
-	for (uint64_t left_##bit = (mask), bit;                                     \
+#define for_each_bit(bit, mask)                                                   \
+	for (uint64_t left_##bit = (mask), bit;                                   \
 	     left_##bit && ((bit) = (uint64_t)__builtin_ctzll(left_##bit), true); \
 	     left_##bit &= left_##bit - 1)
 
@@ -24,11 +24,11 @@
 void set_error(struct rawpmu_error *error, int code, const char *format, ...) PRINTF(3);
 
 /* Sets the error and gives -code. It is a macro so that analysers see that this is not 0. */
-#define fail(error, code, ...)                            \
-	({                                                \
-		int code_ = (code);                       \
-		set_error(error, code_, __VA_ARGS__);     \
-		code_ > 0 ? -code_ : -EIO;                \
+#define fail(error, code, ...)                        \
+	({                                            \
+		int code_ = (code);                   \
+		set_error(error, code_, __VA_ARGS__); \
+		code_ > 0 ? -code_ : -EIO;            \
 	})
 #define out_of_memory(error) fail(error, ENOMEM, "out of memory")
 

@@ -40,7 +40,9 @@ static int read_all(int fd, size_t limit, char **text, size_t *size)
 	return -EFBIG;
 }
 
-/* Windows's shell redirects to UTF-16. The files that we read are ASCII, which is every other byte. */
+/*
+ * Windows's shell redirects to UTF-16. The files that we read are ASCII, which is every other byte.
+ */
 static size_t narrow_utf16(char *text, size_t size)
 {
 	bool little = !strncmp(text, "\xff\xfe", 2);

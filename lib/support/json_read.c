@@ -64,12 +64,15 @@ static int visit_all(char *text, const jsmntok_t *at, const jsmntok_t *end, json
 		int start = at->start;
 
 		if (at->type != JSMN_OBJECT || at->parent || at->size > JSON_MAX_MEMBERS)
-			return fail(error, EBADMSG, "byte %d should start an object of at most %d "
-				    "members", start, JSON_MAX_MEMBERS);
+			return fail(error, EBADMSG,
+				    "byte %d should start an object of at most %d "
+				    "members",
+				    start, JSON_MAX_MEMBERS);
 		object.count = at++->size;
 		for (size_t i = 0; i < object.count; i++, at += 2) {
 			if (!is_member(at, end))
-				return fail(error, EBADMSG, "the object at byte %d is not flat", start);
+				return fail(error, EBADMSG, "the object at byte %d is not flat",
+					    start);
 			object.keys[i] = unescape(text, at);
 			object.values[i] = unescape(text, at + 1);
 		}

@@ -46,7 +46,8 @@ void suggest(struct suggestions *s, const char *candidate)
 		if (s->best[i] && distance >= s->distance[i])
 			continue;
 		memmove(&s->best[i + 1], &s->best[i], (room - i - 1) * sizeof(*s->best));
-		memmove(&s->distance[i + 1], &s->distance[i], (room - i - 1) * sizeof(*s->distance));
+		memmove(&s->distance[i + 1], &s->distance[i],
+			(room - i - 1) * sizeof(*s->distance));
 		s->best[i] = candidate;
 		s->distance[i] = distance;
 		return;

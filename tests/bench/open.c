@@ -22,14 +22,15 @@ static int time_open(const char *events)
 	struct rawpmu *pmu = rawpmu_open(events, NULL, NULL);
 
 	if (pmu)
-		printf("rawpmu_open(\"%s\") on the %s backend: %.1f ms\n", events, rawpmu_backend(pmu),
-		       milliseconds() - start);
+		printf("rawpmu_open(\"%s\") on the %s backend: %.1f ms\n", events,
+		       rawpmu_backend(pmu), milliseconds() - start);
 	return !pmu;
 }
 
 int main(void)
 {
-	static const char *const lists[] = { "cycles,instructions", "uops_issued.any", "ex_ret_instr" };
+	static const char *const lists[] = { "cycles,instructions", "uops_issued.any",
+					     "ex_ret_instr" };
 
 	for (size_t i = 0; i < sizeof(lists) / sizeof(lists[0]); i++) {
 		if (!fork())

@@ -45,29 +45,29 @@ INLINE uint64_t rdpmc(uint32_t index)
 	return (uint64_t)high << 32 | low;
 }
 
-#define LEAST(meter, ...)                                  \
-	({                                                 \
-		uint64_t least_ = UINT64_MAX;              \
-		for (int run_ = 0; run_ < RUNS; run_++) {  \
-			uint64_t cost_ = (meter);          \
+#define LEAST(meter, ...)                                                      \
+	({                                                                     \
+		uint64_t least_ = UINT64_MAX;                                  \
+		for (int run_ = 0; run_ < RUNS; run_++) {                      \
+			uint64_t cost_ = (meter);                              \
 			__asm__ volatile("lfence" : "+r"(cost_) : : "memory"); \
-			__VA_ARGS__;                       \
-			__asm__ volatile("lfence" ::: "memory"); \
-			cost_ = (uint32_t)((meter) - cost_); \
-			least_ = cost_ < least_ ? cost_ : least_; \
-		}                                          \
-		(long)least_;                              \
+			__VA_ARGS__;                                           \
+			__asm__ volatile("lfence" ::: "memory");               \
+			cost_ = (uint32_t)((meter) - cost_);                   \
+			least_ = cost_ < least_ ? cost_ : least_;              \
+		}                                                              \
+		(long)least_;                                                  \
 	})
 
-#define MEASURE(title, meter, ...)                                              \
-	do {                                                                    \
-		struct row *row_ = &rows[row_count++];                          \
-		row_->name = title;                                             \
+#define MEASURE(title, meter, ...)                                                    \
+	do {                                                                          \
+		struct row *row_ = &rows[row_count++];                                \
+		row_->name = title;                                                   \
 		row_->cost[unit] = LEAST(meter, __VA_ARGS__) - LEAST(meter, (void)0); \
-		TRACE(__VA_ARGS__);                                             \
-		row_->rdpmcs = trace_count('P');                                \
-		row_->fences = trace_count('F') + trace_count('S');             \
-		row_->system_calls = trace_count('Y');                          \
+		TRACE(__VA_ARGS__);                                                   \
+		row_->rdpmcs = trace_count('P');                                      \
+		row_->fences = trace_count('F') + trace_count('S');                   \
+		row_->system_calls = trace_count('Y');                                \
 	} while (0)
 
 /* The protocol that perf_event.h documents for its mapped page. */
@@ -95,7 +95,9 @@ INLINE uint64_t read_page(page_t *page)
 
 static page_t *open_event(int config, int group, bool kernel, int *fd)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .config = config, .exclude_kernel = !kernel,
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.config = config,
+					.exclude_kernel = !kernel,
 					.read_format = PERF_FORMAT_GROUP };
 	page_t *page;
 
@@ -113,29 +115,37 @@ static void close_event(page_t *page, int fd)
 static void measure_perf(page_t *meter)
 {
 	static const int configs[] = { PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS,
-				       PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES };
+				       PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+				       PERF_COUNT_HW_BRANCH_MISSES };
 	static uint32_t indexes[EVENTS];
 	uint64_t buffer[8], start[EVENTS];
 	page_t *pages[EVENTS];
 	int fds[EVENTS];
 
-	EACH(i) if (!(pages[i] = open_event(configs[i], i ? fds[0] : -1, false, &fds[i])))
-		err(3, "perf_event_open");
+	EACH(i)
+	if (!(pages[i] = open_event(configs[i], i ? fds[0] : -1, false, &fds[i])))
+		err(3, "perf_"
+		       "event_"
+		       "open");
 	EACH(i) indexes[i] = pages[i]->index - 1;
 	if (!pages[0]->index)
 		errx(3, "perf has no room for five events; turn the NMI watchdog off");
 	MEASURE("read(2) on a perf group", rdpmc(meter->index - 1),
-		sink[0] = read(fds[0], buffer, sizeof(buffer)); sink[0] = read(fds[0], buffer, sizeof(buffer)));
+		sink[0] = read(fds[0], buffer, sizeof(buffer));
+		sink[0] = read(fds[0], buffer, sizeof(buffer)));
 	MEASURE("perf's mapped page, inlined, with deltas", rdpmc(meter->index - 1),
-		EACH(i) start[i] = read_page(pages[i]); EACH(i) sink[i] = read_page(pages[i]) - start[i]);
+		EACH(i) start[i] = read_page(pages[i]);
+		EACH(i) sink[i] = read_page(pages[i]) - start[i]);
 	MEASURE("bare rdpmc in C, with deltas", rdpmc(meter->index - 1),
-		EACH(i) start[i] = rdpmc(indexes[i]); BARRIER(); EACH(i) sink[i] = rdpmc(indexes[i]) - start[i]);
+		EACH(i) start[i] = rdpmc(indexes[i]);
+		BARRIER(); EACH(i) sink[i] = rdpmc(indexes[i]) - start[i]);
 	EACH(i) close_event(pages[i], fds[i]);
 }
 
 static void measure_papi(page_t *meter)
 {
-	static const char *const presets[] = { "PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS", "PAPI_BR_MSP" };
+	static const char *const presets[] = { "PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_BR_INS",
+					       "PAPI_BR_MSP" };
 	int set = PAPI_NULL, failed = PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT;
 	long long values[EVENTS];
 
@@ -145,7 +155,8 @@ static void measure_papi(page_t *meter)
 		warnx("PAPI does not know this CPU, so it has no row");
 		return;
 	}
-	MEASURE("PAPI_read", rdpmc(meter->index - 1), PAPI_read(set, values); PAPI_read(set, values));
+	MEASURE("PAPI_read", rdpmc(meter->index - 1), PAPI_read(set, values);
+		PAPI_read(set, values));
 	PAPI_stop(set, values);
 	PAPI_cleanup_eventset(set);
 	PAPI_destroy_eventset(&set);
@@ -173,8 +184,8 @@ static struct rawpmu *open_session(const char *backend, int count, enum rawpmu_f
 	static const char *const others[] = { "cycles", "branches", "branch-misses" };
 	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = backend, .fence = fence };
 	char events[1024];
-	int length = snprintf(events, sizeof(events), "%s:%s", unit == CYCLES ? "cycles" : "instructions",
-			      with_kernel ? "uk" : "u");
+	int length = snprintf(events, sizeof(events), "%s:%s",
+			      unit == CYCLES ? "cycles" : "instructions", with_kernel ? "uk" : "u");
 
 	for (int i = 1; i < count; i++)
 		length += snprintf(events + length, sizeof(events) - length, ",%s",
@@ -187,7 +198,8 @@ static __attribute__((noinline)) void measure_span(const char *name, struct rawp
 	struct rawpmu_span span;
 
 	if (pmu)
-		MEASURE(name, rawpmu_read(pmu, 0), rawpmu_begin(pmu, &span); rawpmu_end(pmu, &span));
+		MEASURE(name, rawpmu_read(pmu, 0), rawpmu_begin(pmu, &span);
+			rawpmu_end(pmu, &span));
 	rawpmu_close(pmu);
 }
 
@@ -201,11 +213,14 @@ static void measure_all_counters(void)
 	for (int spare = RAWPMU_MAX_COUNTERS; !pmu && spare; spare--) {
 		for (int with_reference = 1; !pmu && with_reference >= 0; with_reference--) {
 			char events[1024];
-			int length = snprintf(events, sizeof(events), "%s%s", unit == CYCLES ? "cycles,instructions" : "instructions,cycles",
+			int length = snprintf(events, sizeof(events), "%s%s",
+					      unit == CYCLES ? "cycles,instructions" :
+							       "instructions,cycles",
 					      with_reference ? ",ref-cycles" : "");
 
 			for (int i = 0; i < spare; i++)
-				length += snprintf(events + length, sizeof(events) - length, ",branches");
+				length += snprintf(events + length, sizeof(events) - length,
+						   ",branches");
 			pmu = rawpmu_open(events, &opts, NULL);
 		}
 	}
@@ -213,15 +228,19 @@ static void measure_all_counters(void)
 	measure_span(name, pmu);
 }
 
-static struct rawpmu_region *region_of(struct rawpmu *pmu, const char *name, const char *stages, unsigned int flags)
+static struct rawpmu_region *region_of(struct rawpmu *pmu, const char *name, const char *stages,
+				       unsigned int flags)
 {
-	struct rawpmu_region_opts opts = { .size = sizeof(opts), .flags = flags, .ring_bytes = 1 << 20 };
+	struct rawpmu_region_opts opts = { .size = sizeof(opts),
+					   .flags = flags,
+					   .ring_bytes = 1 << 20 };
 
 	return rawpmu_region_with(pmu, name, stages, &opts, NULL);
 }
 
 /* A mark's cost is what it adds to a pass. */
-static __attribute__((noinline)) void measure_region(const char *name, struct rawpmu *pmu, const char *stages, unsigned int flags)
+static __attribute__((noinline)) void measure_region(const char *name, struct rawpmu *pmu,
+						     const char *stages, unsigned int flags)
 {
 	struct rawpmu_region *region = region_of(pmu, name, stages, flags);
 	struct row *row = &rows[row_count], without;
@@ -230,7 +249,8 @@ static __attribute__((noinline)) void measure_region(const char *name, struct ra
 	if (!stages)
 		return;
 	without = rows[--row_count];
-	MEASURE(name, rawpmu_read(pmu, 0), rawpmu_enter(region); rawpmu_mark(region); rawpmu_leave(region, 7));
+	MEASURE(name, rawpmu_read(pmu, 0), rawpmu_enter(region); rawpmu_mark(region);
+		rawpmu_leave(region, 7));
 	row->cost[unit] -= without.cost[unit];
 	row->rdpmcs -= without.rdpmcs;
 	row->fences -= without.fences;
@@ -257,28 +277,35 @@ static void measure_rawpmu(void)
 
 	if (pmu) {
 		MEASURE("rawpmu span: fenced, with the TSC and flags", rawpmu_read(pmu, 0),
-			rawpmu_begin(pmu, &span); rawpmu_end(pmu, &span));
-		MEASURE("  with deltas and flags worked out", rawpmu_read(pmu, 0), rawpmu_begin(pmu, &span);
+			rawpmu_begin(pmu, &span);
+			rawpmu_end(pmu, &span));
+		MEASURE("  with deltas and flags worked out", rawpmu_read(pmu, 0),
+			rawpmu_begin(pmu, &span);
 			rawpmu_end(pmu, &span); rawpmu_counts(pmu, &span, counts, EVENTS));
 		rawpmu_close(pmu);
 		measure_span("  one counter", open_session("module", 1, RAWPMU_FENCE_LFENCE));
 		measure_span("  two counters", open_session("module", 2, RAWPMU_FENCE_LFENCE));
 		measure_all_counters();
 		measure_span("  unfenced", open_session("module", EVENTS, RAWPMU_FENCE_NONE));
-		measure_span("  fully serialised", open_session("module", EVENTS, RAWPMU_FENCE_SERIALIZE));
+		measure_span("  fully serialised",
+			     open_session("module", EVENTS, RAWPMU_FENCE_SERIALIZE));
 	} else {
 		warnx("the module cannot serve this CPU, so it has no rows");
 	}
-	measure_span("rawpmu span on the perf backend", open_session("perf", EVENTS, RAWPMU_FENCE_LFENCE));
+	measure_span("rawpmu span on the perf backend",
+		     open_session("perf", EVENTS, RAWPMU_FENCE_LFENCE));
 
 	pmu = open_session(NULL, 1, RAWPMU_FENCE_LFENCE);
-	MEASURE("rawpmu_read: one counter, once", rawpmu_read(pmu, 0), __asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
+	MEASURE("rawpmu_read: one counter, once", rawpmu_read(pmu, 0),
+		__asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
 	rawpmu_close(pmu);
 }
 
 int main(void)
 {
-	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time", .pin = 1,
+	struct rawpmu_opts opts = { .size = sizeof(opts),
+				    .backend = "time",
+				    .pin = 1,
 				    .cpu = (int)sysconf(_SC_NPROCESSORS_ONLN) - 1 };
 	struct rawpmu *pmu = rawpmu_open("", &opts, NULL);
 	bool emulated = strstr(rawpmu_notes(pmu), "emulated");
@@ -291,8 +318,10 @@ int main(void)
 		measure_regions();
 	}
 	printf("One begin and end pair with four events, in %s, on %s PMU\n\n",
-	       with_kernel ? "user and kernel mode" : "user mode only", emulated ? "an emulated" : "this host's");
-	printf("%-46s %12s %7s %6s %6s %8s\n", "", "instructions", "cycles", "rdpmc", "fences", "syscalls");
+	       with_kernel ? "user and kernel mode" : "user mode only",
+	       emulated ? "an emulated" : "this host's");
+	printf("%-46s %12s %7s %6s %6s %8s\n", "", "instructions", "cycles", "rdpmc", "fences",
+	       "syscalls");
 	for (const struct row *row = rows; row < rows + row_count; row++) {
 		printf("%-46s %12ld ", row->name, row->cost[INSTRUCTIONS]);
 		if (emulated)

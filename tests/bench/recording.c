@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* On this host, with `rawpmu record` draining from another CPU: the cost of a pass, and its rate. */
+/*
+ * On this host, with `rawpmu record` draining from another CPU: the cost of a pass, and its rate.
+ */
 #include <err.h>
 #include <rawpmu.h>
 #include <stdio.h>
@@ -23,7 +25,8 @@ static double now_ns(void)
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static double median(double *values)
@@ -78,7 +81,8 @@ int main(int argc, char **argv)
 		return measure();
 	snprintf(cpu, sizeof(cpu), "%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
 	if (!fork()) {
-		execl("build/rawpmu", "rawpmu", "record", "--cpu", cpu, "-o", capture, argv[0], "measure", NULL);
+		execl("build/rawpmu", "rawpmu", "record", "--cpu", cpu, "-o", capture, argv[0],
+		      "measure", NULL);
 		err(1, "build/rawpmu");
 	}
 	wait(&status);

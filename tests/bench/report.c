@@ -24,7 +24,8 @@ static void make_capture(long passes)
 		double slowness = 1 / pow(uniform(&random), 0.6);
 
 		for (int i = 0; i < 15; i++)
-			values[i] = (uint64_t)((i % 5 < 3 ? 150 : 1) * slowness) + next_random(&random) % 8;
+			values[i] = (uint64_t)((i % 5 < 3 ? 150 : 1) * slowness) +
+				    next_random(&random) % 8;
 		synthetic_pass(s, values, 0);
 	}
 	capture = synthetic_finish(s);
@@ -50,7 +51,9 @@ int main(void)
 		if (status)
 			return 1;
 		printf("rawpmu report, %2ld million passes: %.2f s, %ld MiB\n", passes / 1000000,
-		       (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9, usage.ru_maxrss >> 10);
+		       (double)(end.tv_sec - start.tv_sec) +
+			       (double)(end.tv_nsec - start.tv_nsec) / 1e9,
+		       usage.ru_maxrss >> 10);
 		fflush(stdout);
 	}
 	return 0;

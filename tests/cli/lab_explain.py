@@ -45,7 +45,9 @@ kill $!
 
 class Explain(Case):
     def check_planted(self, profile, more=None):
-        record = "rawpmu record -e @tail --cpu 1 --ring 4 -o {0} $BUILD/tests/programs/planted {0} {1}"
+        record = (
+            "rawpmu record -e @tail --cpu 1 --ring 4 -o {0} $BUILD/tests/programs/planted {0} {1}"
+        )
         commands = {name: record.format(name, stage) for name, (_, stage) in PLANTED.items()}
         results = self.in_lab(profile, commands | (more or {}), "--modelled-tsc")
         for name, (cause, stage) in PLANTED.items():
@@ -71,6 +73,10 @@ class Explain(Case):
         results = self.in_lab("zen3", {name: STEER.format(backend=name) for name in backends})
         for backend in backends:
             self.output(results[backend])
-            text = self.rawpmu("export", "--json", "--clean", "--region", "inner", self.scratch / backend)
+            text = self.rawpmu(
+                "export", "--json", "--clean", "--region", "inner", self.scratch / backend
+            )
             counts = [json.loads(line)["counts"] for line in text.splitlines()]
-            self.assertEqual({(c["instructions"], c["branches"]) for c in counts}, {(320, None), (320, 0)})
+            self.assertEqual(
+                {(c["instructions"], c["branches"]) for c in counts}, {(320, None), (320, 0)}
+            )

@@ -100,7 +100,9 @@ class Case(unittest.TestCase):
         profile = f"--user-data-dir={in_lab_root(self.scratch)}/chromium"
         offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = [ROOT / "tests/lab/enter", "chromium", "--headless", "--no-sandbox", *offline]
-        return self.succeed(*browser, profile, "--dump-dom", f"file://{in_lab_root(page)}{fragment}")
+        return self.succeed(
+            *browser, profile, "--dump-dom", f"file://{in_lab_root(page)}{fragment}"
+        )
 
     def in_lab(self, cpu, commands, *options):
         """Runs {name: shell command} in one guest. Returns each one's CompletedProcess."""
@@ -119,5 +121,7 @@ class Case(unittest.TestCase):
         return results
 
     def output(self, result, status=0):
-        self.assertEqual(result.returncode, status, f"{result.args}: {result.stdout}{result.stderr}")
+        self.assertEqual(
+            result.returncode, status, f"{result.args}: {result.stdout}{result.stderr}"
+        )
         return result.stdout

@@ -194,7 +194,9 @@ class Steer(Live):
         def query(text):
             url = f"http://{prometheus}/api/v1/query?" + urllib.parse.urlencode({"query": text})
             try:
-                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as reply:
+                with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                    url
+                ) as reply:
                     return [float(r["value"][1]) for r in json.load(reply)["data"]["result"]]
             except OSError:
                 return []
@@ -213,7 +215,9 @@ class Steer(Live):
             self.start(ROOT / "tests/lab/enter", *command.split(), stderr=subprocess.DEVNULL)
 
         rates = 'rate(rawpmu_pass_seconds_bucket{region="inner",stage=""}[5s])'
-        (median,) = wait_for(lambda: [v for v in query(f"histogram_quantile(0.5, {rates})") if v > 0])
+        (median,) = wait_for(
+            lambda: [v for v in query(f"histogram_quantile(0.5, {rates})") if v > 0]
+        )
         self.assertLess(median, 1e-4)
         self.assertEqual(query("node_textfile_scrape_error"), [0])
         self.assertEqual(len(query("rawpmu_dropped_passes_total")), 2)

@@ -151,7 +151,7 @@ class Export(Case):
     def test_promtool_reads_the_histograms(self):
         text = self.rawpmu("export", "-f", "openmetrics", self.capture)
         self.assertRegex(text, r'stage="-b",le="2.5e-08"} 1000\n')
-        self.assertRegex(text, r'rawpmu_dropped_passes_total{.*} 7\n')
+        self.assertRegex(text, r"rawpmu_dropped_passes_total{.*} 7\n")
         # This command parses OpenMetrics strictly, and wants a time on each sample.
         timed = re.sub(r"(?m)^(rawpmu_.*)$", r"\1 1700000000", text)
         paths = map(in_lab_root, (self.file("metrics", timed), self.scratch / "blocks"))

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Capture files. Most inputs get their checksums put right, or nothing behind those would be reached. */
+/*
+ * Capture files. Most inputs get their checksums put right, or nothing behind those would be
+ * reached.
+ */
 #include "analysis/compare.h"
 #include "analysis/explain.h"
 #include "fuzz.h"
@@ -11,9 +14,11 @@ static void mend_checksums(uint8_t *bytes, size_t size)
 {
 	struct chunk_header header;
 
-	for (size_t at = sizeof(struct capture_header); at + sizeof(header) <= size; at += sizeof(header) + header.bytes) {
+	for (size_t at = sizeof(struct capture_header); at + sizeof(header) <= size;
+	     at += sizeof(header) + header.bytes) {
 		memcpy(&header, bytes + at, sizeof(header));
-		header.payload_crc = checksum(0, bytes + at + sizeof(header), MIN(header.bytes, size - at - sizeof(header)));
+		header.payload_crc = checksum(0, bytes + at + sizeof(header),
+					      MIN(header.bytes, size - at - sizeof(header)));
 		header.crc = checksum(0, &header, offsetof(struct chunk_header, crc));
 		memcpy(bytes + at, &header, sizeof(header));
 	}
@@ -27,7 +32,9 @@ static void analyse(const struct selection *selection)
 
 	explain_tail(selection, PERCENTILE(60), &explanation, &error);
 	explanation_free(&explanation);
-	estimate_statistics(selection, &(struct statistic){ selection->region->rows - 1, 0, PERCENTILE(90) }, 1, &estimate, &error);
+	estimate_statistics(selection,
+			    &(struct statistic){ selection->region->rows - 1, 0, PERCENTILE(90) },
+			    1, &estimate, &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

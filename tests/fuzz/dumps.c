@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	cpu_parse_dump(text, &cpus, &count, &(struct rawpmu_error){ 0 });
 	for (size_t i = 0; i < count; i++)
-		REQUIRE(uarch_name(cpus[i].uarch) && !(module_counters(&cpus[i], false).gp & ~cpus[i].gp));
+		REQUIRE(uarch_name(cpus[i].uarch) &&
+			!(module_counters(&cpus[i], false).gp & ~cpus[i].gp));
 	free(cpus);
 	free(text);
 	return 0;

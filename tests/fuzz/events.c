@@ -14,7 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!event_list_parse(catalog, text, MODE_USER, &list, &error)) {
 		for (size_t i = 0; i < list.count; i++)
-			REQUIRE(list.events[i].modes && !(list.events[i].config & ~catalog->cpu.config_bits));
+			REQUIRE(list.events[i].modes &&
+				!(list.events[i].config & ~catalog->cpu.config_bits));
 		place_trim(&list, &set, NULL, 0);
 		place_or_explain(&list, &set, size % 5 ? EVENTS_MAX : 1, seats, &error);
 	} else {

@@ -17,7 +17,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		for (size_t i = 0; i < inputs->count; i++)
 			inputs->events[i].modes = MODE_USER;
-		REQUIRE(isfinite(metric_evaluate(&metric, &(struct readings){ inputs->events, counts, inputs->count, 1, 1 }, &error)) || error.code);
+		REQUIRE(isfinite(metric_evaluate(&metric,
+						 &(struct readings){ inputs->events, counts,
+								     inputs->count, 1, 1 },
+						 &error)) ||
+			error.code);
 	}
 	metric_free(&metric);
 	free(text);

@@ -13,7 +13,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct event event;
 
 		for (size_t i = 0; i < catalog.table.event_count; i++)
-			event_parse(&catalog, catalog.table.events[i].name, MODE_USER, &event, &error);
+			event_parse(&catalog, catalog.table.events[i].name, MODE_USER, &event,
+				    &error);
 		metric_list_parse(&catalog, "topdown3", &metrics, &error);
 		metric_list_free(&metrics);
 	}

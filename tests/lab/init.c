@@ -105,7 +105,9 @@ static void load_base_modules(void)
 {
 	glob_t modules;
 
-	must(!glob("/modules/*.ko", 0, NULL, &modules), "/modules");
+	/* The debug kernel has them built in. */
+	if (glob("/modules/*.ko", 0, NULL, &modules))
+		return;
 	for (size_t i = 0; i < modules.gl_pathc; i++)
 		must(load_module(modules.gl_pathv[i],
 				 strstr(modules.gl_pathv[i], "-msr.") ? "allow_writes=on" : ""),
@@ -140,7 +142,10 @@ static void enter_host_files(char **shares)
 		char tag[32];
 
 		snprintf(tag, sizeof(tag), "share%d", i);
-		/* Since Linux 6.4 the older mode writes back late, and loses data if stat() comes between. */
+		/*
+		 * Since Linux 6.4 the older mode writes back late, and loses data if stat() comes
+		 * between.
+		 */
 		make_folders(shares[i]);
 		if (mount(tag, shares[i], "9p", 0, NINEP "cache=readahead"))
 			mount_at(shares[i], tag, "9p", NINEP "cache=mmap");

@@ -23,7 +23,10 @@ static uint64_t next_random(void)
 
 static SEPARATE void branch_on(uint64_t bits)
 {
-	__asm__ volatile(".rept 64\nshr $1, %0\njc 1f\n1: jnc 2f\nnop\n2: jc 3f\nnop\n3:\n.endr" : "+r"(bits) : : "cc");
+	__asm__ volatile(".rept 64\nshr $1, %0\njc 1f\n1: jnc 2f\nnop\n2: jc 3f\nnop\n3:\n.endr"
+			 : "+r"(bits)
+			 :
+			 : "cc");
 }
 
 static SEPARATE void nothing(void)
@@ -69,8 +72,9 @@ static const struct {
 	const char *name;
 	void (*run)(void);
 } faults[] = {
-	{ "none", nothing },	     { "work", extra_work },  { "data", cold_data },   { "code", cold_code },
-	{ "branch", unpredictable }, { "fault", page_fault }, { "syscall", system_call },
+	{ "none", nothing },	    { "work", extra_work },	 { "data", cold_data },
+	{ "code", cold_code },	    { "branch", unpredictable }, { "fault", page_fault },
+	{ "syscall", system_call },
 };
 
 static SEPARATE void stage(void (*fault)(void), int planted)
@@ -89,7 +93,8 @@ int main(int argc, char **argv)
 
 	for (size_t i = 0; argc == 3 && i < sizeof(faults) / sizeof(faults[0]); i++)
 		fault = strcmp(argv[1], faults[i].name) ? fault : faults[i].run;
-	cold = mmap(NULL, COLD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	cold = mmap(NULL, COLD_BYTES, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	fresh = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (!region || !fault)
 		return 2;

@@ -2,7 +2,8 @@
 /* The ioctls and the mapping, used directly. */
 #include "selftest.h"
 
-FIXTURE(device) {
+FIXTURE(device)
+{
 	int fd;
 	struct registers found;
 	struct rawpmu_claim claim;
@@ -16,9 +17,14 @@ FIXTURE_SETUP(device)
 	self->found = save_registers();
 	self->fd = open(RAWPMU_DEVICE, O_RDWR);
 	ASSERT_GE(self->fd, 0);
-	self->claim = (struct rawpmu_claim){ .size = sizeof(self->claim), .cpu = test_cpu(), .cycles_modes = RAWPMU_MODE_USER };
-	self->program = (struct rawpmu_program){ .size = sizeof(self->program), .count = 1,
-		.counters = { { .config = 0xc0, .index = 1, .modes = RAWPMU_MODE_USER } } };
+	self->claim = (struct rawpmu_claim){ .size = sizeof(self->claim),
+					     .cpu = test_cpu(),
+					     .cycles_modes = RAWPMU_MODE_USER };
+	self->program = (struct rawpmu_program){
+		.size = sizeof(self->program),
+		.count = 1,
+		.counters = { { .config = 0xc0, .index = 1, .modes = RAWPMU_MODE_USER } }
+	};
 }
 
 FIXTURE_TEARDOWN(device)
@@ -36,16 +42,19 @@ static volatile struct rawpmu_page *map(int fd)
 	return mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0);
 }
 
-#define CLAIM_AND_MAP() \
-	({ ASSERT_EQ(0, failure(self->fd, RAWPMU_IOC_CLAIM, &self->claim)); map(self->fd); })
+#define CLAIM_AND_MAP()                                                          \
+	({                                                                       \
+		ASSERT_EQ(0, failure(self->fd, RAWPMU_IOC_CLAIM, &self->claim)); \
+		map(self->fd);                                                   \
+	})
 
 /* Makes one change to a copy of a good argument. */
-#define EXPECT_REFUSAL(request, argument, change, errno_value, why)    \
-	do {                                                           \
-		__typeof__(self->argument) bad = self->argument;       \
-		change;                                                \
+#define EXPECT_REFUSAL(request, argument, change, errno_value, why)       \
+	do {                                                              \
+		__typeof__(self->argument) bad = self->argument;          \
+		change;                                                   \
 		EXPECT_EQ(errno_value, failure(self->fd, request, &bad)); \
-		EXPECT_EQ((__u32)(why), bad.refusal.reason);           \
+		EXPECT_EQ((__u32)(why), bad.refusal.reason);              \
 	} while (0)
 #define BAD_CLAIM(...) EXPECT_REFUSAL(RAWPMU_IOC_CLAIM, claim, __VA_ARGS__)
 #define BAD_PROGRAM(...) EXPECT_REFUSAL(RAWPMU_IOC_PROGRAM, program, __VA_ARGS__)
@@ -64,8 +73,12 @@ TEST_F(device, the_module_and_the_library_agree_on_the_counters)
 
 TEST_F(device, malformed_claims)
 {
-	struct { struct rawpmu_claim claim; uint64_t newer; } grown = { self->claim, 1 };
-	struct rawpmu_claim *read_only = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct {
+		struct rawpmu_claim claim;
+		uint64_t newer;
+	} grown = { self->claim, 1 };
+	struct rawpmu_claim *read_only =
+		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	EXPECT_EQ(ENOTTY, failure(self->fd, _IO(0xba, 0x7f), &self->claim));
 	EXPECT_EQ(EFAULT, failure(self->fd, RAWPMU_IOC_CLAIM, NULL));
@@ -108,7 +121,8 @@ TEST_F(device, malformed_programs)
 	for_each_bit(bit, ~this_cpu()->config_bits)
 		BAD_PROGRAM(bad.counters[0].config |= BIT(bit), EINVAL, RAWPMU_REFUSED_CONFIG);
 	/* The system-call entry point, and an allowed MSR with the wrong event. */
-	BAD_PROGRAM((bad.counters[0].extra_msr = 0xc0000082, bad.counters[0].config = 0x1b7), EINVAL, RAWPMU_REFUSED_EXTRA);
+	BAD_PROGRAM((bad.counters[0].extra_msr = 0xc0000082, bad.counters[0].config = 0x1b7),
+		    EINVAL, RAWPMU_REFUSED_EXTRA);
 	BAD_PROGRAM(bad.counters[0].extra_msr = 0x1a6, EINVAL, RAWPMU_REFUSED_EXTRA);
 
 	EXPECT_EQ(RAWPMU_WORD_STOPPED, page->word & RAWPMU_WORD_STATE);
@@ -161,7 +175,8 @@ TEST_F(device, a_child_cannot_use_the_descriptor)
 	ASSERT_EQ(0, failure(self->fd, RAWPMU_IOC_CLAIM, &self->claim));
 	child = fork();
 	if (!child)
-		_exit(map(self->fd) != MAP_FAILED || failure(self->fd, RAWPMU_IOC_PROGRAM, &self->program) != EPERM);
+		_exit(map(self->fd) != MAP_FAILED ||
+		      failure(self->fd, RAWPMU_IOC_PROGRAM, &self->program) != EPERM);
 	EXPECT_EQ(0, reap(child));
 	/* Nor has its exit ended the claim. */
 	page = (void *)map(self->fd);

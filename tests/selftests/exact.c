@@ -4,18 +4,28 @@
 
 #include <sys/syscall.h>
 
-FIXTURE(exact) { struct rawpmu *pmu; };
-FIXTURE_VARIANT(exact) { const char *backend; enum rawpmu_fence fence; };
-FIXTURE_VARIANT_ADD(exact, module) { "module", RAWPMU_FENCE_LFENCE };
-FIXTURE_VARIANT_ADD(exact, unfenced) { "module", RAWPMU_FENCE_NONE };
-FIXTURE_VARIANT_ADD(exact, serialised) { "module", RAWPMU_FENCE_SERIALIZE };
-FIXTURE_VARIANT_ADD(exact, perf) { "perf", RAWPMU_FENCE_LFENCE };
+FIXTURE(exact)
+{
+	struct rawpmu *pmu;
+};
+FIXTURE_VARIANT(exact)
+{
+	const char *backend;
+	enum rawpmu_fence fence;
+};
+FIXTURE_VARIANT_ADD(exact, module){ "module", RAWPMU_FENCE_LFENCE };
+FIXTURE_VARIANT_ADD(exact, unfenced){ "module", RAWPMU_FENCE_NONE };
+FIXTURE_VARIANT_ADD(exact, serialised){ "module", RAWPMU_FENCE_SERIALIZE };
+FIXTURE_VARIANT_ADD(exact, perf){ "perf", RAWPMU_FENCE_LFENCE };
 
-static struct rawpmu *open_variant(const FIXTURE_VARIANT(exact) *variant, const char *events,
+static struct rawpmu *open_variant(const FIXTURE_VARIANT(exact) * variant, const char *events,
 				   struct rawpmu_error *error)
 {
-	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = variant->backend, .pin = 1,
-				    .cpu = test_cpu(), .fence = variant->fence,
+	struct rawpmu_opts opts = { .size = sizeof(opts),
+				    .backend = variant->backend,
+				    .pin = 1,
+				    .cpu = test_cpu(),
+				    .fence = variant->fence,
 				    .flags = RAWPMU_OPT_ALL_COUNTERS };
 
 	return rawpmu_open(events, &opts, error);
@@ -53,7 +63,8 @@ TEST_F(exact, known_code)
 /* Each number of counters takes its own path through the probes, and every counter gets a turn. */
 TEST_F(exact, every_counter)
 {
-	int room = __builtin_popcount(this_cpu()->gp) + (is_amd() ? -1 : 1) - this_cpu()->tsx_takes_counter3;
+	int room = __builtin_popcount(this_cpu()->gp) + (is_amd() ? -1 : 1) -
+		   this_cpu()->tsx_takes_counter3;
 	char events[512] = "";
 
 	for (int count = 1; count <= room; count++) {
@@ -65,7 +76,8 @@ TEST_F(exact, every_counter)
 		pmu = self->pmu = open_variant(variant, events, &error);
 		ASSERT_NE(NULL, pmu) TH_LOG("%s", error.text);
 		for (int i = 0; i < count; i++) {
-			EXPECT_EQ(201, COUNT_OF(pmu, i, LOOP(100))) TH_LOG("event %d of %d", i, count);
+			EXPECT_EQ(201, COUNT_OF(pmu, i, LOOP(100)))
+			TH_LOG("event %d of %d", i, count);
 		}
 		EXPECT_EQ(RAWPMU_NO_COUNT, COUNT_OF(pmu, count, (void)0));
 	}
@@ -85,7 +97,8 @@ TEST_F(exact, raw_values_and_time)
 	EXPECT_GT(counts[0], 100);
 	EXPECT_GT(rawpmu_raw_count(self->pmu, &span, 1), counts[1] + 20);
 	EXPECT_GT(rawpmu_raw_ticks(self->pmu, &span), rawpmu_ticks(self->pmu, &span));
-	EXPECT_EQ(1000 * counts[1] / counts[0], (int64_t)(1000 * rawpmu_metric(self->pmu, "ipc", counts, NULL) + 1e-9));
+	EXPECT_EQ(1000 * counts[1] / counts[0],
+		  (int64_t)(1000 * rawpmu_metric(self->pmu, "ipc", counts, NULL) + 1e-9));
 
 	clock_gettime(CLOCK_MONOTONIC_RAW, &before);
 	FLAGS_OF(self->pmu, &span, usleep(20000));
@@ -107,7 +120,8 @@ TEST_F(exact, bare_reads)
 		third = rawpmu_read(self->pmu, 1);
 		LOOP(2000);
 		fourth = rawpmu_read(self->pmu, 1);
-		differences[run] = rawpmu_delta(self->pmu, 1, third, fourth) - rawpmu_delta(self->pmu, 1, first, second);
+		differences[run] = rawpmu_delta(self->pmu, 1, third, fourth) -
+				   rawpmu_delta(self->pmu, 1, first, second);
 	}
 	/* The compiler may put an instruction or two more in one of them. */
 	EXPECT_LE(llabs(agreed_value(differences, RUNS) - 2000), 4);
@@ -136,7 +150,8 @@ TEST_F(exact, exported_symbols_have_their_own_calibration)
 }
 #endif
 
-#define GETPPID() __asm__ volatile("mov %0, %%eax\nsyscall" : : "i"(SYS_getppid) : "rax", "rcx", "r11")
+#define GETPPID() \
+	__asm__ volatile("mov %0, %%eax\nsyscall" : : "i"(SYS_getppid) : "rax", "rcx", "r11")
 
 TEST_F(exact, privilege_levels)
 {
@@ -152,7 +167,8 @@ TEST_F(exact, privilege_levels)
 	/* perf cannot see an interrupt, which would be most of the kernel's count. */
 	do {
 		FLAGS_OF(self->pmu, &span, GETPPID());
-	} while (rawpmu_counts(self->pmu, &span, counts, 3) || counts[1] > 1000 || counts[2] > 1000);
+	} while (rawpmu_counts(self->pmu, &span, counts, 3) || counts[1] > 1000 ||
+		 counts[2] > 1000);
 	EXPECT_GT(counts[1], 20);
 	EXPECT_LE(llabs(counts[0] + counts[1] - counts[2]), 2);
 }

@@ -42,7 +42,8 @@ TEST(interrupt)
 
 	NEED_MODULE();
 	OPEN(pmu, "module", "instructions");
-	EXPECT_EQ(RAWPMU_INTERRUPTED, FLAGS_OF(pmu, &span, spin_until_timer()) & ~(RAWPMU_FAULTED | RAWPMU_PREEMPTED));
+	EXPECT_EQ(RAWPMU_INTERRUPTED,
+		  FLAGS_OF(pmu, &span, spin_until_timer()) & ~(RAWPMU_FAULTED | RAWPMU_PREEMPTED));
 	EXPECT_GT(rawpmu_count(pmu, &span, 0), 0);
 }
 
@@ -70,7 +71,8 @@ TEST(no_disturbance_is_missed)
 
 TEST(page_fault)
 {
-	volatile char *pages = mmap(NULL, 64 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *pages =
+		mmap(NULL, 64 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	int zero = open("/dev/zero", O_RDONLY), only_faulted = 0;
 	struct rawpmu_span span;
 	struct rawpmu *pmu;
@@ -85,13 +87,17 @@ TEST(page_fault)
 	}
 	EXPECT_GT(only_faulted, 0);
 	/* One that the kernel takes on the thread's behalf. */
-	EXPECT_TRUE(FLAGS_OF(pmu, &span, (void)!read(zero, (char *)pages + (40 << 12), 1)) & RAWPMU_FAULTED);
+	EXPECT_TRUE(FLAGS_OF(pmu, &span, (void)!read(zero, (char *)pages + (40 << 12), 1)) &
+		    RAWPMU_FAULTED);
 }
 
 TEST(a_span_in_untouched_memory_does_not_fault_itself)
 {
-	char *pages = mmap(NULL, 256 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const char *lists[] = { "cycles,instructions,branches,branch-misses", "cycles,instructions,branches,branch-misses,r00c0" };
+	char *pages =
+		mmap(NULL, 256 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const char *lists[] = { "cycles,instructions,branches,branch-misses", "cycles,instructions,"
+									      "branches,branch-"
+									      "misses,r00c0" };
 	struct rawpmu *pmu;
 
 	NEED_MODULE();
@@ -114,7 +120,8 @@ TEST(context_switch)
 
 	NEED_MODULE();
 	OPEN(pmu, "module", "instructions");
-	EXPECT_EQ(RAWPMU_PREEMPTED, FLAGS_OF(pmu, &span, usleep(20000)) & ~(RAWPMU_FAULTED | RAWPMU_INTERRUPTED));
+	EXPECT_EQ(RAWPMU_PREEMPTED,
+		  FLAGS_OF(pmu, &span, usleep(20000)) & ~(RAWPMU_FAULTED | RAWPMU_INTERRUPTED));
 	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
 }
 
@@ -125,7 +132,8 @@ TEST(migration)
 
 	NEED_MODULE();
 	OPEN(pmu, "module", NULL);
-	EXPECT_TRUE(FLAGS_OF(pmu, &span, move_to(other_cpu()), move_to(test_cpu())) & RAWPMU_MIGRATED);
+	EXPECT_TRUE(FLAGS_OF(pmu, &span, move_to(other_cpu()), move_to(test_cpu())) &
+		    RAWPMU_MIGRATED);
 	EXPECT_EQ(RAWPMU_NO_COUNT, rawpmu_count(pmu, &span, 1));
 	EXPECT_GT(rawpmu_ns(pmu, &span), 0);
 	EXPECT_TRUE(FLAGS_OF(pmu, &span, move_to(other_cpu())) & RAWPMU_MIGRATED);
@@ -172,7 +180,8 @@ TEST(perf_sees_switches_and_follows_the_thread)
 
 	/* There the watchdog has a counter, so perf may choose others. */
 	move_to(other_cpu());
-	if (strstr(rawpmu_notes(pmu), "another type") && COUNT_OF(pmu, 0, (void)0) == RAWPMU_NO_COUNT) {
+	if (strstr(rawpmu_notes(pmu), "another type") &&
+	    COUNT_OF(pmu, 0, (void)0) == RAWPMU_NO_COUNT) {
 		EXPECT_TRUE(FLAGS_OF(pmu, &span, (void)0) & RAWPMU_INVALID);
 		move_to(test_cpu());
 	}

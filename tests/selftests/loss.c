@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* When the PMU is taken away, readings are invalid, nothing crashes, and the CPU can be used again. */
+/*
+ * When the PMU is taken away, readings are invalid, nothing crashes, and the CPU can be used again.
+ */
 #include "selftest.h"
 
-FIXTURE(loss) { struct rawpmu *pmu; int rival; };
+FIXTURE(loss)
+{
+	struct rawpmu *pmu;
+	int rival;
+};
 
 FIXTURE_SETUP(loss)
 {
@@ -31,7 +37,8 @@ static bool stays_invalid(const struct rawpmu *pmu)
 	bool invalid = true;
 
 	for (int i = 0; i < 100; i++)
-		invalid &= FLAGS_OF(pmu, &span, NOPS(20)) & RAWPMU_INVALID && rawpmu_count(pmu, &span, 1) == RAWPMU_NO_COUNT;
+		invalid &= FLAGS_OF(pmu, &span, NOPS(20)) & RAWPMU_INVALID &&
+			   rawpmu_count(pmu, &span, 1) == RAWPMU_NO_COUNT;
 	return invalid;
 }
 
@@ -72,7 +79,8 @@ TEST_F(loss, hotplug)
 /* From the other CPU, and with the owner spinning, so that only the cross-call can give it away. */
 TEST_F(loss, eviction)
 {
-	volatile int *done = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	volatile int *done =
+		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct rawpmu_span span;
 	unsigned int flags;
 	pid_t child = fork();
@@ -109,7 +117,9 @@ TEST_F(loss, suspend)
 	if (!write_file("/sys/power/pm_test", "freezer"))
 		SKIP(return, "the kernel has no /sys/power/pm_test");
 	write_file("/sys/module/suspend/parameters/pm_test_delay", "0");
-	EXPECT_TRUE(FLAGS_OF(self->pmu, &span, suspended = write_file("/sys/power/state", "freeze")) & RAWPMU_INVALID);
+	EXPECT_TRUE(
+		FLAGS_OF(self->pmu, &span, suspended = write_file("/sys/power/state", "freeze")) &
+		RAWPMU_INVALID);
 	write_file("/sys/power/pm_test", "none");
 	EXPECT_TRUE(suspended);
 	EXPECT_TRUE(stays_invalid(self->pmu));

@@ -4,8 +4,8 @@
 
 #include <sys/prctl.h>
 
-#define NEED_DEFAULT_RDPMC()                                                    \
-	if (rdpmc_works())                                                      \
+#define NEED_DEFAULT_RDPMC() \
+	if (rdpmc_works())   \
 	SKIP(return, "the sysfs rdpmc setting is 2, which allows it to everyone")
 
 /* How the test runs a new program: itself, to try rdpmc and nothing else. */
@@ -20,9 +20,11 @@ static int probes_do_nothing(struct rawpmu *pmu, struct rawpmu_span *begun)
 	struct rawpmu_span span;
 
 	rawpmu_end(pmu, begun);
-	if (rawpmu_flags(pmu, begun) != RAWPMU_INVALID || FLAGS_OF(pmu, &span, NOPS(20)) != RAWPMU_INVALID)
+	if (rawpmu_flags(pmu, begun) != RAWPMU_INVALID ||
+	    FLAGS_OF(pmu, &span, NOPS(20)) != RAWPMU_INVALID)
 		return 1;
-	if (rawpmu_count(pmu, &span, 0) != RAWPMU_NO_COUNT || rawpmu_ns(pmu, &span) != RAWPMU_NO_COUNT ||
+	if (rawpmu_count(pmu, &span, 0) != RAWPMU_NO_COUNT ||
+	    rawpmu_ns(pmu, &span) != RAWPMU_NO_COUNT ||
 	    rawpmu_read(pmu, 0) != (uint64_t)RAWPMU_NO_COUNT)
 		return 2;
 	rawpmu_close(pmu);
@@ -124,7 +126,9 @@ TEST(a_child_that_outlives_the_owner_does_not_keep_the_cpu)
 		if (fork())
 			raise(SIGKILL);
 		/* It can open a session of its own, once the CPU is free. */
-		pmu = read(alive[0], &byte, 1) ? NULL : open_on(test_cpu(), "module", "instructions", NULL);
+		pmu = read(alive[0], &byte, 1) ?
+			      NULL :
+			      open_on(test_cpu(), "module", "instructions", NULL);
 		_exit(COUNT_OF(pmu, 0, NOPS(20)) != 20);
 	}
 	EXPECT_EQ(128 + SIGKILL, reap(owner));

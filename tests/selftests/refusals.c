@@ -5,7 +5,12 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-FIXTURE(refusal) { struct registers found; struct rawpmu_error error; gid_t group; };
+FIXTURE(refusal)
+{
+	struct registers found;
+	struct rawpmu_error error;
+	gid_t group;
+};
 
 FIXTURE_SETUP(refusal)
 {
@@ -24,22 +29,24 @@ FIXTURE_TEARDOWN(refusal)
 	EXPECT_REGISTERS(self->found);
 }
 
-#define EXPECT_REFUSED(backend, events, errno_value, cause, fix)               \
-	do {                                                                   \
+#define EXPECT_REFUSED(backend, events, errno_value, cause, fix)                     \
+	do {                                                                         \
 		EXPECT_EQ(NULL, open_on(test_cpu(), backend, events, &self->error)); \
-		EXPECT_EQ(errno_value, self->error.code);                      \
-		EXPECT_HAS(self->error.text, cause);                           \
-		EXPECT_HAS(self->error.text, fix);                             \
+		EXPECT_EQ(errno_value, self->error.code);                            \
+		EXPECT_HAS(self->error.text, cause);                                 \
+		EXPECT_HAS(self->error.text, fix);                                   \
 	} while (0)
 
 TEST_F(refusal, unknown_event)
 {
-	EXPECT_REFUSED(NULL, "cycles,instrutcions", ENOENT, "unknown event 'instrutcions'", "did you mean instructions");
+	EXPECT_REFUSED(NULL, "cycles,instrutcions", ENOENT, "unknown event 'instrutcions'",
+		       "did you mean instructions");
 }
 
 TEST_F(refusal, too_many_events)
 {
-	const char *many = "branches,branches,branches,branches,branches,branches,branches,branches,branches,branches,branches";
+	const char *many = "branches,branches,branches,branches,branches,branches,branches,"
+			   "branches,branches,branches,branches";
 
 	EXPECT_REFUSED(NULL, many, ENOSPC, "too many events", "Drop one");
 	EXPECT_REFUSED("perf", many, ENOSPC, "too many events", "Drop one");

@@ -3,7 +3,6 @@
 #include "capture/live.h"
 #include "selftest.h"
 
-
 enum { PASSES = 60, CELLS = 5 * 8 };
 
 static struct {
@@ -55,9 +54,12 @@ static int64_t count_in(unsigned int row, unsigned int event)
 	return agreed_value(seen.values[row * seen.columns + 1 + event], seen.clean);
 }
 
-static struct rawpmu_region *small_region(struct rawpmu *pmu, const char *name, const char *stages, unsigned int flags)
+static struct rawpmu_region *small_region(struct rawpmu *pmu, const char *name, const char *stages,
+					  unsigned int flags)
 {
-	struct rawpmu_region_opts opts = { .size = sizeof(opts), .flags = flags, .ring_bytes = 64 << 10 };
+	struct rawpmu_region_opts opts = { .size = sizeof(opts),
+					   .flags = flags,
+					   .ring_bytes = 64 << 10 };
 
 	return rawpmu_region_with(pmu, name, stages, &opts, NULL);
 }
@@ -76,18 +78,31 @@ static __attribute__((noinline)) void four_stages(struct rawpmu_region *region)
 	}
 }
 
-FIXTURE(region) { struct rawpmu *pmu; };
-FIXTURE_VARIANT(region) { const char *backend, *events; enum rawpmu_fence fence; };
-FIXTURE_VARIANT_ADD(region, four) { "module", "instructions,branches,cycles,branch-misses", 0 };
-FIXTURE_VARIANT_ADD(region, three) { "module", "instructions,branches,cycles", 0 };
-FIXTURE_VARIANT_ADD(region, two) { "module", "instructions,branches", 0 };
-FIXTURE_VARIANT_ADD(region, five) { "module", "instructions,branches,cycles,branch-misses,r00c0", 0 };
-FIXTURE_VARIANT_ADD(region, serialised) { "module", "instructions,branches", RAWPMU_FENCE_SERIALIZE };
-FIXTURE_VARIANT_ADD(region, perf) { "perf", "instructions,branches", 0 };
+FIXTURE(region)
+{
+	struct rawpmu *pmu;
+};
+FIXTURE_VARIANT(region)
+{
+	const char *backend, *events;
+	enum rawpmu_fence fence;
+};
+FIXTURE_VARIANT_ADD(region, four){ "module", "instructions,branches,cycles,branch-misses", 0 };
+FIXTURE_VARIANT_ADD(region, three){ "module", "instructions,branches,cycles", 0 };
+FIXTURE_VARIANT_ADD(region, two){ "module", "instructions,branches", 0 };
+FIXTURE_VARIANT_ADD(region, five){ "module", "instructions,branches,cycles,branch-misses,r00c0",
+				   0 };
+FIXTURE_VARIANT_ADD(region, serialised){ "module", "instructions,branches",
+					 RAWPMU_FENCE_SERIALIZE };
+FIXTURE_VARIANT_ADD(region, perf){ "perf", "instructions,branches", 0 };
 
 FIXTURE_SETUP(region)
 {
-	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = variant->backend, .pin = 1, .cpu = test_cpu(), .fence = variant->fence };
+	struct rawpmu_opts opts = { .size = sizeof(opts),
+				    .backend = variant->backend,
+				    .pin = 1,
+				    .cpu = test_cpu(),
+				    .fence = variant->fence };
 
 	NEED_MODULE();
 	self->pmu = rawpmu_open(variant->events, &opts, NULL);
@@ -118,7 +133,8 @@ TEST_F(region, stages_count_exactly)
 
 TEST(passes_carry_their_flags)
 {
-	volatile char *fresh = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	volatile char *fresh =
+		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct rawpmu_region *region;
 	struct rawpmu *pmu;
 
@@ -165,7 +181,9 @@ TEST(exported_symbols_have_their_own_calibration)
 	rawpmu_close(pmu);
 }
 
-/* The kernel's instructions would show any system call or fault, through several turns of the ring. */
+/*
+ * The kernel's instructions would show any system call or fault, through several turns of the ring.
+ */
 TEST(recording_never_enters_the_kernel)
 {
 	struct rawpmu_region *region;

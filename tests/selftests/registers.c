@@ -2,7 +2,11 @@
 /* What the module finds in the registers, what it leaves there, and counters that wrap. */
 #include "selftest.h"
 
-FIXTURE(registers) { struct registers found; int log; };
+FIXTURE(registers)
+{
+	struct registers found;
+	int log;
+};
 
 FIXTURE_SETUP(registers)
 {
@@ -20,7 +24,8 @@ FIXTURE_TEARDOWN(registers)
 
 	EXPECT_REGISTERS(self->found);
 	while (read(self->log, record, sizeof(record) - 1) > 0) {
-		EXPECT_FALSE(record[1] == ',' && record[0] <= '4' && !strstr(record, "hrtimer")) TH_LOG("%s", record);
+		EXPECT_FALSE(record[1] == ',' && record[0] <= '4' && !strstr(record, "hrtimer"))
+		TH_LOG("%s", record);
 	}
 }
 
@@ -28,7 +33,8 @@ FIXTURE_TEARDOWN(registers)
 static int counter_of(uint64_t config)
 {
 	for_each_bit(counter, this_cpu()->gp)
-		if ((read_msr(select_msr(counter)) & (0xffff | SELECT_ENABLE)) == (config | SELECT_ENABLE))
+		if ((read_msr(select_msr(counter)) & (0xffff | SELECT_ENABLE)) ==
+		    (config | SELECT_ENABLE))
 			return (int)counter;
 	return -1;
 }
@@ -127,7 +133,8 @@ TEST_F(registers, firmware_keeps_its_programmable_counter)
 TEST_F(registers, firmware_keeps_what_the_claim_would_take)
 {
 	uint32_t msr = is_amd() ? select_msr(0) : FIXED_CONTROL;
-	uint64_t found = read_msr(msr), theirs = is_amd() ? 0xc0 | SELECT_USER | SELECT_ENABLE : 0x330;
+	uint64_t found = read_msr(msr),
+		 theirs = is_amd() ? 0xc0 | SELECT_USER | SELECT_ENABLE : 0x330;
 	struct rawpmu_error error;
 	struct rawpmu *pmu;
 
@@ -154,7 +161,9 @@ TEST_F(registers, extra_msrs_are_written_and_restored)
 	if (!cpu_is(this_cpu(), FROM(HASWELL, LION_COVE) | FROM(GRACEMONT, SKYMONT)))
 		SKIP(return, "this CPU has no offcore-response MSRs");
 	write_msr(0x1a6, 0x10004);
-	OPEN(pmu, "module", frontend ? "LLC-loads,LLC-load-misses,frontend_retired.l1i_miss" : "LLC-loads,LLC-load-misses");
+	OPEN(pmu, "module",
+	     frontend ? "LLC-loads,LLC-load-misses,frontend_retired.l1i_miss" :
+			"LLC-loads,LLC-load-misses");
 	EXPECT_EQ(1U, read_msr(0x1a6) & 0xff);
 	EXPECT_EQ(1U, read_msr(0x1a7) & 0xff);
 	EXPECT_NE(read_msr(0x1a6), read_msr(0x1a7));

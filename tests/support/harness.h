@@ -8,8 +8,8 @@
 #include <kselftest_harness.h>
 #include <time.h>
 
-#define EXPECT_HAS(text, part) \
-	do { \
+#define EXPECT_HAS(text, part)                                                                \
+	do {                                                                                  \
 		EXPECT_NE(NULL, strstr(text, part)) TH_LOG("'%s' is not in: %s", part, text); \
 	} while (0)
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-/* Captures with passes that a test makes up. A tick is a nanosecond, and the probes cost nothing. */
+/*
+ * Captures with passes that a test makes up. A tick is a nanosecond, and the probes cost nothing.
+ */
 #ifndef TESTS_SYNTHETIC_H
 #define TESTS_SYNTHETIC_H
 
@@ -37,16 +39,27 @@ static inline double uniform(uint64_t *state)
 static inline void synthetic_flush(struct synthetic *s)
 {
 	if (s->waiting)
-		writer_add_passes(&s->writer, s->stream, &(struct passes_payload){ .first = s->written, .smis = UINT64_MAX },
+		writer_add_passes(&s->writer, s->stream,
+				  &(struct passes_payload){ .first = s->written,
+							    .smis = UINT64_MAX },
 				  s->buffer, s->waiting, record_bytes(&s->layout));
 	s->written += s->waiting;
 	s->waiting = 0;
 }
 
-/* The region is "path" on a Skylake server, with stages "s0" and so on, and these generic or table events. */
-static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned int stages, const char *events)
+/*
+ * The region is "path" on a Skylake server, with stages "s0" and so on, and these generic or table
+ * events.
+ */
+static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned int stages,
+				    const char *events)
 {
-	struct cpu cpu = { .vendor = "GenuineIntel", .family = 6, .model = 0x55, .uarch = UARCH_SKYLAKE, .unit = "cpu_core", .config_bits = ~0ULL };
+	struct cpu cpu = { .vendor = "GenuineIntel",
+			   .family = 6,
+			   .model = 0x55,
+			   .uarch = UARCH_SKYLAKE,
+			   .unit = "cpu_core",
+			   .config_bits = ~0ULL };
 	struct event_list list = { 0 };
 	struct catalog catalog;
 	char *text;
@@ -58,13 +71,18 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 		abort();
 	synthetic_flush(s);
 	s->layout = (struct record_layout){ list.count, list.count, MAX(stages, 1) - 1 };
-	fprintf(out, "region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor=GenuineIntel\ncpu.family=6\n"
-		"cpu.model=85\npmu=synthetic\nfence=lfence\ncounters=%zu\nmark_counters=%zu\n", list.count, list.count);
+	fprintf(out,
+		"region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor="
+		"GenuineIntel\ncpu.family=6\n"
+		"cpu.model=85\npmu=synthetic\nfence=lfence\ncounters=%zu\nmark_counters=%zu\n",
+		list.count, list.count);
 	for (unsigned int i = 0; i < stages; i++)
 		fprintf(out, "stage=s%u\n", i);
 	for (const struct event *e = list.events; list.count && e < list.events + list.count; e++)
-		fprintf(out, "event=%s\nevent.native=%s\nevent.config=%llu\nevent.extra=0\nevent.modes=%s\n", e->name, e->native,
-			(unsigned long long)e->config, modes_name(e->modes));
+		fprintf(out,
+			"event=%s\nevent.native=%s\nevent.config=%llu\nevent.extra=0\nevent.modes=%"
+			"s\n",
+			e->name, e->native, (unsigned long long)e->config, modes_name(e->modes));
 	fputs("costs=", out);
 	for (size_t i = 0; i < (size_t)FLAVOURS * INTERVALS * (1 + list.count); i++)
 		fputs("0 ", out);
@@ -82,10 +100,14 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 static inline void synthetic_pass(struct synthetic *s, const uint64_t *values, uint64_t disturbance)
 {
 	const struct record_layout *layout = &s->layout;
-	struct record *record = (struct record *)((char *)s->buffer + s->waiting * record_bytes(layout));
+	struct record *record =
+		(struct record *)((char *)s->buffer + s->waiting * record_bytes(layout));
 	uint32_t *after = (uint32_t *)(record + 1), width = 1 + layout->counters;
 
-	*record = (struct record){ { 0, disturbance }, { s->now }, s->written + s->waiting, .cursor = cursor_after(layout, layout->marks) };
+	*record = (struct record){ { 0, disturbance },
+				   { s->now },
+				   s->written + s->waiting,
+				   .cursor = cursor_after(layout, layout->marks) };
 	for (unsigned int q = 0; q < width; q++) {
 		/* The counters are about to wrap. */
 		uint64_t reading = q ? UINT32_MAX - 5 : s->now;

@@ -9,7 +9,9 @@
 #include <ucontext.h>
 
 static struct {
-	/* A letter for each rdpmc (P), rdtsc (T), lfence (F), cpuid (S), syscall (Y) and call (C). */
+	/*
+	 * A letter for each rdpmc (P), rdtsc (T), lfence (F), cpuid (S), syscall (Y) and call (C).
+	 */
 	char order[512];
 	unsigned int instructions;
 	/* If it is set, this answers rdpmc, and the host needs no PMU. */
@@ -22,7 +24,8 @@ static char trace_letter(const uint8_t *code)
 		const char *bytes;
 		char letter;
 	} known[] = { { "\x0f\x33", 'P' }, { "\x0f\x31", 'T' }, { "\x0f\xae\xe8", 'F' },
-		      { "\x0f\xa2", 'S' }, { "\x0f\x05", 'Y' }, { "\xe8", 'C' }, { "\xf0", 'L' } };
+		      { "\x0f\xa2", 'S' }, { "\x0f\x05", 'Y' }, { "\xe8", 'C' },
+		      { "\xf0", 'L' } };
 
 	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
 		if (!strncmp((const char *)code, known[i].bytes, strlen(known[i].bytes)))
@@ -73,15 +76,17 @@ static inline unsigned int trace_count(char letter)
 }
 
 /* The stack pointer steps over the red zone. Turning the flag off takes five traps. */
-#define TRAP_FLAG(change) \
-	__asm__ volatile("lea -128(%%rsp), %%rsp\npushf\n" change ", (%%rsp)\npopf\nlea 128(%%rsp), %%rsp" ::: "memory", "cc")
-#define TRACE(...)                           \
-	do {                                 \
-		trace_reset();               \
-		TRAP_FLAG("orl $0x100");     \
-		__VA_ARGS__;                 \
-		TRAP_FLAG("andl $~0x100");   \
-		trace.instructions -= 5;     \
+#define TRAP_FLAG(change)                                                                 \
+	__asm__ volatile("lea -128(%%rsp), %%rsp\npushf\n" change ", (%%rsp)\npopf\nlea " \
+			 "128(%%rsp), %%rsp" ::                                           \
+				 : "memory", "cc")
+#define TRACE(...)                         \
+	do {                               \
+		trace_reset();             \
+		TRAP_FLAG("orl $0x100");   \
+		__VA_ARGS__;               \
+		TRAP_FLAG("andl $~0x100"); \
+		trace.instructions -= 5;   \
 	} while (0)
 
 #endif

@@ -13,7 +13,8 @@ TEST(buckets_cover_every_value_in_order)
 	uint64_t random = 1;
 
 	for (int i = 0; i < 200000; i++) {
-		int64_t value = i < 2 ? (i ? INT64_MAX - 1 : INT64_MIN) : (int64_t)next_random(&random) >> i % 64;
+		int64_t value = i < 2 ? (i ? INT64_MAX - 1 : INT64_MIN) :
+					(int64_t)next_random(&random) >> i % 64;
 		size_t index = bucket_of(value, SUMMARY_BITS);
 		struct bucket bucket = bucket_at(index, SUMMARY_BITS);
 
@@ -25,7 +26,9 @@ TEST(buckets_cover_every_value_in_order)
 
 TEST(percentiles_are_exact_at_every_scale)
 {
-	struct summary_request request = { { 0, PERCENTILE(50), PERCENTILE(99.9), PERCENTILE(100) }, 4, NULL, NULL, NULL };
+	struct summary_request request = {
+		{ 0, PERCENTILE(50), PERCENTILE(99.9), PERCENTILE(100) }, 4, NULL, NULL, NULL
+	};
 	static int64_t times[10000];
 	uint64_t random = 2;
 
@@ -54,10 +57,27 @@ TEST(percentiles_are_exact_at_every_scale)
 	}
 }
 
-enum { NS, CYCLES, REFERENCE, INSTRUCTIONS, L1D, LLC, L1I, TLB, BRANCH, HITM, REMOTE, KERNEL, WIDTH };
+enum {
+	NS,
+	CYCLES,
+	REFERENCE,
+	INSTRUCTIONS,
+	L1D,
+	LLC,
+	L1I,
+	TLB,
+	BRANCH,
+	HITM,
+	REMOTE,
+	KERNEL,
+	WIDTH
+};
 
-#define EVENTS "cycles,ref-cycles,instructions,L1-dcache-load-misses,cache-misses,L1-icache-load-misses,dTLB-load-misses," \
-	       "branch-misses,mem_load_l3_hit_retired.xsnp_hitm,mem_load_l3_miss_retired.remote_dram,cycles:k"
+#define EVENTS                                                                                     \
+	"cycles,ref-cycles,instructions,L1-dcache-load-misses,cache-misses,L1-icache-load-misses," \
+	"dTLB-load-misses,"                                                                        \
+	"branch-misses,mem_load_l3_hit_retired.xsnp_hitm,mem_load_l3_miss_retired.remote_dram,"    \
+	"cycles:k"
 
 /* One pass in 200 has @extra in its second stage. Every value of every pass has noise. */
 static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturbance)
@@ -76,7 +96,9 @@ static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturb
 		for (int i = 0; i < 3 * WIDTH; i++) {
 			int q = i % WIDTH;
 
-			values[i / WIDTH][q] = (q <= INSTRUCTIONS ? 300 + next_random(&random) % 12 : q != KERNEL && uniform(&random) < 0.05) +
+			values[i / WIDTH][q] = (q <= INSTRUCTIONS ?
+							300 + next_random(&random) % 12 :
+							q != KERNEL && uniform(&random) < 0.05) +
 					       (i / WIDTH == 1 && pass % 200 == 0 ? extra[q] : 0);
 		}
 		synthetic_pass(s, values[0], pass % 200 ? 0 : disturbance);
@@ -85,7 +107,9 @@ static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturb
 	all = select_all(&capture, capture.regions);
 	if (explain_tail(&all, 0, &e, &error))
 		return error.text;
-	snprintf(text, sizeof(text), "%s %u of %zu", e.finding_count ? cause_name(e.findings[0].cause) : "nothing", e.findings[0].row, e.finding_count);
+	snprintf(text, sizeof(text), "%s %u of %zu",
+		 e.finding_count ? cause_name(e.findings[0].cause) : "nothing", e.findings[0].row,
+		 e.finding_count);
 	explanation_free(&e);
 	capture_close(&capture);
 	return text;
@@ -96,9 +120,12 @@ static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturb
 
 TEST(each_cause_is_told_from_what_comes_with_it)
 {
-	EXPECT_STREQ("instructions 2 of 1", PLANT(SLOWER, [INSTRUCTIONS] = 5000, [BRANCH] = 1, [L1I] = 1));
-	EXPECT_STREQ("data-misses 2 of 1", PLANT(SLOWER, [L1D] = 10, [LLC] = 10, [TLB] = 5, [INSTRUCTIONS] = 40));
-	EXPECT_STREQ("instruction-misses 2 of 1", PLANT(SLOWER, [L1I] = 12, [LLC] = 12, [INSTRUCTIONS] = 50));
+	EXPECT_STREQ("instructions 2 of 1",
+		     PLANT(SLOWER, [INSTRUCTIONS] = 5000, [BRANCH] = 1, [L1I] = 1));
+	EXPECT_STREQ("data-misses 2 of 1",
+		     PLANT(SLOWER, [L1D] = 10, [LLC] = 10, [TLB] = 5, [INSTRUCTIONS] = 40));
+	EXPECT_STREQ("instruction-misses 2 of 1",
+		     PLANT(SLOWER, [L1I] = 12, [LLC] = 12, [INSTRUCTIONS] = 50));
 	EXPECT_STREQ("tlb-misses 2 of 1", PLANT(SLOWER, [TLB] = 40));
 	EXPECT_STREQ("mispredictions 2 of 1", PLANT(SLOWER, [BRANCH] = 100, [INSTRUCTIONS] = 200));
 	EXPECT_STREQ("coherence 2 of 1", PLANT(SLOWER, [HITM] = 10, [L1D] = 10));
@@ -113,7 +140,8 @@ TEST(a_flag_accounts_for_the_misses_that_follow_it)
 
 	EXPECT_STREQ("interrupts 2 of 1", explain_planted(extra, RAWPMU_WORD_INTERRUPT));
 	EXPECT_STREQ("page-faults 2 of 1", explain_planted(extra, RAWPMU_WORD_FAULT));
-	EXPECT_STREQ("preemption 2 of 1", explain_planted(extra, RAWPMU_WORD_SWITCH + RAWPMU_WORD_INTERRUPT));
+	EXPECT_STREQ("preemption 2 of 1",
+		     explain_planted(extra, RAWPMU_WORD_SWITCH + RAWPMU_WORD_INTERRUPT));
 }
 
 TEST(nothing_is_blamed_without_evidence)
@@ -121,7 +149,8 @@ TEST(nothing_is_blamed_without_evidence)
 	EXPECT_STREQ("nothing 0 of 0", PLANT(0));
 	EXPECT_STREQ("unexplained 2 of 1", PLANT(SLOWER));
 	/* One miss cannot have cost 20 microseconds. */
-	EXPECT_STREQ("unexplained 2 of 1", PLANT([NS] = 20000, [CYCLES] = 20000, [REFERENCE] = 20000, [L1D] = 1));
+	EXPECT_STREQ("unexplained 2 of 1",
+		     PLANT([NS] = 20000, [CYCLES] = 20000, [REFERENCE] = 20000, [L1D] = 1));
 }
 
 static void keep_last(const struct pass *pass, void *last)

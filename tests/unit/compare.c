@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How often diff cries wolf, and how often it sees one: 100 seeded trials of a million passes a side. */
+/*
+ * How often diff cries wolf, and how often it sees one: 100 seeded trials of a million passes a
+ * side.
+ */
 #include "../support/harness.h"
 #include "../support/synthetic.h"
 #include "analysis/compare.h"
@@ -29,7 +32,8 @@ static struct estimate estimate_build(uint64_t seed, double shift)
 	for (int i = 0; !shapes[SHAPES - 1]; i++)
 		shapes[i] = 350 * pow((i + 0.5) / SHAPES, -0.2);
 	for (uint32_t run = 0; run < RUNS; run++) {
-		double level = 1 + 0.03 * normal(&seed), drift = 0.08 * (uniform(&seed) - 0.5) / PASSES;
+		double level = 1 + 0.03 * normal(&seed),
+		       drift = 0.08 * (uniform(&seed) - 0.5) / PASSES;
 		bool burst = false;
 
 		synthetic_stream(s, run, 0, "");
@@ -37,7 +41,11 @@ static struct estimate estimate_build(uint64_t seed, double shift)
 			uint64_t random = next_random(&seed), shape = random % SHAPES;
 
 			burst ^= (random >> 32) % (burst ? 500 : 20000) == 0;
-			synthetic_pass(s, &(uint64_t){ (uint64_t)(shapes[shape] * level * (burst ? 1.33 : 1) * (shape < SHAPES / 200 ? shift : 1)) }, 0);
+			synthetic_pass(
+				s,
+				&(uint64_t){ (uint64_t)(shapes[shape] * level * (burst ? 1.33 : 1) *
+							(shape < SHAPES / 200 ? shift : 1)) },
+				0);
 		}
 	}
 	capture = synthetic_finish(s);
@@ -48,9 +56,16 @@ static struct estimate estimate_build(uint64_t seed, double shift)
 	return estimate;
 }
 
-FIXTURE(trials) { int unused; };
-FIXTURE_SETUP(trials) {}
-FIXTURE_TEARDOWN(trials) {}
+FIXTURE(trials)
+{
+	int unused;
+};
+FIXTURE_SETUP(trials)
+{
+}
+FIXTURE_TEARDOWN(trials)
+{
+}
 
 /* Only a test with a fixture can ask for more time. */
 TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
@@ -59,14 +74,16 @@ TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
 	int alarms = 0, alarms_at_zero = 0, found = 0;
 
 	for (uint64_t trial = 0; trial < TRIALS; trial++) {
-		struct estimate old = estimate_build(3 * trial, 1), same = estimate_build(3 * trial + 1, 1);
+		struct estimate old = estimate_build(3 * trial, 1),
+				same = estimate_build(3 * trial + 1, 1);
 		struct estimate worse = estimate_build(3 * trial + 2, 1.2);
 
 		alarms += judge(&old, &same, &tenth, false) == OUTCOME_FAILED;
 		alarms_at_zero += judge(&old, &same, &any, false) == OUTCOME_FAILED;
 		found += judge(&old, &worse, &tenth, false) == OUTCOME_FAILED;
 	}
-	TH_LOG("false alarms: %d at +10%%, %d at +0%%; shifts found: %d", alarms, alarms_at_zero, found);
+	TH_LOG("false alarms: %d at +10%%, %d at +0%%; shifts found: %d", alarms, alarms_at_zero,
+	       found);
 	EXPECT_LE(alarms, 5);
 	EXPECT_LE(alarms_at_zero, 5);
 	EXPECT_GE(found, 95);
@@ -77,12 +94,18 @@ TEST(verdicts)
 	const struct estimate old = { 100, 4, 5, false }, few = { 200, 4, 2, false }, none = { 0 };
 	const struct limit over = { true, true, 0.1 }, under = { false, false, -10 };
 
-	EXPECT_EQ(OUTCOME_PASSED, judge(&old, &(struct estimate){ 102, 4, 5, false }, &over, false));
-	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &(struct estimate){ 108, 4, 5, false }, &over, false));
-	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &(struct estimate){ 112, 4, 5, false }, &over, false));
-	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &(struct estimate){ 112, 400, 5, false }, &over, false));
-	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &(struct estimate){ 80, 4, 5, false }, &under, false));
-	EXPECT_EQ(OUTCOME_PASSED, judge(&old, &(struct estimate){ 120, 4, 5, false }, &under, false));
+	EXPECT_EQ(OUTCOME_PASSED,
+		  judge(&old, &(struct estimate){ 102, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_INCONCLUSIVE,
+		  judge(&old, &(struct estimate){ 108, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_FAILED,
+		  judge(&old, &(struct estimate){ 112, 4, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_INCONCLUSIVE,
+		  judge(&old, &(struct estimate){ 112, 400, 5, false }, &over, false));
+	EXPECT_EQ(OUTCOME_FAILED,
+		  judge(&old, &(struct estimate){ 80, 4, 5, false }, &under, false));
+	EXPECT_EQ(OUTCOME_PASSED,
+		  judge(&old, &(struct estimate){ 120, 4, 5, false }, &under, false));
 	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &few, &over, false));
 	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &few, &over, true));
 	EXPECT_EQ(OUTCOME_UNMEASURED, judge(&old, &none, &over, true));

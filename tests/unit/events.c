@@ -17,9 +17,11 @@ static const char *encode(struct cpu cpu, const char *text)
 	for (size_t i = 0; i < list.count; i++) {
 		const struct event *event = &list.events[i];
 
-		append(error.text, sizeof(error.text), "%s%llx", i ? " " : "", (long long)event->config);
+		append(error.text, sizeof(error.text), "%s%llx", i ? " " : "",
+		       (long long)event->config);
 		if (event->has_extra)
-			append(error.text, sizeof(error.text), "+%llx", (long long)event->extra_value);
+			append(error.text, sizeof(error.text), "+%llx",
+			       (long long)event->extra_value);
 		append(error.text, sizeof(error.text), ":%s", modes_name(event->modes));
 	}
 	event_list_free(&list);
@@ -29,11 +31,22 @@ static const char *encode(struct cpu cpu, const char *text)
 TEST(spellings_that_mean_the_same)
 {
 	static const char *const spellings[] = {
-		"cycle_activity.stalls_l3_miss", "CYCLE_ACTIVITY.STALLS_L3_MISS", "CYCLE_ACTIVITY:STALLS_L3_MISS",
-		"spr::cycle_activity:stalls_l3_miss:u=1:k=0", "CYCLE_ACTIVITY.STALLS_L3_MISS:USER", "r60006a3",
-		"R0x060006A3:U", "cpu/event=0xa3,umask=6,cmask=6,name=x/u", "cpu/ cmask = 6,\r\n umask=0x06, event=163 /",
-		"cpu/config=0x60006a3/:u", "cpu/r6a3,cmask=6/", "cpu/cycle_activity.stalls_l3_miss,name='a,b/c'/",
-		"cpu_core/cycle_activity.stalls_total,umask=6,cmask=6/", "r6a3:c=6", "r6a3:c6", "{r60006a3}",
+		"cycle_activity.stalls_l3_miss",
+		"CYCLE_ACTIVITY.STALLS_L3_MISS",
+		"CYCLE_ACTIVITY:STALLS_L3_MISS",
+		"spr::cycle_activity:stalls_l3_miss:u=1:k=0",
+		"CYCLE_ACTIVITY.STALLS_L3_MISS:USER",
+		"r60006a3",
+		"R0x060006A3:U",
+		"cpu/event=0xa3,umask=6,cmask=6,name=x/u",
+		"cpu/ cmask = 6,\r\n umask=0x06, event=163 /",
+		"cpu/config=0x60006a3/:u",
+		"cpu/r6a3,cmask=6/",
+		"cpu/cycle_activity.stalls_l3_miss,name='a,b/c'/",
+		"cpu_core/cycle_activity.stalls_total,umask=6,cmask=6/",
+		"r6a3:c=6",
+		"r6a3:c6",
+		"{r60006a3}",
 		"\xef\xbb\xbf\r\n\t r60006a3 ,\r\n\r\n",
 	};
 
@@ -44,7 +57,9 @@ TEST(spellings_that_mean_the_same)
 TEST(lists_groups_and_modes)
 {
 	EXPECT_STREQ("3c:u c0:k c4:uk", encode(SKYLAKE_SP, "cycles, instructions:k\nbranches:uk,"));
-	EXPECT_STREQ("3c:k c0:u 1c2:k c5:u", encode(SKYLAKE_SP, "{ cycles,instructions:u, cpu/event=0xc2,umask=1/ }:k branch-misses"));
+	EXPECT_STREQ("3c:k c0:u 1c2:k c5:u", encode(SKYLAKE_SP, "{ cycles,instructions:u, "
+								"cpu/event=0xc2,umask=1/ }:k "
+								"branch-misses"));
 	EXPECT_STREQ("3c:k c0:k 412e:k c5:k", encode(SKYLAKE_SP, "@DEFAULT:k"));
 	EXPECT_STREQ("c0:u 3c:u 412e:u c5:u", encode(SKYLAKE_SP, "instructions,@default"));
 	EXPECT_STREQ("184010e:k", encode(SKYLAKE_SP, "UOPS_ISSUED:ANY:c=1:i:e:k"));
@@ -60,7 +75,9 @@ TEST(one_name_on_different_cpus)
 	EXPECT_STREQ("1000000c7:u", encode(MILAN, "cpu/event=0x1c7/"));
 	EXPECT_STREQ("1000001a0:u", encode(GENOA, "de_no_dispatch_per_slot.no_ops_from_frontend"));
 	EXPECT_STREQ("100000001c4:u", encode(ARROW_LAKE_P, "cpu/event=0xc4,umask=0x101/"));
-	EXPECT_STREQ("c0:u 3c:u 300:u 400:u", encode(ICE_LAKE, "inst_retired.any cpu_clk_unhalted.thread ref-cycles slots"));
+	EXPECT_STREQ("c0:u 3c:u 300:u 400:u", encode(ICE_LAKE, "inst_retired.any "
+							       "cpu_clk_unhalted.thread ref-cycles "
+							       "slots"));
 	EXPECT_STREQ("3c:u 412e:u 1c2:u", encode(UNKNOWN_INTEL, "cycles,cache-misses,r01c2"));
 }
 
@@ -70,7 +87,8 @@ TEST(refusals)
 		struct cpu cpu;
 		const char *text, *reason;
 	} cases[] = {
-		{ SKYLAKE_SP, "cycle_activity.stalls_l3_mis", "did you mean cycle_activity.stalls_l3_miss" },
+		{ SKYLAKE_SP, "cycle_activity.stalls_l3_mis",
+		  "did you mean cycle_activity.stalls_l3_miss" },
 		{ SKYLAKE_SP, "L1-dcache-load-mises", "did you mean L1-dcache-load-misses" },
 		{ ICE_LAKE, "uops_retired.retire_slots", "did you mean uops_retired.slots?" },
 		{ SKYLAKE_SP, "cycles,,instructions", "empty item" },
@@ -129,7 +147,8 @@ TEST(limits)
 
 static bool is_fair_refusal(const char *reason)
 {
-	return strstr(reason, "PEBS") || strstr(reason, "AnyThread") || has_prefix(reason, "event 'offcore_response'");
+	return strstr(reason, "PEBS") || strstr(reason, "AnyThread") ||
+	       has_prefix(reason, "event 'offcore_response'");
 }
 
 TEST(every_core_event_of_every_table)
@@ -149,12 +168,16 @@ TEST(every_core_event_of_every_table)
 
 			if (table->events[i].scope != SCOPE_CORE)
 				continue;
-			worked = !event_parse(catalog, table->events[i].name, MODE_USER, &event, &error) &&
-				 place_or_explain(&(struct event_list){ &event, 1, 0 }, &set, 1, NULL, &error) == 1;
+			worked = !event_parse(catalog, table->events[i].name, MODE_USER, &event,
+					      &error) &&
+				 place_or_explain(&(struct event_list){ &event, 1, 0 }, &set, 1,
+						  NULL, &error) == 1;
 			placed += worked;
-			EXPECT_TRUE(worked || is_fair_refusal(error.text)) TH_LOG("%s: %s", table->directory, error.text);
+			EXPECT_TRUE(worked || is_fair_refusal(error.text))
+			TH_LOG("%s: %s", table->directory, error.text);
 		}
-		EXPECT_GT(placed, 50U) TH_LOG("family %u model %#x: %s", cpu.family, cpu.model, catalog->problem.text);
+		EXPECT_GT(placed, 50U)
+		TH_LOG("family %u model %#x: %s", cpu.family, cpu.model, catalog->problem.text);
 	}
 }
 
@@ -175,8 +198,8 @@ TEST(generic_events_agree_with_the_tables)
 				continue;
 			compared++;
 			EXPECT_EQ(0, event_find_same(&generic, 1, &native, false))
-			TH_LOG("%s on model %#x is %llx, but %s is %llx", name, cpu.model, (long long)generic.config,
-			       generic.native, (long long)native.config);
+			TH_LOG("%s on model %#x is %llx, but %s is %llx", name, cpu.model,
+			       (long long)generic.config, generic.native, (long long)native.config);
 		}
 	}
 	EXPECT_GT(compared, 400);
@@ -194,11 +217,14 @@ TEST(built_in_constraints_are_no_looser_than_the_tables)
 			const struct table_event *entry = &table->events[i];
 
 			/* The last two are only for sampling. */
-			if (entry->scope != SCOPE_CORE || !entry->counters || (entry->config & 0xff) == 0xcd ||
+			if (entry->scope != SCOPE_CORE || !entry->counters ||
+			    (entry->config & 0xff) == 0xcd ||
 			    same_name(entry->name, "inst_retired.total_cycles_ps"))
 				continue;
-			EXPECT_EQ(0U, counters_by_rule(&cpu, entry->config) & cpu.gp & ~entry->counters)
-			TH_LOG("%s (%llx, counters %x) in %s", entry->name, (long long)entry->config, entry->counters, table->directory);
+			EXPECT_EQ(0U,
+				  counters_by_rule(&cpu, entry->config) & cpu.gp & ~entry->counters)
+			TH_LOG("%s (%llx, counters %x) in %s", entry->name,
+			       (long long)entry->config, entry->counters, table->directory);
 		}
 	}
 }
@@ -213,10 +239,12 @@ TEST(every_preset_fits_one_pass_everywhere)
 			struct counter_set set = module_counters(&cpu, false);
 			struct event_list list = { 0 };
 
-			ASSERT_EQ(0, event_list_parse(catalog_for(cpu), preset->name, MODE_USER, &list, NULL));
+			ASSERT_EQ(0, event_list_parse(catalog_for(cpu), preset->name, MODE_USER,
+						      &list, NULL));
 			place_trim(&list, &set, NULL, 0);
 			EXPECT_EQ(1U, place_events(list.events, list.count, &set, 9, NULL));
-			EXPECT_GE(list.count, 3U) TH_LOG("%s on model %#x", preset->name, cpu.model);
+			EXPECT_GE(list.count, 3U)
+			TH_LOG("%s on model %#x", preset->name, cpu.model);
 			event_list_free(&list);
 		}
 	}

@@ -9,7 +9,8 @@
 
 static struct rawpmu_error error;
 
-static double evaluate(struct cpu cpu, const char *formula, const char *events, const double *counts)
+static double evaluate(struct cpu cpu, const char *formula, const char *events,
+		       const double *counts)
 {
 	struct event_list list = { 0 };
 	struct metric metric = { 0 };
@@ -18,21 +19,24 @@ static double evaluate(struct cpu cpu, const char *formula, const char *events, 
 	*error.text = 0;
 	if (!event_list_parse(catalog_for(cpu), events, MODE_USER, &list, &error) &&
 	    !metric_from_text(catalog_for(cpu), formula, &metric, &error))
-		value = metric_evaluate(&metric, &(struct readings){ list.events, counts, list.count, 2, NAN }, &error);
+		value = metric_evaluate(
+			&metric, &(struct readings){ list.events, counts, list.count, 2, NAN },
+			&error);
 	metric_free(&metric);
 	event_list_free(&list);
 	return value;
 }
 
 #define COUNTS(...) ((const double[]){ __VA_ARGS__ })
-#define EXPECT_NEAR(expected, call)                                                            \
-	do {                                                                                   \
-		double value_ = (call);                                                        \
-		EXPECT_TRUE(fabs(value_ - (expected)) < 1e-9) TH_LOG("%g: %s", value_, error.text); \
+#define EXPECT_NEAR(expected, call)                           \
+	do {                                                  \
+		double value_ = (call);                       \
+		EXPECT_TRUE(fabs(value_ - (expected)) < 1e-9) \
+		TH_LOG("%g: %s", value_, error.text);         \
 	} while (0)
-#define EXPECT_NO_VALUE(call, reason)    \
-	do {                             \
-		EXPECT_TRUE(isnan(call)); \
+#define EXPECT_NO_VALUE(call, reason)           \
+	do {                                    \
+		EXPECT_TRUE(isnan(call));       \
 		EXPECT_HAS(error.text, reason); \
 	} while (0)
 
@@ -42,9 +46,13 @@ TEST(arithmetic)
 		const char *formula;
 		double value;
 	} cases[] = {
-		{ "1 + 2 * 3 - 8 / 4 / 2", 6 }, { "-(1.5e1 - -.5) * 2", -31 }, { "7 % 4", 3 },
-		{ "min(3, max(1, 2)) + d_ratio(1, 4)", 2.25 }, { "1 if 2 > 3 else 4 if 1 < 2 else 5", 4 },
-		{ "1 > 0 & 0 | 1 ^ 1", 0 }, { "1 / 0 if 0 else duration_time", 2 },
+		{ "1 + 2 * 3 - 8 / 4 / 2", 6 },
+		{ "-(1.5e1 - -.5) * 2", -31 },
+		{ "7 % 4", 3 },
+		{ "min(3, max(1, 2)) + d_ratio(1, 4)", 2.25 },
+		{ "1 if 2 > 3 else 4 if 1 < 2 else 5", 4 },
+		{ "1 > 0 & 0 | 1 ^ 1", 0 },
+		{ "1 / 0 if 0 else duration_time", 2 },
 		{ "nonsense if has_event(nonsense) else has_event(cycles)", 1 },
 	};
 
@@ -58,38 +66,57 @@ TEST(a_host_programs_locale_changes_nothing)
 
 	for (size_t i = 0; i < ARRAY_SIZE(locales); i++) {
 		ASSERT_NE(NULL, setlocale(LC_ALL, locales[i])) TH_LOG("install locales-all");
-		EXPECT_NEAR(3.75, evaluate(i ? SKYLAKE_SP : ICE_LAKE, "1.5 * IPC", "INSTRUCTIONS,CYCLES", COUNTS(5, 2)));
-		EXPECT_NEAR(5, evaluate(i ? SKYLAKE_SP : ICE_LAKE, "idq.mite_uops", "IDQ.MITE_UOPS", COUNTS(5)));
+		EXPECT_NEAR(3.75, evaluate(i ? SKYLAKE_SP : ICE_LAKE, "1.5 * IPC",
+					   "INSTRUCTIONS,CYCLES", COUNTS(5, 2)));
+		EXPECT_NEAR(5, evaluate(i ? SKYLAKE_SP : ICE_LAKE, "idq.mite_uops", "IDQ.MITE_UOPS",
+					COUNTS(5)));
 		EXPECT_STREQ(locales[i], setlocale(LC_ALL, NULL));
 	}
 }
 
 TEST(inputs_are_found_by_what_they_count)
 {
-	EXPECT_NEAR(2.5, evaluate(SKYLAKE_SP, "ipc", "r3c,branches,INST_RETIRED:ANY", COUNTS(4, 0, 10)));
+	EXPECT_NEAR(2.5,
+		    evaluate(SKYLAKE_SP, "ipc", "r3c,branches,INST_RETIRED:ANY", COUNTS(4, 0, 10)));
 	EXPECT_NEAR(2.5, evaluate(GENOA, "ipc", "cycles:k,instructions:k", COUNTS(4, 10)));
-	EXPECT_NEAR(0.5, evaluate(GENOA, "ipc:k", "cycles,instructions,cycles:k,instructions:k", COUNTS(1, 1, 4, 2)));
-	EXPECT_NEAR(20, evaluate(GENOA, "branch_mpki", "instructions,branch-misses", COUNTS(500, 10)));
-	EXPECT_NEAR(7, evaluate(SKYLAKE_SP, "cache-references-cache\\-misses", "cache-misses,cache-references", COUNTS(3, 10)));
-	EXPECT_NEAR(3, evaluate(SKYLAKE_SP, "cpu@uops_issued.any\\,cmask\\=1@", "r10e,r100010e", COUNTS(9, 3)));
+	EXPECT_NEAR(0.5, evaluate(GENOA, "ipc:k", "cycles,instructions,cycles:k,instructions:k",
+				  COUNTS(1, 1, 4, 2)));
+	EXPECT_NEAR(20,
+		    evaluate(GENOA, "branch_mpki", "instructions,branch-misses", COUNTS(500, 10)));
+	EXPECT_NEAR(7, evaluate(SKYLAKE_SP, "cache-references-cache\\-misses",
+				"cache-misses,cache-references", COUNTS(3, 10)));
+	EXPECT_NEAR(3, evaluate(SKYLAKE_SP, "cpu@uops_issued.any\\,cmask\\=1@", "r10e,r100010e",
+				COUNTS(9, 3)));
 }
 
 TEST(no_value_comes_with_its_reason)
 {
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions", COUNTS(1)), "not counted: cycles");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions,cycles", COUNTS(1, 0)), "divides by zero");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "max(ipc, 0)", "instructions,cycles", COUNTS(NAN, 1)), "instructions has no count");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions:u,cycles:uk", COUNTS(1, 1)), "different privilege levels");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "cycles:k / cycles:u", "cycles:k,cycles", COUNTS(1, 1)), "mix privilege levels");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "cycles:k / cycles", "cycles:k,cycles", COUNTS(1, 1)), "mix privilege levels");
-	EXPECT_NO_VALUE(evaluate(ALDER_LAKE_E, "cpu_core@cycles@ / 2", "cycles", COUNTS(1)), "core type");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions", COUNTS(1)), "not counted: "
+										"cycles");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions,cycles", COUNTS(1, 0)), "divides "
+											  "by "
+											  "zero");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "max(ipc, 0)", "instructions,cycles", COUNTS(NAN, 1)),
+			"instructions has no count");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions:u,cycles:uk", COUNTS(1, 1)),
+			"different privilege levels");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "cycles:k / cycles:u", "cycles:k,cycles",
+				 COUNTS(1, 1)),
+			"mix privilege levels");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "cycles:k / cycles", "cycles:k,cycles", COUNTS(1, 1)),
+			"mix privilege levels");
+	EXPECT_NO_VALUE(evaluate(ALDER_LAKE_E, "cpu_core@cycles@ / 2", "cycles", COUNTS(1)), "core "
+											     "typ"
+											     "e");
 	EXPECT_NO_VALUE(evaluate(GENOA, "llc-miss-ratio", "", NULL), "uncore");
-	EXPECT_NO_VALUE(evaluate(ARROW_LAKE_P, "1 + cpu_core@mem_load_retired.l2_hit@R", "", NULL), "PEBS");
+	EXPECT_NO_VALUE(evaluate(ARROW_LAKE_P, "1 + cpu_core@mem_load_retired.l2_hit@R", "", NULL),
+			"PEBS");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 + mem_load_retired.l2_hit:R", "", NULL), "PEBS");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 * #num_packages", "", NULL), "whole system");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "icp", "", NULL), "did you mean");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "(1 +", "", NULL), "ends where");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 2", "", NULL), "expected an operator at character 3");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 2", "", NULL), "expected an operator at character "
+							       "3");
 }
 
 TEST(limits)
@@ -107,8 +134,10 @@ TEST(limits)
 
 TEST(topdown_comes_from_ordinary_events)
 {
-	const char *events = "slots,uops_retired.slots,idq_uops_not_delivered.core,topdown.backend_bound_slots,"
-			     "int_misc.uop_dropping,topdown.memory_bound_slots,topdown.br_mispredict_slots";
+	const char *events = "slots,uops_retired.slots,idq_uops_not_delivered.core,topdown.backend_"
+			     "bound_slots,"
+			     "int_misc.uop_dropping,topdown.memory_bound_slots,topdown.br_"
+			     "mispredict_slots";
 	const double *counts = COUNTS(2000, 500, 420, 900, 20, 600, 160);
 
 	EXPECT_NEAR(0.25, evaluate(SAPPHIRE_RAPIDS, "tma_retiring", events, counts));
@@ -117,7 +146,8 @@ TEST(topdown_comes_from_ordinary_events)
 	EXPECT_NEAR(0.10, evaluate(SAPPHIRE_RAPIDS, "tma_bad_speculation", events, counts));
 	EXPECT_NEAR(0.15, evaluate(SAPPHIRE_RAPIDS, "tma_core_bound", events, counts));
 	EXPECT_NEAR(0.02, evaluate(SAPPHIRE_RAPIDS, "tma_machine_clears", events, counts));
-	EXPECT_NEAR(0.25, evaluate(SKYLAKE_SP, "tma_retiring", "cycles,uops_retired.retire_slots", COUNTS(100, 100)));
+	EXPECT_NEAR(0.25, evaluate(SKYLAKE_SP, "tma_retiring", "cycles,uops_retired.retire_slots",
+				   COUNTS(100, 100)));
 	EXPECT_NEAR(0.5, evaluate(GENOA, "retiring", "cycles,ex_ret_ops", COUNTS(100, 300)));
 }
 
@@ -131,7 +161,8 @@ static bool has_node(const struct metric_list *list, const char *name)
 
 TEST(every_topdown_node_has_its_inputs)
 {
-	static const char *const leaves[] = { "tma_l1_bound", "tma_l2_bound", "tma_l3_bound", "tma_dram_bound", "tma_store_bound", "tma_mite" };
+	static const char *const leaves[] = { "tma_l1_bound",	"tma_l2_bound",	   "tma_l3_bound",
+					      "tma_dram_bound", "tma_store_bound", "tma_mite" };
 	struct cpu cpu;
 
 	for (size_t n = 0; nth_cpu(n, &cpu); n++) {
@@ -142,19 +173,25 @@ TEST(every_topdown_node_has_its_inputs)
 		/* The tables of the very newest models have no metrics yet. */
 		if (!cpu_is(&cpu, FROM(HASWELL, LION_COVE) | FROM(ZEN4, ZEN5)) || cpu.model == 0xcc)
 			continue;
-		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown3", &all, &error)) TH_LOG("model %#x: %s", cpu.model, error.text);
+		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown3", &all, &error))
+		TH_LOG("model %#x: %s", cpu.model, error.text);
 		EXPECT_GE(all.count, 12U);
 		for (size_t i = 0; i < all.count; i++) {
-			EXPECT_EQ(0, all.metrics[i].missing.code) TH_LOG("model %#x, %s: %s", cpu.model, all.metrics[i].name, all.metrics[i].missing.text);
+			EXPECT_EQ(0, all.metrics[i].missing.code)
+			TH_LOG("model %#x, %s: %s", cpu.model, all.metrics[i].name,
+			       all.metrics[i].missing.text);
 		}
 		for (size_t i = 0; cpu_is(&cpu, ON_BIG) && i < ARRAY_SIZE(leaves); i++)
-			EXPECT_TRUE(has_node(&all, leaves[i]) || (strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_bound")));
+			EXPECT_TRUE(has_node(&all, leaves[i]) ||
+				    (strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_"
+										 "bound")));
 
 		/* Level 1 fits a span. */
 		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown", &first, &error));
 		ASSERT_EQ(0, metric_list_add_inputs(&first, MODE_USER, &inputs, &error));
 		EXPECT_EQ(cpu_is(&cpu, ON_AMD) ? 5U : 4U, first.count);
-		EXPECT_EQ(1U, place_events(inputs.events, inputs.count, &set, 9, NULL)) TH_LOG("model %#x", cpu.model);
+		EXPECT_EQ(1U, place_events(inputs.events, inputs.count, &set, 9, NULL))
+		TH_LOG("model %#x", cpu.model);
 		metric_list_free(&all);
 		metric_list_free(&first);
 		event_list_free(&inputs);

@@ -12,7 +12,9 @@ struct problem {
 	size_t count;
 };
 
-/* The rules of a placement, stated on their own: whether seat @i is right, given the earlier ones. */
+/*
+ * The rules of a placement, stated on their own: whether seat @i is right, given the earlier ones.
+ */
 static bool seat_is_valid(const struct problem *p, const struct seat *seats, size_t i)
 {
 	const struct event *event = &p->events[i];
@@ -21,7 +23,8 @@ static bool seat_is_valid(const struct problem *p, const struct seat *seats, siz
 	bool allowed = seat->fixed && event->fixed == (int)seat->index && p->set.fixed & takes;
 
 	for (size_t way = 0; !seat->fixed && way < event->way_count; way++)
-		allowed |= event->ways[way].counters >> seat->index & 1 && event->ways[way].config == seat->config &&
+		allowed |= event->ways[way].counters >> seat->index & 1 &&
+			   event->ways[way].config == seat->config &&
 			   event->ways[way].extra_msr == seat->extra_msr;
 	if (!seat->fixed && (takes & ~p->set.gp || (event->paired && seat->index % 2) ||
 			     (takes & p->set.cycles_only && event->config != CONFIG_CYCLES_AMD)))
@@ -31,14 +34,17 @@ static bool seat_is_valid(const struct problem *p, const struct seat *seats, siz
 
 		if (seats[j].pass != seat->pass)
 			allowed &= !event->group || event->group != other->group;
-		else if ((seats[j].fixed == seat->fixed && (other->paired ? 3U : 1U) << seats[j].index & takes) ||
-			 (seat->extra_msr && seats[j].extra_msr == seat->extra_msr && other->extra_value != event->extra_value))
+		else if ((seats[j].fixed == seat->fixed &&
+			  (other->paired ? 3U : 1U) << seats[j].index & takes) ||
+			 (seat->extra_msr && seats[j].extra_msr == seat->extra_msr &&
+			  other->extra_value != event->extra_value))
 			return false;
 	}
 	return allowed;
 }
 
-static bool brute_force(const struct problem *p, struct seat *seats, size_t i, unsigned int passes, unsigned int used)
+static bool brute_force(const struct problem *p, struct seat *seats, size_t i, unsigned int passes,
+			unsigned int used)
 {
 	const struct event *event = &p->events[i];
 
@@ -49,9 +55,11 @@ static bool brute_force(const struct problem *p, struct seat *seats, size_t i, u
 			bool fixed = way == event->way_count;
 
 			for (unsigned int index = 0; index < 6; index++) {
-				seats[i] = (struct seat){ pass, index, fixed, fixed ? 0 : event->ways[way].extra_msr,
+				seats[i] = (struct seat){ pass, index, fixed,
+							  fixed ? 0 : event->ways[way].extra_msr,
 							  fixed ? 0 : event->ways[way].config };
-				if (seat_is_valid(p, seats, i) && brute_force(p, seats, i + 1, passes, MAX(used, pass + 1)))
+				if (seat_is_valid(p, seats, i) &&
+				    brute_force(p, seats, i + 1, passes, MAX(used, pass + 1)))
 					return true;
 			}
 		}
@@ -69,7 +77,10 @@ static unsigned int pick(unsigned int below)
 static struct event random_event(bool amd)
 {
 	uint32_t counters = pick(2) ? 1 + pick(15) : ~0U;
-	struct event event = { .config = 0x1000 + pick(256), .fixed = -1, .way_count = 1, .modes = MODE_USER,
+	struct event event = { .config = 0x1000 + pick(256),
+			       .fixed = -1,
+			       .way_count = 1,
+			       .modes = MODE_USER,
 			       .group = pick(5) ? 0 : 1 + pick(2) };
 	unsigned int kind = pick(6);
 
@@ -84,7 +95,8 @@ static struct event random_event(bool amd)
 		event.extra_value = 1 + pick(4);
 		event.way_count = kind == 1 ? 1 : 1 + !!pick(4);
 		event.ways[0].extra_msr = kind == 1 ? MSR_FRONTEND : MSR_OFFCORE;
-		event.ways[1] = (struct way){ event.config + 1, MSR_OFFCORE + 1, pick(4) ? counters : 1 + pick(15) };
+		event.ways[1] = (struct way){ event.config + 1, MSR_OFFCORE + 1,
+					      pick(4) ? counters : 1 + pick(15) };
 	}
 	return event;
 }
@@ -95,8 +107,10 @@ TEST(random_sets_take_the_fewest_passes)
 
 	for (int round = 0; round < 4000; round++) {
 		bool amd = !pick(3);
-		struct problem p = { .set = { .gp = amd ? 0x3f : 0xf, .fixed = amd ? 0 : 3, .cycles_only = amd },
-				     .count = 1 + pick(MOST - 1) };
+		struct problem p = {
+			.set = { .gp = amd ? 0x3f : 0xf, .fixed = amd ? 0 : 3, .cycles_only = amd },
+			.count = 1 + pick(MOST - 1)
+		};
 		struct seat seats[MOST];
 		unsigned int fewest = 1, found;
 
@@ -109,7 +123,8 @@ TEST(random_sets_take_the_fewest_passes)
 		found = place_events(p.events, p.count, &p.set, 3, seats);
 		ASSERT_EQ(fewest % 4, found) TH_LOG("round %d", round);
 		for (size_t i = 0; found && i < p.count; i++) {
-			ASSERT_TRUE(seat_is_valid(&p, seats, i) && seats[i].pass < found) TH_LOG("round %d", round);
+			ASSERT_TRUE(seat_is_valid(&p, seats, i) && seats[i].pass < found)
+			TH_LOG("round %d", round);
 		}
 		by_passes[found]++;
 	}
@@ -134,8 +149,11 @@ static int passes_for(struct cpu cpu, const char *text, unsigned int most)
 
 TEST(free_events_make_way_for_restricted_ones)
 {
-	ASSERT_EQ(1, passes_for(SAPPHIRE_RAPIDS, "branches,branch-misses,cache-misses,uops_issued.any,r01d1,r02d1,r04d1,"
-			       "topdown.br_mispredict_slots,cycles,slots", 1));
+	ASSERT_EQ(1, passes_for(SAPPHIRE_RAPIDS,
+				"branches,branch-misses,cache-misses,uops_issued.any,r01d1,r02d1,"
+				"r04d1,"
+				"topdown.br_mispredict_slots,cycles,slots",
+				1));
 	for (int i = 0; i < 4; i++)
 		EXPECT_GE(seats[i].index, 4U);
 	EXPECT_EQ(0U, seats[7].index);
@@ -144,12 +162,17 @@ TEST(free_events_make_way_for_restricted_ones)
 
 TEST(a_clash_names_only_its_members)
 {
-	EXPECT_EQ(-ENOSPC, passes_for(SAPPHIRE_RAPIDS, "r01d1,branches,r02d1,r04d1,cycles,r08d1,r10d1", 1));
-	EXPECT_HAS(error.text, ": r01d1, r02d1, r04d1, r08d1, r10d1 clash, because they need 5 counters, and can use only gp0-3");
-	EXPECT_EQ(-ENOSPC, passes_for(SKYLAKE_SP, "frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 1));
+	EXPECT_EQ(-ENOSPC,
+		  passes_for(SAPPHIRE_RAPIDS, "r01d1,branches,r02d1,r04d1,cycles,r08d1,r10d1", 1));
+	EXPECT_HAS(error.text, ": r01d1, r02d1, r04d1, r08d1, r10d1 clash, because they need 5 "
+			       "counters, and can use only gp0-3");
+	EXPECT_EQ(-ENOSPC,
+		  passes_for(SKYLAKE_SP,
+			     "frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 1));
 	EXPECT_HAS(error.text, "frontend_retired.l2_miss, frontend_retired.l1i_miss clash");
 	EXPECT_HAS(error.text, "MSR 0x3f7");
-	EXPECT_EQ(2, passes_for(SKYLAKE_SP, "frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 9));
+	EXPECT_EQ(2, passes_for(SKYLAKE_SP,
+				"frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 9));
 	EXPECT_EQ(-ENOSPC, passes_for(SKYLAKE_SP, "ref-cycles,ref-cycles:k", 1));
 	EXPECT_HAS(error.text, "only fixed2");
 }
@@ -159,7 +182,8 @@ TEST(the_second_offcore_event_takes_the_other_code)
 	ASSERT_EQ(1, passes_for(SKYLAKE_SP, "LLC-loads,LLC-load-misses,LLC-loads:k", 1));
 	EXPECT_TRUE(seats[0].config == 0x1b7 && seats[0].extra_msr == 0x1a6);
 	EXPECT_TRUE(seats[1].config == 0x1bb && seats[1].extra_msr == 0x1a7);
-	ASSERT_EQ(1, passes_for(ALDER_LAKE_E, "ocr.demand_data_rd.any_response,ocr.demand_rfo.any_response", 1));
+	ASSERT_EQ(1, passes_for(ALDER_LAKE_E,
+				"ocr.demand_data_rd.any_response,ocr.demand_rfo.any_response", 1));
 	EXPECT_TRUE(seats[1].config == 0x2b7 && seats[1].extra_msr == 0x1a7);
 }
 
@@ -176,7 +200,8 @@ TEST(the_longest_list_is_placed)
 	static char text[EVENT_LIST_MAX_BYTES];
 
 	for (int i = 0; i < EVENTS_MAX; i++)
-		snprintf(text + strlen(text), 64, i % 4 ? "r%xd1," : "cpu/r1b7,offcore_rsp=%d/,", 1 + i % 255);
+		snprintf(text + strlen(text), 64, i % 4 ? "r%xd1," : "cpu/r1b7,offcore_rsp=%d/,",
+			 1 + i % 255);
 	EXPECT_EQ(EVENTS_MAX / 4, passes_for(ICE_LAKE, text, EVENTS_MAX));
 }
 

@@ -27,7 +27,9 @@ static struct rawpmu *mock(unsigned int count, enum rawpmu_fence fence, unsigned
 	trace.rdpmc = mock_rdpmc;
 	session.hot = pmu;
 	session.counters = count;
-	*pmu = (struct rawpmu){ .bytes = 8 * count, .fence = fence, .session = &session,
+	*pmu = (struct rawpmu){ .bytes = 8 * count,
+				.fence = fence,
+				.session = &session,
 				.shape = count <= 4 && !fence ? (int)count + 1 : SHAPE_GENERAL };
 	for (unsigned int i = 0; i < count; i++) {
 		pmu->index[i] = INDEX_IN_USE | i;
@@ -52,7 +54,8 @@ TEST(order_of_reads_and_fences)
 			const char *f = fences[fence], *reads = "PPPPPPPPPPPPPPPPPPPPPPPP";
 			char expected[128];
 
-			snprintf(expected, sizeof(expected), "%s%.*sT%s%sT%.*s%s", f, count, reads, f, f, count, reads, f);
+			snprintf(expected, sizeof(expected), "%s%.*sT%s%sT%.*s%s", f, count, reads,
+				 f, f, count, reads, f);
 			trace_pair(mock(count, fence, 48));
 			EXPECT_STREQ(expected, trace.order);
 		}
@@ -88,7 +91,8 @@ TEST(a_null_session_reads_nothing)
 	rawpmu_close(NULL);
 }
 
-static __attribute__((noinline)) void count_across(const struct rawpmu *pmu, uint64_t start, uint64_t mask)
+static __attribute__((noinline)) void count_across(const struct rawpmu *pmu, uint64_t start,
+						   uint64_t mask)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(counters); i++)
 		counters[i] = start & mask;
@@ -101,7 +105,8 @@ static __attribute__((noinline)) void count_across(const struct rawpmu *pmu, uin
 TEST(wrap_at_any_width)
 {
 	for (unsigned int width = 32; width <= 64; width++) {
-		uint64_t mask = UINT64_MAX >> (64 - width), starts[] = { mask - 4, BIT(31) - 5, BIT(32) - 5, BIT(47) - 5 };
+		uint64_t mask = UINT64_MAX >> (64 - width),
+			 starts[] = { mask - 4, BIT(31) - 5, BIT(32) - 5, BIT(47) - 5 };
 
 		for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 			unsigned int count = 1 + (width + i) % 7;

@@ -13,9 +13,13 @@ static struct rawpmu *pmu;
 
 static struct rawpmu_region *open_region(unsigned int one_in)
 {
-	struct rawpmu_region_opts opts = { .size = sizeof(opts), .ring_bytes = RING_LEAST_BYTES, .one_in = one_in };
+	struct rawpmu_region_opts opts = { .size = sizeof(opts),
+					   .ring_bytes = RING_LEAST_BYTES,
+					   .one_in = one_in };
 
-	pmu = rawpmu_open("", &(struct rawpmu_opts){ .size = sizeof(struct rawpmu_opts), .backend = "time" }, NULL);
+	pmu = rawpmu_open(
+		"", &(struct rawpmu_opts){ .size = sizeof(struct rawpmu_opts), .backend = "time" },
+		NULL);
 	return rawpmu_region_with(pmu, "ring", "a,b,c,d,e,f,g,h", &opts, NULL);
 }
 
@@ -35,7 +39,8 @@ static void *write_passes(void *region)
 }
 
 /* Parts of two passes would have the wrong tag, or times out of order. */
-static bool is_whole(const struct record *record, const struct record_layout *layout, uint64_t sequence)
+static bool is_whole(const struct record *record, const struct record_layout *layout,
+		     uint64_t sequence)
 {
 	uint64_t ticks = 0;
 
@@ -54,11 +59,13 @@ TEST(a_slow_reader_counts_its_drops_and_sees_no_torn_record)
 
 	ASSERT_EQ(0, pthread_create(&writer, NULL, write_passes, region));
 	while (next < PASSES) {
-		size_t count = ring_copy(ring, (const char *)ring + ring->data_offset, ring->capacity, ring->record_bytes, &next,
-					 &dropped, buffer, rounds++ % 2 ? 3 : SIZE_MAX);
+		size_t count = ring_copy(ring, (const char *)ring + ring->data_offset,
+					 ring->capacity, ring->record_bytes, &next, &dropped,
+					 buffer, rounds++ % 2 ? 3 : SIZE_MAX);
 
 		for (size_t i = 0; i < count; i++)
-			torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes), &region->cold->layout, next - count + i);
+			torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes),
+					  &region->cold->layout, next - count + i);
 		read += count;
 		/* Long enough to be lapped, so that it reads just where the writer is. */
 		if (rounds % 4 == 0)

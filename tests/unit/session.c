@@ -17,7 +17,8 @@ static const char *names_of(const char *events)
 
 	*names = 0;
 	for (unsigned int i = 0; i < rawpmu_event_count(pmu); i++)
-		length += snprintf(names + length, sizeof(names) - length, "%s ", rawpmu_event_name(pmu, i));
+		length += snprintf(names + length, sizeof(names) - length, "%s ",
+				   rawpmu_event_name(pmu, i));
 	rawpmu_close(pmu);
 	return pmu ? names : error.text;
 }
@@ -50,7 +51,10 @@ TEST(a_backend_can_be_named_in_the_environment)
 
 TEST(options_can_grow)
 {
-	struct { struct rawpmu_opts opts; long newer; } grown = { on_time, 0 };
+	struct {
+		struct rawpmu_opts opts;
+		long newer;
+	} grown = { on_time, 0 };
 
 	grown.opts.size = sizeof(grown);
 	EXPECT_NE(NULL, rawpmu_open(NULL, &grown.opts, &error));

@@ -226,15 +226,15 @@ RAWPMU_INLINE_ uint64_t rawpmu_read(const struct rawpmu *pmu, unsigned int event
 
 /* Without the optimiser, an inlined call leaves instructions of its own inside the window. */
 #ifndef __OPTIMIZE__
-#define rawpmu_begin(pmu, span) \
-	__extension__({                                           \
+#define rawpmu_begin(pmu, span)                           \
+	__extension__({                                   \
 		const struct rawpmu *rawpmu_pmu_ = (pmu); \
-		RAWPMU_BEGIN_(rawpmu_pmu_, span);        \
+		RAWPMU_BEGIN_(rawpmu_pmu_, span);         \
 	})
-#define rawpmu_end(pmu, span) \
-	__extension__({                       \
+#define rawpmu_end(pmu, span)      \
+	__extension__({            \
 		RAWPMU_END_(span); \
-		(void)(pmu); \
+		(void)(pmu);       \
 	})
 #endif
 #endif

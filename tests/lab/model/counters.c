@@ -19,9 +19,11 @@ static uint64_t global_bit(int i)
 
 static uint64_t total(const struct pmu *pmu, const struct counter *counter, enum level level)
 {
-	uint64_t events = signal_total(counter->signal, &pmu->tallies[level], level, pmu->type->slots);
+	uint64_t events =
+		signal_total(counter->signal, &pmu->tallies[level], level, pmu->type->slots);
 
-	return profile.faulty & BIT(counter - pmu->counters) ? events * profile.percent / 100 : events;
+	return profile.faulty & BIT(counter - pmu->counters) ? events * profile.percent / 100 :
+							       events;
 }
 
 static void measure_headroom(struct pmu *pmu)

@@ -59,8 +59,8 @@ static struct target extra_register(struct pmu *pmu, int which)
 {
 	enum core_kind kind = pmu->type->kind;
 	bool atom = kind == CORE_GRACEMONT || kind == CORE_SKYMONT;
-	uint64_t writable = atom		    ? 0x800ff3ffffffffff :
-			    kind == CORE_LION_COVE  ? 0xfffffffffff :
+	uint64_t writable = atom		     ? 0x800ff3ffffffffff :
+			    kind == CORE_LION_COVE   ? 0xfffffffffff :
 			    kind == CORE_GOLDEN_COVE ? 0x3fffffffff :
 						       0x3fffff8fff;
 

@@ -157,7 +157,10 @@ static void on_user_rdtsc(unsigned int cpu, void *next)
 {
 	struct vcpu *v = vcpus[cpu];
 
-	answer(v, user_cycles(v) + signal_total(SIG_CYCLES, &v->pmu.tallies[KERNEL], KERNEL, v->pmu.type->slots), next);
+	answer(v,
+	       user_cycles(v) + signal_total(SIG_CYCLES, &v->pmu.tallies[KERNEL], KERNEL,
+					     v->pmu.type->slots),
+	       next);
 }
 
 static void register_callbacks(void *unused);
@@ -357,11 +360,8 @@ static void tally_instruction(struct qemu_plugin_insn *insn, enum instruction ki
 static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 {
 	static const qemu_plugin_vcpu_udata_cb_t emulators[] = {
-		[INSN_RDMSR] = on_rdmsr,
-		[INSN_WRMSR] = on_wrmsr,
-		[INSN_RDPMC] = on_rdpmc,
-		[INSN_RDTSC] = on_user_rdtsc,
-		[INSN_CPUID] = on_cpuid,
+		[INSN_RDMSR] = on_rdmsr,      [INSN_WRMSR] = on_wrmsr, [INSN_RDPMC] = on_rdpmc,
+		[INSN_RDTSC] = on_user_rdtsc, [INSN_CPUID] = on_cpuid,
 	};
 	uint64_t page = qemu_plugin_tb_vaddr(tb) & ~(uint64_t)PAGE_OFFSET;
 	bool may_follow_cpuid = true;
@@ -402,7 +402,8 @@ static void on_vcpu_init(unsigned int cpu, void *unused)
 	struct vcpu *v = qemu_plugin_scoreboard_find(scoreboard, cpu);
 
 	for (guint i = 0; i < all->len; i++) {
-		qemu_plugin_reg_descriptor *one = &g_array_index(all, qemu_plugin_reg_descriptor, i);
+		qemu_plugin_reg_descriptor *one =
+			&g_array_index(all, qemu_plugin_reg_descriptor, i);
 
 		for (int r = 0; r < REGISTERS; r++)
 			if (!strcmp(one->name, names[r]))

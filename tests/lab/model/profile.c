@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct profile profile = { .width = 48, .percent = 100, .faulty = UINT32_MAX, .types = { { .slots = 4 }, { .slots = 4 } } };
+struct profile profile = { .width = 48,
+			   .percent = 100,
+			   .faulty = UINT32_MAX,
+			   .types = { { .slots = 4 }, { .slots = 4 } } };
 
 static const char *const core_names[] = {
 	[CORE_NONE] = "none",

@@ -53,15 +53,20 @@ bool has_module(void)
 
 struct rawpmu *open_on(int cpu, const char *backend, const char *events, struct rawpmu_error *error)
 {
-	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = backend, .pin = 1, .cpu = cpu };
+	struct rawpmu_opts opts = {
+		.size = sizeof(opts), .backend = backend, .pin = 1, .cpu = cpu
+	};
 
 	return rawpmu_open(events, &opts, error);
 }
 
 int perf_event(uint64_t config, pid_t pid, int cpu, bool pinned, bool disabled)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr), .config = config, .exclude_kernel = 1,
-					.pinned = pinned, .disabled = disabled };
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.config = config,
+					.exclude_kernel = 1,
+					.pinned = pinned,
+					.disabled = disabled };
 
 	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0);
 }

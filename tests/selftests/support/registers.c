@@ -52,10 +52,12 @@ struct registers save_registers(void)
 
 	/* perf leaves the placeholder's event in its select, disabled. */
 	for_each_bit(counter, cpu->gp)
-		*next++ = read_msr(select_msr(counter)) & (is_amd() && !counter ? SELECT_ENABLE : ~0ULL);
+		*next++ = read_msr(select_msr(counter)) &
+			  (is_amd() && !counter ? SELECT_ENABLE : ~0ULL);
 	if (cpu->fixed)
 		*next++ = read_msr(FIXED_CONTROL);
-	for (uint32_t msr = 0x1a6; cpu_is(cpu, FROM(HASWELL, LION_COVE) | FROM(GOLDMONT, SKYMONT)) && msr <= 0x1a7; msr++)
+	for (uint32_t msr = 0x1a6;
+	     cpu_is(cpu, FROM(HASWELL, LION_COVE) | FROM(GOLDMONT, SKYMONT)) && msr <= 0x1a7; msr++)
 		*next++ = read_msr(msr);
 	if (cpu_is(cpu, FROM(SKYLAKE, LION_COVE)))
 		*next = read_msr(0x3f7);

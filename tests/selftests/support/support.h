@@ -26,7 +26,8 @@ const struct cpu *this_cpu(void);
 bool is_amd(void);
 bool has_module(void);
 
-struct rawpmu *open_on(int cpu, const char *backend, const char *events, struct rawpmu_error *error);
+struct rawpmu *open_on(int cpu, const char *backend, const char *events,
+		       struct rawpmu_error *error);
 int perf_event(uint64_t config, pid_t pid, int cpu, bool pinned, bool disabled);
 int64_t perf_value(int fd);
 /* Whether rdpmc runs, and does not fault. */
@@ -37,7 +38,10 @@ int reap(pid_t child);
 /* Drops root, and keeps only this group. */
 bool become_nobody(gid_t group);
 
-/* In the lab every value must be the same. Hardware overcounts now and then, so there it is the mode. */
+/*
+ * In the lab every value must be the same. Hardware overcounts now and then, so there it is the
+ * mode.
+ */
 int64_t agreed_value(const int64_t *values, int count);
 
 /* registers.c, through /dev/cpu/N/msr on test_cpu() */

@@ -1,0 +1,139 @@
+# SPDX-License-Identifier: MIT
+"""stat on the emulated PMU, beside perf stat."""
+
+import json
+
+from support import ROOT, Case
+
+SPIN = "$BUILD/tests/programs/spin"
+USER = "-e instructions:u,branches:u"
+MANY = "-e instructions:u," + ",".join(["branches:u"] * 9)
+TRAVERSE, INLINING = "$BUILD/examples/traverse", "$BUILD/examples/inlining"
+# A session holds CPU 1 while the command runs first there, and then on CPU 0.
+CLAIMED = f"""
+rawpmu stat -C 1 -e cycles sleep 100 2>/dev/null &
+until grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done
+rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 200; taskset -c 0 {SPIN} 100"
+kill $!; wait
+"""
+ATTACH = f"""
+mkfifo /run/go; {SPIN} 100 wait /run/go & exec 3>/run/go
+rawpmu stat --json {USER} -p $! 3>&- & until ls -l /proc/$!/fd | grep -q perf_event; do :; done
+sleep 0.3; exec 3>&-; wait
+"""
+
+
+def counters(report, group=0):
+    return {counter["event"]: counter for counter in report["groups"][group]["counters"]}
+
+
+def metrics(report):
+    return {metric["name"]: metric["value"] for metric in report["groups"][0]["metrics"]}
+
+
+class Stat(Case):
+    def report(self, result):
+        self.output(result)
+        return json.loads(result.stderr)
+
+    def fields(self, result):
+        self.output(result)
+        return [line.split(",") for line in result.stderr.splitlines() if "," in line[:40]]
+
+    def assert_close(self, value, expected, share=0.001):
+        self.assertAlmostEqual(float(value), expected, delta=expected * share)
+
+    def check_agreement(self, profile, more):
+        ways = {
+            "free": f"{SPIN} 100 family",
+            "cpu": f"-C 1 taskset -c 1 {SPIN} 500",
+            "repeat": f"-r 2 {SPIN} 20",
+        }
+        commands = {
+            (tool, way): f"taskset -c 0 {tool} stat -x, {USER} {rest}"
+            for tool in ("perf", "rawpmu")
+            for way, rest in ways.items()
+        }
+        results = self.in_lab(profile, commands | more, "--modelled-tsc")
+        for way in ways:
+            with self.subTest(way):
+                theirs, ours = (self.fields(results[tool, way]) for tool in ("perf", "rawpmu"))
+                self.assertEqual(len(theirs), 2)
+                for their, our in zip(theirs, ours, strict=False):
+                    self.assert_close(our[0], float(their[0]))
+                    self.assertEqual(our[1:3], their[1:3])
+                    self.assertEqual(our.index("100.00"), their.index("100.00"))
+        return results
+
+    def test_on_intel(self):
+        stat = "taskset -c 0 rawpmu stat --json"
+        results = self.check_agreement(
+            "skylake",
+            {
+                "pin": f"{stat} --pin 1 {USER} {SPIN} 300",
+                "all": f"{stat} -a -A {USER} taskset -c 1 {SPIN} 300",
+                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 600",
+                "exact": f"{stat} --pin 1 --exact {MANY} {SPIN} 200",
+                "claimed": CLAIMED,
+                "attach": ATTACH,
+                "intervals": f"{stat} -I 100 --pin 1 {USER} {SPIN} 300",
+                "traverse": f"{stat} -r 3 -e instructions:u,cycles:u,cache-misses:u "
+                f"--compare '{TRAVERSE} rows' '{TRAVERSE} columns'",
+                "inlining": f"{stat} -r 2 -e instructions:u,L1-icache-load-misses:u "
+                f"--compare '{INLINING} no' '{INLINING} yes'",
+                "python": f"{ROOT}/docs/examples/read_stat.py {SPIN} 10",
+            },
+        )
+        pinned = self.report(results["pin"])
+        self.assertEqual(pinned["backend"], "module")
+        self.assert_close(counters(pinned)["instructions:u"]["value"], 300e6)
+
+        # The watchdog holds CPU 0, so perf counts that one.
+        everywhere = self.report(results["all"])
+        self.assertEqual([group["name"] for group in everywhere["groups"]], ["CPU0", "CPU1"])
+        self.assertEqual(everywhere["backend"], "module and perf")
+        self.assert_close(counters(everywhere, 1)["instructions:u"]["value"], 300e6, 0.005)
+
+        multiplexed = self.report(results["multiplexed"])
+        branches = counters(multiplexed)["branches:u"]
+        self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
+        self.assert_close(branches["value"], 300e6, 0.3)
+        self.assertIn("under 50%", " ".join(multiplexed["notes"]))
+        for counter in self.report(results["exact"])["groups"][0]["counters"][1:10]:
+            self.assert_close(counter["value"], 100e6)
+            self.assertEqual((counter["coverage"], counter["scaled"]), (1, False))
+
+        claimed = self.report(results["claimed"])
+        instructions = counters(claimed)["instructions:u"]
+        self.assert_close(instructions["value"], 100e6, 0.02)
+        self.assertLess(instructions["coverage"], 0.9)
+        self.assertIn("claimed was not counted", " ".join(claimed["notes"]))
+
+        attached = counters(self.report(results["attach"]))
+        self.assert_close(attached["instructions:u"]["value"], 100e6)
+        intervals = [json.loads(line) for line in results["intervals"].stderr.splitlines()]
+        self.assertGreater(len(intervals), 1)
+        self.assert_close(sum(counters(i)["instructions:u"]["value"] for i in intervals), 300e6)
+
+        traverse = self.report(results["traverse"])
+        ratios = {row["name"]: row["ratio"] for row in traverse["ratios"]}
+        self.assert_close(ratios["instructions:u"], 1)
+        self.assertGreater(ratios["cache-misses:u"], 5)
+        self.assertLess(metrics(traverse["b"])["ipc"], metrics(traverse["a"])["ipc"] / 2)
+        self.assertEqual(traverse["b"]["hint"], "memory-bound")
+        ratios = {row["name"]: row["ratio"] for row in self.report(results["inlining"])["ratios"]}
+        self.assertGreater(ratios["L1-icache-load-misses:u"], 20)
+        self.assertLess(ratios["instructions:u"], 1)
+
+        printed = dict(line.split() for line in self.output(results["python"]).splitlines())
+        self.assertGreater(int(printed["instructions"]), 10e6)
+
+    def test_on_amd(self):
+        results = self.check_agreement("zen4", {"tree": "rawpmu stat --pin 1 --td-level 2 true"})
+        self.assertRegex(results["tree"].stderr, r"\n +backend_bound .*\n {3,}backend_bound_")
+
+    def test_totals_outlast_many_wraps(self):
+        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 1500"
+        report = self.report(self.in_lab("skylake,width=29", {"wrap": command})["wrap"])
+        self.assertEqual(report["backend"], "module")
+        self.assert_close(counters(report)["instructions:u"]["value"], 1500e6)

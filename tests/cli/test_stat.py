@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: MIT
+"""What stat, bench, doctor and selftest do on any host, with or without a PMU."""
+
+import json
+import signal
+
+from support import BUILD, RAWPMU, Case, run
+
+SPIN = BUILD / "tests/programs/spin"
+
+
+class Stat(Case):
+    def stat(self, *arguments):
+        report = self.scratch / "report"
+        self.rawpmu("stat", "--json", "-o", report, *arguments)
+        return json.loads(report.read_text())
+
+    def test_software_events_work_and_unknown_counts_are_not_zero(self):
+        report = self.stat(SPIN, 100)
+        counters = {counter["event"]: counter for counter in report["groups"][0]["counters"]}
+        if counters["page-faults"]["reason"]:
+            self.skipTest("perf_event_open is not allowed here")
+        self.assertGreater(counters["task-clock"]["value"], 1e6)
+        self.assertGreater(counters["page-faults"]["value"], 10)
+        if counters["instructions"]["reason"]:
+            self.assertIsNone(counters["instructions"]["value"])
+            self.assertEqual(sum("no PMU" in note for note in report["notes"]), 1)
+        else:
+            self.assertGreater(counters["instructions"]["value"], 99e6)
+
+    def test_the_report_goes_to_stderr_and_the_status_is_the_commands(self):
+        done = run(RAWPMU, "stat", "sh", "-c", "echo out; exit 7")
+        self.assertEqual((done.returncode, done.stdout), (7, "out\n"))
+        self.assertIn("seconds time elapsed", done.stderr)
+        killed = run(RAWPMU, "stat", "sh", "-c", "kill -TERM $$")
+        self.assertEqual(killed.returncode, 128 + signal.SIGTERM)
+        self.refused(127, "cannot run", "stat", "./no-such-program")
+
+    def test_fields_are_in_perfs_order(self):
+        line = run(RAWPMU, "stat", "-x;", "-e", "task-clock", SPIN, 20).stderr.splitlines()[0]
+        self.assertRegex(line, r"^\d+\.\d\d;msec;task-clock;\d+;100\.00;[\d.]+;CPUs utilized$")
+
+    def test_a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint(self):
+        self.assertEqual(self.stat("sleep", "0.3")["hint"], "not CPU-bound")
+        self.assertIsNone(self.stat("-e", "task-clock", SPIN, 1)["hint"])
+
+    def test_compare(self):
+        ratios = self.stat("--compare", f"{SPIN} 20", f"{SPIN} 400")["ratios"]
+        clock = next(row for row in ratios if row["name"] == "task-clock")
+        self.assertTrue(clock["ratio"] > 2 and clock["low"] < clock["ratio"] < clock["high"], clock)
+        self.refused(1, "nothing to compare", "stat", "--compare", "true", "false")
+
+    def test_bad_usage(self):
+        for reason, *arguments in [
+            ("a command is missing",),
+            ("did you mean", "-e", "instrucions", "true"),
+            ("need -a or -C", "-A", "true"),
+            ("list of CPUs", "-C", "1-x", "true"),
+            ("offline or does not exist", "-C", "4000", "true"),
+            ("from 1 to 3", "--td-level", "4", "true"),
+            ("no process", "-p", "2147483647"),
+            ("two quoted command lines", "--compare", "true"),
+        ]:
+            with self.subTest(reason):
+                self.refused(2, reason, "stat", *arguments)
+
+
+class Bench(Case):
+    def code(self, *arguments):
+        self.rawpmu("bench", "--unroll=1", "--dump-code", self.scratch / "code", *arguments)
+        return (self.scratch / "code").read_bytes().hex()
+
+    def test_both_syntaxes_and_files_however_typed(self):
+        typed = self.file("typed.s", "\ufeff# square, 100%ok\r\n\r\n  IMUL RAX, RAX  \r\n")
+        for source in ["--asm=imul rax, rax", "--asm=imulq %rax, %rax", f"--file={typed}"]:
+            self.assertEqual(self.code(source), "480fafc0")
+
+    def test_a_longer_chain_is_slower(self):
+        report = self.json("bench", "--asm", "imul rax, rax", "--compare", "imul rax, rax;" * 8)
+        self.assertEqual([snippet["bytes"] for snippet in report["snippets"]], [4, 32])
+        self.assertTrue(report["differences"][0]["detectable"])
+        self.assertGreater(report["differences"][0]["change"], 0)
+
+    def test_a_snippet_may_use_every_register_and_the_scratch_buffer(self):
+        registers = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"]
+        self.rawpmu("bench", "--asm", ";".join(f"mov {name}, -1" for name in registers) + ";std")
+        self.rawpmu("bench", "--cold", "--init", "mov [r14], r14", "--asm", "mov r14, [r14]")
+
+    def test_snippets_that_go_wrong(self):
+        for snippet, reason in {
+            "nop; ud2": "SIGILL at byte 1 of the snippet",
+            "mov rax, [rax]": "a bad access to address 0",
+            "hlt": "privileged instruction",
+            "div rcx": "division by zero",
+            "1: jmp 1b": "endless loop",
+            "xor esp, esp": "ruined the stack pointer",
+            "xor esp, esp; push rax": "ruined stack pointer",
+            "mov eax, 231; syscall": "ended its process",
+            "nop\nbogus rax": "--asm:2",
+            "call printf": "'printf'",
+        }.items():
+            with self.subTest(snippet):
+                self.refused(2, reason, "bench", "--timeout=0.3", "--asm", snippet)
+        self.refused(2, "past the limit", "bench", "--unroll=1000000", "--asm", ".skip 4096, 0x90")
+
+
+class Checks(Case):
+    def test_every_finding_that_is_not_good_has_a_fix(self):
+        done = run(RAWPMU, "doctor", "--json")
+        checks = json.loads(done.stdout)["checks"]
+        self.assertEqual(done.returncode, any(check["status"] == "failed" for check in checks))
+        self.assertLessEqual({"pmu", "module", "tsc", "turbo"}, {check["name"] for check in checks})
+        for check in checks:
+            if check["status"] in ("warning", "failed"):
+                self.assertTrue(check["fix"], check)
+
+    def test_selftest_does_not_pass_without_counters(self):
+        done = run(RAWPMU, "selftest", "--json", env={"RAWPMU_BACKEND": "time"})
+        self.assertEqual(done.returncode, 3)
+        self.assertIsNone(json.loads(done.stdout)["probe_costs"]["lfence"]["cycles"]["p50"])
