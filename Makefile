@@ -20,6 +20,7 @@ COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -M
 TOOL_SOURCES := $(wildcard lib/capture/*.c lib/analysis/*.c)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOL_LIBS := -lz -lm
+CLI_LIBS := -ldw -lelf -l:libstdc++.so.6
 LIB_SOURCES := $(filter-out $(TOOL_SOURCES),$(wildcard lib/*.c lib/*/*.c))
 CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
@@ -41,10 +42,11 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -c $< -o $@
 
-$(LIB_OBJECTS) $(TOOL_OBJECTS): | headers
+$(LIB_OBJECTS) $(TOOL_OBJECTS) $(CLI_OBJECTS): | headers
 headers:
-	@printf '#include <%s>\n' jsmn.h sys/sdt.h zlib.h | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
-		scripts/need gcc libc6-dev libjsmn-dev systemtap-sdt-dev zlib1g-dev
+	@printf '#include <%s>\n' elfutils/libdwfl.h jsmn.h sys/sdt.h zlib.h | \
+		$(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
+		scripts/need gcc libc6-dev libdw-dev libjsmn-dev systemtap-sdt-dev zlib1g-dev
 
 # The library knows where the tables are, so it is rebuilt when that changes.
 $(BUILD)/obj/lib/events/mapfile.o: $(BUILD)/obj/event-dir
@@ -68,7 +70,7 @@ $(BUILD)/librawpmu.so: $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
 $(BUILD)/rawpmu: $(CLI_OBJECTS) $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) $(CLI_LIBS) -o $@
 
 # Kbuild writes beside the sources, so it is given a copy.
 stage_kmod = mkdir -p $(1) && cp -p --parents $(KMOD_SOURCES) $(1)

@@ -131,9 +131,8 @@ bool child_wait(struct child *child, double seconds)
 	return child->ended;
 }
 
-int run_tool(const char *const *argv, const char *out, const char *errors, double timeout)
+struct child start_tool(const char *const *argv, const char *out, const char *errors)
 {
-	double deadline = seconds_now() + timeout;
 	posix_spawn_file_actions_t actions;
 	struct child child = { 0 };
 	int code;
@@ -149,7 +148,16 @@ int run_tool(const char *const *argv, const char *out, const char *errors, doubl
 	code = posix_spawnp(&child.pid, argv[0], &actions, NULL, (char *const *)argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (code)
-		return code == ENOENT ? NOT_FOUND : CANNOT_RUN;
+		child = (struct child){ .ended = true,
+					.status = code == ENOENT ? NOT_FOUND : CANNOT_RUN };
+	return child;
+}
+
+int run_tool(const char *const *argv, const char *out, const char *errors, double timeout)
+{
+	double deadline = seconds_now() + timeout;
+	struct child child = start_tool(argv, out, errors);
+
 	while (!child_wait(&child, 0.1))
 		if (timeout && seconds_now() > deadline)
 			kill(child.pid, SIGKILL);

@@ -32,6 +32,8 @@ bool child_start(struct child *child);
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
 bool child_wait(struct child *child, double seconds);
+/* Starts a helper program. If it cannot be run, the pid is 0. */
+struct child start_tool(const char *const *argv, const char *out, const char *errors);
 /*
  * Runs a helper program to its end, with its output in these files or else ours. Returns its
  * status.

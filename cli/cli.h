@@ -10,6 +10,8 @@
 
 enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_UNMEASURED, STATUS_INCONCLUSIVE };
 
+#define EMULATED_NOTE "the CPU is emulated: only counts of instructions and branches are real"
+
 struct command {
 	const char *name, *summary, *help;
 	int (*run)(int argc, char **argv);
@@ -17,12 +19,14 @@ struct command {
 
 extern const struct command list_command, plan_command, record_command, top_command, ctl_command,
 	report_command, explain_command, diff_command, export_command, stat_command, bench_command,
-	doctor_command, selftest_command;
+	doctor_command, selftest_command, profile_command;
 extern const struct command *current_command;
 
 /* messages.c. Each prints one line on stderr, after the command's name. */
 void warn(const char *format, ...) PRINTF(1);
 void die(enum status status, const char *format, ...) PRINTF(2) __attribute__((noreturn));
+/* From now on die() exits with this status, unless it is 0: it is that of the user's command. */
+void keep_failure(int status);
 /* With the status that the error's code implies. */
 void die_of(const struct rawpmu_error *error) __attribute__((noreturn));
 enum status status_of(const struct rawpmu_error *error);

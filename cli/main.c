@@ -5,9 +5,9 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&doctor_command,  &selftest_command, &list_command,   &plan_command, &stat_command,
-	&bench_command,	  &record_command,   &top_command,    &ctl_command,  &report_command,
-	&explain_command, &diff_command,     &export_command,
+	&doctor_command,  &selftest_command, &list_command,   &plan_command,	&stat_command,
+	&bench_command,	  &record_command,   &top_command,    &ctl_command,	&report_command,
+	&explain_command, &diff_command,     &export_command, &profile_command,
 };
 
 const struct command *current_command;

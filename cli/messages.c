@@ -24,6 +24,13 @@ void warn(const char *format, ...)
 	va_end(arguments);
 }
 
+static int failure_to_keep;
+
+void keep_failure(int status)
+{
+	failure_to_keep = status;
+}
+
 void die(enum status status, const char *format, ...)
 {
 	va_list arguments;
@@ -31,7 +38,7 @@ void die(enum status status, const char *format, ...)
 	va_start(arguments, format);
 	say(format, arguments);
 	va_end(arguments);
-	exit(status);
+	exit(failure_to_keep ? failure_to_keep : (int)status);
 }
 
 enum status status_of(const struct rawpmu_error *error)

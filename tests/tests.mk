@@ -39,10 +39,14 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
 $(BUILD)/tests/bench/report: tests/bench/report.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST)
+$(BUILD)/tests/programs/hotspots: private override CFLAGS += -g -fno-omit-frame-pointer
 $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
 $(BUILD)/tests/bench/%: tests/bench/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
+
+$(BUILD)/tests/pretend_precise.so: tests/support/pretend_precise.c
+	$(LINK_TEST) -shared -fPIC
 
 $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
@@ -52,10 +56,13 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
+$(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,profile/perf_data.o profile/index.o \
+	memory.o messages.o output/text.o)
 
 .PHONY: test-programs selftests fuzzers fuzz-programs test bench demo lint
 selftests: $(SELFTESTS)
-test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES)
+test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES) \
+	$(BUILD)/tests/pretend_precise.so
 fuzz-programs: $(FUZZERS)
 fuzzers:
 	@$(MAKE) BUILD=$(BUILD)/fuzz EVENT_DIR=$(EVENT_DIR) CC=clang \
@@ -65,12 +72,12 @@ JOBS := -s -j$(shell nproc)
 
 test:
 	@scripts/need $$(cat tests/packages)
-	@tests/lab/setup
+	@tests/lab/debug-kernel
 	@$(MAKE) $(JOBS) events test-programs fuzzers $(LAB_KERNELS:%=lab-%)
 	@tests/run.py $(TESTS)
 
 bench:
-	@scripts/need gcc libc6-dev libpapi-dev
+	@scripts/need gcc libc6-dev libpapi-dev python3
 	@$(MAKE) $(JOBS) all $(BENCHMARKS)
 	@tests/bench/run
 

@@ -17,12 +17,13 @@ static void remove_unfinished(void)
 		unlink(unfinished);
 }
 
+/* Ours, or perf's. */
 static bool is_capture(const char *path)
 {
 	char magic[sizeof(CAPTURE_MAGIC)] = "";
 	FILE *file = fopen(path, "re");
 	bool same = file && fread(magic, sizeof(magic) - 1, 1, file) &&
-		    !strcmp(magic, CAPTURE_MAGIC);
+		    (!strcmp(magic, CAPTURE_MAGIC) || !strcmp(magic, "PERFILE2"));
 
 	if (file)
 		fclose(file);

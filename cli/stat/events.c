@@ -84,7 +84,7 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 	const struct cpu *cpu = &kind->catalog.cpu;
 
 	if (cpu->emulated)
-		note(job, "the CPU is emulated: only counts of instructions and branches are real");
+		note(job, EMULATED_NOTE);
 	for (const struct event *event = kind->events.events;
 	     event < kind->events.events + kind->events.count; event++) {
 		struct rawpmu_error reason;

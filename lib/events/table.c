@@ -112,6 +112,7 @@ static int add_entry(const struct json_object *object, void *data, struct rawpmu
 		.description = member_or_empty(object, "BriefDescription"),
 		.unit = member_or_empty(object, "Unit"),
 		.deprecated = json_member(object, "Deprecated"),
+		.pebs = is_listed("1,2", ',', member_or_empty(object, "PEBS")),
 		.fixed = -1,
 	};
 	struct table_metric metric = {

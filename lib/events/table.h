@@ -17,7 +17,7 @@ struct table_event {
 	uint32_t extra_msrs[4];
 	uint32_t counters; /* 0 if the table does not say */
 	int fixed;
-	bool any_thread, deprecated;
+	bool any_thread, deprecated, pebs;
 };
 
 struct table_metric {

@@ -46,7 +46,7 @@ class Stat(Case):
     def check_agreement(self, profile, more):
         ways = {
             "free": f"{SPIN} 100 family",
-            "cpu": f"-C 1 taskset -c 1 {SPIN} 500",
+            "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 500",
             "repeat": f"-r 2 {SPIN} 20",
         }
         commands = {
@@ -78,9 +78,9 @@ class Stat(Case):
                 "attach": ATTACH,
                 "intervals": f"{stat} -I 100 --pin 1 {USER} {SPIN} 300",
                 "traverse": f"{stat} -r 3 -e instructions:u,cycles:u,cache-misses:u "
-                f"--compare '{TRAVERSE} rows' '{TRAVERSE} columns'",
+                f'--compare "{TRAVERSE} rows" "{TRAVERSE} columns"',
                 "inlining": f"{stat} -r 2 -e instructions:u,L1-icache-load-misses:u "
-                f"--compare '{INLINING} no' '{INLINING} yes'",
+                f'--compare "{INLINING} no" "{INLINING} yes"',
                 "python": f"{ROOT}/docs/examples/read_stat.py {SPIN} 10",
             },
         )

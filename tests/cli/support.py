@@ -106,7 +106,7 @@ class Case(unittest.TestCase):
 
     def in_lab(self, cpu, commands, *options):
         """Runs {name: shell command} in one guest. Returns each one's CompletedProcess."""
-        script = f"PATH={shlex.quote(str(BUILD))}:$PATH BUILD={shlex.quote(str(BUILD))}\n"
+        script = f"export PATH={shlex.quote(str(BUILD))}:$PATH BUILD={shlex.quote(str(BUILD))}\n"
         for i, command in enumerate(commands.values()):
             script += f"({command}\n) >{i}.out 2>{i}.err; echo $? >{i}.status\n"
         lab = [ROOT / "tests/lab/run", "--cpu", cpu, *options, "--"]

@@ -82,7 +82,8 @@ class Bench(Case):
         self.assertGreater(report["differences"][0]["change"], 0)
 
     def test_a_snippet_may_use_every_register_and_the_scratch_buffer(self):
-        registers = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15"]
+        registers = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp"]
+        registers += [f"r{number}" for number in range(8, 16)]
         self.rawpmu("bench", "--asm", ";".join(f"mov {name}, -1" for name in registers) + ";std")
         self.rawpmu("bench", "--cold", "--init", "mov [r14], r14", "--asm", "mov r14, [r14]")
 
@@ -96,7 +97,7 @@ class Bench(Case):
             "xor esp, esp": "ruined the stack pointer",
             "xor esp, esp; push rax": "ruined stack pointer",
             "mov eax, 231; syscall": "ended its process",
-            "nop\nbogus rax": "--asm:2",
+            "nop\nbogus rax": "--asm, line 2",
             "call printf": "'printf'",
         }.items():
             with self.subTest(snippet):

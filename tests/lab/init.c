@@ -132,6 +132,7 @@ static void enter_host_files(char **shares)
 	mount_at("/proc", "proc", "proc", NULL);
 	mount_at("/sys", "sysfs", "sysfs", NULL);
 	mount_at("/sys/kernel/tracing", "tracefs", "tracefs", NULL);
+	mount_at("/sys/kernel/debug", "debugfs", "debugfs", NULL);
 	mount_at("/dev", "devtmpfs", "devtmpfs", NULL);
 	mount_at("/dev/shm", "tmpfs", "tmpfs", NULL);
 	mount_at("/dev/pts", "devpts", "devpts", NULL);
@@ -142,10 +143,7 @@ static void enter_host_files(char **shares)
 		char tag[32];
 
 		snprintf(tag, sizeof(tag), "share%d", i);
-		/*
-		 * Since Linux 6.4 the older mode writes back late, and loses data if stat() comes
-		 * between.
-		 */
+		/* With cache=mmap, newer kernels lost writes; older ones lack cache=readahead. */
 		make_folders(shares[i]);
 		if (mount(tag, shares[i], "9p", 0, NINEP "cache=readahead"))
 			mount_at(shares[i], tag, "9p", NINEP "cache=mmap");

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: MIT
+"""Writes perf.data files with made-up samples, whose clock is half the TSC plus a constant."""
+
+import struct
+import subprocess
+
+BASE, PID, TIME_ZERO = 0x550000000000, 77, 5000
+USER_CONTEXT = 2**64 - 512
+FIELDS = 1 | 2 | 4 | 32 | 64 | 256  # IP, TID, TIME, CALLCHAIN, ID and PERIOD
+CYCLES, MISSES = ("cycles:u", 0x3C), ("cache-misses:u", 0x412E)
+
+
+def time_of(tsc):
+    return TIME_ZERO + tsc // 2
+
+
+def addresses(binary):
+    """Where each function of a position-independent binary is, once mapping() has mapped it."""
+    rows = subprocess.check_output(["nm", "--defined-only", binary], text=True).splitlines()
+    return {row[19:]: BASE + int(row[:16], 16) for row in rows}
+
+
+def record(kind, body, misc=2):
+    body += bytes(-len(body) % 8)
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+
+def sideband(kind, body, time, misc=2):
+    return record(kind, body + bytes(-len(body) % 8) + struct.pack("<3Q", 0, time, 0), misc)
+
+
+def mapping(path, pid=PID, time=0, build_id=b""):
+    head = struct.pack("<2I3Q", pid, pid, BASE, 1 << 24, 0)
+    identity = struct.pack("<I20s2I", len(build_id), build_id, 5, 2)
+    return sideband(10, head + identity + bytes(path) + b"\0", time, 2 | bool(build_id) << 14)
+
+
+def fork(child, time):
+    return sideband(7, struct.pack("<4IQ", child, PID, child, PID, time), time)
+
+
+def sample(stack, time=1, event=0, period=1, tid=PID, pid=PID, misc=2):
+    """stack: the sampled address, and then return addresses."""
+    head = struct.pack(
+        "<Q2I5Q", stack[0], pid, tid, time, 1 + event, period, 1 + len(stack), USER_CONTEXT
+    )
+    return record(9, head + struct.pack(f"<{len(stack)}Q", *stack), misc)
+
+
+def lost(count):
+    return sideband(2, struct.pack("<2Q", 1, count), 0)
+
+
+def perf_data(records, events=(CYCLES,), precise=0, on_tsc=True):
+    body = record(79, struct.pack("<3Q", 10, 512, TIME_ZERO)) if on_tsc else b""
+    body += b"".join(records)
+    described = struct.pack("<2I", len(events), 64)
+    for number, (name, config) in enumerate(events):
+        bits = 1 << 18 | precise << 15  # sample_id_all
+        described += struct.pack("<2I5Q16x", 4, 64, config, 1, FIELDS, 0, bits)
+        described += struct.pack("<2I64sQ", 1, 64, name.encode(), 1 + number)
+    header = struct.pack(
+        "<8s8Q4Q", b"PERFILE2", 104, 80, 0, 0, 104, len(body), 0, 0, 1 << 12, 0, 0, 0
+    )
+    table = struct.pack("<2Q", len(header) + len(body) + 16, len(described))
+    return header + body + table + described
