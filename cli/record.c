@@ -88,6 +88,7 @@ static void finish_rings(struct live *live, struct capture_writer *writer)
 {
 	scan_rings(live);
 	live_drain(live, writer);
+	report_problem(live);
 }
 
 static int record_command_runs(struct recording *r)
@@ -168,7 +169,7 @@ static void print_totals(const struct recording *r)
 		     count_cell((int64_t)r->writer.passes).text, r->runs, r->runs == 1 ? "" : "s",
 		     count_cell((int64_t)r->writer.dropped).text, r->path);
 		if (r->writer.dropped)
-			warn("the program outran the recorder: raise --ring, write to a faster "
+			warn("where the program outran the recorder, raise --ring, write to a faster "
 			     "disk, or sample");
 		return;
 	}

@@ -38,6 +38,13 @@ void allow_many_files(void)
 	}
 }
 
+void report_problem(struct live *live)
+{
+	if (live->problem.code)
+		warn("%s", live->problem.text);
+	live->problem.code = 0;
+}
+
 unsigned int scan_rings(struct live *live)
 {
 	unsigned int added;
@@ -46,9 +53,7 @@ unsigned int scan_rings(struct live *live)
 	if (!live->scanned && !live->recorder)
 		allow_many_files();
 	added = live_scan(live);
-	if (live->problem.code)
-		warn("%s", live->problem.text);
-	live->problem.code = 0;
+	report_problem(live);
 	for (size_t i = 0; added && i < live->count; i++)
 		if (live->rings[i]->ring && live->rings[i]->stream.pinned && !live->rings[i]->ended)
 			stay_off_cpu(live->rings[i]->stream.cpu.number);

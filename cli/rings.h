@@ -10,6 +10,7 @@
  * live_scan(), which also reports problems and moves this process off the CPUs that are measured.
  */
 unsigned int scan_rings(struct live *live);
+void report_problem(struct live *live);
 void stay_off_cpu(int cpu);
 /* A child that is started later inherits the higher limit. */
 void allow_many_files(void);

@@ -3,6 +3,8 @@
  * Owning a CPU's PMU. While a pinned, exclusive event is scheduled on a CPU, perf puts no other
  * event on the counters there. That event is the placeholder.
  */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/cpu.h>
 #include <linux/cred.h>
 #include <linux/sched/mm.h>
@@ -297,6 +299,23 @@ static void lose_here(void *session)
 	rawpmu_lose(session);
 }
 
+/* perf does not try a pinned event again once it has found no room, and tells nobody. */
+static void report_displaced(const struct rawpmu_session *session)
+{
+	const struct perf_event *event;
+	bool any = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(event, &session->placeholder->ctx->event_list, event_entry)
+		any |= event != session->placeholder && event->attr.pinned &&
+		       READ_ONCE(event->state) == PERF_EVENT_STATE_ERROR;
+	rcu_read_unlock();
+	if (any)
+		pr_notice_ratelimited(
+			"CPU %u: a pinned perf event, such as the NMI watchdog, was started during a claim and is off until it is started again\n",
+			session->cpu);
+}
+
 void rawpmu_end(struct rawpmu_session *session)
 {
 	lockdep_assert_held(&session->lock);
@@ -307,6 +326,7 @@ void rawpmu_end(struct rawpmu_session *session)
 	/* A session that is lost has no business on the CPU, which may have a new owner. */
 	if (READ_ONCE(per_cpu(rawpmu_owner, session->cpu)) == session)
 		smp_call_function_single(session->cpu, lose_here, session, true);
+	report_displaced(session);
 	perf_event_release_kernel(session->placeholder);
 	rawpmu_unobserve(session);
 }

@@ -186,6 +186,25 @@ static int set_register(struct rawpmu_register *reg, struct rawpmu_refusal *refu
 	return 0;
 }
 
+static bool is_as_written(const struct rawpmu_register *reg)
+{
+	u64 now;
+
+	return !reg->written || (!rdmsrq_safe(reg->msr, &now) && (now & reg->mask) == reg->value);
+}
+
+/* On the claimed CPU, with interrupts off. */
+bool rawpmu_registers_hold(const struct rawpmu_session *session)
+{
+	unsigned int i;
+
+	for (i = 0; i < session->running_count; i++)
+		if (!is_as_written(&session->running[i].control) ||
+		    !is_as_written(&session->running[i].extra))
+			return false;
+	return true;
+}
+
 /* Returns false if the register is now somebody else's, and so was left alone. */
 static bool restore_register(const struct rawpmu_register *reg)
 {

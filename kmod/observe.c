@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Keeping the disturbance word. The probes run with interrupts off, and sched_switch's under the
- * run-queue lock, so they do no more than an atomic operation and a look at the placeholder.
+ * run-queue lock, so they do no more than an atomic operation and a look at the claim.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -26,6 +26,13 @@ static DEFINE_HASHTABLE(sessions_by_task, 8);
 					   (unsigned long)(owner))             \
 		if ((session)->task == (owner))
 
+/* A tool that writes MSRs has to run on the CPU, or make a cross-call to it. This follows both. */
+static void check_for_intruders(struct rawpmu_session *session)
+{
+	if (rawpmu_check_claim(session) && !rawpmu_registers_hold(session))
+		rawpmu_lose(session);
+}
+
 static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
@@ -41,7 +48,7 @@ static void on_switch(void *unused, bool preempt, struct task_struct *prev,
 			continue;
 		}
 		atomic64_andnot(RAWPMU_WORD_AWAY, session->word);
-		rawpmu_check_claim(session);
+		check_for_intruders(session);
 	}
 }
 
@@ -78,7 +85,7 @@ static void on_vector_freed(void *unused, unsigned int irq, unsigned int cpu, un
 /* perf enables events by a cross-call, so this sees an eviction before the owner runs again. */
 static void on_cross_call_done(void *unused, int vector)
 {
-	rawpmu_check_claim(this_cpu_read(rawpmu_owner));
+	check_for_intruders(this_cpu_read(rawpmu_owner));
 }
 
 static void on_fault(void *unused, unsigned long address, struct pt_regs *regs,

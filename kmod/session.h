@@ -89,6 +89,7 @@ int rawpmu_check_modes(u32 modes, struct rawpmu_refusal *refusal);
 int rawpmu_find_running(const struct rawpmu_pmu *pmu, u64 unless, u32 *gp, u32 *fixed,
 			struct rawpmu_refusal *refusal);
 int rawpmu_program(struct rawpmu_session *session, struct rawpmu_program *program);
+bool rawpmu_registers_hold(const struct rawpmu_session *session);
 void rawpmu_stop(struct rawpmu_session *session, bool evicted);
 void rawpmu_hide_wraps(struct rawpmu_session *session);
 

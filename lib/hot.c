@@ -14,6 +14,7 @@ AT(page, 208);
 AT(locks, 400);
 AT(state, 404);
 AT(safe, 408);
+AT(thread, 424);
 _Static_assert(offsetof(struct perf_event_mmap_page, lock) == 8, "the probes read it");
 _Static_assert(offsetof(struct perf_event_mmap_page, index) == 12, "the probes read it");
 

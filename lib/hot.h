@@ -20,9 +20,18 @@ struct rawpmu {
 	uint32_t locks, state;
 	uint64_t safe;
 
-	/* No probe reads beyond here. */
+	/* A region has a copy of the members above. */
 	struct session *session;
+	uintptr_t thread;
 };
+
+static inline uintptr_t thread_pointer(void)
+{
+	uintptr_t self;
+
+	__asm__("mov %%fs:0, %0" : "=r"(self));
+	return self;
+}
 
 /*
  * The next page starts with the disturbance word. It is all zeros unless the module is mapped

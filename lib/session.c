@@ -264,6 +264,7 @@ static struct session *new_session(const struct rawpmu_opts *opts)
 		return NULL;
 	}
 	s->hot->session = s;
+	s->hot->thread = thread_pointer();
 	s->opts = *opts;
 	pthread_mutex_init(&s->catalog_lock, NULL);
 	return s;

@@ -3,6 +3,7 @@
 """Runs the built tests, a job for each core, and counts their TAP results.
 
 Usage: run.py [PATTERN...]   Only the jobs whose name holds a pattern.
+       run.py --torture SEED  The long torture, and nothing else.
 """
 
 import collections
@@ -17,7 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 RESULT = re.compile(r"(not )?ok \d+ (?:- )?(.*?)(?: ?# SKIP ?(.*))?$")
 CHATTER = re.compile(r"ok |TAP |1\.\.|# +(RUN|OK|SKIP|Starting|PASSED|Totals|\d+ skipped)")
-JOB_TIMEOUT = 900
+JOB_TIMEOUT = 3600
+# Some kernels randomise addresses more widely than older sanitizers can cope with.
+FIXED_ADDRESSES = ["setarch", "-R"]
 
 # Every profile on the newest kernel, and each vendor on every kernel.
 CORE = "exact device registers"
@@ -34,6 +37,7 @@ GUESTS = [
     ("zen3,weak-lfence=1", "6.12", ""),
     ("none", "newest", "no_pmu"),
     ("perfmon2", "6.12", CORE),
+    ("perfmon2,version=3,gp=0xf", "6.1", CORE),
     ("future", "newest", CORE),
     ("k10", "6.12", CORE),
     ("skylake,force-abort=1", "6.12", CORE),
@@ -44,8 +48,39 @@ ON_PMU = sorted(
 )
 
 
+def torture(cpu, kernel, *amounts):
+    lab = [
+        "tests/lab/run",
+        "--cpu",
+        cpu,
+        "--kernel",
+        kernel,
+        "--cpus=3",
+        f"--timeout={JOB_TIMEOUT}",
+    ]
+    return f"torture/{cpu}/{kernel}", [*lab, "tests/torture/in-guest", *map(str, amounts)]
+
+
+def long_torture(seed):
+    for kernel, rounds in (("debug", 4), ("rt", 20)):
+        for cpu in ("skylake", "zen4"):
+            yield torture(cpu, kernel, seed, 100_000, rounds)
+
+
+def sanitized():
+    command = f"TESTED_COMMAND={ROOT}/build/asan/rawpmu"
+    for name in ("diff", "plan", "profile", "record", "report", "stat"):
+        tap = [sys.executable, "-B", "tests/cli/tap.py", f"test_{name}"]
+        yield f"asan/cli/test_{name}", [*FIXED_ADDRESSES, "env", command, *tap]
+    for path in sorted((ROOT / "tests/unit").glob("*.c")):
+        yield f"asan/unit/{path.stem}", [*FIXED_ADDRESSES, f"build/asan/tests/unit/{path.stem}"]
+    yield "tsan/unit/ring", [*FIXED_ADDRESSES, "build/tsan/tests/unit/ring"]
+
+
 def jobs():
     """The longest first, so that the cores finish together."""
+    yield torture("skylake", "debug", 1, 2000, 1)
+    yield torture("zen4", "rt", 1, 10000, 2)
     for path in sorted((ROOT / "tests/cli").glob("lab_*.py")):
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
     for cpu, kernel, names in GUESTS:
@@ -53,6 +88,7 @@ def jobs():
         yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *(names.split() or ON_PMU)]
     for path in sorted((ROOT / "tests/cli").glob("test_*.py")):
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
+    yield from sanitized()
     for path in sorted((ROOT / "tests/fuzz").glob("*.c")):
         yield f"fuzz/{path.stem}", ["tests/fuzz/run", path.stem]
     for path in sorted((ROOT / "tests/unit").glob("*.c")):
@@ -96,6 +132,8 @@ def summary(counts):
 
 def main(patterns):
     chosen = [job for job in jobs() if not patterns or any(part in job[0] for part in patterns)]
+    if patterns[:1] == ["--torture"]:
+        chosen = list(long_torture(int(patterns[1])))
     if not chosen:
         sys.exit("no job matches; the jobs are " + " ".join(name for name, _ in jobs()))
     totals, skip_reasons = collections.Counter(), collections.Counter()

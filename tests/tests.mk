@@ -8,6 +8,7 @@ TEST_FLAGS := -isystem $(dir $(HARNESS)) -pthread -Wno-unused-parameter -Wno-mis
 
 SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/*.c))
 SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact-O0
+TORTURES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/torture/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
@@ -33,6 +34,9 @@ $(BUILD)/tests/selftests/exact-O0: private override CFLAGS += -O0
 $(addprefix $(BUILD)/tests/selftests/exact-,clang O0): tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
+$(BUILD)/tests/torture/%: tests/torture/%.c $(SELFTEST_OBJECTS)
+	$(LINK_TEST) -static -s
+
 $(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
@@ -52,29 +56,47 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -o $@
 
-# The fuzzers need a library that reports its coverage.
-FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# The fuzzers need a library that reports its coverage. The host tests run on that build too.
+SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 $(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,profile/perf_data.o profile/index.o \
 	memory.o messages.o output/text.o)
 
-.PHONY: test-programs selftests fuzzers fuzz-programs test bench demo lint
+.PHONY: test-programs selftests sanitized sanitized-programs test bench demo lint torture mutations
+.PHONY: abi-baseline prepare-tests
 selftests: $(SELFTESTS)
-test-programs: all $(SELFTESTS) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES) \
+test-programs: all $(SELFTESTS) $(TORTURES) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES) \
 	$(BUILD)/tests/pretend_precise.so
-fuzz-programs: $(FUZZERS)
-fuzzers:
-	@$(MAKE) BUILD=$(BUILD)/fuzz EVENT_DIR=$(EVENT_DIR) CC=clang \
-		CFLAGS='$(FUZZ_FLAGS) -fsanitize=fuzzer-no-link' fuzz-programs
+sanitized-programs: $(FUZZERS) $(UNIT_TESTS) $(BUILD)/rawpmu
+sanitized:
+	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)' sanitized-programs
+	@$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/tests/unit/ring
+
+abi-baseline: $(BUILD)/$(SONAME)
+	tests/lab/enter abidw --headers-dir lib/include --drop-private-types --exported-interfaces-only \
+		--no-corpus-path --no-comp-dir-path --short-locs --type-id-style hash \
+		--out-file tests/abi/librawpmu.abi $<
 
 JOBS := -s -j$(shell nproc)
 
-test:
-	@scripts/need $$(cat tests/packages)
+prepare-tests:
+	@scripts/need $$(cat tests/packages) $$(command -v rustc >/dev/null || echo rustc)
 	@tests/lab/debug-kernel
-	@$(MAKE) $(JOBS) events test-programs fuzzers $(LAB_KERNELS:%=lab-%)
+	@$(MAKE) $(JOBS) events test-programs $(LAB_KERNELS:%=lab-%)
+
+test: prepare-tests
+	@$(MAKE) $(JOBS) sanitized
 	@tests/run.py $(TESTS)
+
+SEED ?= 1
+torture: prepare-tests
+	@tests/run.py --torture $(SEED)
+
+mutations:
+	@scripts/need $$(cat tests/packages)
+	@tests/lab/setup
+	@tests/mutations.py
 
 bench:
 	@scripts/need gcc libc6-dev libpapi-dev python3

@@ -102,7 +102,7 @@ struct rawpmu_read {
  * another, so clear the state bits, subtract whole words, and only then take the fields apart.
  */
 #define RAWPMU_WORD_AWAY 0x1ULL /* the owner is not running on the claimed CPU */
-#define RAWPMU_WORD_LOST 0x2ULL /* for good: hotplug, suspend or eviction */
+#define RAWPMU_WORD_LOST 0x2ULL /* for good: hotplug, suspend, eviction or an overwrite */
 #define RAWPMU_WORD_STOPPED 0x4ULL /* nothing is programmed */
 #define RAWPMU_WORD_STATE 0xfULL
 #define RAWPMU_WORD_FAULT (1ULL << 4)

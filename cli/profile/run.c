@@ -212,6 +212,7 @@ int run_perf(struct profile *p, bool *recorded)
 		status = profile_command_run(p, &s, recorded);
 	scan_rings(&s.live);
 	live_drain(&s.live, &s.writer);
+	report_problem(&s.live);
 	live_close(&s.live);
 	stop_perf(&s);
 	writer_finish(&s.writer);

@@ -197,19 +197,36 @@ unsigned int live_scan(struct live *live)
 	return added;
 }
 
+static uint64_t new_strays(struct live *live, struct live_ring *r)
+{
+	uint64_t before = r->strays;
+
+	r->strays = __atomic_load_n(&r->ring->strays, __ATOMIC_RELAXED);
+	if (r->strays && !before)
+		set_error(
+			&live->problem, EPERM,
+			"region '%s' is used by a thread that did not open its session. Those passes "
+			"are dropped, and any that they overlap are wrong: give each thread a session",
+			r->stream.name);
+	return r->strays - before;
+}
+
 /* Stops at the head that it first saw, so that one busy ring cannot starve the others. */
 static double drain_ring(struct live *live, struct live_ring *r, struct capture_writer *writer)
 {
 	size_t size = record_bytes(&r->stream.layout);
 	uint64_t head = __atomic_load_n(&r->ring->head, __ATOMIC_ACQUIRE);
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
+	uint64_t strays = new_strays(live, r);
 
 	if (!r->described)
 		r->number = writer_add_stream(writer, live->run, r->stream.description,
 					      r->stream.description_bytes);
 	r->described = true;
-	for (bool last = r->ended; (r->next < head || last) && !writer->failure; last = false) {
+	for (bool last = r->ended || strays; (r->next < head || last) && !writer->failure;
+	     last = false) {
 		struct passes_payload payload = {
+			.dropped = strays,
 			.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED),
 			.one_in = __atomic_load_n(&r->ring->one_in, __ATOMIC_RELAXED)
 		};
@@ -217,6 +234,7 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 					 r->capacity, size, &r->next, &payload.dropped,
 					 live->buffer, BATCH_BYTES / size);
 
+		strays = 0;
 		payload.first = r->next - count;
 		writer_add_passes(writer, r->number, &payload, live->buffer, count, size);
 		if (!count && !payload.dropped)

@@ -19,7 +19,7 @@ struct live_ring {
 	uint64_t capacity, data_offset;
 	struct stream stream;
 
-	uint64_t next;
+	uint64_t next, strays;
 	bool ended, described;
 	uint32_t number; /* in the capture, once it is described there */
 };

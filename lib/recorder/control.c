@@ -76,6 +76,10 @@ int rawpmu_sync_(struct rawpmu_region *hot)
 
 	if (!region || !region->file.ring)
 		return false;
+	if (hot->thread != thread_pointer()) {
+		region_refuse_stray(hot);
+		return false;
+	}
 	hot->record.path = hot->record.mark_path = PATH_NONE;
 	hot->seen = __atomic_load_n(&control->generation, __ATOMIC_ACQUIRE);
 	region->one_in = __atomic_load_n(&control->one_in, __ATOMIC_RELAXED);

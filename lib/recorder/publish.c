@@ -121,8 +121,20 @@ static __attribute__((noinline)) void publish_with_chores(struct rawpmu_region *
 		regions_try_change(region->session);
 }
 
+void region_refuse_stray(struct rawpmu_region *hot)
+{
+	/* It may have overwritten a pass that the owner has open. */
+	hot->record.word[0] |= RAWPMU_WORD_LOST;
+	if (hot->slot)
+		__atomic_fetch_add(&control_of(hot)->strays, 1, __ATOMIC_RELAXED);
+}
+
 void rawpmu_publish_(struct rawpmu_region *hot, uint64_t tag)
 {
+	if (hot->thread != thread_pointer()) {
+		region_refuse_stray(hot);
+		return;
+	}
 	hot->record.tag = tag;
 	if (__builtin_expect(hot->head == hot->limit, 0)) {
 		publish_with_chores(hot);

@@ -45,6 +45,7 @@ void region_aim(struct region *region, const struct record_layout *layout)
 
 	memcpy(hot->as_session, s->hot, sizeof(hot->as_session));
 	hot->word = hot_word_page(s->hot);
+	hot->thread = s->hot->thread;
 	hot->opening =
 		(!layout->counters && s->backend->flags_known ? PATH_GENERAL :
 								path_for(s, layout->counters)) |

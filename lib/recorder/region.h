@@ -22,6 +22,7 @@ struct rawpmu_region {
 	uint64_t head, limit;
 	char *slot;
 	uint64_t record_words;
+	uintptr_t thread;
 	struct region *cold;
 };
 
@@ -56,6 +57,8 @@ int region_start(struct region *region, bool on, struct rawpmu_error *error);
 void regions_close(struct session *session);
 
 /* publish.c */
+/* For a pass of a thread that does not own the session. The ring has room for one writer. */
+void region_refuse_stray(struct rawpmu_region *hot) __attribute__((cold));
 void region_set_limit(struct region *region);
 void region_count_smis(struct region *region, bool afresh);
 

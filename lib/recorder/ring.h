@@ -42,7 +42,8 @@ struct ring {
 	uint64_t head; /* records written so far */
 	uint64_t smis; /* since the ring began */
 	uint32_t finished, answered;
-	uint8_t unused_by_writer[744];
+	uint64_t strays; /* passes of other threads, which were not recorded */
+	uint8_t unused_by_writer[736];
 
 	struct rawpmu_error answer; /* to the request that .answered names */
 	char events[2048]; /* of the request */

@@ -43,15 +43,15 @@ class Profile(Case):
         self.assertFalse(shares(report, 1, "above_cycles")["compute"])
 
     def test_on_intel(self):
-        tail = f"{PROFILE} --cpu 1 -c 10007 --slowest 1% {HOTSPOTS}"
+        tail = f"{PROFILE} --cpu 1 -c 10007 --slowest"
         results = self.in_lab(
             "skylake",
             {
                 "prepare": PREPARE,
                 "split": SPLIT.replace("cycles,cache-misses", "cycles,L1-dcache-load-misses"),
-                "rare": f"{tail} rare 20000",
+                "rare": f"{tail} 1% {HOTSPOTS} rare 20000",
                 "whole": f"{PROFILE} -i perf.data",
-                "even": f"{tail} even 20000",
+                "even": f"{tail} 5% {HOTSPOTS} even 14000",
                 "insist": f"{PROFILE} -e cycles:p true",
                 "pebs": f"{PRETEND}; {PROFILE} -e cycles:p,mem_load_retired.l3_miss,r412e true",
                 "module": ATTACH,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-RAWPMU = str(BUILD / "rawpmu")
+RAWPMU = os.environ.get("TESTED_COMMAND", str(BUILD / "rawpmu"))
 
 
 def run(*command, env=None, **options):

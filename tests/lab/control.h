@@ -8,6 +8,19 @@
 enum lab_request {
 	LAB_START = 1, /* boot is over: count, and be strict */
 	LAB_AUDIT, /* every user of the PMU is gone: report any counter that still runs */
+	/*
+	 * EBX says which MSR access by a module's code is to fault, from 1; 0 is none. EAX returns
+	 * how many accesses the last such request still had to go.
+	 */
+	LAB_FAIL_MSR,
 };
+
+static inline unsigned int tell_model(enum lab_request request, unsigned int argument)
+{
+	unsigned int answer = LAB_LEAF, which = request;
+
+	__asm__ volatile("cpuid" : "+a"(answer), "+b"(argument), "+c"(which) : : "edx", "memory");
+	return answer;
+}
 
 #endif

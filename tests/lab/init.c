@@ -6,7 +6,6 @@
  */
 #include "control.h"
 
-#include <cpuid.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -35,13 +34,6 @@ static void must(bool worked, const char *what)
 {
 	if (!worked)
 		err(1, "lab: %s", what);
-}
-
-static void tell_model(enum lab_request request)
-{
-	unsigned int r[4];
-
-	__cpuid_count(LAB_LEAF, request, r[0], r[1], r[2], r[3]);
 }
 
 static bool set(const char *path, const char *value)
@@ -132,7 +124,6 @@ static void enter_host_files(char **shares)
 	mount_at("/proc", "proc", "proc", NULL);
 	mount_at("/sys", "sysfs", "sysfs", NULL);
 	mount_at("/sys/kernel/tracing", "tracefs", "tracefs", NULL);
-	mount_at("/sys/kernel/debug", "debugfs", "debugfs", NULL);
 	mount_at("/dev", "devtmpfs", "devtmpfs", NULL);
 	mount_at("/dev/shm", "tmpfs", "tmpfs", NULL);
 	mount_at("/dev/pts", "devpts", "devpts", NULL);
@@ -153,7 +144,7 @@ static void enter_host_files(char **shares)
 static void raise_loopback(void)
 {
 	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
 
 	must(!ioctl(fd, SIOCSIFFLAGS, &request), "lo");
 	close(fd);
@@ -280,14 +271,14 @@ int main(void)
 
 	log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	lseek(log, 0, SEEK_END);
-	tell_model(LAB_START);
+	tell_model(LAB_START, 0);
 	load_rawpmu();
 	status = run(read_strings("/run/lab/directory")[0], read_strings("/run/lab/command"),
 		     read_strings("/run/lab/environment"));
 
 	/* Unloading would stop what the module had left running, so the audit comes first. */
 	set("/proc/sys/kernel/nmi_watchdog", "0");
-	tell_model(LAB_AUDIT);
+	tell_model(LAB_AUDIT, 0);
 	must(!syscall(SYS_delete_module, "rawpmu", O_NONBLOCK) || errno == ENOENT, "rmmod rawpmu");
 	sync();
 	report(log, status);

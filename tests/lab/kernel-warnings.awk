@@ -4,6 +4,8 @@
 
 # Said of any module from outside the tree, or by the module when it refuses to load.
 /;rawpmu: (loading out-of-tree|module verification failed|not loaded: )/ { next }
+# Said of a program's own bad request, or of one whose CPU went offline.
+/attempted to duplicate a private mapping|;__vm_enough_memory: |no longer affine to cpu/ { next }
 # Said because emulation is slow.
 /;(hrtimer: interrupt took|sched: .* throttling|sched: DL replenish|clocksource: Long readout)/ { next }
 

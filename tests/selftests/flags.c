@@ -146,24 +146,27 @@ TEST(migration)
 	EXPECT_EQ(20, COUNT_OF(pmu, 1, NOPS(20)));
 }
 
-static void *measure_in_thread(void *pmu)
+static void *measure_elsewhere(void *pmu)
 {
 	struct rawpmu_span span;
 
-	return FLAGS_OF(pmu, &span, (void)0) & RAWPMU_MIGRATED ? pmu : NULL;
+	move_to(other_cpu());
+	return (void *)(uintptr_t)FLAGS_OF(pmu, &span, (void)0);
 }
 
-TEST(another_thread_on_the_same_cpu)
+/* The owner spins, so that nothing in the word gives the other thread away. */
+TEST(another_thread_uses_the_session)
 {
 	struct rawpmu *pmu;
 	pthread_t thread;
-	void *flagged;
+	void *flags;
 
 	NEED_MODULE();
 	OPEN(pmu, "module", NULL);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, measure_in_thread, pmu));
-	pthread_join(thread, &flagged);
-	EXPECT_NE(NULL, flagged);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, measure_elsewhere, pmu));
+	while (pthread_tryjoin_np(thread, &flags))
+		;
+	EXPECT_EQ(RAWPMU_INVALID, (uintptr_t)flags);
 }
 
 TEST(perf_sees_switches_and_follows_the_thread)

@@ -127,8 +127,11 @@ TEST_F(refusal, rdpmc_switched_off)
 	ASSERT_TRUE(write_file(settings.gl_pathv[0], "2"));
 	pmu = open_on(test_cpu(), "module", "instructions", NULL);
 	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
-	rawpmu_close(pmu);
+
+	/* Going between 1 and 2 takes nothing from a running session. */
 	EXPECT_TRUE(write_file(settings.gl_pathv[0], "1"));
+	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
+	rawpmu_close(pmu);
 }
 
 TEST_HARNESS_MAIN

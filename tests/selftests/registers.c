@@ -42,11 +42,7 @@ static int counter_of(uint64_t config)
 /* Even a write of 32 bits reaches the top of the range, since it is sign-extended. */
 static void set_count(int counter, uint64_t value)
 {
-	uint64_t select = read_msr(select_msr(counter));
-
-	write_msr(select_msr(counter), select & ~SELECT_ENABLE);
 	write_msr(count_msr(counter), value & (BIT(this_cpu()->width) - 1));
-	write_msr(select_msr(counter), select);
 }
 
 /* Overflows a counter that asks for an interrupt: AMD's placeholder, or a spare one of Intel's. */
@@ -88,6 +84,45 @@ TEST_F(registers, a_wrap_is_exact_and_a_later_nmi_is_quiet)
 		EXPECT_FALSE(read_msr(status) & BIT(counter));
 	EXPECT_EQ(1000, COUNT_OF(pmu, 0, LOOP(1000)));
 	rawpmu_close(pmu);
+}
+
+/* As a tool that writes /dev/cpu/N/msr would, from this CPU or from another. */
+static void overwrite_from(int cpu, uint32_t msr, uint64_t value)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		move_to(cpu);
+		write_msr(msr, value);
+		_exit(0);
+	}
+	while (waitpid(child, NULL, cpu == test_cpu() ? 0 : WNOHANG) != child)
+		;
+}
+
+TEST_F(registers, an_overwritten_select_is_noticed_and_left_to_its_writer)
+{
+	uint64_t theirs = 0xc0 | SELECT_USER;
+	struct rawpmu_span span;
+	struct rawpmu *pmu;
+
+	for (int remote = 0; remote < 2; remote++) {
+		int counter;
+		uint32_t msr;
+
+		OPEN(pmu, "module", "branches");
+		counter = counter_of(is_amd() ? 0xc2 : 0xc4);
+		msr = select_msr(counter);
+		EXPECT_TRUE(
+			FLAGS_OF(pmu, &span,
+				 overwrite_from(remote ? other_cpu() : test_cpu(), msr, theirs)) &
+			RAWPMU_INVALID);
+		rawpmu_close(pmu);
+		EXPECT_EQ(theirs, read_msr(msr));
+		write_msr(msr,
+			  self->found
+				  .values[__builtin_popcount(this_cpu()->gp & (BIT(counter) - 1))]);
+	}
 }
 
 TEST_F(registers, stale_values_change_nothing_and_are_put_back)

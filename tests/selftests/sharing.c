@@ -140,8 +140,19 @@ TEST(a_busy_cpu_names_its_owner_and_kill_frees_it)
 	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
 }
 
+static bool was_logged(int log, const char *text)
+{
+	char record[2048] = "";
+
+	while (read(log, record, sizeof(record) - 1) > 0)
+		if (strstr(record, text))
+			return true;
+	return false;
+}
+
 TEST(the_watchdog_is_respected)
 {
+	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
 	struct rawpmu_error error;
 	struct rawpmu *pmu[2];
 
@@ -167,6 +178,11 @@ TEST(the_watchdog_is_respected)
 	write_file("/proc/sys/kernel/nmi_watchdog", "1");
 	EXPECT_EQ(2001, COUNT_OF(pmu[1], 0, LOOP(1000)));
 	rawpmu_close(pmu[1]);
+	EXPECT_TRUE(was_logged(log, "CPU 1: a pinned perf event"));
+
+	/* Starting it again brings it back, and then it has the CPU. */
+	EXPECT_TRUE(write_file("/proc/sys/kernel/watchdog_cpumask", "0-1"));
+	EXPECT_EQ(NULL, open_on(1, "module", NULL, NULL));
 	EXPECT_TRUE(write_file("/proc/sys/kernel/watchdog_cpumask", "0"));
 }
 

@@ -30,6 +30,7 @@ static struct rawpmu *mock(unsigned int count, enum rawpmu_fence fence, unsigned
 	*pmu = (struct rawpmu){ .bytes = 8 * count,
 				.fence = fence,
 				.session = &session,
+				.thread = thread_pointer(),
 				.shape = count <= 4 && !fence ? (int)count + 1 : SHAPE_GENERAL };
 	for (unsigned int i = 0; i < count; i++) {
 		pmu->index[i] = INDEX_IN_USE | i;
@@ -64,7 +65,7 @@ TEST(order_of_reads_and_fences)
 
 TEST(instruction_budgets)
 {
-	static const unsigned int most[] = { 44, 50, 54, 60, 60 };
+	static const unsigned int most[] = { 47, 53, 57, 63, 63 };
 	struct rawpmu *pmu = NULL;
 
 	for (unsigned int count = 0; count <= 4; count++) {

@@ -5,6 +5,7 @@
 #include "recorder/region.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 enum { PASSES = 2000000, STAGES = 8 };
@@ -31,13 +32,6 @@ static void pass(struct rawpmu_region *region, uint64_t tag)
 	rawpmu_leave(region, tag);
 }
 
-static void *write_passes(void *region)
-{
-	for (uint64_t tag = 0; tag < PASSES; tag++)
-		pass(region, tag);
-	return NULL;
-}
-
 /* Parts of two passes would have the wrong tag, or times out of order. */
 static bool is_whole(const struct record *record, const struct record_layout *layout,
 		     uint64_t sequence)
@@ -49,33 +43,83 @@ static bool is_whole(const struct record *record, const struct record_layout *la
 	return record->tag == sequence && ticks == record->tsc[1] - record->tsc[0];
 }
 
-TEST(a_slow_reader_counts_its_drops_and_sees_no_torn_record)
-{
-	static uint64_t buffer[RING_LEAST_BYTES / 8];
-	struct rawpmu_region *region = open_region(0);
-	const struct ring *ring = region->cold->file.ring;
-	uint64_t next = 0, dropped = 0, read = 0, torn = 0, rounds = 0;
-	pthread_t writer;
+struct reader {
+	const struct region *region;
+	pthread_t thread;
+	uint64_t read, dropped, torn;
+};
 
-	ASSERT_EQ(0, pthread_create(&writer, NULL, write_passes, region));
-	while (next < PASSES) {
+static void *read_passes(void *data)
+{
+	struct reader *r = data;
+	const struct ring *ring = r->region->file.ring;
+	uint64_t buffer[RING_LEAST_BYTES / 8];
+
+	for (uint64_t next = 0, rounds = 0; next < PASSES;) {
 		size_t count = ring_copy(ring, (const char *)ring + ring->data_offset,
-					 ring->capacity, ring->record_bytes, &next, &dropped,
+					 ring->capacity, ring->record_bytes, &next, &r->dropped,
 					 buffer, rounds++ % 2 ? 3 : SIZE_MAX);
 
 		for (size_t i = 0; i < count; i++)
-			torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes),
-					  &region->cold->layout, next - count + i);
-		read += count;
+			r->torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes),
+					     &r->region->layout, next - count + i);
+		r->read += count;
 		/* Long enough to be lapped, so that it reads just where the writer is. */
 		if (rounds % 4 == 0)
 			usleep(100);
 	}
-	pthread_join(writer, NULL);
-	EXPECT_EQ(0U, torn);
-	EXPECT_EQ((uint64_t)PASSES, read + dropped);
-	EXPECT_GT(dropped, 0U);
-	EXPECT_GT(read, 0U);
+	return NULL;
+}
+
+TEST(slow_readers_count_their_drops_and_see_no_torn_record)
+{
+	struct rawpmu_region *region = open_region(0);
+	struct reader readers[2] = { { .region = region->cold }, { .region = region->cold } };
+
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, pthread_create(&readers[i].thread, NULL, read_passes, &readers[i]));
+	for (uint64_t tag = 0; tag < PASSES; tag++)
+		pass(region, tag);
+	for (const struct reader *r = readers; r < readers + 2; r++) {
+		pthread_join(r->thread, NULL);
+		EXPECT_EQ(0U, r->torn);
+		EXPECT_EQ((uint64_t)PASSES, r->read + r->dropped);
+		EXPECT_GT(r->dropped, 0U);
+		EXPECT_GT(r->read, 0U);
+	}
+	rawpmu_close(pmu);
+}
+
+static void *borrow_handles(void *region)
+{
+	struct rawpmu_span span;
+
+	for (uint64_t tag = 0; tag < 10; tag++)
+		pass(region, tag);
+	rawpmu_begin(pmu, &span);
+	rawpmu_end(pmu, &span);
+	return (void *)(uintptr_t)rawpmu_flags(pmu, &span);
+}
+
+TEST(another_threads_passes_are_counted_as_dropped_and_its_spans_are_invalid)
+{
+	struct rawpmu_region *region = open_region(0);
+	struct live live = { .pid = getpid(), .with_dead = true }; /* its own lock is invisible */
+	struct capture_writer writer;
+	pthread_t thread;
+	void *flags;
+
+	writer_start(&writer, memfd_create("capture", 0));
+	ASSERT_EQ(1U, live_scan(&live));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, borrow_handles, region));
+	pthread_join(thread, &flags);
+	pass(region, 0);
+	live_drain(&live, &writer);
+	EXPECT_EQ(RAWPMU_INVALID, (uintptr_t)flags);
+	EXPECT_EQ(1U, writer.passes);
+	EXPECT_EQ(10U, writer.dropped);
+	EXPECT_HAS(live.problem.text, "did not open its session");
+	live_close(&live);
 	rawpmu_close(pmu);
 }
 

@@ -34,6 +34,7 @@
 #define RAWPMU_LOCKS_	"400"	/* the sum of their locks when the indexes were read */
 #define RAWPMU_STATE_	"404"
 #define RAWPMU_SAFE_	"408"	/* the counters on which rdpmc cannot fault */
+#define RAWPMU_THREAD_	"424"	/* the thread pointer of its owner */
 #define RAWPMU_WORD_	"4096"
 
 /* In these, p is the session's register, %rsi is the span, and edge is 0 or 8. */
@@ -134,13 +135,19 @@
 #endif
 #define RAWPMU_CLOBBERS_ "rax", "rcx", "rdx", "rsi", "r8", "cc", "memory"
 
-/* Both ends of the span are stored to first, so that no page of it faults inside the window. */
+/*
+ * Both ends of the span are stored to first, so that no page of it faults inside the window.
+ * Another thread would read the counters of its own CPU, so its span gets no session.
+ */
 #define RAWPMU_BEGIN_(pmu, span) RAWPMU_ASM_( \
 	"lea %0, %%rsi\n" \
 	"mov %1, (%%rsi)\n" \
 	"mov %1, 96(%%rsi)\n" \
 	"test %1, %1\n" \
 	"jz 9f\n" \
+	"mov %%fs:0, %%rax\n" \
+	"cmp %%rax, " RAWPMU_THREAD_ "(%1)\n" \
+	"jne 2f\n" \
 	"cmpl $5, " RAWPMU_SHAPE_ "(%1)\n" \
 	"je 4f\n" \
 	"cmpl $0, " RAWPMU_SHAPE_ "(%1)\n" \
@@ -152,6 +159,8 @@
 	"mov %%rax, 8(%%rsi)\n" \
 	RAWPMU_ANY_FENCE_("%1") RAWPMU_ANY_COUNTERS_("%1", "0") RAWPMU_TSC_("0") \
 	RAWPMU_ANY_FENCE_("%1") \
+	"jmp 9f\n" \
+	"2: movq $0, (%%rsi)\n" \
 	"jmp 9f\n" \
 	"3:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_TO_RUNG_("%1", "f") \
 	"4:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_LADDER_("%1", "0") RAWPMU_TSC_("0") \

@@ -213,9 +213,9 @@ enum msr_result msr_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	if (target.access == READ_ONLY || value & ~target.writable)
 		return MSR_RESERVED_BITS;
 
-	/* perf, which alone asks for interrupts, does reload a running counter. */
+	/* perf, which alone asks for interrupts, reloads a running counter, and tests wrap one. */
 	counter = target.counter;
-	if (counter && !is_amd() && !counter->interrupts &&
+	if (counter && !is_amd() && !counter->interrupts && counter_mask() - value > BIT(16) &&
 	    (counter->counts[USER] || counter->counts[KERNEL]))
 		violation(pmu->cpu, "counter MSR %#x was written while it was enabled", msr);
 

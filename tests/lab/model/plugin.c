@@ -25,7 +25,7 @@ struct vcpu {
 	uint64_t user_deadline; /* in cycles */
 	uint64_t last_branch; /* user mode's, until the next block shows where it went */
 	uint64_t cpuid_pending;
-	uint32_t leaf, subleaf;
+	uint32_t leaf, subleaf, lab_answer;
 	uint64_t refused_msr;
 	bool faulted;
 	struct qemu_plugin_register *registers[REGISTERS];
@@ -36,7 +36,9 @@ static qemu_plugin_id_t plugin;
 static struct qemu_plugin_scoreboard *scoreboard;
 static struct vcpu *vcpus[MAX_CPUS];
 static bool started;
+static uint32_t accesses_to_fault;
 
+#define MODULES_START 0xffffffffa0000000 /* on the debug kernel, which is not moved at random */
 #define FIELD(member) ((qemu_plugin_u64){ scoreboard, offsetof(struct vcpu, member) })
 
 static uint64_t get(struct vcpu *v, int which)
@@ -107,13 +109,24 @@ static void refuse_msr(struct vcpu *v)
 	put(v, RCX, FAULTING_MSR);
 }
 
+static bool injects_fault(struct vcpu *v)
+{
+	if (!accesses_to_fault || get(v, RIP) < MODULES_START || --accesses_to_fault)
+		return false;
+	refuse_msr(v);
+	return true;
+}
+
 static void on_rdmsr(unsigned int cpu, void *next)
 {
 	struct vcpu *v = vcpus[cpu];
 	uint32_t msr = get(v, RCX);
+	enum msr_result result;
 	uint64_t value;
-	enum msr_result result = msr_read(&v->pmu, msr, &value);
 
+	if (injects_fault(v))
+		return;
+	result = msr_read(&v->pmu, msr, &value);
 	if (result == MSR_DONE)
 		answer(v, value, next);
 	if (result != MSR_NOT_OURS && started) {
@@ -127,8 +140,11 @@ static void on_wrmsr(unsigned int cpu, void *next)
 	struct vcpu *v = vcpus[cpu];
 	uint32_t msr = get(v, RCX);
 	uint64_t value = get(v, RDX) << 32 | (uint32_t)get(v, RAX);
-	enum msr_result result = msr_write(&v->pmu, msr, value);
+	enum msr_result result;
 
+	if (injects_fault(v))
+		return;
+	result = msr_write(&v->pmu, msr, value);
 	if (result == MSR_DONE)
 		skip(v, next);
 	if (result != MSR_NOT_OURS && started) {
@@ -181,8 +197,12 @@ static void on_kernel_int3(unsigned int cpu, void *offset)
 	qemu_plugin_set_pc(pc);
 }
 
-static void serve_request(enum lab_request request)
+static void serve_request(struct vcpu *v, enum lab_request request)
 {
+	if (request == LAB_FAIL_MSR) {
+		v->lab_answer = accesses_to_fault;
+		accesses_to_fault = get(v, RBX);
+	}
 	if (request == LAB_START && !started) {
 		started = true;
 		/* This also throws away every block that was translated without the tallies. */
@@ -199,9 +219,8 @@ static void on_cpuid(unsigned int cpu, void *unused)
 	v->leaf = get(v, RAX);
 	v->subleaf = get(v, RCX);
 	if (v->leaf == LAB_LEAF)
-		serve_request(v->subleaf);
-	else
-		v->cpuid_pending = true;
+		serve_request(v, v->subleaf);
+	v->cpuid_pending = true;
 }
 
 static void after_cpuid(unsigned int cpu, void *unused)
@@ -213,6 +232,8 @@ static void after_cpuid(unsigned int cpu, void *unused)
 	for (int r = RAX; r <= RDX; r++)
 		before[r] = after[r] = get(v, r);
 	cpuid_amend(v->pmu.type, v->leaf, v->subleaf, after);
+	if (v->leaf == LAB_LEAF)
+		after[RAX] = v->lab_answer;
 	for (int r = RAX; r <= RDX; r++)
 		if (after[r] != before[r])
 			put(v, r, after[r]);

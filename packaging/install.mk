@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+# Installing, and Debian's packages.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+DATADIR := $(PREFIX)/share
+MANDIR := $(DATADIR)/man
+DKMSDIR := $(PREFIX)/src/rawpmu-$(VERSION)
+REAL_SONAME := $(SONAME).$(word 2,$(subst ., ,$(VERSION))).$(word 3,$(subst ., ,$(VERSION)))
+FUNCTIONS := $(shell sed -n 's/^\t\(rawpmu_.*[^_]\);$$/\1/p' lib/rawpmu.map)
+
+# Tables that are there already will do, or root would download them again into its own cache.
+TABLES := $(if $(and $(wildcard $(BUILD)/events/mapfile.csv),$(if $(EVENTS),,yes)),,events)
+
+.PHONY: man install install-files uninstall deb
+
+man: $(OUT)/rawpmu
+	@packaging/man-pages $(OUT)/rawpmu $(OUT)/man
+
+# The installed library looks for its tables elsewhere, so it is linked again. That happens outside
+# the checkout, where `sudo make install` leaves nothing that is root's.
+install: all $(TABLES)
+	@out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && \
+		$(MAKE) -s OUT="$$out" EVENT_DIR='$(DATADIR)/rawpmu/events' install-files
+	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then groupadd -rf rawpmu && ldconfig; fi
+	@echo "Installed. For the module: sudo dkms install $(DKMSDIR) && sudo modprobe rawpmu"
+
+put = install -D -m 644 $(1) -t '$(DESTDIR)$(2)'
+fill_in = sed 's|@VERSION@|$(VERSION)|; s|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@SONAME@|$(SONAME)|' \
+	packaging/$(1).in >$(OUT)/$(1) && $(call put,$(OUT)/$(1),$(2))
+
+install-files: all man
+	install -D $(OUT)/rawpmu -t '$(DESTDIR)$(PREFIX)/bin'
+	$(call put,$(OUT)/librawpmu.a,$(LIBDIR))
+	install -m 644 $(OUT)/$(SONAME) '$(DESTDIR)$(LIBDIR)/$(REAL_SONAME)'
+	ln -sf $(REAL_SONAME) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
+	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/librawpmu.so'
+	$(call put,lib/include/rawpmu.h,$(PREFIX)/include)
+	$(call put,lib/include/rawpmu/*.h uapi/rawpmu_device.h,$(PREFIX)/include/rawpmu)
+	$(call fill_in,rawpmu.pc,$(LIBDIR)/pkgconfig)
+	$(call fill_in,rawpmu-config.cmake,$(LIBDIR)/cmake/rawpmu)
+	$(call fill_in,rawpmu-config-version.cmake,$(LIBDIR)/cmake/rawpmu)
+	rm -rf '$(DESTDIR)$(DATADIR)/rawpmu/events'
+	install -d '$(DESTDIR)$(DATADIR)/rawpmu/events'
+	tar -C $(BUILD)/events -c --exclude=origin --mode=a=rX,u+w . | \
+		tar -C '$(DESTDIR)$(DATADIR)/rawpmu/events' -xp --no-same-owner
+	$(call put,$(OUT)/man/*.1,$(MANDIR)/man1)
+	$(call put,docs/man/rawpmu.3,$(MANDIR)/man3)
+	for name in $(FUNCTIONS); do ln -sf rawpmu.3 '$(DESTDIR)$(MANDIR)'/man3/$$name.3; done
+	$(call put,docs/*.md,$(DATADIR)/doc/rawpmu)
+	$(call put,docs/examples/*,$(DATADIR)/doc/rawpmu/examples)
+	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/rawpmu'
+	$(call put,packaging/60-rawpmu.rules,$(PREFIX)/lib/udev/rules.d)
+	install -D -m 644 packaging/sysusers.conf '$(DESTDIR)$(PREFIX)/lib/sysusers.d/rawpmu.conf'
+	for file in $(KMOD_SOURCES); do install -D -m 644 $$file '$(DESTDIR)$(DKMSDIR)'/$$file; done
+	$(call fill_in,dkms.conf,$(DKMSDIR))
+
+# The group stays, since files may belong to it.
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)' && rm -rf bin/rawpmu include/rawpmu.h include/rawpmu share/rawpmu \
+		share/doc/rawpmu share/man/man1/rawpmu.1 share/man/man1/rawpmu-*.1 share/man/man3/rawpmu.3 \
+		$(FUNCTIONS:%=share/man/man3/%.3) share/bash-completion/completions/rawpmu \
+		lib/udev/rules.d/60-rawpmu.rules lib/sysusers.d/rawpmu.conf src/rawpmu-$(VERSION)
+	cd '$(DESTDIR)$(LIBDIR)' && rm -rf librawpmu.a librawpmu.so $(SONAME) $(REAL_SONAME) \
+		pkgconfig/rawpmu.pc cmake/rawpmu
+	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+deb: $(TABLES)
+	@packaging/build-debs $(BUILD)

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: MIT
+"""Installing as the manual says, from packages and from a clone, into copies of the lab's root.
+
+DKMS would take a quarter of an hour under emulation, so building and installing are native. The
+guest then loads the module that they built, and an ordinary user builds and runs the example.
+"""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+import manual
+from support import ROOT, Case, in_lab_root, run
+
+KERNEL = "6.12"
+# The new root is to take the lab's kernel for the running one, and to fetch nothing.
+DISGUISE = rf"""
+release=$(cat /kernels/{KERNEL}/release)
+mkdir -p /lib/modules/$release/kernel && ln -s /kernels/{KERNEL}/build /lib/modules/$release/build
+touch /lib/modules/$release/modules.{{order,builtin,builtin.modinfo}}
+mv /usr/bin/uname /usr/bin/uname.real
+printf '#!/bin/sh\n[ "$1" = -r ] && exec echo %s\nexec uname.real "$@"\n' $release >/usr/bin/uname
+printf '#!/bin/sh\nexec "$@"\n' >/usr/bin/sudo
+printf '#!/bin/sh\nexec busybox sysctl -w "$@"\n' >/usr/local/bin/sysctl
+chmod +x /usr/bin/uname /usr/bin/sudo /usr/local/bin/sysctl
+echo 'APT::Get::Assume-Yes "1"; APT::Install-Recommends "0";' >/etc/apt/apt.conf.d/test
+useradd --no-create-home --no-user-group reader
+export PATH=/usr/local/bin:$PATH EVENTS=/mnt/{{linux}} MAKEFLAGS=-j2
+git config --global --add safe.directory '*'
+git clone -q /mnt /opt/rawpmu && cd /opt/rawpmu
+git -C /mnt diff --binary HEAD | git apply --allow-empty
+"""
+CMAKE = """
+mkdir /opt/cmake && cd /opt/cmake && cp /mnt/{lists} /opt/rawpmu/docs/examples/span.c .
+cmake . && make && ./span
+"""
+IN_GUEST = """
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin USER=reader
+/usr/lib/systemd/systemd-udevd --daemon 2>/dev/null
+{load}
+udevadm settle
+stat -c 'device %U:%G %a' /dev/rawpmu
+cd /run
+setpriv --reuid reader --regid users --init-groups sh -ec '{use} rawpmu plan -e uops_issued.any'
+udevadm control --exit
+rmmod rawpmu
+"""
+AFTERWARDS = """
+cd /opt/rawpmu && {remove}
+! find /usr /lib/modules/ -xdev -iname '*rawpmu*' | grep .
+"""
+
+
+class Install(Case):
+    def new_root(self):
+        """Hard links to the lab's root, but for the files that change in place."""
+        lab_root = self.succeed(
+            "bash", "-c", '. scripts/common.sh; echo "$lab_root"', cwd=ROOT
+        ).strip()
+        root = Path(tempfile.mkdtemp(dir=Path(lab_root).parent, prefix="install-"))
+        self.addCleanup(shutil.rmtree, root)
+        root.chmod(0o755)
+        for part in Path(lab_root).iterdir():
+            self.succeed("cp", "-a" if part.name in ("etc", "var", "root") else "-al", part, root)
+        return root
+
+    def natively(self, root, script):
+        done = run(ROOT / "tests/lab/enter", "--root", root, "bash", "-ec", script)
+        self.assertEqual(done.returncode, 0, (done.stdout + done.stderr)[-6000:])
+        return done.stdout
+
+    def install(self, label, more=""):
+        root, tables = self.new_root(), self.scratch / "tools/perf/pmu-events/arch/x86"
+        shutil.copytree(ROOT / "build/events", tables)
+        disguise = DISGUISE.replace("{linux}", str(self.scratch.relative_to(ROOT)))
+        self.natively(root, disguise + manual.script(label) + more)
+        return root
+
+    def use(self, root, cpu):
+        steps = IN_GUEST.format(load=manual.script("load"), use=manual.script("use"))
+        (root / "opt/steps").write_text(steps)
+        enter = f"""
+        rmmod rawpmu; mount -t tmpfs -o mode=1777 none {root}/run; mount -t tmpfs none {root}/tmp
+        mount --bind {root} {root} --rbind
+        for part in dev proc sys; do mount --rbind /$part {root}/$part; done
+        SYSTEMD_IGNORE_CHROOT=1 chroot {root} sh -e /opt/steps
+        """
+        output = self.output(self.in_lab(cpu, {"use": enter}, "--kernel", KERNEL)["use"])
+        self.assertIn("device root:rawpmu 660", output)
+        self.assertRegex(output, r"\b20 instructions, .* backend module")
+
+    def test_packages(self):
+        root = self.install("packages", "lintian --fail-on error,warning build/deb/*.changes")
+        self.use(root, "skylake")
+        purge = "apt-get purge $(dpkg-query -Wf '${Package} ' '*rawpmu*')"
+        self.natively(root, AFTERWARDS.format(remove=purge))
+
+    def test_a_clone(self):
+        ((_, cmake),) = manual.blocks("cmake")
+        lists = in_lab_root(self.file("CMakeLists.txt", cmake)).relative_to("/mnt")
+        root = self.install("source", CMAKE.format(lists=lists))
+        self.use(root, "sapphirerapids")
+        version = re.search(r"rawpmu-(\S+)", manual.script("source"))[1]
+        remove = f"dkms remove rawpmu/{version} --all; rm -r /usr/src/rawpmu-*; make uninstall"
+        self.natively(root, AFTERWARDS.format(remove=remove))

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: MIT
+"""What a staged install holds, and the promise that the ABI only grows."""
+
+import re
+
+from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run
+
+BASELINE = ROOT / "tests/abi/librawpmu.abi"
+
+
+class Packaging(Case):
+    def make(self, *arguments):
+        return run("make", "-s", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""})
+
+    def abidiff(self, baseline):
+        options = ["--no-added-syms", "--headers-dir2", "lib/include", "--drop-private-types"]
+        libraries = map(in_lab_root, (baseline, BUILD / "librawpmu.so.1"))
+        return run(
+            ROOT / "tests/lab/enter", "abidiff", "--fail-no-debug-info", *options, *libraries
+        )
+
+    def test_the_abi_is_the_baselines(self):
+        done = self.abidiff(BASELINE)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        smaller = BASELINE.read_text().replace(
+            "'rawpmu_span' size-in-bits='3584'", "'rawpmu_span' size-in-bits='3520'"
+        )
+        self.assertIn("rawpmu_span", self.abidiff(self.file("smaller.abi", smaller)).stdout)
+
+    def test_prefix_and_destdir(self):
+        stage = self.scratch / "a stage"
+        settings = [f"DESTDIR={stage}", "PREFIX=/opt/pmu", "LIBDIR=/opt/pmu/lib64"]
+        self.assertEqual(self.make("install", *settings).stderr, "")
+        self.assertEqual([path.name for path in (stage / "opt").iterdir()], ["pmu"])
+        prefix = stage / "opt/pmu"
+        self.assertIn("libdir=/opt/pmu/lib64\n", (prefix / "lib64/pkgconfig/rawpmu.pc").read_text())
+        self.assertIn(
+            b"/opt/pmu/share/rawpmu/events\0", (prefix / "lib64/librawpmu.so").read_bytes()
+        )
+        for command in re.findall(r"^  (\w+)", self.rawpmu("--help"), re.MULTILINE):
+            page = (prefix / f"share/man/man1/rawpmu-{command}.1").read_text().replace("\\-", "-")
+            for option in re.findall(r"--[a-z-]+", self.rawpmu(command, "--help")):
+                self.assertIn(option, page)
+        for link in (prefix / "share/man/man3").iterdir():
+            self.assertRegex(link.read_text(), rf"{link.stem}(\\fP|\b)")
+        self.assertEqual(self.make("uninstall", *settings).returncode, 0)
+        self.assertEqual([path for path in stage.rglob("*") if not path.is_dir()], [])
+
+    def test_missing_kernel_headers_are_named(self):
+        done = self.make("kmod", f"KDIR={self.scratch}")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("install linux-headers-", done.stderr)
+
+    def test_completion(self):
+        script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _rawpmu "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}" """
+        for typed, offered in {
+            "re": "record report",
+            "profile --sl": "--slowest",
+            "stat -e cycles,branch-mis": "cycles,branch-misses",
+            "record -e @ta": "@tail",
+            "stat -M ip": "ipc",
+        }.items():
+            words = [ROOT / "packaging/completion.bash", RAWPMU, *typed.split()]
+            self.assertEqual(
+                self.succeed("bash", "-c", script, *words).split()[:2], offered.split()
+            )

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: MIT
+"""Breaks a copy of the project in one way at a time, and fails unless the tests notice.
+
+Usage: mutations.py [NAME...]
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def in_lab(cpu, *selftests):
+    return ["tests/lab/run", "--cpu", cpu, "--", "tests/selftests/run", *selftests]
+
+
+def unit(name):
+    return [f"build/tests/unit/{name}"]
+
+
+# name: (file, right, wrong, the test that should fail)
+MUTATIONS = {
+    "extra MSR not restored": (
+        "kmod/counters.c",
+        "restore_register(&running->extra);",
+        "(void)0;",
+        in_lab("skylake", "registers"),
+    ),
+    "wrong mask for a fixed counter": (
+        "kmod/counters.c",
+        "running->control.mask = FIXED_FIELD << shift;",
+        "",
+        in_lab("skylake", "registers"),
+    ),
+    "wrap not hidden from perf": (
+        "kmod/observe.c",
+        "rawpmu_hide_wraps(session);",
+        "",
+        in_lab("zen4", "registers"),
+    ),
+    "page fault not flagged": (
+        "kmod/observe.c",
+        "atomic64_add(RAWPMU_WORD_FAULT, session->word);",
+        "(void)0;",
+        in_lab("zen4", "flags"),
+    ),
+    "overwrite not noticed": (
+        "kmod/observe.c",
+        "!rawpmu_registers_hold(session)",
+        "false",
+        in_lab("zen4", "registers"),
+    ),
+    "child keeps rdpmc": (
+        "kmod/grant.c",
+        "atomic_set(grants_of(vma->vm_mm), 0);",
+        "",
+        in_lab("skylake", "processes"),
+    ),
+    "anyone counts the kernel": (
+        "kmod/counters.c",
+        "|| perfmon_capable()",
+        "|| true",
+        in_lab("skylake", "refusals"),
+    ),
+    "interrupt bit allowed": (
+        "kmod/intel.c",
+        "0xff84ffffULL",
+        "0xff94ffffULL",
+        in_lab("skylake", "device"),
+    ),
+    "loss not flagged": (
+        "kmod/claim.c",
+        "atomic64_or(RAWPMU_WORD_LOST, session->word);",
+        "",
+        in_lab("skylake", "loss", "device"),
+    ),
+    "difference not masked": (
+        "lib/results.c",
+        "span->count[event][0]) & s->masks[event])",
+        "span->count[event][0]) | (s->masks[event] & 0))",
+        unit("probes"),
+    ),
+    "time away not flagged": (
+        "lib/word.h",
+        " || state & RAWPMU_WORD_AWAY",
+        "",
+        in_lab("skylake", "flags"),
+    ),
+    "torn records kept": (
+        "lib/capture/live.c",
+        "torn = MIN(MAX(oldest_whole(head, capacity), first) - first, count);",
+        "torn = 0;",
+        unit("ring"),
+    ),
+}
+
+
+def build(copy):
+    targets = ["selftests", "build/tests/unit/probes", "build/tests/unit/ring", "lab-newest"]
+    subprocess.run(["make", "-s", "-j2", "events", *targets], cwd=copy, check=True)
+
+
+def passes(copy, test):
+    return subprocess.run(test, cwd=copy, capture_output=True, check=False).returncode == 0
+
+
+def is_caught(copy, file, right, wrong, test):
+    original = (copy / file).read_text()
+    if original.count(right) != 1:
+        sys.exit(f"{file} does not have this just once: {right}")
+    (copy / file).write_text(original.replace(right, wrong))
+    build(copy)
+    caught = not passes(copy, test)
+    (copy / file).write_text(original)
+    return caught
+
+
+def main(names):
+    chosen = {name: MUTATIONS[name] for name in names or MUTATIONS}
+    survivors = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(
+            shutil.copytree(ROOT, f"{folder}/copy", ignore=shutil.ignore_patterns("build", ".git"))
+        )
+        build(copy)
+        for test in {tuple(mutation[-1]) for mutation in chosen.values()}:
+            if not passes(copy, test):
+                sys.exit(f"this fails with nothing broken: {' '.join(test)}")
+        for name, mutation in chosen.items():
+            caught = is_caught(copy, *mutation)
+            survivors += not caught
+            print(f"{'caught' if caught else 'SURVIVED':8} {name}", flush=True)
+    return 1 if survivors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
