@@ -143,8 +143,8 @@ static void print_results(const struct job *job)
 				   "|min|median|spread|");
 	for (size_t number = 0; number <= bench->events.count; number++)
 		add_quantity(&grid, job, number);
-	for (const struct metric *metric = bench->metrics.metrics;
-	     metric < bench->metrics.metrics + bench->metrics.count; metric++) {
+	for_each_item(metric, bench->metrics.metrics, bench->metrics.count)
+	{
 		struct rawpmu_error reason = { 0 };
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);

@@ -3,6 +3,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include "support/array.h"
 #include "support/base.h"
 
 #include <getopt.h>

@@ -73,8 +73,12 @@ def sanitized():
         tap = [sys.executable, "-B", "tests/cli/tap.py", f"test_{name}"]
         yield f"asan/cli/test_{name}", [*FIXED_ADDRESSES, "env", command, *tap]
     for path in sorted((ROOT / "tests/unit").glob("*.c")):
-        yield f"asan/unit/{path.stem}", [*FIXED_ADDRESSES, f"build/asan/tests/unit/{path.stem}"]
-    yield "tsan/unit/ring", [*FIXED_ADDRESSES, "build/tsan/tests/unit/ring"]
+        # These trials would take minutes, and test_diff runs the same code.
+        program = [f"build/asan/tests/unit/{path.stem}", "-T", "false_alarms_and_power"]
+        yield f"asan/unit/{path.stem}", [*FIXED_ADDRESSES, *program]
+    # TSan's own shadow memory faults.
+    not_faults = ["-T", "recording_takes_no_page_fault"]
+    yield "tsan/unit/ring", [*FIXED_ADDRESSES, "build/tsan/tests/unit/ring", *not_faults]
 
 
 def jobs():

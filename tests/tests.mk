@@ -74,9 +74,7 @@ sanitized:
 	@$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/tests/unit/ring
 
 abi-baseline: $(BUILD)/$(SONAME)
-	tests/lab/enter abidw --headers-dir lib/include --drop-private-types --exported-interfaces-only \
-		--no-corpus-path --no-comp-dir-path --short-locs --type-id-style hash \
-		--out-file tests/abi/librawpmu.abi $<
+	tests/abi/describe >tests/abi/librawpmu.abi
 
 JOBS := -s -j$(shell nproc)
 

@@ -52,8 +52,8 @@ static void add_metrics(struct grid *grid, const struct results sides[2], size_t
 	const struct kind *kind = sides[0].groups[g].kind;
 	const struct metric_list *metrics = kind->metrics.count ? &kind->metrics : &kind->implied;
 
-	for (const struct metric *metric = metrics->metrics;
-	     metric < metrics->metrics + metrics->count; metric++) {
+	for_each_item(metric, metrics->metrics, metrics->count)
+	{
 		grid_add(grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (int side = 0; side < 2; side++)
 			grid_add(grid, "%s",

@@ -8,6 +8,9 @@
 #include <math.h>
 #include <string.h>
 
+#define add_unless(blank, grid, ...) \
+	((blank) ? grid_add(grid, "%s", "") : grid_add(grid, __VA_ARGS__))
+
 struct comment {
 	double value;
 	const char *unit;
@@ -48,17 +51,15 @@ static struct comment comment_on(const struct results *results, const struct gro
 	if (is_clock(&kind->events.events[index]))
 		return (struct comment){ cpus_utilised(results, group), "CPUs utilized" };
 	for (size_t c = 0; c < ARRAY_SIZE(comments); c++) {
-		for (const struct metric *metric = kind->implied.metrics;
-		     metric < kind->implied.metrics + kind->implied.count; metric++)
+		for_each_item(metric, kind->implied.metrics, kind->implied.count)
 			/* Each formula names its subject first. */
 			if (same_name(metric->name, comments[c].metric) &&
 			    !metric_match(metric, kind->events.events, kind->events.count,
 					  positions, NULL) &&
-			    *positions == (int)index)
-				return (struct comment){ comments[c].scale *
-								 group_metric(results, group,
-									      metric, NULL),
-							 comments[c].unit };
+			    *positions == (int)index) return (struct comment){
+				comments[c].scale * group_metric(results, group, metric, NULL),
+				comments[c].unit
+			};
 	}
 	return (struct comment){ NAN, "" };
 }
@@ -143,8 +144,8 @@ static void print_fields(const struct stat_job *job, const struct results *resul
 	for (size_t i = 0; i < group->kind->events.count; i++)
 		if (is_shown(job, group, i))
 			print_event_fields(job, results, group, i);
-	for (const struct metric *metric = metrics->metrics;
-	     metric < metrics->metrics + metrics->count; metric++) {
+	for_each_item(metric, metrics->metrics, metrics->count)
+	{
 		double value = group_metric(results, group, metric, NULL) * metric->scale;
 
 		start_fields(job, results, group);
@@ -180,11 +181,11 @@ static void add_event_row(struct grid *grid, const struct stat_job *job,
 	grid_add(grid, "%16s", value_cell(job, event, figure).text);
 	grid_add(grid, "%s", is_clock(event) ? "msec" : "");
 	grid_add(grid, "%s", event_label(job, group->kind, event).text);
-	grid_add(grid, isnan(comment.value) ? "" : "# %8.2f%s%s", comment.value,
-		 *comment.unit == '%' ? "" : " ", comment.unit);
-	grid_add(grid, isfinite(error_of(figure) / mean_of(figure)) ? "( +- %5.2f%% )" : "",
-		 100 * error_of(figure) / mean_of(figure));
-	grid_add(grid, coverage_of(figure) < 0.99995 ? "(%.2f%%)" : "", 100 * coverage_of(figure));
+	add_unless(isnan(comment.value), grid, "# %8.2f%s%s", comment.value,
+		   *comment.unit == '%' ? "" : " ", comment.unit);
+	add_unless(!isfinite(error_of(figure) / mean_of(figure)), grid, "( +- %5.2f%% )",
+		   100 * error_of(figure) / mean_of(figure));
+	add_unless(!(coverage_of(figure) < 0.99995), grid, "(%.2f%%)", 100 * coverage_of(figure));
 }
 
 static void print_metrics(const struct stat_job *job, const struct results *results)

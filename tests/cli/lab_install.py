@@ -19,6 +19,7 @@ DISGUISE = rf"""
 release=$(cat /kernels/{KERNEL}/release)
 mkdir -p /lib/modules/$release/kernel && ln -s /kernels/{KERNEL}/build /lib/modules/$release/build
 touch /lib/modules/$release/modules.{{order,builtin,builtin.modinfo}}
+depmod $release
 mv /usr/bin/uname /usr/bin/uname.real
 printf '#!/bin/sh\n[ "$1" = -r ] && exec echo %s\nexec uname.real "$@"\n' $release >/usr/bin/uname
 printf '#!/bin/sh\nexec "$@"\n' >/usr/bin/sudo
@@ -82,7 +83,6 @@ class Install(Case):
         (root / "opt/steps").write_text(steps)
         enter = f"""
         rmmod rawpmu; mount -t tmpfs -o mode=1777 none {root}/run; mount -t tmpfs none {root}/tmp
-        mount --bind {root} {root} --rbind
         for part in dev proc sys; do mount --rbind /$part {root}/$part; done
         SYSTEMD_IGNORE_CHROOT=1 chroot {root} sh -e /opt/steps
         """

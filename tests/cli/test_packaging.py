@@ -3,7 +3,7 @@
 
 import re
 
-from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run
+from support import RAWPMU, ROOT, Case, in_lab_root, run
 
 BASELINE = ROOT / "tests/abi/librawpmu.abi"
 
@@ -13,18 +13,14 @@ class Packaging(Case):
         return run("make", "-s", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""})
 
     def abidiff(self, baseline):
-        options = ["--no-added-syms", "--headers-dir2", "lib/include", "--drop-private-types"]
-        libraries = map(in_lab_root, (baseline, BUILD / "librawpmu.so.1"))
-        return run(
-            ROOT / "tests/lab/enter", "abidiff", "--fail-no-debug-info", *options, *libraries
-        )
+        built = self.file("built.abi", self.succeed(ROOT / "tests/abi/describe"))
+        files = map(in_lab_root, (baseline, built))
+        return run(ROOT / "tests/lab/enter", "abidiff", "--no-added-syms", *files)
 
     def test_the_abi_is_the_baselines(self):
         done = self.abidiff(BASELINE)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        smaller = BASELINE.read_text().replace(
-            "'rawpmu_span' size-in-bits='3584'", "'rawpmu_span' size-in-bits='3520'"
-        )
+        smaller = BASELINE.read_text().replace("size-in-bits='3584'", "size-in-bits='3520'")
         self.assertIn("rawpmu_span", self.abidiff(self.file("smaller.abi", smaller)).stdout)
 
     def test_prefix_and_destdir(self):

@@ -7,7 +7,7 @@
 # Said of a program's own bad request, or of one whose CPU went offline.
 /attempted to duplicate a private mapping|;__vm_enough_memory: |no longer affine to cpu/ { next }
 # Said because emulation is slow.
-/;(hrtimer: interrupt took|sched: .* throttling|sched: DL replenish|clocksource: Long readout)/ { next }
+/;(hrtimer: interrupt took|CE: .* increased min_delta|sched: .* throttling|sched: DL replenish|clocksource: Long readout)/ { next }
 
 # The level is the low three bits of the first field.
 /^[0-9]+,/ && $1 % 8 <= 4 {

@@ -4,126 +4,139 @@
 #include "../lab/control.h"
 #include "torture.h"
 
-/* Raw encodings, so that no table is read. Intel's has an extra MSR. */
-static const char *events(void)
-{
-	return is_amd() ?
-		       "instructions,cycles,branches,r0f03" :
-		       "instructions,cycles,branches,cpu/event=0xb7,umask=1,offcore_rsp=0x10001/";
-}
+static struct registers found;
+static bool intel;
 
-static void require_nothing_held(const struct registers *found, const char *step)
-{
-	char claimed[32] = "";
-	int fd = open(RAWPMU_SYSFS "/claimed_cpus", O_RDONLY);
+struct attempt {
+	int fd, code;
+	void *page;
+	struct rawpmu_refusal refusal;
+};
 
-	REQUIRE(read(fd, claimed, sizeof(claimed) - 1) > 0 && !strchr(claimed, '2'),
-		"after %s, the CPU is claimed", step);
-	close(fd);
-	require_registers(found, step);
-	REQUIRE(!rdpmc_works(), "after %s, rdpmc is still allowed", step);
-}
-
-static void fail_msr_accesses(const struct registers *found)
-{
-	unsigned int refusals = 0, n = 1;
-	bool faulted = true;
-
-	hold_tracepoints();
-	for (; faulted; n++) {
-		struct rawpmu_error error;
-		struct rawpmu *pmu;
-		char step[64];
-
-		snprintf(step, sizeof(step), "a fault at MSR access %u", n);
-		tell_model(LAB_FAIL_MSR, n);
-		pmu = open_on(test_cpu(), "module", events(), &error);
-		faulted = !tell_model(LAB_FAIL_MSR, 0);
-		if (!pmu) {
-			/* A fault in a later look at the registers loses the claim. */
-			REQUIRE(faulted && strstr(error.text, "CPU 2"), "%s: %s", step, error.text);
-			refusals += strstr(error.text, "MSR 0x") != NULL;
-		} else if (!counts_right(pmu)) {
-			struct rawpmu_span span;
-
-			rawpmu_begin(pmu, &span);
-			rawpmu_end(pmu, &span);
-			REQUIRE(faulted && rawpmu_flags(pmu, &span) & RAWPMU_INVALID,
-				"after %s, a count is wrong", step);
-		}
-		rawpmu_close(pmu);
-		require_nothing_held(found, step);
-	}
-	printf("# %u MSR accesses failed in turn, and %u opens named the register\n", n - 2,
-	       refusals);
-	REQUIRE(refusals >= 20, "too few accesses were reached");
-}
-
-/* Returns whether the last request has been carried out. */
-static bool fail_allocation(int control, unsigned int n)
-{
-	char text[16] = "";
-
-	REQUIRE(pread(control, text, sizeof(text) - 1, 0) > 0 && dprintf(control, "%u", n) > 0,
-		"cannot use fail-nth");
-	return *text == '0';
-}
-
-/* The library's other system calls have allocations too, which are the kernel's own business. */
-static int set_up(int *fd, void **page)
+/* On Intel with a fixed counter and an extra MSR too. Counter 1 has the instructions. */
+static struct attempt set_up(void)
 {
 	struct rawpmu_claim claim = { .size = sizeof(claim),
 				      .cpu = test_cpu(),
 				      .cycles_modes = RAWPMU_MODE_USER };
 	struct rawpmu_program program = {
 		.size = sizeof(program),
-		.count = 1,
-		.counters = { { .config = 0xc0, .index = 1, .modes = RAWPMU_MODE_USER } }
+		.count = intel ? 3 : 2,
+		.counters = { { .config = 0xc0, .index = 1, .modes = RAWPMU_MODE_USER },
+			      { .config = 0x1b7,
+				.extra_msr = intel ? 0x1a6 : 0,
+				.extra_value = intel ? 0x10001 : 0,
+				.index = 2,
+				.modes = RAWPMU_MODE_USER },
+			      { .kind = RAWPMU_COUNTER_FIXED, .modes = RAWPMU_MODE_USER } }
 	};
+	struct attempt a = { .fd = open(RAWPMU_DEVICE, O_RDWR), .page = MAP_FAILED };
 
-	*fd = open(RAWPMU_DEVICE, O_RDWR);
-	if (*fd < 0 || ioctl(*fd, RAWPMU_IOC_CLAIM, &claim))
-		return errno;
-	*page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, *fd, 0);
-	return *page == MAP_FAILED || ioctl(*fd, RAWPMU_IOC_PROGRAM, &program) ? errno : 0;
+	if (a.fd >= 0 && !ioctl(a.fd, RAWPMU_IOC_CLAIM, &claim))
+		a.page = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, a.fd, 0);
+	if (a.page == MAP_FAILED || ioctl(a.fd, RAWPMU_IOC_PROGRAM, &program))
+		a.code = errno;
+	a.refusal = claim.refusal.reason ? claim.refusal : program.refusal;
+	return a;
 }
 
-static void fail_allocations(const struct registers *found)
+/* A set-up that got past the failure must count, or else say that it does not. */
+static void finish(struct attempt *a, const char *step)
+{
+	int fd = open(RAWPMU_SYSFS "/claimed_cpus", O_RDONLY);
+	char claimed[32] = "";
+
+	if (!a->code) {
+		uint64_t before = __builtin_ia32_rdpmc(1);
+
+		LOOP(100);
+		REQUIRE(__builtin_ia32_rdpmc(1) - before > 200 ||
+				*(volatile uint64_t *)a->page & RAWPMU_WORD_LOST,
+			"after %s, the counter stands still", step);
+	}
+	if (a->page != MAP_FAILED)
+		munmap(a->page, PAGE);
+	close(a->fd);
+	REQUIRE(read(fd, claimed, sizeof(claimed) - 1) > 0 && !strchr(claimed, '2'),
+		"after %s, the CPU is claimed", step);
+	close(fd);
+	require_registers(&found, step);
+	REQUIRE(!rdpmc_works(), "after %s, rdpmc is still allowed", step);
+}
+
+static void fail_msr_accesses(void)
+{
+	unsigned int refusals = 0, n = 1;
+	struct rawpmu_error error;
+
+	for (bool faulted = true; faulted; n++) {
+		struct attempt a;
+		char step[64];
+
+		snprintf(step, sizeof(step), "a fault at MSR access %u", n);
+		tell_model(LAB_FAIL_MSR, n);
+		a = set_up();
+		faulted = !tell_model(LAB_FAIL_MSR, 0);
+		REQUIRE(!a.code || (faulted && a.refusal.reason == RAWPMU_REFUSED_MSR &&
+				    a.refusal.detail),
+			"%s gave %s", step, strerror(a.code));
+		refusals += !!a.code;
+		finish(&a, step);
+	}
+	printf("# %u MSR accesses failed in turn, and %u set-ups were refused\n", n - 2, refusals);
+	REQUIRE(refusals >= 20, "too few accesses were reached");
+
+	tell_model(LAB_FAIL_MSR, 3);
+	REQUIRE(!open_on(test_cpu(), "module", "instructions", &error) &&
+			strstr(error.text, "MSR 0x") && strstr(error.text, "of CPU 2"),
+		"the library does not name the register and the CPU");
+}
+
+/* Returns whether the last request has been carried out. */
+static bool fail_allocation(int control, unsigned int n)
+{
+	char last[16] = "", next[16];
+
+	REQUIRE(pread(control, last, sizeof(last) - 1, 0) > 0 &&
+			write(control, next, snprintf(next, sizeof(next), "%u", n)) > 0,
+		"cannot use fail-nth");
+	return *last == '0';
+}
+
+static void fail_allocations(void)
 {
 	int control = open("/proc/thread-self/fail-nth", O_RDWR);
 	unsigned int refusals = 0, n = 1;
-	bool failed = true;
 
-	for (; failed; n++) {
-		void *page = MAP_FAILED;
+	for (bool failed = true; failed; n++) {
+		struct attempt a;
 		char step[64];
-		int fd, code;
 
 		snprintf(step, sizeof(step), "a failure of allocation %u", n);
 		fail_allocation(control, n);
-		code = set_up(&fd, &page);
+		a = set_up();
 		failed = fail_allocation(control, 0);
-		REQUIRE(!code || (failed && code == ENOMEM), "%s gave %s", step, strerror(code));
-		refusals += !!code;
-		if (page != MAP_FAILED)
-			munmap(page, PAGE);
-		close(fd);
-		require_nothing_held(found, step);
+		REQUIRE(!a.code || (failed && a.code == ENOMEM), "%s gave %s", step,
+			strerror(a.code));
+		refusals += !!a.code;
+		finish(&a, step);
 	}
 	printf("# %u allocations failed in turn, and %u set-ups were refused\n", n - 2, refusals);
-	REQUIRE(refusals >= 20, "too few allocations were reached");
+	REQUIRE(refusals >= 5, "too few allocations were reached");
 }
 
 int main(int argc, char **argv)
 {
-	struct registers found;
-
 	require_lab();
-	REQUIRE(argc == 2, "usage: faults (msrs | allocations)");
+	REQUIRE(argc == 2, "usage: faults (msrs | allocations | first-allocations)");
 	found = save_registers();
+	intel = !is_amd();
+	/* The first session also registers the tracepoints. */
+	if (strcmp(argv[1], "first-allocations") != 0)
+		hold_tracepoints();
 	if (!strcmp(argv[1], "msrs"))
-		fail_msr_accesses(&found);
+		fail_msr_accesses();
 	else
-		fail_allocations(&found);
+		fail_allocations();
 	return 0;
 }

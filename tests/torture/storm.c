@@ -96,6 +96,7 @@ static void use_session(struct rawpmu *pmu)
 static void __attribute__((noreturn)) work(void)
 {
 	REQUIRE(below(2) || become_nobody(RAWPMU_GID), "cannot drop root");
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (;;) {
 		struct rawpmu *pmu;
 

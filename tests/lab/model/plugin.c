@@ -15,6 +15,7 @@ enum {
 	LONGEST_INSTRUCTION = 15,
 	KERNEL_SKID = 512, /* instructions between looks for an overflow in kernel mode */
 	INT3 = 0xcc,
+	SMI_COUNT = 0x34,
 	FAULTING_MSR = 0x8ff, /* an x2APIC register that QEMU refuses with #GP */
 };
 
@@ -36,7 +37,7 @@ static qemu_plugin_id_t plugin;
 static struct qemu_plugin_scoreboard *scoreboard;
 static struct vcpu *vcpus[MAX_CPUS];
 static bool started;
-static uint32_t accesses_to_fault;
+static uint32_t accesses_to_fault, smi_count_reads;
 
 #define MODULES_START 0xffffffffa0000000 /* on the debug kernel, which is not moved at random */
 #define FIELD(member) ((qemu_plugin_u64){ scoreboard, offsetof(struct vcpu, member) })
@@ -109,9 +110,11 @@ static void refuse_msr(struct vcpu *v)
 	put(v, RCX, FAULTING_MSR);
 }
 
+/* Every interrupt reads the count of SMIs, so only the first such read is a step of a set-up. */
 static bool injects_fault(struct vcpu *v)
 {
-	if (!accesses_to_fault || get(v, RIP) < MODULES_START || --accesses_to_fault)
+	if (!accesses_to_fault || get(v, RIP) < MODULES_START ||
+	    (get(v, RCX) == SMI_COUNT && smi_count_reads++) || --accesses_to_fault)
 		return false;
 	refuse_msr(v);
 	return true;
@@ -202,6 +205,7 @@ static void serve_request(struct vcpu *v, enum lab_request request)
 	if (request == LAB_FAIL_MSR) {
 		v->lab_answer = accesses_to_fault;
 		accesses_to_fault = get(v, RBX);
+		smi_count_reads = 0;
 	}
 	if (request == LAB_START && !started) {
 		started = true;
