@@ -143,8 +143,7 @@ static void print_results(const struct job *job)
 				   "|min|median|spread|");
 	for (size_t number = 0; number <= bench->events.count; number++)
 		add_quantity(&grid, job, number);
-	for_each_item(metric, bench->metrics.metrics, bench->metrics.count)
-	{
+	for_each_item(metric, bench->metrics.metrics, bench->metrics.count) {
 		struct rawpmu_error reason = { 0 };
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);

@@ -33,10 +33,11 @@ void die_of(const struct rawpmu_error *error) __attribute__((noreturn));
 enum status status_of(const struct rawpmu_error *error);
 
 /* memory.c. A command has no use for half an answer, so these exit when memory runs out. */
+void die_of_memory(void) __attribute__((noreturn));
 void *must(void *allocation) __attribute__((returns_nonnull));
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
-#define push(array, count, item) (array_push(array, count, item) ? (void)0 : (void)must(NULL))
+#define push(array, count, item) (array_push(array, count, item) ? (void)0 : die_of_memory())
 
 /* clock.c */
 double seconds_now(void);

@@ -4,10 +4,15 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+void die_of_memory(void)
+{
+	die(STATUS_UNMEASURED, "out of memory");
+}
+
 void *must(void *allocation)
 {
 	if (!allocation)
-		die(STATUS_UNMEASURED, "out of memory");
+		die_of_memory();
 	return allocation;
 }
 

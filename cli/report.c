@@ -133,8 +133,7 @@ static void print_metrics(const struct report *r)
 	grid_headings(&grid, "over all passes|whole pass");
 	for (unsigned int row = 1; row <= r->region->rows; row++)
 		grid_add(&grid, "%s", row < r->region->rows ? row_name(r->region, row) : "");
-	for_each_item(metric, r->metrics.metrics, r->metrics.count)
-	{
+	for_each_item(metric, r->metrics.metrics, r->metrics.count) {
 		struct rawpmu_error reason = { 0 };
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);

@@ -125,7 +125,7 @@ static void check_perf_counters(struct test *t)
 		pmu = rawpmu_open(events, &t->opts, &error);
 		free(events);
 	}
-	for (unsigned int i = 0; i < rawpmu_event_count(pmu); i++)
+	for (unsigned int i = 0; pmu && i < rawpmu_event_count(pmu); i++)
 		judge_counter(t, "counter", pmu, i);
 	if (!pmu)
 		found(&t->checks, "counter", BAD, "%s", error.text);

@@ -171,7 +171,7 @@ static struct perf_event *try_free_placeholder(const struct rawpmu_claim *claim)
 		return NULL;
 	event = create_placeholder(claim, rawpmu_vendor->free_placeholder);
 	if (IS_ERR(event))
-		return NULL;
+		return PTR_ERR(event) == -ENOMEM ? event : NULL;
 	/* One that was not scheduled has lost to a pinned event, as any other would. */
 	if (event->state != PERF_EVENT_STATE_ACTIVE ||
 	    event->hw.idx == rawpmu_vendor->free_placeholder_index)

@@ -46,6 +46,8 @@ void *pool_acquire(struct pool *pool)
 
 void pool_clear_shared(const struct pool *pool, void *memory)
 {
+	/* NOLINTNEXTLINE(bugprone-unused-return-value): it adds no mapping, and there is no remedy
+	 */
 	(void)mmap((char *)memory + pool->private_bytes, PAGE, READ_WRITE, PRIVATE | MAP_FIXED, -1,
 		   0);
 }

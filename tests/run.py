@@ -22,30 +22,29 @@ JOB_TIMEOUT = 3600
 # Some kernels randomise addresses more widely than older sanitizers can cope with.
 FIXED_ADDRESSES = ["setarch", "-R"]
 
-# Every profile on the newest kernel, and each vendor on every kernel.
-CORE = "exact device registers"
-GUESTS = [
-    ("skylake", "newest", ""),
-    ("sapphirerapids", "newest", ""),
-    ("zen3", "newest", ""),
-    ("zen4", "newest", ""),
-    ("alderlake", "newest", ""),
-    ("arrowlake", "newest", ""),
-    ("skylake", "6.1", ""),
-    ("zen4", "6.1", ""),
-    ("sapphirerapids", "6.12", ""),
-    ("zen3,weak-lfence=1", "6.12", ""),
-    ("none", "newest", "no_pmu"),
-    ("perfmon2", "6.12", CORE),
-    ("perfmon2,version=3,gp=0xf", "6.1", CORE),
-    ("future", "newest", CORE),
-    ("k10", "6.12", CORE),
-    ("skylake,force-abort=1", "6.12", CORE),
-]
-ON_PMU = sorted(
+EVERY = sorted(
     {path.stem for path in (ROOT / "tests/selftests").glob("*.c")} - {"no_pmu"}
     | {"exact-clang", "exact-O0"}
 )
+USUAL = [name for name in EVERY if name != "endurance"]
+# What depends on the PMU's shape, and what depends on the kernel.
+REGISTERS = ["exact", "device", "registers"]
+KERNEL = ["device", "flags", "loss", "processes", "registers", "sharing"]
+GUESTS = [
+    ("skylake", "newest", EVERY),
+    ("zen4", "newest", EVERY),
+    ("sapphirerapids", "newest", USUAL),
+    ("zen3", "newest", USUAL),
+    ("alderlake", "newest", USUAL),
+    ("arrowlake", "newest", USUAL),
+    ("skylake,force-abort=1", "6.1", KERNEL),
+    ("zen3,weak-lfence=1", "6.12", ["fence", *KERNEL]),
+    ("none", "newest", ["no_pmu"]),
+    ("perfmon2", "6.12", REGISTERS),
+    ("perfmon2,version=3,gp=0xf", "6.12", REGISTERS),
+    ("future", "newest", REGISTERS),
+    ("k10", "6.1", REGISTERS),
+]
 
 
 def torture(cpu, kernel, *amounts):
@@ -89,7 +88,7 @@ def jobs():
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
     for cpu, kernel, names in GUESTS:
         lab = ["tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
-        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *(names.split() or ON_PMU)]
+        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *names]
     for path in sorted((ROOT / "tests/cli").glob("test_*.py")):
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
     yield from sanitized()

@@ -32,6 +32,8 @@ struct grid {
 };
 
 void grid_add(struct grid *grid, const char *format, ...) PRINTF(2);
+#define grid_add_unless(blank, grid, ...) \
+	((blank) ? grid_add(grid, "%s", "") : grid_add(grid, __VA_ARGS__))
 /* Adds the cells that '|' divides, which are not user's text. */
 void grid_headings(struct grid *grid, const char *headings);
 /* Frees the cells too. */

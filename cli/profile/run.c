@@ -148,12 +148,13 @@ static void stop_perf(struct sampler *s)
 static int profile_command_run(const struct profile *p, struct sampler *s, bool *ran)
 {
 	const char *chosen = getenv("RAWPMU_BACKEND");
+	bool keeps_time = chosen && same_name(chosen, "time");
 	struct child child;
 	char recorder[16];
 
 	snprintf(recorder, sizeof(recorder), "%d", getpid());
 	setenv("RAWPMU_RECORDER", recorder, true);
-	if (!chosen || !same_name(chosen, "time"))
+	if (!keeps_time)
 		setenv("RAWPMU_BACKEND", p->has_pmu ? "perf" : "time", true);
 	/* This ranks the passes, and leaves the other counters to the samples. */
 	if (p->has_pmu)

@@ -8,7 +8,7 @@ static void ensure_row(const struct profile *p, struct tally *tally, size_t row)
 
 	for (; tally->rows <= row; tally->rows++) {
 		if (!array_grow((void *)&tally->amounts, tally->rows, bytes))
-			must(NULL);
+			die_of_memory();
 		memset(amount_at(p, tally, tally->rows, 0, 0), 0, bytes);
 	}
 }

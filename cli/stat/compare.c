@@ -42,7 +42,7 @@ static void add_row(struct grid *grid, struct json *json, const char *name, cons
 				"<not supported>");
 	grid_add(grid, "%s", number_cell(mean_of(b) * scale).text);
 	grid_add(grid, isnan(ratio.value) ? "-" : "%.3f", ratio.value);
-	grid_add(grid, isnan(ratio.margin) ? "" : "+- %.3f", ratio.margin);
+	grid_add_unless(isnan(ratio.margin), grid, "+- %.3f", ratio.margin);
 	grid_add(grid, "%s",
 		 fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
 }
@@ -52,8 +52,7 @@ static void add_metrics(struct grid *grid, const struct results sides[2], size_t
 	const struct kind *kind = sides[0].groups[g].kind;
 	const struct metric_list *metrics = kind->metrics.count ? &kind->metrics : &kind->implied;
 
-	for_each_item(metric, metrics->metrics, metrics->count)
-	{
+	for_each_item(metric, metrics->metrics, metrics->count) {
 		grid_add(grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (int side = 0; side < 2; side++)
 			grid_add(grid, "%s",

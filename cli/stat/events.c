@@ -85,8 +85,7 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 
 	if (cpu->emulated)
 		note(job, EMULATED_NOTE);
-	for_each_item(event, kind->events.events, kind->events.count)
-	{
+	for_each_item(event, kind->events.events, kind->events.count) {
 		struct rawpmu_error reason;
 
 		if (event->precise)
@@ -119,8 +118,7 @@ void choose_events(struct stat_job *job, const struct host *host)
 
 	job->default_modes = MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
 	job->kinds = allocate(host->count, sizeof(*job->kinds));
-	for_each_item(cpu, host->cpus, host->count)
-	{
+	for_each_item(cpu, host->cpus, host->count) {
 		struct kind *kind = &job->kinds[job->kind_count];
 		bool wanted = job->pin != ANY_CPU ?
 				      cpu->number == job->pin :

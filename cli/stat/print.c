@@ -8,9 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define add_unless(blank, grid, ...) \
-	((blank) ? grid_add(grid, "%s", "") : grid_add(grid, __VA_ARGS__))
-
 struct comment {
 	double value;
 	const char *unit;
@@ -56,10 +53,11 @@ static struct comment comment_on(const struct results *results, const struct gro
 			if (same_name(metric->name, comments[c].metric) &&
 			    !metric_match(metric, kind->events.events, kind->events.count,
 					  positions, NULL) &&
-			    *positions == (int)index) return (struct comment){
-				comments[c].scale * group_metric(results, group, metric, NULL),
-				comments[c].unit
-			};
+			    *positions == (int)index)
+				return (struct comment){ comments[c].scale *
+								 group_metric(results, group,
+									      metric, NULL),
+							 comments[c].unit };
 	}
 	return (struct comment){ NAN, "" };
 }
@@ -144,8 +142,7 @@ static void print_fields(const struct stat_job *job, const struct results *resul
 	for (size_t i = 0; i < group->kind->events.count; i++)
 		if (is_shown(job, group, i))
 			print_event_fields(job, results, group, i);
-	for_each_item(metric, metrics->metrics, metrics->count)
-	{
+	for_each_item(metric, metrics->metrics, metrics->count) {
 		double value = group_metric(results, group, metric, NULL) * metric->scale;
 
 		start_fields(job, results, group);
@@ -181,11 +178,12 @@ static void add_event_row(struct grid *grid, const struct stat_job *job,
 	grid_add(grid, "%16s", value_cell(job, event, figure).text);
 	grid_add(grid, "%s", is_clock(event) ? "msec" : "");
 	grid_add(grid, "%s", event_label(job, group->kind, event).text);
-	add_unless(isnan(comment.value), grid, "# %8.2f%s%s", comment.value,
-		   *comment.unit == '%' ? "" : " ", comment.unit);
-	add_unless(!isfinite(error_of(figure) / mean_of(figure)), grid, "( +- %5.2f%% )",
-		   100 * error_of(figure) / mean_of(figure));
-	add_unless(!(coverage_of(figure) < 0.99995), grid, "(%.2f%%)", 100 * coverage_of(figure));
+	grid_add_unless(isnan(comment.value), grid, "# %8.2f%s%s", comment.value,
+			*comment.unit == '%' ? "" : " ", comment.unit);
+	grid_add_unless(!isfinite(error_of(figure) / mean_of(figure)), grid, "( +- %5.2f%% )",
+			100 * error_of(figure) / mean_of(figure));
+	grid_add_unless(!(coverage_of(figure) < 0.99995), grid, "(%.2f%%)",
+			100 * coverage_of(figure));
 }
 
 static void print_metrics(const struct stat_job *job, const struct results *results)

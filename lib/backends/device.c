@@ -93,7 +93,7 @@ static int open_device(struct rawpmu_error *error)
 	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
 		return fail(error, ENOENT,
 			    "the module is not loaded, so there is no " RAWPMU_DEVICE
-			    ": run `sudo modprobe rawpmu`, and see dmesg if it refuses");
+			    ": run `sudo modprobe rawpmu`, and `rawpmu doctor` if that fails");
 	if (errno == EACCES)
 		return fail(error, EACCES,
 			    "no permission to open " RAWPMU_DEVICE ": join its group with "

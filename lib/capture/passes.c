@@ -110,7 +110,7 @@ int each_pass(const struct selection *selection, pass_visitor *visit, void *data
 	      struct rawpmu_error *error)
 {
 	const struct capture *capture = selection->capture;
-	struct decoder *d = malloc(sizeof(*d));
+	struct decoder *d = calloc(1, sizeof(*d));
 	void *payload = malloc(CHUNK_MAX_BYTES);
 	int result = d && payload ? 0 : out_of_memory(error);
 

@@ -203,7 +203,7 @@ static int parse_terms(struct spec *s, char *text, struct rawpmu_error *error)
 /* Returns 1 if @part is no modifier. Intel's metrics write c=4 as c4, and the modes as words. */
 static int parse_modifier(struct spec *s, char *part, struct rawpmu_error *error)
 {
-	char letter[2] = { *part };
+	static const char *const letters[] = { "c", "i", "e" };
 	uint64_t number;
 
 	if (same_name(part, "user") || same_name(part, "sup"))
@@ -212,8 +212,9 @@ static int parse_modifier(struct spec *s, char *part, struct rawpmu_error *error
 		return 0;
 	if (strchr(part, '=') || is_listed("i,e,inv,edge", ',', part))
 		return parse_term(s, part, error);
-	if (is_listed("c,i,e", ',', letter) && parse_unsigned(part + 1, 0, &number))
-		return set_term(s, letter, part + 1, error);
+	for (size_t i = 0; i < ARRAY_SIZE(letters); i++)
+		if (lower(*part) == *letters[i] && parse_unsigned(part + 1, 0, &number))
+			return set_term(s, letters[i], part + 1, error);
 	return 1;
 }
 

@@ -167,7 +167,7 @@ int metric_from_text(struct catalog *catalog, const char *text, struct metric *m
 		     struct rawpmu_error *error)
 {
 	struct table_metric source = { "the formula", text, "", "", "" }, named;
-	char copy[EVENT_NAME_SIZE], *name = copy;
+	char copy[EVENT_NAME_SIZE], *name;
 	unsigned int modes;
 
 	if (!copy_text(copy, sizeof(copy), text))

@@ -26,7 +26,8 @@ static inline bool array_grow(void *address, size_t count, size_t item_size)
 	 ((array)[(count)++] = (item), true))
 
 /* An empty array is NULL, to which not even 0 may be added. */
-#define for_each_item(item, array, count) \
-	for (__typeof__(array) item = (array); (item) && (item) < (array) + (count); (item)++)
+#define for_each_item(item, array, count)                                                      \
+	for (const __typeof__(*(array)) *item = (array); (item) && (item) < (array) + (count); \
+	     (item)++)
 
 #endif

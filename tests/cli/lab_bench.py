@@ -66,6 +66,9 @@ class Lab(Case):
                 "user": "setpriv --reuid 1 --regid 1 --clear-groups /proc/self/fd/3 doctor --json"
                 " 3<$BUILD/rawpmu",
                 "unloaded": "rmmod rawpmu; rawpmu doctor --json",
+                "unsigned": "echo 1 >/sys/module/module/parameters/sig_enforce; rawpmu doctor --json",
+                "insists": f"RAWPMU_BACKEND=module {BENCH} --asm nop",
+                "falls back": f"{BENCH} --asm nop",
             },
         )
         differences = json.loads(self.output(results["compare"]))["differences"][1:]
@@ -76,10 +79,14 @@ class Lab(Case):
             ("busy", "owner", f"kill {results['busy'].stderr.strip()}"),
             ("user", "device", "usermod -aG rawpmu"),
             ("unloaded", "module", "modprobe rawpmu"),
+            ("unsigned", "module", "mokutil --import"),
         ]:
             found = self.checks(results[case], 1)[check]
             self.assertEqual(found["status"], "failed", found)
             self.assertIn(fix, found["fix"])
+        self.assertEqual(self.output(results["insists"], 3), "")
+        self.assertIn("rawpmu doctor", results["insists"].stderr)
+        self.assertIn("module backend passed over", self.output(results["falls back"]))
 
     def check_broken(self, profile):
         results = self.in_lab(

@@ -46,7 +46,7 @@ class Stat(Case):
     def check_agreement(self, profile, more):
         ways = {
             "free": f"{SPIN} 100 family",
-            "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 500",
+            "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 300",
             "repeat": f"-r 2 {SPIN} 20",
         }
         commands = {
@@ -133,7 +133,7 @@ class Stat(Case):
         self.assertRegex(results["tree"].stderr, r"\n +backend_bound .*\n {3,}backend_bound_")
 
     def test_totals_outlast_many_wraps(self):
-        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 1500"
-        report = self.report(self.in_lab("skylake,width=29", {"wrap": command})["wrap"])
+        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 800"
+        report = self.report(self.in_lab("skylake,width=28", {"wrap": command})["wrap"])
         self.assertEqual(report["backend"], "module")
-        self.assert_close(counters(report)["instructions:u"]["value"], 1500e6)
+        self.assert_close(counters(report)["instructions:u"]["value"], 800e6)

@@ -20,7 +20,7 @@ build/lab/init: tests/lab/init.c tests/lab/control.h $(LAB_STAMP)
 build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_STAMP)
 	@$(call stage_kmod,$(@D))
 	tests/lab/enter make -s -j2 -C /kernels/$*/build M=/mnt/$(@D) KCFLAGS=-Werror \
-		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 modules
+		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 PAHOLE=none modules
 	@touch $@
 
 .PHONY: $(LAB_KERNELS:%=lab-%)

@@ -37,9 +37,10 @@ static struct estimate estimate_build(uint64_t seed, double shift)
 		bool burst = false;
 
 		synthetic_stream(s, run, 0, "");
-		for (int pass = 0; pass < PASSES; pass++, level += drift) {
+		for (int pass = 0; pass < PASSES; pass++) {
 			uint64_t random = next_random(&seed), shape = random % SHAPES;
 
+			level += drift;
 			burst ^= (random >> 32) % (burst ? 500 : 20000) == 0;
 			synthetic_pass(
 				s,

@@ -7,7 +7,7 @@
 static bool is_prefix(uint8_t byte)
 {
 	return (byte & 0xf0) == 0x40 ||
-	       memchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte, 11);
+	       (byte && strchr("\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3", byte));
 }
 
 static enum instruction decode_two_bytes(uint8_t opcode)
