@@ -93,8 +93,10 @@ static double wait_while_counting(struct stat_job *job, struct child *child, con
 			report_interval(job, subject, now - start, now - interval_start);
 			interval_start = now;
 		}
-		if (!over && now >= due)
-			due = now + read_targets(job, due > start);
+		if (!over && now >= due) {
+			due = read_targets(job, due > start);
+			due += seconds_now();
+		}
 	}
 	read_targets(job, false);
 	return now - start;

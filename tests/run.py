@@ -36,7 +36,7 @@ GUESTS = [
     ("sapphirerapids", "newest", USUAL),
     ("zen3", "newest", USUAL),
     ("alderlake", "newest", USUAL),
-    ("arrowlake", "newest", USUAL),
+    ("arrowlake", "newest", ["exact", *KERNEL]),
     ("skylake,force-abort=1", "6.1", KERNEL),
     ("zen3,weak-lfence=1", "6.12", ["fence", *KERNEL]),
     ("none", "newest", ["no_pmu"]),

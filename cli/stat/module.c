@@ -67,9 +67,9 @@ void module_start(struct stat_job *job, struct target *t, unsigned int pass)
 
 double module_read(struct stat_job *job, struct target *t, bool rotate)
 {
-	double now = seconds_now(), ns = (now - t->read_at) * 1e9, safe = LONGEST_BETWEEN_READS;
 	struct rawpmu_read read;
 	bool valid = take_reading(job, t, &read);
+	double now = seconds_now(), ns = (now - t->read_at) * 1e9, safe = LONGEST_BETWEEN_READS;
 
 	for (size_t i = 0; i < t->placed.count; i++) {
 		struct tally *tally = &t->tallies[t->positions[i]];
@@ -90,5 +90,8 @@ double module_read(struct stat_job *job, struct target *t, bool rotate)
 		return safe;
 	if (rotate)
 		module_start(job, t, (t->pass + 1) % t->passes);
+	/* The program ran on while the counters were being changed. */
+	for (size_t i = 0; i < t->placed.count; i++)
+		t->tallies[t->positions[i]].enabled += (t->read_at - now) * 1e9;
 	return ROTATION;
 }

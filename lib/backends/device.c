@@ -91,7 +91,7 @@ static int open_device(struct rawpmu_error *error)
 	if (fd >= 0)
 		return fd;
 	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
-		return fail(error, ENOENT,
+		return fail(error, ENODEV,
 			    "the module is not loaded, so there is no " RAWPMU_DEVICE
 			    ": run `sudo modprobe rawpmu`, and `rawpmu doctor` if that fails");
 	if (errno == EACCES)

@@ -66,7 +66,8 @@ class Lab(Case):
                 "user": "setpriv --reuid 1 --regid 1 --clear-groups /proc/self/fd/3 doctor --json"
                 " 3<$BUILD/rawpmu",
                 "unloaded": "rmmod rawpmu; rawpmu doctor --json",
-                "unsigned": "echo 1 >/sys/module/module/parameters/sig_enforce; rawpmu doctor --json",
+                "unsigned": "echo 1 >/sys/module/module/parameters/sig_enforce; "
+                "rawpmu doctor --json",
                 "insists": f"RAWPMU_BACKEND=module {BENCH} --asm nop",
                 "falls back": f"{BENCH} --asm nop",
             },

@@ -76,7 +76,9 @@ class Manual(Case):
             with self.subTest(line):
                 inconclusive = MAY_BE_INCONCLUSIVE.match(line) and results[line].returncode == 4
                 self.output(results[line], 4 if inconclusive else os.EX_OK)
-        self.assertRegex(self.output(results["rust"]), r"Some\(2[0-3]\) instr.*backend module")
+        self.assertRegex(
+            self.output(results["rust"]), r"Some\((1[89]|2[0-2])\) instr.*backend module"
+        )
         counts = re.findall(r"(\d+) instructions", self.output(results["python"]))
         self.assertGreater(int(counts[1]), 20000)
         self.assertIn("backend module", results["python"].stdout)

@@ -17,7 +17,8 @@ ATTACH = f"""
 taskset -c 1 {HOTSPOTS} even 100000000 & until ls /dev/shm | grep -q .; do sleep 0.1; done
 {PROFILE} -p $! --duration 1; status=$?; kill $!; exit $status
 """
-SLOW_PASS = r"""printf("%s %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8));"""
+SLOW_PASS = r"""
+printf("%s %d %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8), arg3);"""
 
 
 def shares(report, column=0, key="share"):
@@ -95,5 +96,7 @@ class Profile(Case):
         result = self.in_lab("skylake", {"trace": trace}, "--modelled-tsc")["trace"]
         rows = [line.split() for line in self.output(result).splitlines() if line]
         self.assertEqual([row[:3] for row in rows], [["path", "3", "2"], ["path", "7", "2"]])
-        for row in rows:
-            self.assertAlmostEqual(int(row[3]), 2000000, delta=30)
+        # bpftrace shares the CPU, and is counted too when it preempts a pass.
+        for *_, instructions, flags in rows:
+            self.assertGreater(int(instructions), 2000000)
+            self.assertTrue(int(instructions) < 2000030 or int(flags) & 4, rows)

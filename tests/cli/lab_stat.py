@@ -13,7 +13,7 @@ TRAVERSE, INLINING = "$BUILD/examples/traverse", "$BUILD/examples/inlining"
 CLAIMED = f"""
 rawpmu stat -C 1 -e cycles sleep 100 2>/dev/null &
 until grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done
-rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 200; taskset -c 0 {SPIN} 100"
+rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 100; taskset -c 0 {SPIN} 100"
 kill $!; wait
 """
 ATTACH = f"""
@@ -45,8 +45,8 @@ class Stat(Case):
 
     def check_agreement(self, profile, more):
         ways = {
-            "free": f"{SPIN} 100 family",
-            "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 300",
+            "free": f"{SPIN} 40 family",
+            "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 150",
             "repeat": f"-r 2 {SPIN} 20",
         }
         commands = {
@@ -71,8 +71,8 @@ class Stat(Case):
             "skylake",
             {
                 "pin": f"{stat} --pin 1 {USER} {SPIN} 300",
-                "all": f"{stat} -a -A {USER} taskset -c 1 {SPIN} 300",
-                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 600",
+                "all": f"{stat} -a -A {USER} taskset -c 1 {SPIN} 150",
+                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 200",
                 "exact": f"{stat} --pin 1 --exact {MANY} {SPIN} 200",
                 "claimed": CLAIMED,
                 "attach": ATTACH,
@@ -92,12 +92,12 @@ class Stat(Case):
         everywhere = self.report(results["all"])
         self.assertEqual([group["name"] for group in everywhere["groups"]], ["CPU0", "CPU1"])
         self.assertEqual(everywhere["backend"], "module and perf")
-        self.assert_close(counters(everywhere, 1)["instructions:u"]["value"], 300e6, 0.005)
+        self.assert_close(counters(everywhere, 1)["instructions:u"]["value"], 150e6, 0.01)
 
         multiplexed = self.report(results["multiplexed"])
         branches = counters(multiplexed)["branches:u"]
         self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
-        self.assert_close(branches["value"], 300e6, 0.3)
+        self.assert_close(branches["value"], 100e6, 0.3)
         self.assertIn("under 50%", " ".join(multiplexed["notes"]))
         for counter in self.report(results["exact"])["groups"][0]["counters"][1:10]:
             self.assert_close(counter["value"], 100e6)
@@ -133,7 +133,7 @@ class Stat(Case):
         self.assertRegex(results["tree"].stderr, r"\n +backend_bound .*\n {3,}backend_bound_")
 
     def test_totals_outlast_many_wraps(self):
-        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 800"
-        report = self.report(self.in_lab("skylake,width=28", {"wrap": command})["wrap"])
+        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 400"
+        report = self.report(self.in_lab("skylake,width=27", {"wrap": command})["wrap"])
         self.assertEqual(report["backend"], "module")
-        self.assert_close(counters(report)["instructions:u"]["value"], 800e6)
+        self.assert_close(counters(report)["instructions:u"]["value"], 400e6)

@@ -36,7 +36,7 @@ FIXTURE_SETUP(exact)
 	struct rawpmu_error error;
 
 	self->pmu = open_variant(variant, "cycles,instructions,branches,branch-misses", &error);
-	if (!self->pmu && (error.code == ENODEV || error.code == ENOENT || error.code == EACCES))
+	if (!self->pmu && (error.code == ENODEV || error.code == EACCES))
 		SKIP(return, "%s", error.text);
 	ASSERT_NE(NULL, self->pmu) TH_LOG("%s", error.text);
 }
