@@ -76,7 +76,7 @@ MUTATIONS = {
         "kmod/claim.c",
         "atomic64_or(RAWPMU_WORD_LOST, session->word);",
         "",
-        in_lab("skylake", "loss", "device"),
+        in_lab("skylake", "device"),
     ),
     "difference not masked": (
         "lib/results.c",

@@ -89,13 +89,13 @@ def jobs():
     for cpu, kernel, names in GUESTS:
         lab = ["tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
         yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *names]
+    for path in sorted((ROOT / "tests/unit").glob("*.c")):
+        yield f"unit/{path.stem}", [f"build/tests/unit/{path.stem}"]
     for path in sorted((ROOT / "tests/cli").glob("test_*.py")):
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
     yield from sanitized()
     for path in sorted((ROOT / "tests/fuzz").glob("*.c")):
         yield f"fuzz/{path.stem}", ["tests/fuzz/run", path.stem]
-    for path in sorted((ROOT / "tests/unit").glob("*.c")):
-        yield f"unit/{path.stem}", [f"build/tests/unit/{path.stem}"]
     # Only tests that need neither the module nor root's powers run on the host itself.
     yield "selftests/host", ["tests/selftests/run", "exact", "no_pmu"]
 

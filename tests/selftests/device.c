@@ -167,6 +167,23 @@ TEST_F(device, moving_the_page_keeps_the_grant_and_unmapping_ends_the_claim)
 	close(self->fd);
 }
 
+TEST_F(device, a_lost_claim_says_so_for_good)
+{
+	/* Being older than the claim, this goes ahead of it once it is enabled. */
+	int rival = perf_event(PERF_COUNT_HW_CPU_CYCLES, -1, test_cpu(), true, true);
+	volatile struct rawpmu_page *page = CLAIM_AND_MAP();
+
+	ioctl(rival, PERF_EVENT_IOC_ENABLE, 0);
+	usleep(10000);
+	close(rival);
+	EXPECT_TRUE(page->word & RAWPMU_WORD_LOST);
+	BAD_PROGRAM((void)0, ENODEV, RAWPMU_REFUSED_LOST);
+	munmap((void *)page, 4096);
+	close(self->fd);
+	/* perf leaves its own event in a register. */
+	self->found = save_registers();
+}
+
 TEST_F(device, a_child_cannot_use_the_descriptor)
 {
 	void *page;
