@@ -46,8 +46,8 @@ void *pool_acquire(struct pool *pool)
 
 void pool_clear_shared(const struct pool *pool, void *memory)
 {
-	/* NOLINTNEXTLINE(bugprone-unused-return-value): it adds no mapping, and there is no remedy
-	 */
+	/* It adds no mapping, so it has no reason to fail, and there would be no remedy. */
+	/* NOLINTNEXTLINE(bugprone-unused-return-value) */
 	(void)mmap((char *)memory + pool->private_bytes, PAGE, READ_WRITE, PRIVATE | MAP_FIXED, -1,
 		   0);
 }
