@@ -28,9 +28,9 @@ chmod +x /usr/bin/uname /usr/bin/sudo /usr/local/bin/sysctl
 echo 'APT::Get::Assume-Yes "1"; APT::Install-Recommends "0";' >/etc/apt/apt.conf.d/test
 useradd --no-create-home --no-user-group reader
 export PATH=/usr/local/bin:$PATH EVENTS=/mnt/{{linux}} MAKEFLAGS=-j2
-git config --global --add safe.directory '*'
-git clone -q /mnt /opt/rawpmu && cd /opt/rawpmu
-git -C /mnt diff --binary HEAD | git apply --allow-empty
+git init -q /opt/origin && cd /opt/origin && git --work-tree=/mnt add -A
+git -c user.name=test -c user.email=test@rawpmu.invalid commit -qm "The checkout as it is"
+git clone -q . /opt/rawpmu && cd /opt/rawpmu
 """
 CMAKE = """
 mkdir /opt/cmake && cd /opt/cmake && cp /mnt/{lists} /opt/rawpmu/docs/examples/span.c .

@@ -57,7 +57,7 @@ class Profile(Case):
                 "pebs": f"{PRETEND}; {PROFILE} -e cycles:p,mem_load_retired.l3_miss,r412e true",
                 "module": ATTACH,
                 "denied": "echo 3 >/proc/sys/kernel/perf_event_paranoid; "
-                "setpriv --reuid 9 --inh-caps=-all rawpmu profile -o /run/denied true",
+                "setpriv --reuid 9 /proc/self/fd/3 profile -o /run/denied true 3<$BUILD/rawpmu",
             },
         )
         split = self.report(results["split"])
