@@ -35,6 +35,9 @@ FIXTURE_SETUP(exact)
 {
 	struct rawpmu_error error;
 
+	if (this_cpu()->gp && !has_module() && !getenv("RAWPMU_TEST_CPU"))
+		SKIP(return,
+			   "it needs every counter: name a CPU with no watchdog in RAWPMU_TEST_CPU");
 	self->pmu = open_variant(variant, "cycles,instructions,branches,branch-misses", &error);
 	if (!self->pmu && (error.code == ENODEV || error.code == EACCES))
 		SKIP(return, "%s", error.text);
