@@ -7,6 +7,7 @@
 #include "../host.h"
 #include "../rings.h"
 #include "profile.h"
+#include "rawpmu_device.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -24,6 +25,8 @@ enum {
 	MOST_ARGUMENTS = 20 + 2 * MAX_SAMPLED,
 	MOST_LOG_BYTES = 1 << 20
 };
+
+enum { MOST_MAPS_BYTES = 64 << 20 };
 
 /* Each is written under another name, so that a failed run costs no earlier profile. */
 static char *unfinished[FILES];
@@ -174,6 +177,17 @@ static int profile_command_run(const struct profile *p, struct sampler *s, bool 
 	return child.status;
 }
 
+static bool has_module_session(pid_t pid)
+{
+	char *path = format_text("/proc/%d/maps", pid), *maps = NULL;
+	bool has = !read_text_file(path, MOST_MAPS_BYTES, &maps, NULL) &&
+		   strstr(maps, " " RAWPMU_DEVICE "\n");
+
+	free(path);
+	free(maps);
+	return has;
+}
+
 static void profile_process(const struct profile *p, struct sampler *s)
 {
 	double end;
@@ -181,14 +195,12 @@ static void profile_process(const struct profile *p, struct sampler *s)
 	s->live.pid = p->pid;
 	if (p->region || p->slowest)
 		require_rings(&s->live);
+	if (p->samples_hardware && has_module_session(p->pid))
+		die(STATUS_UNMEASURED,
+		    "process %d holds its CPU's counters through the module, so perf cannot "
+		    "sample them: use -e cpu-clock, or restart it with RAWPMU_BACKEND=perf",
+		    p->pid);
 	scan_rings(&s->live);
-	for (size_t i = 0; i < s->live.count && p->samples_hardware; i++)
-		if (s->live.rings[i]->ring &&
-		    !strcmp(stream_value(&s->live.rings[i]->stream, "backend"), "module"))
-			die(STATUS_UNMEASURED,
-			    "process %d holds its CPU's counters through the module, so perf cannot "
-			    "sample them: use -e cpu-clock, or restart it with RAWPMU_BACKEND=perf",
-			    p->pid);
 	if (!start_perf(p, s, p->pid))
 		die_of_start(s);
 	/* Passes from before the first sample must not be ranked. */

@@ -16,8 +16,8 @@ cp $BUILD/examples/tick_to_trade $BUILD/examples/traverse .
 """
 # The process of `-p PID` holds a region, and makes a pass every few milliseconds.
 START = """
-taskset -c 1 $BUILD/tests/programs/writer serve >/dev/null 2>&1 & echo $! >/run/pid
-until ls /dev/shm | grep -q .; do sleep 0.1; done
+taskset -c 1 $BUILD/tests/programs/writer serve >/run/served 2>&1 & echo $! >/run/pid
+until grep -qs ready /run/served; do sleep 0.1; done
 """
 STOP = (
     "kill $(cat /run/pid); while grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done"

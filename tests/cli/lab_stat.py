@@ -19,7 +19,7 @@ kill $!; wait
 ATTACH = f"""
 mkfifo /run/go; {SPIN} 100 wait /run/go & exec 3>/run/go
 rawpmu stat --json {USER} -p $! 3>&- & until ls -l /proc/$!/fd | grep -q perf_event; do :; done
-sleep 0.3; exec 3>&-; wait
+sleep 2; exec 3>&-; wait
 """
 
 
