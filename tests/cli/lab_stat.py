@@ -18,7 +18,8 @@ kill $!; wait
 """
 ATTACH = f"""
 mkfifo /run/go; {SPIN} 100 wait /run/go & exec 3>/run/go
-rawpmu stat --json {USER} -p $! 3>&- & until ls -l /proc/$!/fd | grep -q perf_event; do :; done
+rawpmu stat --json {USER} -p $! 3>&- &
+until ls -l /proc/$!/fd 2>/dev/null | grep -q perf_event; do :; done
 sleep 2; exec 3>&-; wait
 """
 
@@ -34,6 +35,7 @@ def metrics(report):
 class Stat(Case):
     def report(self, result):
         self.output(result)
+        self.assertRegex(result.stderr, r"\A\{", result.args)
         return json.loads(result.stderr)
 
     def fields(self, result):
