@@ -85,6 +85,10 @@ static bool may_scale(const struct stat_job *job, const struct target *t)
 
 static void note_gap(struct stat_job *job, const struct figure *run, bool multiplexed)
 {
+	/* perf does not always add the time of a child that never got a counter. */
+	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
+		note(job, "any time on a CPU that a rawpmu session had claimed was not counted, "
+			  "even where the coverage is whole");
 	if (!run->enabled || run->running >= WHOLE * run->enabled)
 		return;
 	if (run->scaled)
@@ -94,9 +98,9 @@ static void note_gap(struct stat_job *job, const struct figure *run, bool multip
 		note(job, "warning: some events were counted for under 50%% of the time, and are "
 			  "rough estimates");
 	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
-		note(job, "time on a CPU that a rawpmu session had claimed was not counted%s",
-		     multiplexed ? ", and the scaling takes it to be like the rest" :
-				   "; the counts cover only the share that is shown");
+		note(job, "%s",
+		     multiplexed ? "the scaling takes that time to be like the rest" :
+				   "the counts cover at most the share that is shown");
 	else if (!run->scaled)
 		note(job, "some time was not counted, on another type of core or with the counters "
 			  "in other use; the counts cover only the share that is shown");

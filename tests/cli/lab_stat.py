@@ -108,7 +108,7 @@ class Stat(Case):
         claimed = self.report(results["claimed"])
         instructions = counters(claimed)["instructions:u"]
         self.assert_close(instructions["value"], 100e6, 0.02)
-        self.assertLess(instructions["coverage"], 0.9)
+        self.assertFalse(instructions["scaled"])
         self.assertIn("claimed was not counted", " ".join(claimed["notes"]))
 
         attached = counters(self.report(results["attach"]))
