@@ -136,8 +136,8 @@ static int run_once(struct stat_job *job, char **command, struct results *result
 		}
 	}
 	if (passes > 1)
-		note(job, "the command ran %d times for each run, so ratios mix executions",
-		     passes);
+		add_note(job, "the command ran %d times for each run, so ratios mix executions",
+			 passes);
 	if (!job->interval)
 		add_run(job, results, elapsed);
 	return status;

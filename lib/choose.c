@@ -46,11 +46,11 @@ static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
 		const struct metric *metric = &metrics.metrics[i];
 
 		if (metric->missing.code)
-			session_note(s, "%s will have no value: %s", metric->name,
-				     metric->missing.text);
+			add_note(s, "%s will have no value: %s", metric->name,
+				 metric->missing.text);
 		if (metric->assumes_idle_sibling)
-			session_note(s, "on this CPU the metrics hold only while the sibling "
-					"thread is idle");
+			add_note(s, "on this CPU the metrics hold only while the sibling "
+				    "thread is idle");
 	}
 	metric_list_free(&metrics);
 	for (size_t i = 0, left = s->events.count; left--;) {

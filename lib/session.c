@@ -5,7 +5,6 @@
 #include "support/text.h"
 
 #include <sched.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,18 +14,6 @@
 enum { AFFINITY_SETS = 8 };
 
 static const struct backend *const backends[] = { &module_backend, &perf_backend, &time_backend };
-
-void session_note(struct session *session, const char *format, ...)
-{
-	char line[sizeof(((struct rawpmu_error *)0)->text) + 64];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	if (!strstr(session->notes, line))
-		append(session->notes, sizeof(session->notes), "%s\n", line);
-}
 
 static int read_opts(const struct rawpmu_opts *given, struct rawpmu_opts *opts,
 		     struct rawpmu_error *error)
@@ -85,7 +72,7 @@ static void switch_on(struct session *s)
 	s->fence = s->opts.fence;
 	if (s->fence == RAWPMU_FENCE_LFENCE && s->weak_lfence) {
 		s->fence = RAWPMU_FENCE_SERIALIZE;
-		session_note(s, "lfence does not serialise on this CPU, so the probes use cpuid");
+		add_note(s, "lfence does not serialise on this CPU, so the probes use cpuid");
 	}
 	for (unsigned int i = 0; i < s->counters; i++)
 		narrowest = MIN(narrowest, s->masks[i]);
@@ -154,8 +141,7 @@ static int start_backend(struct session *s, const struct backend *only, struct r
 		if (only || result == -ENOSPC)
 			break;
 		if (result)
-			session_note(s, "%s backend passed over: %s", backends[i]->name,
-				     error->text);
+			add_note(s, "%s backend passed over: %s", backends[i]->name, error->text);
 	}
 	event_list_free(&wanted);
 	return result;
@@ -166,19 +152,19 @@ static void note_caveats(struct session *s)
 	const struct cpu *cpu = &s->catalog.cpu;
 
 	if (cpu->emulated)
-		session_note(s, "the CPU is emulated: only counts of instructions and branches are "
-				"real");
+		add_note(s, "the CPU is emulated: only counts of instructions and branches are "
+			    "real");
 	else if (cpu->hypervisor && s->counters)
-		session_note(s, "the PMU is virtual: reads may trap, and the host's work is not "
-				"flagged");
+		add_note(s, "the PMU is virtual: reads may trap, and the host's work is not "
+			    "flagged");
 	if (!cpu->invariant_tsc && !cpu->hypervisor)
-		session_note(s, "the TSC is not invariant, so times are wrong when the frequency "
-				"changes");
+		add_note(s, "the TSC is not invariant, so times are wrong when the frequency "
+			    "changes");
 	for (unsigned int i = 0; i < s->counters; i++) {
 		const char *caveat = event_caveat(cpu, &s->events.events[i]);
 
 		if (caveat)
-			session_note(s, "%s %s", s->events.events[i].name, caveat);
+			add_note(s, "%s %s", s->events.events[i].name, caveat);
 	}
 }
 
@@ -204,7 +190,7 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 		struct rawpmu_error again;
 
 		if (run_backend(s, &again)) {
-			session_note(s, "counting stopped at a change of events: %s", again.text);
+			add_note(s, "counting stopped at a change of events: %s", again.text);
 			stop_backend(s);
 			s->backend = &time_backend;
 			run_backend(s, &again);

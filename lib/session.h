@@ -67,7 +67,6 @@ static inline uint64_t width_mask(unsigned int width)
 }
 
 /* session.c */
-void session_note(struct session *session, const char *format, ...) PRINTF(2);
 /* rawpmu_open(), but if @parsed is not NULL, for just those events. */
 struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 			    const struct rawpmu_opts *opts, struct rawpmu_error *error);

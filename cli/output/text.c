@@ -8,38 +8,6 @@
 
 enum { LINE_WIDTH = 100 };
 
-size_t utf8_length(const char *text)
-{
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *bytes = (const unsigned char *)text;
-	size_t length = __builtin_clz(~((uint32_t)*bytes << 24));
-	uint32_t code = *bytes & (0x7f >> length);
-
-	if (length < 2 || length > 4)
-		return !length;
-	for (size_t i = 1; i < length; i++) {
-		if (bytes[i] >> 6 != 2)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
-}
-
-char *make_printable(char *text)
-{
-	for (char *at = text; *at;) {
-		size_t length = utf8_length(at);
-		unsigned char first = *at;
-
-		if (!length || first < ' ' || first == 0x7f ||
-		    (first == 0xc2 && (unsigned char)at[1] < 0xa0))
-			*at++ = '?';
-		else
-			at += length;
-	}
-	return text;
-}
-
 static char *__attribute__((format(printf, 1, 0))) printable_text(const char *format,
 								  va_list arguments)
 {

@@ -4,13 +4,8 @@
 #define CLI_OUTPUT_TEXT_H
 
 #include "../cli.h"
+#include "support/text.h"
 
-/* The length of the valid UTF-8 character at @text, or 0. */
-size_t utf8_length(const char *text);
-/*
- * Replaces control characters and broken UTF-8 with '?', so that a name cannot drive the terminal.
- */
-char *make_printable(char *text);
 void print_safely(FILE *out, const char *format, ...) PRINTF(2);
 /* Wraps at 100 columns. Later lines are indented as far as @lead is long. */
 void print_paragraph(FILE *out, const char *lead, const char *text);

@@ -4,7 +4,6 @@
 #include "support/text.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 enum { LEAST_SAMPLES = 100 };
 /* A sample that is not precise can come some hundreds of cycles after its event. */
@@ -13,18 +12,6 @@ enum { SKID_CYCLES = 200, SKID_NS = 70, LEAST_SKIDS = 5 };
 #define LEAST_GAP 0.05
 #define STANDARD_ERRORS 4.0
 #define WORTH_A_NOTE 0.05
-
-void add_note(struct profile *p, const char *format, ...)
-{
-	char line[1200];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	if (!strstr(p->notes, make_printable(line)))
-		append(p->notes, sizeof(p->notes), "%s\n", line);
-}
 
 static bool counts_cycles(const struct perf_event_attr *attr)
 {

@@ -88,7 +88,6 @@ void join_passes(struct profile *p);
 void tally_samples(struct profile *p);
 
 /* judge.c */
-void add_note(struct profile *p, const char *format, ...) PRINTF(2);
 void judge_profile(struct profile *p);
 /* Whether the row's share of this event is well above its share of cycles, or of typical passes. */
 bool is_above_cycles(const struct profile *p, const struct tally *tally, size_t row,

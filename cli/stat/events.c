@@ -4,7 +4,6 @@
 #include "stat.h"
 #include "support/text.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 static const char software[] = "task-clock,context-switches,cpu-migrations,page-faults";
@@ -15,18 +14,6 @@ static const char *const details[] = {
 	"cache-references,L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 	"L1-icache-load-misses,dTLB-load-misses,iTLB-load-misses",
 };
-
-void note(struct stat_job *job, const char *format, ...)
-{
-	char line[1200];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	if (!strstr(job->notes, line))
-		append(job->notes, sizeof(job->notes), "%s\n", line);
-}
 
 /*
  * Adds those that are not there yet. Switches and migrations happen in the kernel, so :u would hide
@@ -84,7 +71,7 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 	const struct cpu *cpu = &kind->catalog.cpu;
 
 	if (cpu->emulated)
-		note(job, EMULATED_NOTE);
+		add_note(job, EMULATED_NOTE);
 	for_each_item(event, kind->events.events, kind->events.count) {
 		struct rawpmu_error reason;
 
@@ -94,14 +81,15 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 		if (cpu->gp && event->config & CONFIG_UNSUPPORTED &&
 		    generic_find(cpu, generic_name(event->config & 0xff, NULL),
 				 &(struct event){ 0 }, &reason))
-			note(job, "%s", reason.text);
+			add_note(job, "%s", reason.text);
 		if (event_is_hardware(event) && event_caveat(cpu, event))
-			note(job, "%s %s", event->name, event_caveat(cpu, event));
+			add_note(job, "%s %s", event->name, event_caveat(cpu, event));
 	}
 	for (size_t i = 0; i < kind->metrics.count; i++)
 		if (kind->metrics.metrics[i].assumes_idle_sibling)
-			note(job, "on this CPU the metrics hold only while the sibling thread is "
-				  "idle");
+			add_note(job,
+				 "on this CPU the metrics hold only while the sibling thread is "
+				 "idle");
 }
 
 struct kind *kind_of(const struct stat_job *job, const struct cpu *cpu)

@@ -19,7 +19,7 @@ bool module_claim(struct stat_job *job, struct target *t)
 	t->device = device_claim(&cpu, &t->placed, &t->claim, &error);
 	if (t->device >= 0 && !device_map(t->device, &t->page, &error))
 		return true;
-	note(job, "module passed over: %s", error.text);
+	add_note(job, "module passed over: %s", error.text);
 	module_release(t);
 	return false;
 }
@@ -38,10 +38,11 @@ static bool take_reading(struct stat_job *job, struct target *t, struct rawpmu_r
 {
 	*read = (struct rawpmu_read){ .size = sizeof(*read) };
 	if (!t->lost && ioctl(t->device, RAWPMU_IOC_READ, read)) {
-		note(job,
-		     "CPU %d was lost to hotplug, suspend or a pinned perf event; the time after "
-		     "that was not counted",
-		     t->cpu);
+		add_note(
+			job,
+			"CPU %d was lost to hotplug, suspend or a pinned perf event; the time after "
+			"that was not counted",
+			t->cpu);
 		t->lost = true;
 	}
 	return !t->lost;

@@ -87,23 +87,27 @@ static void note_gap(struct stat_job *job, const struct figure *run, bool multip
 {
 	/* perf does not always add the time of a child that never got a counter. */
 	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
-		note(job, "any time on a CPU that a rawpmu session had claimed was not counted, "
-			  "even where the coverage is whole");
+		add_note(job,
+			 "any time on a CPU that a rawpmu session had claimed was not counted, "
+			 "even where the coverage is whole");
 	if (!run->enabled || run->running >= WHOLE * run->enabled)
 		return;
 	if (run->scaled)
-		note(job, "events were multiplexed, and are scaled up from the share of the time "
-			  "that is shown; --exact reruns instead");
+		add_note(job,
+			 "events were multiplexed, and are scaled up from the share of the time "
+			 "that is shown; --exact reruns instead");
 	if (run->scaled && run->running < THIN * run->enabled)
-		note(job, "warning: some events were counted for under 50%% of the time, and are "
-			  "rough estimates");
+		add_note(job,
+			 "warning: some events were counted for under 50%% of the time, and are "
+			 "rough estimates");
 	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
-		note(job, "%s",
-		     multiplexed ? "the scaling takes that time to be like the rest" :
-				   "the counts cover at most the share that is shown");
+		add_note(job, "%s",
+			 multiplexed ? "the scaling takes that time to be like the rest" :
+				       "the counts cover at most the share that is shown");
 	else if (!run->scaled)
-		note(job, "some time was not counted, on another type of core or with the counters "
-			  "in other use; the counts cover only the share that is shown");
+		add_note(job,
+			 "some time was not counted, on another type of core or with the counters "
+			 "in other use; the counts cover only the share that is shown");
 }
 
 static void add_event(struct stat_job *job, struct results *results, size_t g, size_t i)
@@ -130,8 +134,8 @@ static void add_event(struct stat_job *job, struct results *results, size_t g, s
 		t->reported[i] = *now;
 	}
 	if (starved && run.running)
-		note(job, "warning: an event never got a counter on some CPUs, which its total "
-			  "leaves out; -A shows them");
+		add_note(job, "warning: an event never got a counter on some CPUs, which its total "
+			      "leaves out; -A shows them");
 	note_gap(job, &run, multiplexed);
 	figure->supported |= run.supported;
 	figure->scaled |= run.scaled;

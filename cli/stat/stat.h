@@ -92,7 +92,6 @@ struct stat_job {
 /* events.c */
 void choose_events(struct stat_job *job, const struct host *host);
 struct kind *kind_of(const struct stat_job *job, const struct cpu *cpu);
-void note(struct stat_job *job, const char *format, ...) PRINTF(2);
 
 /* targets.c */
 enum { EVERY_PASS = -1 };

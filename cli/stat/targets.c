@@ -58,7 +58,7 @@ static void add_target(struct stat_job *job, struct target t)
 		push(t.placed.events, t.placed.count, events->events[i]);
 	}
 	if (error.code)
-		note(job, "%s", error.text);
+		add_note(job, "%s", error.text);
 	if (t.placed.count)
 		place(job, &t);
 	job->used_module |= t.device >= 0;
@@ -133,11 +133,11 @@ static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t c
 		return;
 	/* A member of the group can count a CPU with the module, though perf gives them nothing. */
 	if (error.code == ENODEV || (t->device >= 0 && status_of(&error) == STATUS_UNMEASURED))
-		note(job, "%s",
-		     error.code == ENODEV ? "no PMU: the kernel's perf driver has no counters "
-					    "here" :
-					    "no permission for perf's software events: see "
-					    "kernel.perf_event_paranoid");
+		add_note(job, "%s",
+			 error.code == ENODEV ? "no PMU: the kernel's perf driver has no counters "
+						"here" :
+						"no permission for perf's software events: see "
+						"kernel.perf_event_paranoid");
 	else
 		die(STATUS_UNMEASURED, "%s", error.text);
 }
@@ -155,8 +155,9 @@ void open_targets(struct stat_job *job, pid_t child, int pass)
 	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
 		for (size_t i = 0; t->software && pass <= 0 && i < t->kind->events.count; i++) {
 			if (is_hidden_by_modes(&t->kind->events.events[i]))
-				note(job, "switches and migrations happen in kernel mode, which is "
-					  "not being counted");
+				add_note(job,
+					 "switches and migrations happen in kernel mode, which is "
+					 "not being counted");
 			else if (t->kind->events.events[i].config & CONFIG_SOFTWARE)
 				open_event(job, t, i, child);
 		}

@@ -39,10 +39,10 @@ int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *
 	if (result < 0)
 		return result;
 	if (*dropped)
-		session_note(s,
-			     "no counter or no permission for these events, which were left out: "
-			     "%s",
-			     dropped);
+		add_note(s,
+			 "no counter or no permission for these events, which were left out: "
+			 "%s",
+			 dropped);
 	s->counters = s->events.count;
 	return 0;
 }

@@ -3,6 +3,7 @@
 #include "backends/device.h"
 #include "backends/perf_event.h"
 #include "session.h"
+#include "support/text.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -107,8 +108,8 @@ static int perf_start(struct session *s, struct rawpmu_error *error)
 			    cpu->common_gp | (uint64_t)cpu->common_fixed << 32 :
 			    cpu->gp | (uint64_t)cpu->fixed << 32;
 	if (cpu->hybrid)
-		session_note(s, "only %s cores are counted, and a span on another type is invalid",
-			     uarch_name(cpu->uarch));
+		add_note(s, "only %s cores are counted, and a span on another type is invalid",
+			 uarch_name(cpu->uarch));
 	return 0;
 }
 

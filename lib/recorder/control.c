@@ -29,8 +29,8 @@ static void restart(struct region *region, struct rawpmu_error *outcome)
 		return;
 	region->one_in = __atomic_load_n(&old->one_in, __ATOMIC_RELAXED);
 	if (region_start(region, __atomic_load_n(&old->on, __ATOMIC_RELAXED), outcome))
-		session_note(region->session, "region '%s' is no longer recorded: %s", region->name,
-			     outcome->text);
+		add_note(region->session, "region '%s' is no longer recorded: %s", region->name,
+			 outcome->text);
 	__atomic_store_n(&old->finished, true, __ATOMIC_RELEASE);
 }
 

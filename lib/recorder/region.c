@@ -256,7 +256,7 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 			  s ? "out of memory" : "there is no session");
 	else if (read_arguments(region, name, stages, opts, &problem) ||
 		 find_or_start(s, region, &hot, &problem))
-		session_note(s, "region '%.60s' is not recorded: %s", region->name, problem.text);
+		add_note(s, "region '%.60s' is not recorded: %s", region->name, problem.text);
 	if (region && !region->hot)
 		free(region);
 	else if (region && !hot)

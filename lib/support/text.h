@@ -46,6 +46,15 @@ double parse_double(const char *text, const char **end);
 bool copy_text(char *to, size_t size, const char *from);
 bool append(char *to, size_t size, const char *format, ...) PRINTF(3);
 
+/* The length of the valid UTF-8 character at @text, or 0. */
+size_t utf8_length(const char *text);
+/* Makes control characters and broken UTF-8 '?', so that a name cannot drive a terminal. */
+char *make_printable(char *text);
+
+/* Adds a printable line, unless it is there already. @owner has an array called notes. */
+#define add_note(owner, ...) append_note((owner)->notes, sizeof((owner)->notes), __VA_ARGS__)
+void append_note(char *notes, size_t size, const char *format, ...) PRINTF(3);
+
 /* Keeps the few candidates that are nearest to a mistyped name. */
 struct suggestions {
 	const char *typed, *best[3];
