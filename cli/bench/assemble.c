@@ -111,6 +111,25 @@ static struct bytes text_section(int fd, const char *origin)
 	return code;
 }
 
+/* Code that is pasted from a web page has no-break spaces. Those in a string are data. */
+static bool write_source(int fd, const char *text)
+{
+	char *source = must(strdup(text));
+	bool quoted = false, written;
+
+	for (char *at = source; *at; at++) {
+		if (quoted && *at == '\\' && at[1])
+			at++;
+		else if (*at == '"' || *at == '\n')
+			quoted = *at == '"' && !quoted;
+		else if (!quoted && has_prefix(at, "\xc2\xa0"))
+			at[0] = at[1] = ' ';
+	}
+	written = dprintf(fd, "%s\n", source) >= 0;
+	free(source);
+	return written;
+}
+
 struct bytes assemble(const char *text, const char *origin, enum syntax syntax)
 {
 	bool intel = (syntax ? syntax : guess_syntax(text)) == SYNTAX_INTEL;
@@ -124,7 +143,7 @@ struct bytes assemble(const char *text, const char *origin, enum syntax syntax)
 		snprintf(paths[i], sizeof(paths[i]), "/proc/self/fd/%d", fds[i]);
 	}
 	text += has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-	if (fds[MESSAGES] < 0 || dprintf(fds[SOURCE], "%s\n", text) < 0)
+	if (fds[MESSAGES] < 0 || !write_source(fds[SOURCE], text))
 		die(STATUS_UNMEASURED, "cannot make a file in memory: %s", errno_text(errno));
 	status = run_tool((const char *[]){ "as", "--64", "-o", paths[OBJECT], paths[SOURCE],
 					    intel ? "-msyntax=intel" : NULL, "-mmnemonic=intel",

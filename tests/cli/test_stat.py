@@ -71,9 +71,10 @@ class Bench(Case):
         return (self.scratch / "code").read_bytes().hex()
 
     def test_both_syntaxes_and_files_however_typed(self):
-        typed = self.file("typed.s", "\ufeff# square, 100%ok\r\n\r\n  IMUL RAX, RAX  \r\n")
+        typed = self.file("typed.s", "\ufeff# square, 100%ok\r\n\r\n  IMUL RAX,\xa0RAX  \r\n")
         for source in ["--asm=imul rax, rax", "--asm=imulq %rax, %rax", f"--file={typed}"]:
             self.assertEqual(self.code(source), "480fafc0")
+        self.assertEqual(self.code('--asm=.byte\xa00xb8; .ascii "\\"\xa0x"'), "b822c2a078")
 
     def test_a_longer_chain_is_slower(self):
         report = self.json("bench", "--asm", "imul rax, rax", "--compare", "imul rax, rax;" * 8)
@@ -86,6 +87,16 @@ class Bench(Case):
         registers += [f"r{number}" for number in range(8, 16)]
         self.rawpmu("bench", "--asm", ";".join(f"mov {name}, -1" for name in registers) + ";std")
         self.rawpmu("bench", "--cold", "--init", "mov [r14], r14", "--asm", "mov r14, [r14]")
+
+    def test_align_and_loop_shape_the_run(self):
+        """Each snippet stops at a ud2 unless the run is as it expects."""
+        first_copy = "test r8, r8; jnz 1f; inc r8; lea rax, [rip]; and eax, 4095"
+        placed = ["--asm", f"{first_copy}; cmp eax, 100 + 15; je 1f; ud2; 1:"]
+        self.rawpmu("bench", "--align=100", *placed)
+        self.refused(2, "SIGILL", "bench", "--align=101", *placed)
+        bounded = ["--unroll=3", "--asm", "inc r9; cmp r9, 2 * 3 * 7; jbe 1f; ud2; 1:"]
+        self.rawpmu("bench", "--loop=7", *bounded)
+        self.refused(2, "SIGILL", "bench", "--loop=8", *bounded)
 
     def test_snippets_that_go_wrong(self):
         for snippet, reason in {
