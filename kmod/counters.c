@@ -177,8 +177,6 @@ static int set_register(struct rawpmu_register *reg, struct rawpmu_refusal *refu
 {
 	u64 now;
 
-	if (!reg->msr)
-		return 0;
 	if (rdmsrq_safe(reg->msr, &now) || wrmsrq_safe(reg->msr, (now & ~reg->mask) | reg->value))
 		return refuse_msr(refusal, reg->msr);
 	reg->found = now & reg->mask;
@@ -186,23 +184,44 @@ static int set_register(struct rawpmu_register *reg, struct rawpmu_refusal *refu
 	return 0;
 }
 
-static bool is_as_written(const struct rawpmu_register *reg)
+/* A hypervisor may drop bits of a write without a fault, and another event would be counted. */
+static int set_and_verify(struct rawpmu_register *reg, struct rawpmu_refusal *refusal)
 {
-	u64 now;
+	u64 now, wanted = reg->value;
+	int err = set_register(reg, refusal);
 
-	return !reg->written || (!rdmsrq_safe(reg->msr, &now) && (now & reg->mask) == reg->value);
+	if (err)
+		return err;
+	if (rdmsrq_safe(reg->msr, &now))
+		return refuse_msr(refusal, reg->msr);
+	reg->value = now & reg->mask; /* by which restore_register() knows it for ours */
+	return reg->value == wanted ? 0 : refuse_msr(refusal, reg->msr);
+}
+
+static bool is_as_written(const struct rawpmu_register *reg, u64 *now)
+{
+	return !rdmsrq_safe(reg->msr, now) && (*now & reg->mask) == reg->value;
 }
 
 /* On the claimed CPU, with interrupts off. */
 bool rawpmu_registers_hold(const struct rawpmu_session *session)
 {
+	u64 now, fixed_mask = 0, fixed_value = 0;
 	unsigned int i;
 
-	for (i = 0; i < session->running_count; i++)
-		if (!is_as_written(&session->running[i].control) ||
-		    !is_as_written(&session->running[i].extra))
+	for (i = 0; i < session->running_count; i++) {
+		const struct rawpmu_running *running = &session->running[i];
+
+		if (running->control.msr == session->pmu.fixed_control) {
+			fixed_mask |= running->control.mask;
+			fixed_value |= running->control.value;
+		} else if (!is_as_written(&running->control, &now) ||
+			   (running->extra.written && !is_as_written(&running->extra, &now))) {
 			return false;
-	return true;
+		}
+	}
+	return !fixed_mask || (!rdmsrq_safe(session->pmu.fixed_control, &now) &&
+			       (now & fixed_mask) == fixed_value);
 }
 
 /* Returns false if the register is now somebody else's, and so was left alone. */
@@ -210,10 +229,8 @@ static bool restore_register(const struct rawpmu_register *reg)
 {
 	u64 now;
 
-	if (!reg->written)
-		return true;
-	return !rdmsrq_safe(reg->msr, &now) && (now & reg->mask) == reg->value &&
-	       !wrmsrq_safe(reg->msr, (now & ~reg->mask) | reg->found);
+	return !reg->written || (is_as_written(reg, &now) &&
+				 !wrmsrq_safe(reg->msr, (now & ~reg->mask) | reg->found));
 }
 
 static bool drives_metrics(const struct rawpmu_pmu *pmu, const struct rawpmu_running *running)
@@ -291,9 +308,9 @@ static int start_counters(struct rawpmu_session *session, struct rawpmu_program 
 		enable_bits |= running->global_bit;
 
 		/* Intel requires that a counter be disabled while it is written. */
-		err = set_register(&running->extra, refusal);
+		err = running->extra.msr ? set_and_verify(&running->extra, refusal) : 0;
 		err = err ?: set_register(&running->count, refusal);
-		err = err ?: set_register(&running->control, refusal);
+		err = err ?: set_and_verify(&running->control, refusal);
 		if (err) {
 			refusal->entry = i;
 			return err;

@@ -36,7 +36,7 @@ enum rawpmu_reason {
 	RAWPMU_REFUSED_COUNTER, /* not usable, or named twice */
 	RAWPMU_REFUSED_CONFIG, /* detail: the bits that are not allowed */
 	RAWPMU_REFUSED_EXTRA, /* detail: the extra MSR */
-	RAWPMU_REFUSED_MSR, /* detail: the MSR whose access faulted */
+	RAWPMU_REFUSED_MSR, /* detail: the MSR that faulted, or did not keep its value */
 };
 
 /* Says more than errno can. It is written back whenever the argument could be read. */

@@ -73,8 +73,8 @@ static int explain(int code, const struct rawpmu_refusal *refusal, unsigned int 
 			    event, refusal->detail);
 	case RAWPMU_REFUSED_MSR:
 		return fail(error, code,
-			    "MSR %#llx of CPU %u faulted%s%s: the CPU or its hypervisor lacks "
-			    "the register, or reserves the value. Nothing was changed",
+			    "MSR %#llx of CPU %u failed%s%s: the CPU or its hypervisor lacks "
+			    "the register, or will not keep the value. Nothing was changed",
 			    refusal->detail, cpu, *event ? " for event " : "", event);
 	default:
 		return fail(error, code,

@@ -51,8 +51,10 @@ class Lab(Case):
         self.assertGreater(costs["lfence"]["instructions"]["p50"], 0)
         return results
 
-    def test_on_amd(self):
-        self.check_known_answers("zen4", {})
+    def test_on_amd_where_reads_are_slow(self):
+        results = self.check_known_answers("zen4,trap=3000", {})
+        costs = json.loads(results["selftest"].stdout)["probe_costs"]
+        self.assertGreater(costs["lfence"]["cycles"]["min"], 3000)
 
     def test_on_intel_with_doctor(self):
         loads = "--asm 'mov rax, [r14]' -e L1-dcache-loads"
@@ -89,10 +91,11 @@ class Lab(Case):
         self.assertIn("rawpmu doctor", results["insists"].stderr)
         self.assertIn("module backend passed over", self.output(results["falls back"]))
 
-    def check_broken(self, profile):
+    def check_broken(self, profile, **more):
         results = self.in_lab(
             profile,
-            {"selftest": "rawpmu selftest --json", "open": "taskset -c 1 $BUILD/examples/span"},
+            {"selftest": "rawpmu selftest --json", "open": "taskset -c 1 $BUILD/examples/span"}
+            | more,
         )
         checks = self.checks(results["selftest"], 1).values()
         return {check["name"] for check in checks if check["status"] == "failed"}, results
@@ -102,7 +105,12 @@ class Lab(Case):
         self.assertEqual(failed, {f"gp{i}" for i in range(6)})
         self.assertIn("backend time", self.output(results["open"]))
 
-    def test_counters_that_count_too_little(self):
-        failed, results = self.check_broken("skylake,percent=10,faulty=0x10004")
+    def test_counters_that_count_too_little_and_selects_that_drop_bits(self):
+        failed, results = self.check_broken(
+            "skylake,percent=10,faulty=0x10004,ignored=0xff000000",
+            dropped="rawpmu stat --pin 1 -e cpu/event=0xc4,cmask=2/ true",
+        )
+        self.output(results["dropped"], 3)
+        self.assertIn("will not keep the value", results["dropped"].stderr)
         self.assertEqual(failed, {"gp2", "fixed0"})
         self.assertIn("backend time", self.output(results["open"]))

@@ -131,5 +131,6 @@ bool pmu_read_counter(struct pmu *pmu, uint32_t index, uint64_t *value)
 		return false;
 	pmu_settle(pmu);
 	*value = pmu->counters[fixed ? MAX_GP + n : n].count;
+	pmu->tallies[USER].trap_cycles += profile.trap;
 	return true;
 }

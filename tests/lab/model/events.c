@@ -162,7 +162,7 @@ uint64_t signal_total(enum signal signal, const struct tallies *t, enum level le
 	uint64_t recovery = t->mispredicts * MISPREDICT_COST;
 	uint64_t dram = llc_data_misses * LLC_MISS_COST;
 	uint64_t memory = dram + l1d_misses * L1_MISS_COST + dtlb_misses * TLB_MISS_COST;
-	uint64_t cycles = busy + frontend + recovery + memory;
+	uint64_t cycles = busy + frontend + recovery + memory + t->trap_cycles;
 	/* Rounded down, so that it never falls as instructions retire. */
 	uint64_t unused = level == USER ? t->instructions / USER_IPC * (slots - USER_IPC) :
 					  t->instructions * (slots - 1);

@@ -40,6 +40,8 @@ struct profile {
 	uint64_t full_width, leaf23, force_abort, weak_lfence, modelled_tsc;
 	uint64_t percent; /* of each event that the counters count, for a PMU that is broken */
 	uint64_t faulty; /* the counters that are so broken, with the fixed ones from bit 16 */
+	uint64_t ignored; /* bits of an event select that a write drops without a fault */
+	uint64_t trap; /* cycles that an rdpmc takes */
 	const char *log;
 };
 
@@ -57,6 +59,7 @@ struct tallies {
 	uint64_t loads, stores, l1d_load_misses, l1d_store_misses, l1i_misses;
 	uint64_t llc_load_misses, llc_store_misses, llc_code_misses;
 	uint64_t dtlb_load_misses, dtlb_store_misses;
+	uint64_t trap_cycles;
 };
 
 struct core;

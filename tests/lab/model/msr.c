@@ -9,6 +9,7 @@ struct target {
 	uint64_t writable;
 	enum access access;
 	struct counter *counter;
+	uint64_t ignored;
 };
 
 static struct target provided(bool exists, struct target target)
@@ -23,7 +24,7 @@ static struct target count_of(struct pmu *pmu, bool fixed, unsigned int n, enum 
 	return provided((fixed ? pmu->type->fixed : pmu->type->gp) & BIT(n),
 			(struct target){ &counter->count,
 					 access == COUNTER ? counter_mask() : UINT64_MAX, access,
-					 counter });
+					 .counter = counter });
 }
 
 static bool has_any_thread(void)
@@ -41,8 +42,9 @@ static struct target select_of(struct pmu *pmu, unsigned int n)
 		writable |= BIT(21);
 	else if (profile.version >= 6)
 		writable |= BIT(36) | 0xffULL << 40;
-	return provided(pmu->type->gp & BIT(n),
-			(struct target){ .value = &pmu->select[n % MAX_GP], .writable = writable });
+	return provided(pmu->type->gp & BIT(n), (struct target){ .value = &pmu->select[n % MAX_GP],
+								 .writable = writable,
+								 .ignored = profile.ignored });
 }
 
 static uint64_t fixed_control_bits(const struct core_type *type)
@@ -226,7 +228,7 @@ enum msr_result msr_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	else if (target.access == SIGN_EXTENDED)
 		*target.value = (uint64_t)(int32_t)value & counter_mask();
 	else if (target.access != STUCK)
-		*target.value = value;
+		*target.value = value & ~target.ignored;
 	pmu_reconfigure(pmu);
 	return MSR_DONE;
 }
