@@ -9,6 +9,7 @@
 
 #define ROTATION 0.01
 #define LONGEST_BETWEEN_READS 10.0
+#define READS_IN_A_WRAP 8
 
 bool module_claim(struct stat_job *job, struct target *t)
 {
@@ -37,6 +38,7 @@ void module_release(struct target *t)
 static bool take_reading(struct stat_job *job, struct target *t, struct rawpmu_read *read)
 {
 	*read = (struct rawpmu_read){ .size = sizeof(*read) };
+	t->asked_at = seconds_now();
 	if (!t->lost && ioctl(t->device, RAWPMU_IOC_READ, read)) {
 		add_note(
 			job,
@@ -66,29 +68,47 @@ void module_start(struct stat_job *job, struct target *t, unsigned int pass)
 	t->counting = true;
 }
 
+/* The fewest seconds in which a counter could come round to the same value. */
+static double quickest_wrap(const struct target *t)
+{
+	uint64_t mask = UINT64_MAX;
+
+	for (unsigned int i = 0; i < t->program.count; i++)
+		mask = MIN(mask, width_mask(t->program.counters[i].width));
+	return (double)mask / MOST_PER_TICK / ((double)t->claim.tsc_khz * 1e3);
+}
+
 double module_read(struct stat_job *job, struct target *t, bool rotate)
 {
 	struct rawpmu_read read;
+	double since = t->asked_at;
 	bool valid = take_reading(job, t, &read);
-	double now = seconds_now(), ns = (now - t->read_at) * 1e9, safe = LONGEST_BETWEEN_READS;
+	double now = seconds_now(), ns = (now - t->read_at) * 1e9;
+	bool late = valid && now - since > quickest_wrap(t);
 
+	if (late)
+		add_note(job,
+			 "warning: stat was held up for so long that a counter of CPU %d may have "
+			 "wrapped unseen; that time was not counted",
+			 t->cpu);
+	t->late |= late;
 	for (size_t i = 0; i < t->placed.count; i++) {
 		struct tally *tally = &t->tallies[t->positions[i]];
 		int entry = t->entries[i];
-		uint64_t mask;
 
 		tally->enabled += entry >= 0 || !job->exact ? ns : 0;
 		if (entry < 0 || !valid)
 			continue;
-		mask = width_mask(t->program.counters[entry].width);
-		safe = MIN(safe, (double)mask / MOST_PER_TICK / ((double)t->claim.tsc_khz * 1e3));
-		tally->count += (double)((read.values[entry] - t->last[entry]) & mask);
-		tally->running += ns;
+		if (!late) {
+			tally->count += (double)((read.values[entry] - t->last[entry]) &
+						 width_mask(t->program.counters[entry].width));
+			tally->running += ns;
+		}
 		t->last[entry] = read.values[entry];
 	}
 	t->read_at = now;
 	if (job->exact || t->passes < 2)
-		return safe;
+		return MIN(quickest_wrap(t) / READS_IN_A_WRAP, LONGEST_BETWEEN_READS);
 	if (rotate)
 		module_start(job, t, (t->pass + 1) % t->passes);
 	/* The program ran on while the counters were being changed. */

@@ -80,16 +80,12 @@ static bool may_scale(const struct stat_job *job, const struct target *t)
 {
 	bool elsewhere = t->cpu == ANY_CPU && (job->claim_seen || job->kind_count > 1);
 
-	return !t->lost && !job->exact && (t->passes > 1 || !elsewhere);
+	return !t->lost && !t->late && !job->exact && (t->passes > 1 || !elsewhere);
 }
 
-static void note_gap(struct stat_job *job, const struct figure *run, bool multiplexed)
+/* @explained: the module has said why already. */
+static void note_gap(struct stat_job *job, const struct figure *run, bool explained)
 {
-	/* perf does not always add the time of a child that never got a counter. */
-	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
-		add_note(job,
-			 "any time on a CPU that a rawpmu session had claimed was not counted, "
-			 "even where the coverage is whole");
 	if (!run->enabled || run->running >= WHOLE * run->enabled)
 		return;
 	if (run->scaled)
@@ -101,10 +97,11 @@ static void note_gap(struct stat_job *job, const struct figure *run, bool multip
 			 "warning: some events were counted for under 50%% of the time, and are "
 			 "rough estimates");
 	if (job->claim_seen && !job->of_cpus && job->pin == ANY_CPU)
-		add_note(job, "%s",
-			 multiplexed ? "the scaling takes that time to be like the rest" :
-				       "the counts cover at most the share that is shown");
-	else if (!run->scaled)
+		add_note(job,
+			 "any time on a CPU that a rawpmu session had claimed was not counted; %s",
+			 run->scaled ? "the scaling takes that time to be like the rest" :
+				       "the counts cover only the share that is shown");
+	else if (!run->scaled && !explained)
 		add_note(job,
 			 "some time was not counted, on another type of core or with the counters "
 			 "in other use; the counts cover only the share that is shown");
@@ -113,7 +110,7 @@ static void note_gap(struct stat_job *job, const struct figure *run, bool multip
 static void add_event(struct stat_job *job, struct results *results, size_t g, size_t i)
 {
 	struct figure *figure = &results->groups[g].figures[i], run = { 0 };
-	bool multiplexed = false, starved = false;
+	bool explained = false, starved = false;
 
 	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
 		const struct tally *now = &t->tallies[i], *before = &t->reported[i];
@@ -130,13 +127,13 @@ static void add_event(struct stat_job *job, struct results *results, size_t g, s
 		run.enabled += enabled;
 		run.running += running;
 		starved |= enabled && !running && t->cpu != ANY_CPU;
-		multiplexed |= t->passes > 1;
+		explained |= t->lost || t->late;
 		t->reported[i] = *now;
 	}
 	if (starved && run.running)
 		add_note(job, "warning: an event never got a counter on some CPUs, which its total "
 			      "leaves out; -A shows them");
-	note_gap(job, &run, multiplexed);
+	note_gap(job, &run, explained);
 	figure->supported |= run.supported;
 	figure->scaled |= run.scaled;
 	figure->enabled += run.enabled;

@@ -30,6 +30,7 @@ struct target {
 	struct tally *tallies,
 		*reported; /* for each event; the second is as of the last interval */
 	int *fds;
+	int stopwatch; /* an event that runs whenever the thread does, or -1 */
 	size_t group; /* in the results */
 
 	struct event_list placed; /* the hardware events */
@@ -44,8 +45,8 @@ struct target {
 	struct rawpmu_program program;
 	int entries[EVENTS_MAX];
 	uint64_t last[RAWPMU_DEVICE_COUNTERS];
-	double read_at;
-	bool counting, lost;
+	double asked_at, read_at; /* either side of the last reading */
+	bool counting, lost, late;
 };
 
 /* One event in one group of CPUs, over the runs. */

@@ -43,7 +43,7 @@ static void add_target(struct stat_job *job, struct target t)
 	const struct event_list *events = &t.kind->events;
 	struct rawpmu_error error = { 0 };
 
-	t.device = -1;
+	t.device = t.stopwatch = -1;
 	t.tallies = allocate(events->count, sizeof(*t.tallies));
 	t.reported = allocate(events->count, sizeof(*t.reported));
 	t.fds = memset(allocate(events->count, sizeof(*t.fds)), -1, events->count * sizeof(*t.fds));
@@ -142,6 +142,40 @@ static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t c
 		die(STATUS_UNMEASURED, "%s", error.text);
 }
 
+/*
+ * When a child exits, perf may drop the time for which its event had last been waiting for a
+ * counter, and so overstate the coverage. A software event never waits. It is opened and enabled
+ * last, and read first, so that it never has more time than the others should.
+ */
+static void open_stopwatch(struct target *t, pid_t child)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+					.disabled = 1,
+					.inherit = 1,
+					.exclude_kernel = 1,
+					.enable_on_exec = !t->thread };
+	struct rawpmu_error error;
+
+	t->stopwatch = perf_open(&attr, t->thread ? t->thread : child, ANY_CPU, -1, "time", &error);
+	if (t->stopwatch < 0 && error.code != ESRCH && error.code != ENODEV)
+		die(STATUS_UNMEASURED, "%s", error.text);
+}
+
+/* Before Linux 6.2 software events have their own clock, so ask only where some may have waited. */
+static double read_stopwatch(const struct stat_job *job, const struct target *t)
+{
+	bool waited = job->claim_seen || job->kind_count > 1 || (t->passes > 1 && !job->exact);
+	uint64_t values[2];
+
+	if (t->stopwatch < 0 || !waited ||
+	    read(t->stopwatch, values, sizeof(values)) != sizeof(values))
+		return 0;
+	return (double)values[1];
+}
+
 /* In user mode alone these would read 0, which is not the same as unknown. */
 static bool is_hidden_by_modes(const struct event *event)
 {
@@ -164,6 +198,8 @@ void open_targets(struct stat_job *job, pid_t child, int pass)
 		for (size_t i = 0; t->device < 0 && i < t->placed.count; i++)
 			if (pass == EVERY_PASS || (int)t->seats[i].pass == pass)
 				open_event(job, t, t->positions[i], child);
+		if (t->cpu == ANY_CPU && t->placed.count)
+			open_stopwatch(t, child);
 	}
 }
 
@@ -175,6 +211,23 @@ void start_targets(struct stat_job *job, int pass)
 		for (size_t i = 0; t->thread && i < t->kind->events.count; i++)
 			if (t->fds[i] >= 0)
 				ioctl(t->fds[i], PERF_EVENT_IOC_ENABLE, 0);
+		if (t->thread && t->stopwatch >= 0)
+			ioctl(t->stopwatch, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+static void read_events(const struct stat_job *job, struct target *t)
+{
+	double ran = read_stopwatch(job, t);
+
+	for (size_t i = 0; i < t->kind->events.count; i++) {
+		double least = event_is_hardware(&t->kind->events.events[i]) ? ran : 0;
+		uint64_t values[3];
+
+		if (t->fds[i] >= 0 && read(t->fds[i], values, sizeof(values)) == sizeof(values))
+			t->tallies[i] = (struct tally){ (double)values[0],
+							MAX((double)values[1], least),
+							(double)values[2], true };
 	}
 }
 
@@ -190,15 +243,8 @@ double read_targets(struct stat_job *job, bool rotate)
 		 * Reading a perf event interrupts its CPU, so that waits until the values are
 		 * wanted.
 		 */
-		for (size_t i = 0; !rotate && i < t->kind->events.count; i++) {
-			uint64_t values[3];
-
-			if (t->fds[i] >= 0 &&
-			    read(t->fds[i], values, sizeof(values)) == sizeof(values))
-				t->tallies[i] = (struct tally){ (double)values[0],
-								(double)values[1],
-								(double)values[2], true };
-		}
+		if (!rotate)
+			read_events(job, t);
 	}
 	return soonest;
 }
@@ -207,6 +253,9 @@ void close_targets(struct stat_job *job)
 {
 	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
 		t->counting = false;
+		if (t->stopwatch >= 0)
+			close(t->stopwatch);
+		t->stopwatch = -1;
 		for (size_t i = 0; i < t->kind->events.count; i++) {
 			if (t->fds[i] < 0)
 				continue;

@@ -6,6 +6,7 @@ import json
 from support import ROOT, Case
 
 SPIN = "$BUILD/tests/programs/spin"
+CONTAINED = "$BUILD/tests/programs/contained"
 USER = "-e instructions:u,branches:u"
 MANY = "-e instructions:u," + ",".join(["branches:u"] * 9)
 TRAVERSE, INLINING = "$BUILD/examples/traverse", "$BUILD/examples/inlining"
@@ -14,6 +15,7 @@ CLAIMED = f"""
 rawpmu stat -C 1 -e cycles sleep 100 2>/dev/null &
 until grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done
 rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 100; taskset -c 0 {SPIN} 100"
+taskset -c 0 rawpmu stat --json -o born {USER} sh -c "taskset -p 2 \\$\\$; {SPIN} 100; true"
 kill $!; wait
 """
 ATTACH = f"""
@@ -22,6 +24,19 @@ rawpmu stat --json {USER} -p $! 3>&- &
 until ls -l /proc/$!/fd 2>/dev/null | grep -q perf_event; do :; done
 sleep 2; exec 3>&-; wait
 """
+# The counter has 36 bits and counts 256 times over: two wraps, at a rate that silicon could reach.
+# A busy host can hold the guest up for half a second, which stat then reports.
+WRAPS = f"""
+for attempt in 1 2 3 4 5 6 7 8; do
+    taskset -c 0 rawpmu stat --json -o /run/wraps --pin 1 -e instructions:u {SPIN} 600
+    grep -q unseen /run/wraps || break
+done
+cat /run/wraps
+"""
+STOPPED = (
+    "rawpmu stat --json --pin 1 -e instructions:u "
+    "sh -c 'sleep 0.3; kill -STOP $PPID; sleep 2; kill -CONT $PPID; sleep 0.3'"
+)
 
 
 def counters(report, group=0):
@@ -109,7 +124,12 @@ class Stat(Case):
         instructions = counters(claimed)["instructions:u"]
         self.assert_close(instructions["value"], 100e6, 0.02)
         self.assertFalse(instructions["scaled"])
+        self.assertLess(instructions["coverage"], 0.9)
         self.assertIn("claimed was not counted", " ".join(claimed["notes"]))
+
+        # A child that never has a counter leaves no trace in perf's own times.
+        born = counters(json.loads((self.scratch / "born").read_text()))
+        self.assertLess(born["instructions:u"]["coverage"], 0.5)
 
         attached = counters(self.report(results["attach"]))
         self.assert_close(attached["instructions:u"]["value"], 100e6)
@@ -131,11 +151,38 @@ class Stat(Case):
         self.assertGreater(int(printed["instructions"]), 10e6)
 
     def test_on_amd(self):
-        results = self.check_agreement("zen4", {"tree": "rawpmu stat --pin 1 --td-level 2 true"})
+        results = self.check_agreement(
+            "zen4",
+            {
+                "tree": "rawpmu stat --pin 1 --td-level 2 true",
+                "container": f"{CONTAINED} rawpmu stat true",
+                "gate": f"RAWPMU_BACKEND=perf {CONTAINED} rawpmu bench --asm nop",
+            }
+            | {
+                (tool, way): f"{tool} stat -x, -a --per-{way} -e instructions:u true"
+                for tool in ("perf", "rawpmu")
+                for way in ("core", "socket")
+            },
+        )
+        for way, lines in {"core": 2, "socket": 1}.items():
+            theirs, ours = (
+                [[*line[:2], line[4]] for line in self.fields(results[tool, way])]
+                for tool in ("perf", "rawpmu")
+            )
+            self.assertEqual((ours, len(ours)), (theirs, lines))
+        for name in ("container", "gate"):
+            self.output(results[name], 3)
+            self.assertIn("seccomp", results[name].stderr)
         self.assertRegex(results["tree"].stderr, r"\n +backend_bound .*\n {3,}backend_bound_")
 
-    def test_totals_outlast_many_wraps(self):
-        command = f"taskset -c 0 rawpmu stat --json --pin 1 {USER} {SPIN} 400"
-        report = self.report(self.in_lab("skylake,width=27", {"wrap": command})["wrap"])
+    def test_totals_outlast_wraps_or_say_that_they_may_not(self):
+        profile = "skylake,width=36,percent=25600,faulty=0x10000"
+        results = self.in_lab(profile, {"wraps": WRAPS, "stopped": STOPPED})
+        report = json.loads(self.output(results["wraps"]))
         self.assertEqual(report["backend"], "module")
-        self.assert_close(counters(report)["instructions:u"]["value"], 400e6)
+        self.assert_close(counters(report)["instructions:u"]["value"], 600e6 * 256)
+
+        stopped = self.report(results["stopped"])
+        instructions = counters(stopped)["instructions:u"]
+        self.assertTrue(instructions["coverage"] < 0.99 and not instructions["scaled"], stopped)
+        self.assertIn("may have wrapped unseen", " ".join(stopped["notes"]))
