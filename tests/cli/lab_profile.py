@@ -14,8 +14,9 @@ PROFILE = "cd /run; rawpmu profile --json"
 PRETEND = "export LD_PRELOAD=$BUILD/tests/pretend_precise.so"
 SPLIT = f"{PROFILE} --cpu 1 -F 500 -g -e cycles,cache-misses {HOTSPOTS} split 3"
 ATTACH = f"""
-taskset -c 1 {HOTSPOTS} even 100000000 & until ls /dev/shm | grep -q .; do sleep 0.1; done
-{PROFILE} -p $! --duration 1; status=$?; kill $!; exit $status
+RAWPMU_BACKEND=%s taskset -c 1 {HOTSPOTS} even 100000000 &
+until rawpmu ctl -p $! >/dev/null 2>&1; do sleep 0.1; done
+{PROFILE} -p $! %s; status=$?; kill $!; wait; exit $status
 """
 SLOW_PASS = r"""
 printf("%s %d %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8), arg3);"""
@@ -55,7 +56,8 @@ class Profile(Case):
                 "even": f"{tail} 5% {HOTSPOTS} even 14000",
                 "insist": f"{PROFILE} -e cycles:p true",
                 "pebs": f"{PRETEND}; {PROFILE} -e cycles:p,mem_load_retired.l3_miss,r412e true",
-                "module": ATTACH,
+                "module": ATTACH % ("module", "--duration 1"),
+                "attach": ATTACH % ("perf", "--duration 3 -c 100003 --region path"),
                 "denied": "echo 3 >/proc/sys/kernel/perf_event_paranoid; "
                 "setpriv --reuid 9 /proc/self/fd/3 profile -o /run/denied true 3<$BUILD/rawpmu",
             },
@@ -74,6 +76,12 @@ class Profile(Case):
         self.assertAlmostEqual(
             shares(even)["compute"], shares(even, key="typical_share")["compute"], delta=0.2
         )
+
+        # How many samples three seconds give depends on the host, and few are inconclusive.
+        self.assertIn(results["attach"].returncode, (0, 4), results["attach"].stderr)
+        attached = json.loads(results["attach"].stdout)
+        self.assertEqual(leader(attached), "compute")
+        self.assertNotIn("between_passes", shares(attached))
 
         self.refusal(results["insist"], "cannot be sampled precisely")
         events = json.loads(results["pebs"].stdout)["events"]

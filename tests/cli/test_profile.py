@@ -104,6 +104,8 @@ class MadeUp(Case):
         self.assertRegex(
             self.rawpmu("profile", "-i", data), r"10.0% +\* 100.0% +program.cpp:7 +seldom"
         )
+        shortened = self.rawpmu("profile", "-i", data, "--rows", 1)
+        self.assertEqual(("usual" in shortened) + ("seldom" in shortened), 1, shortened)
         self.assertEqual(
             sorted(self.rawpmu("profile", "-i", data, "--folded", "-").splitlines()),
             [

@@ -173,6 +173,8 @@ TEST(a_clash_names_only_its_members)
 	EXPECT_HAS(error.text, "MSR 0x3f7");
 	EXPECT_EQ(2, passes_for(SKYLAKE_SP,
 				"frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 9));
+	EXPECT_EQ(2,
+		  passes_for(SKYLAKE_SP, "frontend_retired.l1i_miss,frontend_retired.l2_miss", 9));
 	EXPECT_EQ(-ENOSPC, passes_for(SKYLAKE_SP, "ref-cycles,ref-cycles:k", 1));
 	EXPECT_HAS(error.text, "only fixed2");
 }
