@@ -37,6 +37,8 @@ $(addprefix $(BUILD)/tests/selftests/exact-,clang O0): tests/selftests/exact.c $
 $(BUILD)/tests/torture/%: tests/torture/%.c $(SELFTEST_OBJECTS)
 	$(LINK_TEST) -static -s
 
+ALLOCATORS := malloc calloc realloc reallocarray strdup strndup open_memstream mmap
+$(BUILD)/tests/unit/allocation: private override LDFLAGS += $(ALLOCATORS:%=-Wl,--wrap=%)
 $(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 

@@ -43,8 +43,12 @@ static void add_row(struct grid *grid, struct json *json, const char *name, cons
 	grid_add(grid, "%s", number_cell(mean_of(b) * scale).text);
 	grid_add(grid, isnan(ratio.value) ? "-" : "%.3f", ratio.value);
 	grid_add_unless(isnan(ratio.margin), grid, "+- %.3f", ratio.margin);
-	grid_add(grid, "%s",
-		 fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
+	if (coverage_of(a) < SHOWN_AS_WHOLE || coverage_of(b) < SHOWN_AS_WHOLE)
+		grid_add(grid, "counted for %.2f%% and %.2f%% of the time", 100 * coverage_of(a),
+			 100 * coverage_of(b));
+	else
+		grid_add(grid, "%s",
+			 fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
 }
 
 static void add_metrics(struct grid *grid, const struct results sides[2], size_t g)

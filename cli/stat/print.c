@@ -182,7 +182,7 @@ static void add_event_row(struct grid *grid, const struct stat_job *job,
 			*comment.unit == '%' ? "" : " ", comment.unit);
 	grid_add_unless(!isfinite(error_of(figure) / mean_of(figure)), grid, "( +- %5.2f%% )",
 			100 * error_of(figure) / mean_of(figure));
-	grid_add_unless(!(coverage_of(figure) < 0.99995), grid, "(%.2f%%)",
+	grid_add_unless(!(coverage_of(figure) < SHOWN_AS_WHOLE), grid, "(%.2f%%)",
 			100 * coverage_of(figure));
 }
 

@@ -138,6 +138,7 @@ struct hint {
 struct hint find_hint(const struct stat_job *job, const struct results *results);
 
 /* print.c, json.c and compare.c */
+#define SHOWN_AS_WHOLE 0.99995 /* a coverage that rounds to 100.00% */
 const char *backend_of(const struct stat_job *job);
 bool is_shown(const struct stat_job *job, const struct group *group, size_t index);
 bool is_clock(const struct event *event);

@@ -156,6 +156,7 @@ class Stat(Case):
             {
                 "tree": "rawpmu stat --pin 1 --td-level 2 true",
                 "container": f"{CONTAINED} rawpmu stat true",
+                "compare": f"rawpmu stat --pin 1 -r 1 {MANY} --compare '{SPIN} 5' '{SPIN} 5'",
                 "gate": f"RAWPMU_BACKEND=perf {CONTAINED} rawpmu bench --asm nop",
             }
             | {
@@ -170,6 +171,7 @@ class Stat(Case):
                 for tool in ("perf", "rawpmu")
             )
             self.assertEqual((ours, len(ours)), (theirs, lines))
+        self.assertRegex(results["compare"].stderr, r"branches:u .* counted for [\d.]+% and")
         for name in ("container", "gate"):
             self.output(results[name], 3)
             self.assertIn("seccomp", results[name].stderr)

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each of the library's allocations fails in turn. The linker's --wrap sends them here. */
+#include "../support/cpus.h"
+#include "../support/harness.h"
+#include "metrics/metric.h"
+#include "support/text.h"
+
+#include <math.h>
+#include <sys/mman.h>
+
+enum { OUTCOME_BYTES = 4096 };
+
+static unsigned int until_failure;
+
+static bool fails(void)
+{
+	if (!until_failure || --until_failure)
+		return false;
+	errno = ENOMEM;
+	return true;
+}
+
+#define WRAP(type, name, failure, parameters, ...)                       \
+	type __real_##name parameters;                                   \
+	type __wrap_##name parameters                                    \
+	{                                                                \
+		return fails() ? (failure) : __real_##name(__VA_ARGS__); \
+	}
+
+WRAP(void *, malloc, NULL, (size_t size), size)
+WRAP(void *, calloc, NULL, (size_t count, size_t size), count, size)
+WRAP(void *, realloc, NULL, (void *old, size_t size), old, size)
+WRAP(void *, reallocarray, NULL, (void *old, size_t count, size_t size), old, count, size)
+WRAP(char *, strdup, NULL, (const char *text), text)
+WRAP(char *, strndup, NULL, (const char *text, size_t size), text, size)
+WRAP(FILE *, open_memstream, NULL, (char **text, size_t *size), text, size)
+WRAP(void *, mmap, MAP_FAILED, (void *at, size_t size, int access, int flags, int fd, off_t from),
+     at, size, access, flags, fd, from)
+
+/* @work says what it got. That must be the usual, or else blame the memory. */
+static void fail_each(struct __test_metadata *_metadata, void (*work)(char *outcome),
+		      unsigned int least)
+{
+	char usual[OUTCOME_BYTES] = "";
+	unsigned int n = 0;
+
+	work(usual);
+	EXPECT_HAS(usual, "done");
+	do {
+		char outcome[OUTCOME_BYTES] = "";
+
+		until_failure = ++n;
+		work(outcome);
+		EXPECT_TRUE(!strcmp(outcome, usual) || contains(outcome, "memory"))
+		TH_LOG("allocation %u failed, and gave: %s\nin place of: %s", n, outcome, usual);
+	} while (!until_failure);
+	until_failure = 0;
+	EXPECT_GT(n, least);
+}
+
+static void record_a_pass(char *outcome)
+{
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time", .metrics = "ipc" };
+	struct rawpmu_region_opts small = { .size = sizeof(small), .ring_bytes = 1 << 20 };
+	struct rawpmu_error error;
+	struct rawpmu *pmu = rawpmu_open("branches", &opts, &error);
+	struct rawpmu_region *region =
+		pmu ? rawpmu_region_with(pmu, "path", "a,b", &small, &error) : NULL;
+	double ipc = region ? rawpmu_metric(pmu, "ipc", (int64_t[]){ 4, 4, 4 }, &error) : NAN;
+
+	rawpmu_enter(region);
+	rawpmu_mark(region);
+	rawpmu_leave(region, 1);
+	append(outcome, OUTCOME_BYTES, "%u events, %g: %s", rawpmu_event_count(pmu), ipc,
+	       isnan(ipc) ? error.text : "done");
+	rawpmu_close(pmu);
+}
+
+TEST(in_a_session)
+{
+	fail_each(_metadata, record_a_pass, 10);
+}
+
+static void look_names_up(char *outcome)
+{
+	struct metric_list metrics = { 0 };
+	struct event_list list = { 0 };
+	struct cpu cpu = GENOA;
+	struct rawpmu_error error;
+	struct catalog catalog;
+	bool failed;
+
+	catalog_init(&catalog, &cpu);
+	failed = event_list_parse(&catalog, "@tail,ex_ret_ops", MODE_USER, &list, &error) ||
+		 metric_list_parse(&catalog, "ipc,frontend_bound", &metrics, &error) ||
+		 metric_list_add_inputs(&metrics, MODE_USER, &list, &error);
+	for (size_t i = 0; i < list.count; i++)
+		append(outcome, OUTCOME_BYTES, "%llx ", (unsigned long long)list.events[i].config);
+	for (size_t i = 0; i < metrics.count; i++)
+		append(outcome, OUTCOME_BYTES, "%s (%s) ", metrics.metrics[i].name,
+		       metrics.metrics[i].missing.code ? metrics.metrics[i].missing.text : "");
+	append(outcome, OUTCOME_BYTES, "%s", failed ? error.text : "done");
+	metric_list_free(&metrics);
+	event_list_free(&list);
+	catalog_free(&catalog);
+}
+
+TEST(in_the_tables)
+{
+	fail_each(_metadata, look_names_up, 30);
+}
+
+TEST_HARNESS_MAIN
