@@ -88,7 +88,7 @@ def jobs():
         yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
     for cpu, kernel, names in GUESTS:
         lab = ["tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
-        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/run", *names]
+        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/in-guest", *names]
     for path in sorted((ROOT / "tests/unit").glob("*.c")):
         yield f"unit/{path.stem}", [f"build/tests/unit/{path.stem}"]
     for path in sorted((ROOT / "tests/cli").glob("test_*.py")):

@@ -2,8 +2,10 @@
 """The demo, and the instruction budgets as the lab's model counts them."""
 
 import re
+import shlex
 
-from support import Case
+import manual
+from support import ROOT, Case
 
 BUDGETS = {
     "rawpmu span: fenced": 64,
@@ -16,17 +18,21 @@ BUDGETS = {
 
 
 class Figures(Case):
-    def test_demo_and_budgets(self):
-        commands = {"demo": "$BUILD/examples/demo", "bench": "$BUILD/tests/bench/probes"}
-        results = self.in_lab("skylake", commands)
-
-        demo = self.output(results["demo"])
-        self.assertIn("emulated", demo)
+    def test_the_manuals_commands_in_a_checkout(self):
+        outputs = {
+            command: self.succeed(*shlex.split(command), cwd=ROOT, env={"MAKEFLAGS": ""})
+            for command in manual.commands("checkout")
+            if command != "make test"
+        }
+        for output in outputs.values():
+            self.assertIn("emulated", output)
+        demo = outputs["make demo"]
         row, column = (re.search(rf"{way}-major(.*)", demo)[1].split() for way in ("row", "column"))
         self.assertEqual(row[2], column[2])
         self.assertGreater(float(column[4]), 4 * float(row[4]))
 
-        bench = self.output(results["bench"])
+    def test_budgets(self):
+        bench = self.output(self.in_lab("skylake", {"bench": "$BUILD/tests/bench/probes"})["bench"])
         for name, budget in BUDGETS.items():
             cost = int(re.search(rf"^{name}.*? (\d+) +-", bench, re.MULTILINE)[1])
             self.assertTrue(0 < cost <= budget, f"{name}: {cost}")

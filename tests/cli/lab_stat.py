@@ -24,11 +24,11 @@ rawpmu stat --json {USER} -p $! 3>&- &
 until ls -l /proc/$!/fd 2>/dev/null | grep -q perf_event; do :; done
 sleep 2; exec 3>&-; wait
 """
-# The counter has 36 bits and counts 256 times over: two wraps, at a rate that silicon could reach.
+# The counter has 36 bits and counts 128 times over: two wraps, at a rate that silicon could reach.
 # A busy host can hold the guest up for half a second, which stat then reports.
 WRAPS = f"""
 for attempt in 1 2 3 4 5 6 7 8; do
-    taskset -c 0 rawpmu stat --json -o /run/wraps --pin 1 -e instructions:u {SPIN} 600
+    taskset -c 0 rawpmu stat --json -o /run/wraps --pin 1 -e instructions:u {SPIN} 1200
     grep -q unseen /run/wraps || break
 done
 cat /run/wraps
@@ -62,9 +62,9 @@ class Stat(Case):
 
     def check_agreement(self, profile, more):
         ways = {
-            "free": f"{SPIN} 40 family",
+            "free": f"{SPIN} 60 family",
             "cpu": f"-C 1 /usr/bin/taskset -c 1 {SPIN} 150",
-            "repeat": f"-r 2 {SPIN} 20",
+            "repeat": f"-r 2 {SPIN} 60",
         }
         commands = {
             (tool, way): f"taskset -c 0 {tool} stat -x, {USER} {rest}"
@@ -94,7 +94,7 @@ class Stat(Case):
                 "claimed": CLAIMED,
                 "attach": ATTACH,
                 "intervals": f"{stat} -I 100 --pin 1 {USER} {SPIN} 300",
-                "traverse": f"{stat} -r 3 -e instructions:u,cycles:u,cache-misses:u "
+                "traverse": f"{stat} -r 2 -e instructions:u,cycles:u,cache-misses:u "
                 f'--compare "{TRAVERSE} rows" "{TRAVERSE} columns"',
                 "inlining": f"{stat} -r 2 -e instructions:u,L1-icache-load-misses:u "
                 f'--compare "{INLINING} no" "{INLINING} yes"',
@@ -114,10 +114,10 @@ class Stat(Case):
         multiplexed = self.report(results["multiplexed"])
         branches = counters(multiplexed)["branches:u"]
         self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
-        self.assert_close(branches["value"], 100e6, 0.3)
+        self.assert_close(branches["value"], 20e6, 0.3)
         self.assertIn("under 50%", " ".join(multiplexed["notes"]))
         for counter in self.report(results["exact"])["groups"][0]["counters"][1:10]:
-            self.assert_close(counter["value"], 100e6)
+            self.assert_close(counter["value"], 20e6, 0.002)
             self.assertEqual((counter["coverage"], counter["scaled"]), (1, False))
 
         claimed = self.report(results["claimed"])
@@ -178,11 +178,11 @@ class Stat(Case):
         self.assertRegex(results["tree"].stderr, r"\n +backend_bound .*\n {3,}backend_bound_")
 
     def test_totals_outlast_wraps_or_say_that_they_may_not(self):
-        profile = "skylake,width=36,percent=25600,faulty=0x10000"
+        profile = "skylake,width=36,percent=12800,faulty=0x10000"
         results = self.in_lab(profile, {"wraps": WRAPS, "stopped": STOPPED})
         report = json.loads(self.output(results["wraps"]))
         self.assertEqual(report["backend"], "module")
-        self.assert_close(counters(report)["instructions:u"]["value"], 600e6 * 256)
+        self.assert_close(counters(report)["instructions:u"]["value"], 1200e6 * 128)
 
         stopped = self.report(results["stopped"])
         instructions = counters(stopped)["instructions:u"]

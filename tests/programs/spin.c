@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * Usage: spin MILLIONS [family | wait FIFO]   A loop of that many instructions. A family runs it in
- * a thread and a child too. One that waits starts when a writer closes the FIFO.
+ * Usage: spin MILLIONS [family | wait FIFO]   A loop of that many instructions, of which a tenth
+ * are branches. A family runs it in a thread and a child too. One that waits starts when a writer
+ * closes the FIFO.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -16,7 +17,10 @@ static void *spin(void *unused)
 {
 	long left = turns;
 
-	__asm__ volatile("1: dec %0\njnz 1b" : "+r"(left) : : "cc");
+	__asm__ volatile("1: .rept 8\nnot %%eax\n.endr\ndec %0\njnz 1b"
+			 : "+r"(left)
+			 :
+			 : "eax", "cc");
 	return NULL;
 }
 
@@ -25,7 +29,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 	char byte;
 
-	turns = argc > 1 ? strtol(argv[1], NULL, 10) * 500000 : 1;
+	turns = argc > 1 ? strtol(argv[1], NULL, 10) * 100000 : 1;
 	if (argc == 4 && read(open(argv[3], O_RDONLY), &byte, 1) < 0)
 		return 1;
 	spin(NULL);

@@ -35,6 +35,8 @@ static bool hits(uint64_t set[WAYS], uint64_t tag)
 {
 	uint64_t displaced = tag;
 
+	if (*set == tag)
+		return true;
 	for (int way = 0; way < WAYS; way++) {
 		uint64_t held = set[way];
 

@@ -151,18 +151,38 @@ uint64_t counters_for(const struct core_type *type, uint64_t select)
 	return UINT64_MAX;
 }
 
+static uint64_t frontend_stalls(const struct tallies *t)
+{
+	return t->l1i_misses * L1_MISS_COST + t->llc_code_misses * LLC_MISS_COST;
+}
+
+static uint64_t dram_stalls(const struct tallies *t)
+{
+	return (t->llc_load_misses + t->llc_store_misses) * LLC_MISS_COST;
+}
+
+static uint64_t memory_stalls(const struct tallies *t)
+{
+	return dram_stalls(t) + (t->l1d_load_misses + t->l1d_store_misses) * L1_MISS_COST +
+	       (t->dtlb_load_misses + t->dtlb_store_misses) * TLB_MISS_COST;
+}
+
+uint64_t cycles_total(const struct tallies *t, enum level level)
+{
+	uint64_t busy = level == USER ? (t->instructions + USER_IPC - 1) / USER_IPC :
+					t->instructions;
+
+	return busy + frontend_stalls(t) + t->mispredicts * MISPREDICT_COST + memory_stalls(t) +
+	       t->trap_cycles;
+}
+
 uint64_t signal_total(enum signal signal, const struct tallies *t, enum level level, uint64_t slots)
 {
 	uint64_t l1d_misses = t->l1d_load_misses + t->l1d_store_misses;
 	uint64_t llc_data_misses = t->llc_load_misses + t->llc_store_misses;
 	uint64_t dtlb_misses = t->dtlb_load_misses + t->dtlb_store_misses;
-	uint64_t busy = level == USER ? (t->instructions + USER_IPC - 1) / USER_IPC :
-					t->instructions;
-	uint64_t frontend = t->l1i_misses * L1_MISS_COST + t->llc_code_misses * LLC_MISS_COST;
-	uint64_t recovery = t->mispredicts * MISPREDICT_COST;
-	uint64_t dram = llc_data_misses * LLC_MISS_COST;
-	uint64_t memory = dram + l1d_misses * L1_MISS_COST + dtlb_misses * TLB_MISS_COST;
-	uint64_t cycles = busy + frontend + recovery + memory + t->trap_cycles;
+	uint64_t frontend = frontend_stalls(t), recovery = t->mispredicts * MISPREDICT_COST;
+	uint64_t dram = dram_stalls(t), memory = memory_stalls(t), cycles = cycles_total(t, level);
 	/* Rounded down, so that it never falls as instructions retire. */
 	uint64_t unused = level == USER ? t->instructions / USER_IPC * (slots - USER_IPC) :
 					  t->instructions * (slots - 1);

@@ -103,6 +103,7 @@ enum signal {
 enum signal select_signal(const struct core_type *type, uint64_t select);
 enum signal fixed_signal(unsigned int index);
 uint64_t counters_for(const struct core_type *type, uint64_t select);
+uint64_t cycles_total(const struct tallies *tallies, enum level level);
 uint64_t signal_total(enum signal signal, const struct tallies *tallies, enum level level,
 		      uint64_t slots);
 

@@ -70,7 +70,7 @@ static enum level level_of(uint64_t address)
 
 static uint64_t user_cycles(const struct vcpu *v)
 {
-	return signal_total(SIG_CYCLES, &v->pmu.tallies[USER], USER, v->pmu.type->slots);
+	return cycles_total(&v->pmu.tallies[USER], USER);
 }
 
 /* A message-signalled NMI stands in for the local APIC's performance-counter entry. */
@@ -176,10 +176,7 @@ static void on_user_rdtsc(unsigned int cpu, void *next)
 {
 	struct vcpu *v = vcpus[cpu];
 
-	answer(v,
-	       user_cycles(v) + signal_total(SIG_CYCLES, &v->pmu.tallies[KERNEL], KERNEL,
-					     v->pmu.type->slots),
-	       next);
+	answer(v, user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL), next);
 }
 
 static void register_callbacks(void *unused);
