@@ -73,3 +73,53 @@ bool is_branch(enum instruction instruction)
 	return instruction == INSN_CONDITIONAL || instruction == INSN_INDIRECT ||
 	       instruction == INSN_DIRECT;
 }
+
+static bool stays_in_registers_0f(uint8_t opcode, bool no_memory)
+{
+	switch (opcode) {
+	case 0x1f: /* nop */
+		return true;
+	case 0x40 ... 0x4f: /* cmov */
+	case 0x90 ... 0x9f: /* set */
+	case 0xaf: /* imul */
+	case 0xb6 ... 0xb7: /* movzx */
+	case 0xbe ... 0xbf: /* movsx */
+		return no_memory;
+	default:
+		return false;
+	}
+}
+
+bool always_completes(const uint8_t *bytes, size_t size, enum level level)
+{
+	bool no_memory;
+
+	for (; size > 1 && (*bytes == 0x66 || (*bytes & 0xf0) == 0x40); bytes++, size--)
+		;
+	if (*bytes == 0x0f)
+		return size > 2 && stays_in_registers_0f(bytes[1], bytes[2] >= 0xc0);
+	no_memory = size > 1 && bytes[1] >= 0xc0;
+	switch (*bytes) {
+	case 0x00 ... 0x0e:
+	case 0x10 ... 0x3f: /* arithmetic: four forms with an operand byte, then two on rax */
+		return *bytes % 8 < 4 ? no_memory : *bytes % 8 < 6;
+	case 0x50 ... 0x5f: /* push and pop: the kernel's stack is always there */
+		return level == KERNEL;
+	case 0x63: /* movsxd */
+	case 0x80 ... 0x81: /* arithmetic with a constant */
+	case 0x83 ... 0x8b: /* the same, test, xchg and mov */
+	case 0xc0 ... 0xc1: /* shifts */
+	case 0xd0 ... 0xd3:
+		return no_memory;
+	case 0x8d: /* lea */
+		return !no_memory;
+	case 0x90: /* nop */
+	case 0xa8 ... 0xa9: /* test */
+	case 0xb0 ... 0xbf: /* mov of a constant */
+		return true;
+	case 0xf7: /* not and neg */
+		return no_memory && (bytes[1] & 0x30) == 0x10;
+	default:
+		return false;
+	}
+}

@@ -168,5 +168,7 @@ enum instruction {
 
 enum instruction decode(const uint8_t *bytes, size_t size);
 bool is_branch(enum instruction instruction);
+/* True only of common instructions that can neither fault nor reach a device. */
+bool always_completes(const uint8_t *bytes, size_t size, enum level level);
 
 #endif

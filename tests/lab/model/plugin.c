@@ -22,7 +22,7 @@ enum {
 struct vcpu {
 	struct pmu pmu;
 	struct core *core;
-	uint64_t kernel_unchecked;
+	uint64_t kernel_news; /* instructions << 32 | branches, not yet in the tallies */
 	uint64_t user_deadline; /* in cycles */
 	uint64_t last_branch; /* user mode's, until the next block shows where it went */
 	uint64_t cpuid_pending;
@@ -41,6 +41,17 @@ static uint32_t accesses_to_fault, smi_count_reads;
 
 #define MODULES_START 0xffffffffa0000000 /* on the debug kernel, which is not moved at random */
 #define FIELD(member) ((qemu_plugin_u64){ scoreboard, offsetof(struct vcpu, member) })
+
+/* For any callback that may look at the kernel's tallies. */
+static struct vcpu *up_to_date(unsigned int cpu)
+{
+	struct vcpu *v = vcpus[cpu];
+
+	v->pmu.tallies[KERNEL].instructions += v->kernel_news >> 32;
+	v->pmu.tallies[KERNEL].branches += (uint32_t)v->kernel_news;
+	v->kernel_news = 0;
+	return v;
+}
 
 static uint64_t get(struct vcpu *v, int which)
 {
@@ -122,7 +133,7 @@ static bool injects_fault(struct vcpu *v)
 
 static void on_rdmsr(unsigned int cpu, void *next)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 	uint32_t msr = get(v, RCX);
 	enum msr_result result;
 	uint64_t value;
@@ -140,7 +151,7 @@ static void on_rdmsr(unsigned int cpu, void *next)
 
 static void on_wrmsr(unsigned int cpu, void *next)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 	uint32_t msr = get(v, RCX);
 	uint64_t value = get(v, RDX) << 32 | (uint32_t)get(v, RAX);
 	enum msr_result result;
@@ -159,7 +170,7 @@ static void on_wrmsr(unsigned int cpu, void *next)
 
 static void on_rdpmc(unsigned int cpu, void *next)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 	uint32_t index = get(v, RCX);
 	uint64_t value;
 
@@ -174,7 +185,7 @@ static void on_rdpmc(unsigned int cpu, void *next)
 /* Time is then the cycles that this CPU has run, whatever the host was doing meanwhile. */
 static void on_user_rdtsc(unsigned int cpu, void *next)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 
 	answer(v, user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL), next);
 }
@@ -271,7 +282,7 @@ static void take_back(struct vcpu *v, uint64_t pc)
 static void on_discontinuity(unsigned int cpu, enum qemu_plugin_discon_type type, uint64_t from,
 			     uint64_t to, void *unused)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 
 	if (v->refused_msr)
 		put(v, RCX, v->refused_msr);
@@ -283,9 +294,8 @@ static void on_discontinuity(unsigned int cpu, enum qemu_plugin_discon_type type
 
 static void on_kernel_progress(unsigned int cpu, void *unused)
 {
-	struct vcpu *v = vcpus[cpu];
+	struct vcpu *v = up_to_date(cpu);
 
-	v->kernel_unchecked = 0;
 	pmu_settle(&v->pmu);
 	deliver_overflow(v);
 }
@@ -316,7 +326,7 @@ static void on_user_block(unsigned int cpu, void *block)
 	core_fetch(v->core, tallies, start, start + size - 1);
 
 	if (user_cycles(v) >= v->user_deadline) {
-		pmu_settle(&v->pmu);
+		pmu_settle(&up_to_date(cpu)->pmu);
 		deliver_overflow(v);
 	}
 }
@@ -346,31 +356,32 @@ static void tally_block(struct qemu_plugin_tb *tb, enum level level)
 		return;
 	}
 	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_kernel_progress, QEMU_PLUGIN_CB_NO_REGS,
-						  QEMU_PLUGIN_COND_GE, FIELD(kernel_unchecked),
-						  KERNEL_SKID, NULL);
-	qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64,
-							  FIELD(kernel_unchecked), count);
+						  QEMU_PLUGIN_COND_GE, FIELD(kernel_news),
+						  (uint64_t)KERNEL_SKID << 32, NULL);
 }
 
-static void add_one(struct qemu_plugin_insn *insn, qemu_plugin_u64 field)
+static void add(struct qemu_plugin_insn *insn, qemu_plugin_u64 field, uint64_t amount)
 {
-	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(insn, QEMU_PLUGIN_INLINE_ADD_U64, field,
-							    1);
+	if (amount)
+		qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+			insn, QEMU_PLUGIN_INLINE_ADD_U64, field, amount);
 }
 
-static void tally_instruction(struct qemu_plugin_insn *insn, enum instruction kind,
-			      enum level level)
+/* @count includes the instructions just before this one that have not been tallied. */
+static void tally_instructions(struct qemu_plugin_insn *insn, enum instruction kind,
+			       enum level level, uint64_t count)
 {
-	if (kind == INSN_REPEATED)
+	if (kind == INSN_REPEATED) {
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_repeated, QEMU_PLUGIN_CB_R_REGS,
 						       (void *)(uintptr_t)level);
-	else
-		add_one(insn, FIELD(pmu.tallies[level].instructions));
-	if (is_branch(kind))
-		add_one(insn, FIELD(pmu.tallies[level].branches));
-	if (level == KERNEL)
+		count--;
+	}
+	if (level == KERNEL) {
+		add(insn, FIELD(kernel_news), count << 32 | is_branch(kind));
 		return;
-
+	}
+	add(insn, FIELD(pmu.tallies[USER].instructions), count);
+	add(insn, FIELD(pmu.tallies[USER].branches), is_branch(kind));
 	qemu_plugin_register_vcpu_mem_cb(insn, on_user_access, QEMU_PLUGIN_CB_NO_REGS,
 					 QEMU_PLUGIN_MEM_RW, NULL);
 	if (kind == INSN_CONDITIONAL || kind == INSN_INDIRECT)
@@ -386,14 +397,16 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 		[INSN_RDTSC] = on_user_rdtsc, [INSN_CPUID] = on_cpuid,
 	};
 	uint64_t page = qemu_plugin_tb_vaddr(tb) & ~(uint64_t)PAGE_OFFSET;
+	size_t count = qemu_plugin_tb_n_insns(tb), tallied = 0;
 	bool may_follow_cpuid = true;
 
 	if (started)
 		tally_block(tb, level_of(page));
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		uint8_t bytes[LONGEST_INSTRUCTION];
-		enum instruction kind = decode(bytes, qemu_plugin_insn_data(insn, bytes, 15));
+		size_t size = qemu_plugin_insn_data(insn, bytes, sizeof(bytes));
+		enum instruction kind = decode(bytes, size);
 
 		if (may_follow_cpuid)
 			qemu_plugin_register_vcpu_insn_exec_cond_cb(insn, after_cpuid,
@@ -401,8 +414,11 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 								    QEMU_PLUGIN_COND_NE,
 								    FIELD(cpuid_pending), 0, NULL);
 		may_follow_cpuid = kind == INSN_CPUID;
-		if (started)
-			tally_instruction(insn, kind, level_of(page));
+		/* Nothing can see a tally or leave the block at the others, so those can wait. */
+		if (started && (i + 1 == count || !always_completes(bytes, size, level_of(page)))) {
+			tally_instructions(insn, kind, level_of(page), i + 1 - tallied);
+			tallied = i + 1;
+		}
 		if (bytes[0] == INT3 && level_of(page) == KERNEL)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_kernel_int3,
 							       QEMU_PLUGIN_CB_RW_REGS_PC,
