@@ -57,7 +57,7 @@ class Profile(Case):
                 "insist": f"{PROFILE} -e cycles:p true",
                 "pebs": f"{PRETEND}; {PROFILE} -e cycles:p,mem_load_retired.l3_miss,r412e true",
                 "module": ATTACH % ("module", "--duration 1"),
-                "attach": ATTACH % ("perf", "--duration 3 -c 100003 --region path"),
+                "attach": ATTACH % ("perf", "--duration 3 -c 30011 --region path"),
                 "denied": "echo 3 >/proc/sys/kernel/perf_event_paranoid; "
                 "setpriv --reuid 9 /proc/self/fd/3 profile -o /run/denied true 3<$BUILD/rawpmu",
             },

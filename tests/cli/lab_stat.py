@@ -15,7 +15,7 @@ CLAIMED = f"""
 rawpmu stat -C 1 -e cycles sleep 100 2>/dev/null &
 until grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done
 rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 100; taskset -c 0 {SPIN} 100"
-taskset -c 0 rawpmu stat --json -o born {USER} sh -c "taskset -p 2 \\$\\$; {SPIN} 100; true"
+taskset -c 0 rawpmu stat --json -o born {USER} sh -c "taskset -p 2 \\$\\$; {SPIN} 600; true"
 kill $!; wait
 """
 ATTACH = f"""
@@ -89,7 +89,7 @@ class Stat(Case):
             {
                 "pin": f"{stat} --pin 1 {USER} {SPIN} 300",
                 "all": f"{stat} -a -A {USER} taskset -c 1 {SPIN} 150",
-                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 200",
+                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 600",
                 "exact": f"{stat} --pin 1 --exact {MANY} {SPIN} 200",
                 "claimed": CLAIMED,
                 "attach": ATTACH,
@@ -114,7 +114,7 @@ class Stat(Case):
         multiplexed = self.report(results["multiplexed"])
         branches = counters(multiplexed)["branches:u"]
         self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
-        self.assert_close(branches["value"], 20e6, 0.3)
+        self.assert_close(branches["value"], 60e6, 0.3)
         self.assertIn("under 50%", " ".join(multiplexed["notes"]))
         for counter in self.report(results["exact"])["groups"][0]["counters"][1:10]:
             self.assert_close(counter["value"], 20e6, 0.002)
