@@ -29,7 +29,7 @@ static const char help[] =
 	"      --runs N         clean runs for each pass (default: 101)\n"
 	"      --cold           flush the code and the scratch buffer from the caches before each run\n"
 	"      --cpu N          where to run (default: the last CPU that is allowed)\n"
-	"      --timeout TIME   for one run (default: 2 s)\n"
+	"      --timeout TIME   for one run (default: 2 s); the assembler gets five times as much\n"
 	"      --dump-code FILE save the shorter run's copies, as machine code\n"
 	"      --json           print JSON\n\n"
 	"r14 points to the middle of 1 MiB of scratch memory, and rsi and rdi a quarter from its ends. The\n"
@@ -252,7 +252,7 @@ struct sources {
 	enum syntax syntax;
 };
 
-static void build(struct job *job, const struct sources *sources)
+static void build(struct job *job, const struct sources *sources, double seconds)
 {
 	struct rawpmu_error error;
 	char *text = NULL;
@@ -262,12 +262,14 @@ static void build(struct job *job, const struct sources *sources)
 	if (sources->file && read_text_file(sources->file, SNIPPET_MAX_BYTES, &text, &error))
 		die(STATUS_USAGE, "%s", error.text);
 	job->programs[0].snippet = assemble(text ? text : sources->code,
-					    text ? sources->file : "--asm", sources->syntax);
+					    text ? sources->file : "--asm", sources->syntax,
+					    seconds);
 	free(text);
 	if (sources->second)
-		job->programs[1].snippet = assemble(sources->second, "--compare", sources->syntax);
+		job->programs[1].snippet =
+			assemble(sources->second, "--compare", sources->syntax, seconds);
 	if (sources->init)
-		job->shape.init = assemble(sources->init, "--init", sources->syntax);
+		job->shape.init = assemble(sources->init, "--init", sources->syntax, seconds);
 	job->request.code_count = 1 + !!sources->second;
 	for (size_t i = 0; i < job->request.code_count; i++)
 		job->codes[i] = program_build(&job->programs[i], &job->shape);
@@ -367,7 +369,7 @@ static int run(int argc, char **argv)
 	job.request.opts = (struct rawpmu_opts){
 		.size = sizeof(struct rawpmu_opts), .metrics = metrics, .pin = true, .cpu = cpu
 	};
-	build(&job, &sources);
+	build(&job, &sources, 5 * timeout);
 	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
 		stay_off_cpu(cpu);
 	return run_guarded(work, &job, job.programs, job.request.code_count, &job.shape, timeout);

@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { TOOL_MAY_WAIT = 120 };
 
 volatile sig_atomic_t stop_signal;
 static volatile sig_atomic_t running;
@@ -153,13 +156,23 @@ struct child start_tool(const char *const *argv, const char *out, const char *er
 	return child;
 }
 
-int run_tool(const char *const *argv, const char *out, const char *errors, double timeout)
+static double cpu_seconds(pid_t pid)
 {
-	double deadline = seconds_now() + timeout;
+	struct timespec used = { 0 };
+	clockid_t clock;
+
+	if (!clock_getcpuclockid(pid, &clock))
+		clock_gettime(clock, &used);
+	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+int run_tool(const char *const *argv, const char *out, const char *errors, double seconds)
+{
+	double deadline = seconds_now() + seconds + TOOL_MAY_WAIT;
 	struct child child = start_tool(argv, out, errors);
 
 	while (!child_wait(&child, 0.1))
-		if (timeout && seconds_now() > deadline)
+		if (cpu_seconds(child.pid) > seconds || seconds_now() > deadline)
 			kill(child.pid, SIGKILL);
 	return child.status;
 }

@@ -35,10 +35,10 @@ bool child_wait(struct child *child, double seconds);
 /* Starts a helper program. If it cannot be run, the pid is 0. */
 struct child start_tool(const char *const *argv, const char *out, const char *errors);
 /*
- * Runs a helper program to its end, with its output in these files or else ours. Returns its
- * status.
+ * Runs a helper program to its end, with its output in these files or else ours, and returns its
+ * status. It gets @seconds of CPU time, and two minutes more to wait for a slow disk.
  */
-int run_tool(const char *const *argv, const char *out, const char *errors, double timeout);
+int run_tool(const char *const *argv, const char *out, const char *errors, double seconds);
 /* A zombie does not count. */
 bool process_lives(pid_t pid);
 

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SOURCE, OBJECT, MESSAGES, FILES, ASSEMBLER_SECONDS = 10, MOST_MESSAGES = 10 };
+enum { SOURCE, OBJECT, MESSAGES, FILES, MOST_MESSAGES = 10 };
 
 static enum syntax guess_syntax(const char *text)
 {
@@ -130,7 +130,7 @@ static bool write_source(int fd, const char *text)
 	return written;
 }
 
-struct bytes assemble(const char *text, const char *origin, enum syntax syntax)
+struct bytes assemble(const char *text, const char *origin, enum syntax syntax, double seconds)
 {
 	bool intel = (syntax ? syntax : guess_syntax(text)) == SYNTAX_INTEL;
 	char paths[FILES][32];
@@ -148,13 +148,13 @@ struct bytes assemble(const char *text, const char *origin, enum syntax syntax)
 	status = run_tool((const char *[]){ "as", "--64", "-o", paths[OBJECT], paths[SOURCE],
 					    intel ? "-msyntax=intel" : NULL, "-mmnemonic=intel",
 					    "-mnaked-reg", NULL },
-			  NULL, paths[MESSAGES], ASSEMBLER_SECONDS);
+			  NULL, paths[MESSAGES], seconds);
 	if (status == NOT_FOUND)
 		die(STATUS_UNMEASURED, "the assembler `as` is missing: install binutils");
 	show_messages(paths[MESSAGES], paths[SOURCE], text, origin);
 	if (status)
 		die(STATUS_USAGE, "%s does not assemble %s", origin,
-		    status > SIGNALLED ? "in the time allowed" :
+		    status > SIGNALLED ? "in the time allowed (see --timeout)" :
 		    intel	       ? "in Intel's syntax (see --syntax)" :
 					 "in AT&T syntax (see --syntax)");
 	code = text_section(fds[OBJECT], origin);

@@ -14,7 +14,7 @@ struct bytes {
 };
 
 /* assemble.c. It exits at an error, and names @origin and the line. */
-struct bytes assemble(const char *text, const char *origin, enum syntax syntax);
+struct bytes assemble(const char *text, const char *origin, enum syntax syntax, double seconds);
 
 struct shape {
 	struct bytes init;

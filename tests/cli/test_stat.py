@@ -2,6 +2,8 @@
 """What stat, bench, doctor and selftest do on any host, with or without a PMU."""
 
 import json
+import os
+import shutil
 import signal
 
 from support import BUILD, RAWPMU, Case, run
@@ -97,6 +99,14 @@ class Bench(Case):
         bounded = ["--unroll=3", "--asm", "inc r9; cmp r9, 2 * 3 * 7; jbe 1f; ud2; 1:"]
         self.rawpmu("bench", "--loop=7", *bounded)
         self.refused(2, "SIGILL", "bench", "--loop=8", *bounded)
+
+    def test_the_assembler_may_wait_but_not_run_for_ever(self):
+        path = {"PATH": f"{self.scratch}:{os.environ['PATH']}"}
+        bench = ["bench", "--timeout=0.2", "--asm", "nop"]
+        self.file("as", f'#!/bin/sh\nsleep 1.5; exec {shutil.which("as")} "$@"\n').chmod(0o755)
+        self.rawpmu(*bench, env=path)
+        self.file("as", "#!/bin/sh\nwhile :; do :; done\n")
+        self.refused(2, "in the time allowed", *bench, env=path)
 
     def test_snippets_that_go_wrong(self):
         for snippet, reason in {
