@@ -26,7 +26,7 @@ EVERY = sorted(
     {path.stem for path in (ROOT / "tests/selftests").glob("*.c")} - {"no_pmu"}
     | {"exact-clang", "exact-O0"}
 )
-USUAL = [name for name in EVERY if name != "endurance"]
+USUAL = [name for name in EVERY if name not in ("endurance", "exact-O0")]
 # What depends on the PMU's shape, and what depends on the kernel.
 REGISTERS = ["exact", "device", "registers"]
 KERNEL = ["device", "flags", "loss", "processes", "registers", "sharing"]

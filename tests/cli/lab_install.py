@@ -26,6 +26,7 @@ printf '#!/bin/sh\nexec "$@"\n' >/usr/bin/sudo
 printf '#!/bin/sh\nexec busybox sysctl -w "$@"\n' >/usr/local/bin/sysctl
 chmod +x /usr/bin/uname /usr/bin/sudo /usr/local/bin/sysctl
 echo 'APT::Get::Assume-Yes "1"; APT::Install-Recommends "0";' >/etc/apt/apt.conf.d/test
+echo force-unsafe-io >/etc/dpkg/dpkg.cfg.d/test
 useradd --no-create-home --no-user-group reader
 export PATH=/usr/local/bin:$PATH EVENTS=/mnt/{{linux}} MAKEFLAGS=-j2
 git init -q /opt/origin && cd /opt/origin && git --work-tree=/mnt add -A
@@ -71,11 +72,11 @@ class Install(Case):
         self.assertEqual(done.returncode, 0, (done.stdout + done.stderr)[-6000:])
         return done.stdout
 
-    def install(self, label, more=""):
+    def install(self, label, more, before=""):
         root, tables = self.new_root(), self.scratch / "tools/perf/pmu-events/arch/x86"
         shutil.copytree(ROOT / "build/events", tables)
         disguise = DISGUISE.replace("{linux}", str(self.scratch.relative_to(ROOT)))
-        self.natively(root, disguise + manual.script(label) + more)
+        self.natively(root, disguise + before + manual.script(label) + more)
         return root
 
     def use(self, root, cpu):
@@ -99,7 +100,7 @@ class Install(Case):
     def test_a_clone(self):
         ((_, cmake),) = manual.blocks("cmake")
         lists = in_lab_root(self.file("CMakeLists.txt", cmake)).relative_to("/mnt")
-        root = self.install("source", CMAKE.format(lists=lists))
+        root = self.install("source", CMAKE.format(lists=lists), "export CFLAGS=-O0\n")
         self.use(root, "sapphirerapids")
         version = re.search(r"rawpmu-(\S+)", manual.script("source"))[1]
         remove = f"dkms remove rawpmu/{version} --all; rm -r /usr/src/rawpmu-*; make uninstall"

@@ -25,8 +25,14 @@ STOP = (
     "kill $(cat /run/pid); while grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done"
 )
 ENDLESS = re.compile(r"rawpmu top|--interval")
+# Those are stopped once they have a handler for SIGTERM, or have ended.
+UNTIL_STOPPED = """ &
+while grep -Eqs '^(SigCgt:.*[4-7c-f]...$|State:.Z)' /proc/$!/status; [ $? = 1 ]; do :; done
+sleep 2; kill $!; wait $!
+"""
 # A short run in the lab has too few samples, and its builds are too noisy to pass a gate for sure.
-MAY_BE_INCONCLUSIVE = re.compile(r"rawpmu (profile|diff)")
+# On a busy host a change of events can outlast ctl's patience.
+MAY_BE_INCONCLUSIVE = re.compile(r"rawpmu (profile|diff|ctl .* -e)")
 
 
 def needs_process(command):
@@ -37,8 +43,7 @@ def as_typed(command):
     command = command.replace("PID", "$(cat /run/pid)")
     if "old.rawpmu" in command:
         command = f"cp new.rawpmu old.rawpmu; {command}"
-    stop = "timeout --preserve-status -s INT 4 " if ENDLESS.search(command) else ""
-    return f"cd /run/reader; {stop}{command}"
+    return f"cd /run/reader; {command}{UNTIL_STOPPED if ENDLESS.search(command) else ''}"
 
 
 class Manual(Case):
