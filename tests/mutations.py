@@ -104,8 +104,10 @@ def build(copy):
     subprocess.run(["make", "-s", "-j2", "events", *targets], cwd=copy, check=True)
 
 
-def passes(copy, test):
-    return subprocess.run(test, cwd=copy, capture_output=True, check=False).returncode == 0
+def run(copy, test):
+    return subprocess.run(
+        test, cwd=copy, capture_output=True, text=True, errors="replace", check=False
+    )
 
 
 def is_caught(copy, file, right, wrong, test):
@@ -114,7 +116,7 @@ def is_caught(copy, file, right, wrong, test):
         sys.exit(f"{file} does not have this just once: {right}")
     (copy / file).write_text(original.replace(right, wrong))
     build(copy)
-    caught = not passes(copy, test)
+    caught = run(copy, test).returncode != 0
     (copy / file).write_text(original)
     return caught
 
@@ -128,8 +130,10 @@ def main(names):
         )
         build(copy)
         for test in {tuple(mutation[-1]) for mutation in chosen.values()}:
-            if not passes(copy, test):
-                sys.exit(f"this fails with nothing broken: {' '.join(test)}")
+            done = run(copy, test)
+            if done.returncode:
+                output = done.stdout + done.stderr
+                sys.exit(f"{output}this fails with nothing broken: {' '.join(test)}")
         for name, mutation in chosen.items():
             caught = is_caught(copy, *mutation)
             survivors += not caught
