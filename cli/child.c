@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { TOOL_MAY_WAIT = 120 };
@@ -48,6 +47,7 @@ static void __attribute__((noreturn)) become(char **argv, int go, int failed)
 	char byte;
 	int code;
 
+	restore_huge_pages();
 	if (read(go, &byte, 1) != 1)
 		_exit(CANNOT_RUN);
 	execvp(argv[0], argv);
@@ -110,7 +110,7 @@ bool child_start(struct child *child)
 
 bool child_wait(struct child *child, double seconds)
 {
-	time_t whole = (time_t)seconds;
+	struct timespec patience = timespec_of(seconds);
 	sigset_t only_child, before;
 	int status;
 
@@ -125,9 +125,7 @@ bool child_wait(struct child *child, double seconds)
 							    SIGNALLED + WTERMSIG(status);
 			running = 0;
 		} else if (!look && seconds > 0) {
-			sigtimedwait(&only_child, NULL,
-				     &(struct timespec){ whole,
-							 (long)((seconds - (double)whole) * 1e9) });
+			sigtimedwait(&only_child, NULL, &patience);
 		}
 	}
 	sigprocmask(SIG_SETMASK, &before, NULL);
@@ -158,12 +156,9 @@ struct child start_tool(const char *const *argv, const char *out, const char *er
 
 static double cpu_seconds(pid_t pid)
 {
-	struct timespec used = { 0 };
 	clockid_t clock;
 
-	if (!clock_getcpuclockid(pid, &clock))
-		clock_gettime(clock, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+	return clock_getcpuclockid(pid, &clock) ? 0 : clock_seconds(clock);
 }
 
 int run_tool(const char *const *argv, const char *out, const char *errors, double seconds)

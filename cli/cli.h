@@ -8,10 +8,9 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <time.h>
 
 enum status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_UNMEASURED, STATUS_INCONCLUSIVE };
-
-#define EMULATED_NOTE "the CPU is emulated: only counts of instructions and branches are real"
 
 struct command {
 	const char *name, *summary, *help;
@@ -32,7 +31,13 @@ void keep_failure(int status);
 void die_of(const struct rawpmu_error *error) __attribute__((noreturn));
 enum status status_of(const struct rawpmu_error *error);
 
-/* memory.c. A command has no use for half an answer, so these exit when memory runs out. */
+/*
+ * memory.c. Whenever khugepaged merges pages it interrupts every CPU, the measured ones too, so the
+ * command gives it none. Children inherit that, and the user's program must not.
+ */
+void forgo_huge_pages(void);
+void restore_huge_pages(void);
+/* A command has no use for half an answer, so these exit when memory runs out. */
 void die_of_memory(void) __attribute__((noreturn));
 void *must(void *allocation) __attribute__((returns_nonnull));
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -40,7 +45,9 @@ char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonn
 #define push(array, count, item) (array_push(array, count, item) ? (void)0 : die_of_memory())
 
 /* clock.c */
+double clock_seconds(clockid_t clock);
 double seconds_now(void);
+struct timespec timespec_of(double seconds);
 /* A signal cuts it short. */
 void sleep_for(double seconds);
 

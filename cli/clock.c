@@ -1,21 +1,30 @@
 // SPDX-License-Identifier: MIT
 #include "cli.h"
 
-#include <time.h>
+double clock_seconds(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 double seconds_now(void)
 {
-	struct timespec now;
+	return clock_seconds(CLOCK_MONOTONIC);
+}
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+struct timespec timespec_of(double seconds)
+{
+	time_t whole = (time_t)seconds;
+
+	return (struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) };
 }
 
 void sleep_for(double seconds)
 {
-	time_t whole = (time_t)seconds;
+	struct timespec length = timespec_of(seconds);
 
 	if (seconds > 0)
-		nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) },
-			  NULL);
+		nanosleep(&length, NULL);
 }

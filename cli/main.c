@@ -63,8 +63,10 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = dispatch(argc, argv);
+	int status;
 
+	forgo_huge_pages();
+	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
 		die(STATUS_UNMEASURED, "cannot write the output: %s", errno_text(errno));
 	return status;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define CPUS "/sys/devices/system/cpu"
+#define HUGE_PAGES "/sys/kernel/mm/transparent_hugepage/enabled"
 
 static bool lists(const char *path, int cpu)
 {
@@ -75,6 +76,18 @@ static void check_interrupts(struct checks *c)
 	free(list);
 }
 
+static void check_huge_pages(struct checks *c)
+{
+	char choices[64];
+	bool always = read_setting(choices, sizeof(choices), HUGE_PAGES) &&
+		      strstr(choices, "[always]");
+
+	found(c, "huge-pages", always ? WARNING : GOOD, "%s",
+	      always ? "khugepaged merges any process's pages, and interrupts every CPU to do it" :
+		       "khugepaged leaves alone the processes that do not ask for it");
+	fix(c, "echo madvise | sudo tee " HUGE_PAGES);
+}
+
 static void check_frequency(struct checks *c)
 {
 	long no_turbo = read_number_setting(-1, CPUS "/intel_pstate/no_turbo"),
@@ -108,19 +121,20 @@ static void check_frequency(struct checks *c)
 static void check_tsc(struct checks *c)
 {
 	char sources[256];
-	bool trusted = !read_setting(sources, sizeof(sources),
-				     "/sys/devices/system/clocksource/clocksource0/"
-				     "available_clocksource") ||
-		       is_listed(sources, ' ', "tsc");
+	bool trusted =
+		!read_setting(
+			sources, sizeof(sources),
+			"/sys/devices/system/clocksource/clocksource0/available_clocksource") ||
+		is_listed(sources, ' ', "tsc");
 
 	found(c, "tsc", trusted && c->cpu.invariant_tsc ? GOOD : WARNING, "%s",
-	      !trusted		   ? "the kernel has marked it unstable, so times may be wrong" :
-	      c->cpu.invariant_tsc ? "invariant and stable" :
-				     "CPUID does not promise a constant rate, so times may be "
-				     "wrong");
-	fix(c, trusted && c->cpu.hypervisor ? "qemu-system-x86_64 -cpu host,+invtsc" :
-					      "judge by cycles, and see why: sudo dmesg | grep -i "
-					      "tsc");
+	      !trusted ? "the kernel has marked it unstable, so times may be wrong" :
+	      c->cpu.invariant_tsc ?
+			 "invariant and stable" :
+			 "CPUID does not promise a constant rate, so times may be wrong");
+	fix(c, trusted && c->cpu.hypervisor ?
+		       "qemu-system-x86_64 -cpu host,+invtsc" :
+		       "judge by cycles, and see why: sudo dmesg | grep -i tsc");
 }
 
 void check_noise(struct checks *c)
@@ -128,6 +142,7 @@ void check_noise(struct checks *c)
 	check_sibling(c);
 	check_isolation(c);
 	check_interrupts(c);
+	check_huge_pages(c);
 	check_frequency(c);
 	check_tsc(c);
 }

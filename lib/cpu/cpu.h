@@ -39,6 +39,8 @@ enum uarch {
 #define ON_AMD FROM(AMD, ZEN5)
 #define ON_ZEN FROM(ZEN1, ZEN5)
 
+#define EMULATED_NOTE "the CPU is emulated: only counts of instructions and branches are real"
+
 struct cpu {
 	int number;
 	char vendor[13], brand[49];

@@ -29,17 +29,26 @@ sleep 1
 kill $server
 wait
 """
-# Function-call and TLB interrupts on CPU 1, before and after the readers have been at work.
+# Rescheduling, function-call and TLB interrupts on CPU 1 while the readers are at work. The kernel
+# has housekeeping of its own, but an interrupt that a reader sends comes at every attempt.
 QUIET = """
 interrupts() { awk '/RES|CAL|TLB/ { sum += $3 } END { print sum }' /proc/interrupts; }
-RAWPMU_RING_MIB=1 taskset -c 1 $BUILD/tests/programs/writer count 9000000000 &
-until [ -e /dev/shm/rawpmu.$!.* ]; do sleep 0.2; done
-sleep 2
-interrupts
-rawpmu record -p $! --duration 0.3 -o quiet && rawpmu top -n 1 -d 0.2 >/dev/null &&
-    rawpmu export -p $! >/dev/null && rawpmu ctl -p $! --sample 2 >/dev/null || exit
-interrupts
-kill $!
+for attempt in 1 2 3; do
+    RAWPMU_RING_MIB=1 taskset -c 1 $BUILD/tests/programs/writer count 9000000000 &
+    until [ "$(head -c 1 /dev/shm/rawpmu.$!.* 2>/dev/null | tr -d '\\0')" ]; do sleep 0.2; done
+    sleep 2
+    before=$(interrupts)
+    rawpmu record -p $! --duration 0.3 -o quiet && rawpmu top -n 1 -d 0.2 >/dev/null &&
+        rawpmu export -p $! >/dev/null && rawpmu ctl -p $! --sample 2 >/dev/null || exit
+    sent=$(($(interrupts) - before))
+    kill $!; wait
+    [ $sent = 0 ] && break
+done
+echo $sent
+"""
+# khugepaged's interrupts come too seldom for that test to see.
+HUGE_PAGES = """
+rawpmu record -o unused sh -c 'grep -h THP_enabled /proc/$PPID/status /proc/self/status'
 """
 
 
@@ -59,9 +68,10 @@ class Explain(Case):
         return results
 
     def test_planted_faults_on_intel_and_quiet_readers(self):
-        results = self.check_planted("skylake", {"quiet": QUIET})
-        before, after = self.output(results["quiet"]).split()
-        self.assertEqual(before, after)
+        results = self.check_planted("skylake", {"quiet": QUIET, "huge": HUGE_PAGES})
+        self.assertEqual(self.output(results["quiet"]), "0\n")
+        reader, command = self.output(results["huge"], 3).split()[1::2]
+        self.assertEqual((reader, command), ("0", "1"))
         (region,) = self.json("report", self.scratch / "work")["regions"]
         self.assertEqual(region["streams"][0]["smis"], 0)
 
