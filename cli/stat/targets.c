@@ -11,6 +11,7 @@
 
 #include <dirent.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static void place(struct stat_job *job, struct target *t)
@@ -134,10 +135,10 @@ static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t c
 	/* A member of the group can count a CPU with the module, though perf gives them nothing. */
 	if (error.code == ENODEV || (t->device >= 0 && status_of(&error) == STATUS_UNMEASURED))
 		add_note(job, "%s",
-			 error.code == ENODEV ? "no PMU: the kernel's perf driver has no counters "
-						"here" :
-						"no permission for perf's software events: see "
-						"kernel.perf_event_paranoid");
+			 error.code == ENODEV ?
+				 "no PMU: the kernel's perf driver has no counters here" :
+				 "no permission for perf's software events: see "
+				 "kernel.perf_event_paranoid");
 	else
 		die(STATUS_UNMEASURED, "%s", error.text);
 }
@@ -164,13 +165,20 @@ static void open_stopwatch(struct target *t, pid_t child)
 		die(STATUS_UNMEASURED, "%s", error.text);
 }
 
-/* Before Linux 6.2 software events have their own clock, so ask only where some may have waited. */
+/* Before Linux 6.2 software events have a clock of their own, which drifts at each switch. */
+static bool events_share_a_clock(void)
+{
+	struct utsname host;
+
+	return !uname(&host) && strverscmp(host.release, "6.2") >= 0;
+}
+
 static double read_stopwatch(const struct stat_job *job, const struct target *t)
 {
 	bool waited = job->claim_seen || job->kind_count > 1 || (t->passes > 1 && !job->exact);
 	uint64_t values[2];
 
-	if (t->stopwatch < 0 || !waited ||
+	if (t->stopwatch < 0 || !(waited || events_share_a_clock()) ||
 	    read(t->stopwatch, values, sizeof(values)) != sizeof(values))
 		return 0;
 	return (double)values[1];

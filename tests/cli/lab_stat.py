@@ -18,6 +18,11 @@ rawpmu stat --json {USER} sh -c "taskset -c 1 {SPIN} 100; taskset -c 0 {SPIN} 10
 taskset -c 0 rawpmu stat --json -o born {USER} sh -c "taskset -p 2 \\$\\$; {SPIN} 600; true"
 kill $!; wait
 """
+# An exclusive event of perf's keeps a child waiting just as a claim does.
+CROWDED = f"""
+perf stat -C 1 -e branches:De -o /dev/null /usr/bin/taskset -c 0 \\
+    rawpmu stat --json -e branches:u /bin/sh -c "/usr/bin/taskset -p 2 \\$\\$; {SPIN} 600; true"
+"""
 ATTACH = f"""
 mkfifo /run/go; {SPIN} 100 wait /run/go & exec 3>/run/go
 rawpmu stat --json {USER} -p $! 3>&- &
@@ -92,6 +97,7 @@ class Stat(Case):
                 "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 600",
                 "exact": f"{stat} --pin 1 --exact {MANY} {SPIN} 200",
                 "claimed": CLAIMED,
+                "crowded": CROWDED,
                 "attach": ATTACH,
                 "intervals": f"{stat} -I 100 --pin 1 {USER} {SPIN} 300",
                 "traverse": f"{stat} -r 2 -e instructions:u,cycles:u,cache-misses:u "
@@ -130,6 +136,7 @@ class Stat(Case):
         # A child that never has a counter leaves no trace in perf's own times.
         born = counters(json.loads((self.scratch / "born").read_text()))
         self.assertLess(born["instructions:u"]["coverage"], 0.5)
+        self.assertLess(counters(self.report(results["crowded"]))["branches:u"]["coverage"], 0.5)
 
         attached = counters(self.report(results["attach"]))
         self.assert_close(attached["instructions:u"]["value"], 100e6)
