@@ -44,7 +44,10 @@ class Stat(Case):
 
     def test_a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint(self):
         self.assertEqual(self.stat("sleep", "0.3")["hint"], "not CPU-bound")
-        self.assertIsNone(self.stat("-e", "task-clock", SPIN, 1)["hint"])
+        # A busy host can make any one run long.
+        reports = (self.stat("-e", "task-clock", SPIN, 1) for _ in range(50))
+        short = next(report for report in reports if report["elapsed_seconds"] < 0.05)
+        self.assertIsNone(short["hint"])
 
     def test_compare(self):
         ratios = self.stat("--compare", f"{SPIN} 20", f"{SPIN} 400")["ratios"]

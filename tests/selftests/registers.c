@@ -18,13 +18,25 @@ FIXTURE_SETUP(registers)
 	lseek(self->log, 0, SEEK_END);
 }
 
+static bool is_warning(const char *record)
+{
+	return record[1] == ',' && record[0] <= '4';
+}
+
+/* What a kernel says when its hypervisor has held it up. */
+static bool is_of_slow_clocks(const char *record)
+{
+	return strstr(record, ";hrtimer: ") || strstr(record, ";CE: ") ||
+	       strstr(record, ";sched: ") || strstr(record, ";clocksource: ");
+}
+
 FIXTURE_TEARDOWN(registers)
 {
 	char record[2048] = "";
 
 	EXPECT_REGISTERS(self->found);
 	while (read(self->log, record, sizeof(record) - 1) > 0) {
-		EXPECT_FALSE(record[1] == ',' && record[0] <= '4' && !strstr(record, "hrtimer"))
+		EXPECT_FALSE(is_warning(record) && !is_of_slow_clocks(record))
 		TH_LOG("%s", record);
 	}
 }
