@@ -123,12 +123,6 @@ bool flag_is_known(const struct captured_region *region, unsigned int bit)
 	return (region->flags_known | RAWPMU_TOO_LONG | RAWPMU_INVALID) >> bit & 1;
 }
 
-static void add_line(char *lines, size_t size, const char *line)
-{
-	if (*line && !strstr(lines, line))
-		append(lines, size, "%s\n", line);
-}
-
 static void describe_stream(char *lines, size_t size, const struct stream *stream)
 {
 	char *notes = must(strdup(stream_value(stream, "notes"))), *rest, line[1024] = "";
@@ -142,13 +136,14 @@ static void describe_stream(char *lines, size_t size, const struct stream *strea
 		       "");
 	if (stream->one_in > 1)
 		append(line, sizeof(line), ", sampling 1 pass in %" PRIu32, stream->one_in);
-	add_line(lines, size, line);
+	append_note(lines, size, "%s", line);
 	for (char *note = strtok_r(notes, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest))
-		add_line(lines, size, note);
+		append_note(lines, size, "%s", note);
 	free(notes);
 }
 
-char *provenance(const struct capture *capture, const struct captured_region *region)
+char *provenance(const struct capture *capture, const struct captured_region *region,
+		 const struct metric_list *metrics)
 {
 	size_t size = 8192;
 	char *lines = allocate(size, 1);
@@ -162,15 +157,17 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 		describe_stream(lines, size, stream);
 		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
 		if (stream->event_count != region->events.count)
-			add_line(lines, size,
-				 "the events changed on the way, so each covers only some of the "
-				 "passes");
+			append_note(
+				lines, size,
+				"the events changed on the way, so each covers only some passes");
 	}
 	if (smis)
 		append(lines, size,
 		       "%" PRIu64 " SMIs arrived while it was recording, and no flag shows which "
 		       "passes they hit\n",
 		       smis);
+	if (metrics)
+		note_metric_caveats(metrics, lines, size);
 	return lines;
 }
 
@@ -212,9 +209,9 @@ static void json_stream(struct json *json, const struct stream *stream)
 }
 
 void json_provenance(struct json *json, const struct capture *capture,
-		     const struct captured_region *region)
+		     const struct captured_region *region, const struct metric_list *metrics)
 {
-	char *lines = provenance(capture, region);
+	char *lines = provenance(capture, region, metrics);
 
 	json_string(json, "name", region->first->name);
 	json_string(json, "core_type", region->first->cpu.hybrid ? region->first->cpu.unit : NULL);

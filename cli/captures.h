@@ -28,11 +28,15 @@ struct long_text region_title(const struct captured_region *region);
 struct long_text column_title(const struct captured_region *region, unsigned int column);
 struct long_text flags_text(unsigned int flags, const char *separator);
 bool flag_is_known(const struct captured_region *region, unsigned int bit);
-/* The backend, the CPU and the rest of how it was measured, a line each. The caller frees it. */
-char *provenance(const struct capture *capture, const struct captured_region *region);
+/*
+ * The backend, the CPU and the rest of how it was measured, a line each, with any caveat of the
+ * @metrics that are shown, which may be NULL. The caller frees it.
+ */
+char *provenance(const struct capture *capture, const struct captured_region *region,
+		 const struct metric_list *metrics);
 void print_lines(FILE *out, const char *lead, const char *lines);
 void json_provenance(struct json *json, const struct capture *capture,
-		     const struct captured_region *region);
+		     const struct captured_region *region, const struct metric_list *metrics);
 void json_flags(struct json *json, const char *key, unsigned int flags);
 /* "ns" and "counts", of one row of a pass. */
 void json_values(struct json *json, const struct captured_region *region, const int64_t *row);

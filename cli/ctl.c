@@ -259,8 +259,8 @@ static int run(int argc, char **argv)
 		warn("%u stale rings removed", ring_remove_stale(0));
 	if (on != KEEP || one_in != KEEP || events) {
 		if (!live.pid)
-			die(STATUS_USAGE, "a change needs -p PID; `rawpmu ctl` lists the "
-					  "processes");
+			die(STATUS_USAGE,
+			    "a change needs -p PID; `rawpmu ctl` lists the processes");
 		require_rings(&live);
 		steer(&live, region, on, one_in);
 		if (events)

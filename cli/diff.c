@@ -130,11 +130,9 @@ static void compare_conditions(struct diff *d, const struct captured_region *old
 	if ((old->dropped || new->dropped) && !strstr(d->warnings, "were dropped"))
 		append(d->warnings, sizeof(d->warnings),
 		       "passes were dropped, and those may not be like the rest\n");
-	if ((old->first->cpu.emulated || new->first->cpu.emulated) && !strstr(d->warnings, "is "
-											   "emulate"
-											   "d"))
-		append(d->warnings, sizeof(d->warnings),
-		       "the CPU is emulated: only counts of instructions and branches are real\n");
+	if ((old->first->cpu.emulated || new->first->cpu.emulated) &&
+	    !strstr(d->warnings, "is emulated"))
+		append(d->warnings, sizeof(d->warnings), EMULATED_NOTE "\n");
 }
 
 /* With rules, they alone decide. Without, the median time of each region does. */
@@ -171,9 +169,9 @@ static void save_junit(const char *path, const struct comparison *comparisons, s
 static void save_failed_junit(const char *path)
 {
 	save_junit(path,
-		   &(struct comparison){ "reading the captures", .outcome = OUTCOME_UNMEASURED,
-					 .reason = "a capture is empty, missing or damaged; see "
-						   "the log" },
+		   &(struct comparison){
+			   "reading the captures", .outcome = OUTCOME_UNMEASURED,
+			   .reason = "a capture is empty, missing or damaged; see the log" },
 		   1);
 }
 

@@ -117,7 +117,7 @@ static void print_comparison(const struct explanation *e)
 static void print_explanation(const struct capture *capture, const struct explanation *e)
 {
 	const struct captured_region *region = e->typical.region;
-	char *lines = provenance(capture, region);
+	char *lines = provenance(capture, region, NULL);
 
 	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region).text,
 		     count_cell((int64_t)e->typical.passes).text,
@@ -174,7 +174,7 @@ static void json_explanation(struct json *json, const struct capture *capture,
 	const struct captured_region *region = e->typical.region;
 
 	json_object(json, NULL);
-	json_provenance(json, capture, region);
+	json_provenance(json, capture, region, NULL);
 	json_string(json, "verdict", verdicts[e->verdict]);
 	json_string(json, "percentile", percentile_name(e->percentile).text);
 	json_count(json, "threshold_ns", e->typical.series->percentiles[AT_TAIL]);

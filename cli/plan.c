@@ -37,24 +37,14 @@ static void note_limits(struct plan *plan)
 {
 	const struct cpu *cpu = &plan->catalog.cpu;
 	size_t size = sizeof(plan->notes);
-	bool idle_sibling = false;
 
 	if (cpu_is(cpu, ON_AMD) && cpu->gp)
 		append(plan->notes, size,
 		       "gp0 holds the CPU for the module, and counts only cycles\n");
 	if (cpu->tsx_takes_counter3)
 		append(plan->notes, size, "gp3 is left alone, since TSX corrupts it on this CPU\n");
-	for (size_t i = 0; i < plan->events.count; i++) {
-		const char *caveat = event_caveat(cpu, &plan->events.events[i]);
-
-		if (caveat)
-			append(plan->notes, size, "%s %s\n", plan->events.events[i].name, caveat);
-	}
-	for (size_t i = 0; i < plan->metrics.count; i++)
-		idle_sibling |= plan->metrics.metrics[i].assumes_idle_sibling;
-	if (idle_sibling)
-		append(plan->notes, size,
-		       "the metrics hold only while the sibling thread is idle\n");
+	note_event_caveats(cpu, plan->events.events, plan->events.count, plan->notes, size);
+	note_metric_caveats(&plan->metrics, plan->notes, size);
 }
 
 static void note_hybrid(struct plan *plan, const struct counter_set *common)

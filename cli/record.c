@@ -244,8 +244,8 @@ static int run(int argc, char **argv)
 	if (!r.pid == !*r.command)
 		die(STATUS_USAGE, "give either a command or -p PID; see --help");
 	if (r.pid ? r.cpu != ANY_CPU || r.runs > 1 || ring : r.duration > 0)
-		die(STATUS_USAGE, "--cpu, -r and --ring are for a command, and --duration is for "
-				  "-p");
+		die(STATUS_USAGE,
+		    "--cpu, -r and --ring are for a command, and --duration is for -p");
 	if (ring)
 		set_number("RAWPMU_RING_MIB", ring);
 	catch_stop_signals();

@@ -211,7 +211,7 @@ static void print_worst(const struct report *r)
 
 static void print_region(const struct report *r)
 {
-	char *lines = provenance(r->capture, r->region);
+	char *lines = provenance(r->capture, r->region, &r->metrics);
 
 	print_safely(r->out, "Region %s: %s passes in %u run%s, %s dropped\n",
 		     region_title(r->region).text, count_cell((int64_t)r->summary.passes).text,
@@ -290,7 +290,7 @@ static void json_region(struct json *json, const struct report *r)
 	uint64_t disturbed = summary->disturbed + r->region->passes - summary->passes;
 
 	json_object(json, NULL);
-	json_provenance(json, r->capture, r->region);
+	json_provenance(json, r->capture, r->region, &r->metrics);
 	json_unsigned(json, "passes", summary->passes);
 	json_unsigned(json, "dropped", r->region->dropped);
 	json_count(json, "disturbed",

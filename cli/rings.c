@@ -72,9 +72,8 @@ void require_rings(struct live *live)
 		die(STATUS_UNMEASURED, "process %d is not running%s", live->pid,
 		    live->with_dead ? ", and has left no ring" : "");
 	die(STATUS_UNMEASURED,
-	    "process %d has no ring that you can read in %s: it has not called rawpmu_region(), or "
-	    "has "
-	    "another RAWPMU_RING_DIR",
+	    "process %d has no ring that you can read in %s: it has not "
+	    "called rawpmu_region(), or has another RAWPMU_RING_DIR",
 	    live->pid, ring_directory());
 }
 

@@ -80,7 +80,7 @@ static void json_region(struct json *json, const struct view *v)
 	const struct captured_region *region = v->summary.region;
 
 	json_object(json, NULL);
-	json_provenance(json, v->capture, region);
+	json_provenance(json, v->capture, region, NULL);
 	json_unsigned(json, "passes", v->summary.passes);
 	json_unsigned(json, "dropped", region->dropped);
 	json_number(json, "disturbed_share", disturbed_share(&v->summary));

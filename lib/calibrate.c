@@ -98,9 +98,8 @@ static int check_known_answer(const struct session *s, struct rawpmu_error *erro
 		if (event->modes & MODE_USER && loop.counts[i] < least)
 			return fail(error, EIO,
 				    "the PMU does not count properly: a loop of %d instructions "
-				    "gave %s = %" PRId64 ". Run `rawpmu selftest`; in a VM, check "
-				    "the "
-				    "hypervisor's virtual PMU",
+				    "gave %s = %" PRId64 ". Run `rawpmu selftest`; in a VM, "
+				    "check the hypervisor's virtual PMU",
 				    2 * KNOWN_LOOP + 1, event->name, loop.counts[i]);
 	}
 	return result;

@@ -48,10 +48,8 @@ static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
 		if (metric->missing.code)
 			add_note(s, "%s will have no value: %s", metric->name,
 				 metric->missing.text);
-		if (metric->assumes_idle_sibling)
-			add_note(s, "on this CPU the metrics hold only while the sibling "
-				    "thread is idle");
 	}
+	note_metric_caveats(&metrics, s->notes, sizeof(s->notes));
 	metric_list_free(&metrics);
 	for (size_t i = 0, left = s->events.count; left--;) {
 		struct event event = s->events.events[i];

@@ -20,11 +20,8 @@ int read_options(const void *given, void *options, size_t size, const char *type
 	for (size_t i = size; i < given_size; i++)
 		if (((const char *)given)[i])
 			return fail(error, E2BIG,
-				    "opts has a member that librawpmu " RAWPMU_VERSION " does not "
-				    "know: "
-				    "upgrade "
-				    "the "
-				    "library");
+				    "opts has a member that librawpmu " RAWPMU_VERSION
+				    " does not know: upgrade the library");
 	memcpy(options, given, size);
 	return 0;
 }

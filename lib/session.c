@@ -152,20 +152,14 @@ static void note_caveats(struct session *s)
 	const struct cpu *cpu = &s->catalog.cpu;
 
 	if (cpu->emulated)
-		add_note(s, "the CPU is emulated: only counts of instructions and branches are "
-			    "real");
+		add_note(s, EMULATED_NOTE);
 	else if (cpu->hypervisor && s->counters)
-		add_note(s, "the PMU is virtual: reads may trap, and the host's work is not "
-			    "flagged");
+		add_note(s,
+			 "the PMU is virtual: reads may trap, and the host's work is not flagged");
 	if (!cpu->invariant_tsc && !cpu->hypervisor)
 		add_note(s, "the TSC is not invariant, so times are wrong when the frequency "
 			    "changes");
-	for (unsigned int i = 0; i < s->counters; i++) {
-		const char *caveat = event_caveat(cpu, &s->events.events[i]);
-
-		if (caveat)
-			add_note(s, "%s %s", s->events.events[i].name, caveat);
-	}
+	note_event_caveats(cpu, s->events.events, s->counters, s->notes, sizeof(s->notes));
 }
 
 int session_change_events(struct session *s, const char *events, struct rawpmu_error *error)

@@ -174,14 +174,14 @@ static void print_histogram(FILE *out, const char *name, const struct total *tot
 void totals_print(const struct totals *totals, FILE *out)
 {
 	static const char *const families[FAMILIES][2] = {
-		[SECONDS] = { "rawpmu_pass_seconds", "Time of a pass, or of its stage, less the "
-						     "probes' own." },
+		[SECONDS] = { "rawpmu_pass_seconds",
+			      "Time of a pass, or of its stage, less the probes' own." },
 		[EVENTS] = { "rawpmu_events", "Events in the passes that have a count." },
 		[COUNTED] = { "rawpmu_counted_passes", "Passes that have a count of the event." },
-		[FLAGGED] = { "rawpmu_flagged_passes", "Passes with a flag, of those that the "
-						       "backend can see." },
-		[DROPPED] = { "rawpmu_dropped_passes", "Passes that were overwritten before they "
-						       "were read." },
+		[FLAGGED] = { "rawpmu_flagged_passes",
+			      "Passes with a flag, of those that the backend can see." },
+		[DROPPED] = { "rawpmu_dropped_passes",
+			      "Passes that were overwritten before they were read." },
 	};
 
 	for (enum family family = 0; family < FAMILIES; family++) {

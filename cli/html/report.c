@@ -228,7 +228,7 @@ static void write_worst(const struct view *v, size_t listed)
 
 static void write_heading(const struct view *v, const struct selection *selection)
 {
-	char *lines = provenance(selection->capture, v->region), *rest;
+	char *lines = provenance(selection->capture, v->region, NULL), *rest;
 
 	element(v->out, "h2", region_title(v->region).text);
 	fprintf(v->out, "<p>%s passes, %s dropped; ", count_cell((int64_t)v->summary.passes).text,

@@ -82,14 +82,10 @@ static void note_caveats(struct stat_job *job, const struct kind *kind)
 		    generic_find(cpu, generic_name(event->config & 0xff, NULL),
 				 &(struct event){ 0 }, &reason))
 			add_note(job, "%s", reason.text);
-		if (event_is_hardware(event) && event_caveat(cpu, event))
-			add_note(job, "%s %s", event->name, event_caveat(cpu, event));
 	}
-	for (size_t i = 0; i < kind->metrics.count; i++)
-		if (kind->metrics.metrics[i].assumes_idle_sibling)
-			add_note(job,
-				 "on this CPU the metrics hold only while the sibling thread is "
-				 "idle");
+	note_event_caveats(cpu, kind->events.events, kind->events.count, job->notes,
+			   sizeof(job->notes));
+	note_metric_caveats(&kind->metrics, job->notes, sizeof(job->notes));
 }
 
 struct kind *kind_of(const struct stat_job *job, const struct cpu *cpu)

@@ -15,8 +15,8 @@ static const struct {
 	[CAUSE_DATA_MISSES] = { "data-misses", "data cache misses" },
 	[CAUSE_INSTRUCTION_MISSES] = { "instruction-misses", "instruction cache misses" },
 	[CAUSE_TLB_MISSES] = { "tlb-misses", "TLB misses" },
-	[CAUSE_COHERENCE] = { "coherence", "lines pulled from another core (true or false "
-					   "sharing)" },
+	[CAUSE_COHERENCE] = { "coherence",
+			      "lines pulled from another core (true or false sharing)" },
 	[CAUSE_REMOTE_MEMORY] = { "remote-memory", "memory on a remote NUMA node" },
 	[CAUSE_MISPREDICTIONS] = { "mispredictions", "mispredicted branches" },
 	[CAUSE_KERNEL] = { "kernel", "time in the kernel" },
@@ -55,8 +55,8 @@ static const struct {
 	{ "dTLB-store-misses", "", TLB },
 	{ "iTLB-load-misses", "itlb_miss", TLB },
 	{ "L1-icache-load-misses",
-	  "icache.misses,iftag_miss,l1i_miss,frontend_retired.l2_miss,code_rd_miss,instruction_"
-	  "cache_miss",
+	  "icache.misses,iftag_miss,l1i_miss,frontend_retired.l2_miss,code_rd_miss,"
+	  "instruction_cache_miss",
 	  CODE },
 	{ "cache-misses", "", { CAUSE_DATA_MISSES, 150, 1000, true } },
 	{ "LLC-load-misses", "retired.l3_miss,retired.dram_hit,local_dram", FAR_DATA },

@@ -209,10 +209,9 @@ static void find_clues(struct blame *b, struct explanation *e)
 
 	if (!measured[CAUSE_INSTRUCTIONS] || !measured[CAUSE_DATA_MISSES] ||
 	    !measured[CAUSE_MISPREDICTIONS] || !measured[CAUSE_INSTRUCTION_MISSES])
-		e->next_preset = measured[CAUSE_COHERENCE] && !measured[CAUSE_DATA_MISSES] ? "@cach"
-											     "e" :
-											     "@tai"
-											     "l";
+		e->next_preset = measured[CAUSE_COHERENCE] && !measured[CAUSE_DATA_MISSES] ?
+					 "@cache" :
+					 "@tail";
 	else if (!measured[CAUSE_COHERENCE])
 		e->next_preset = "@memory";
 	else if (!measured[CAUSE_TLB_MISSES])

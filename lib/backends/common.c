@@ -8,11 +8,11 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 	if (cpu->gp)
 		return 0;
 	return fail(error, ENODEV, "no PMU: %s",
-		    cpu->hypervisor ? "this virtual machine has no counters; enable the "
-				      "hypervisor's virtual PMU, or use "
-				      "bare metal" :
-				      "this CPU has no counters that rawpmu supports; use the time "
-				      "backend");
+		    cpu->hypervisor ?
+			    "this virtual machine has no counters; enable the "
+			    "hypervisor's virtual PMU, or use "
+			    "bare metal" :
+			    "this CPU has no counters that rawpmu supports; use the time backend");
 }
 
 int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *error)
@@ -39,9 +39,7 @@ int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *
 	if (result < 0)
 		return result;
 	if (*dropped)
-		add_note(s,
-			 "no counter or no permission for these events, which were left out: "
-			 "%s",
+		add_note(s, "no counter or no permission for these events, which were left out: %s",
 			 dropped);
 	s->counters = s->events.count;
 	return 0;

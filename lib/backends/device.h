@@ -9,8 +9,8 @@
 #define RDPMC_IS_OFF \
 	"rdpmc is switched off: run `echo 1 | sudo tee /sys/bus/event_source/devices/cpu*/rdpmc`"
 
-_Static_assert(MODE_USER == RAWPMU_MODE_USER && MODE_KERNEL == RAWPMU_MODE_KERNEL, "modes are "
-										   "passed on");
+_Static_assert(MODE_USER == RAWPMU_MODE_USER && MODE_KERNEL == RAWPMU_MODE_KERNEL,
+	       "modes are passed on");
 
 /* Returns the descriptor. On AMD, the claim's own counter counts as the first cycles event does. */
 int device_claim(const struct cpu *cpu, const struct event_list *events, struct rawpmu_claim *claim,

@@ -62,9 +62,8 @@ static int open_group(struct session *s, struct counter_set set, struct rawpmu_e
 	if (!s->hot->page[0]->index)
 		return fail(error, EBUSY,
 			    "CPU %d is busy: perf has no room there for all the events at "
-			    "once. The NMI watchdog takes a counter, and a module session takes "
-			    "them all; "
-			    "drop an event, or choose another CPU",
+			    "once. The NMI watchdog takes a counter, and a module session "
+			    "takes them all; drop an event, or choose another CPU",
 			    s->catalog.cpu.number);
 	return 0;
 }

@@ -213,8 +213,12 @@ int bench_run(const struct bench_request *request, struct bench *bench, struct r
 		result = metric_list_add_inputs(&bench->metrics, MODE_USER, &bench->events, error);
 	if (result)
 		return result;
-	if (set.gp)
+	if (set.gp) {
 		place_trim(&bench->events, &set, NULL, 0);
+		note_event_caveats(&bench->catalog.cpu, bench->events.events, bench->events.count,
+				   bench->notes, sizeof(bench->notes));
+		note_metric_caveats(&bench->metrics, bench->notes, sizeof(bench->notes));
+	}
 	if (!make_room(request, bench))
 		return out_of_memory(error);
 	if (set.gp && bench->events.count)

@@ -240,8 +240,8 @@ int capture_open(struct capture *capture, int fd, const char *path, struct rawpm
 			    path);
 	if (header.version > CAPTURE_VERSION)
 		return fail(error, EINVAL,
-			    "%s is in format %" PRIu32 ", which is newer than this rawpmu's %d: "
-			    "upgrade rawpmu",
+			    "%s is in format %" PRIu32
+			    ", which is newer than this rawpmu's %d: upgrade rawpmu",
 			    path, header.version, CAPTURE_VERSION);
 	return read_chunks(capture, status.st_size, error);
 }

@@ -200,9 +200,8 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 	}
 	if (entry && entry->scope == SCOPE_OTHER_CORE)
 		return fail(error, EOPNOTSUPP,
-			    "%s exists only on another core type (%s), and CPU %d is "
-			    "%s (%s)",
-			    name, entry->unit, catalog->cpu.number, uarch_name(catalog->cpu.uarch),
+			    "%s exists only on another core type (%s), and CPU %d is %s (%s)", name,
+			    entry->unit, catalog->cpu.number, uarch_name(catalog->cpu.uarch),
 			    catalog->cpu.unit);
 	if (entry || has_prefix(name, "unc_"))
 		return fail(error, EOPNOTSUPP,

@@ -85,7 +85,9 @@ int generic_find(const struct cpu *cpu, const char *name, struct event *event,
 /* rules.c: what the hardware requires of a config, whatever it was called */
 int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_error *error);
 uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config);
-const char *event_caveat(const struct cpu *cpu, const struct event *event);
+/* Adds a line to @notes for each event whose count may be wrong on this CPU. */
+void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+			char *notes, size_t size);
 
 /* spec.c: one event, in any spelling */
 int event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,

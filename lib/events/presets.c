@@ -34,8 +34,8 @@ static const struct preset presets[] = {
 	  "mem_load_uops_l3_miss_retired.remote_fwd_hitm,cache-misses,dTLB-load-misses" },
 	{ "@tail", "One event for each common cause of a slow pass",
 	  "cycles,instructions," L1D_MISSES "|cache-misses,branch-misses,"
-	  "L1-icache-load-misses,cycles:k,ref-cycles,dTLB-load-misses,cache-misses,iTLB-load-"
-	  "misses" },
+	  "L1-icache-load-misses,cycles:k,ref-cycles,dTLB-load-misses,cache-misses,"
+	  "iTLB-load-misses" },
 };
 
 const struct preset *preset_at(size_t index)

@@ -4,6 +4,7 @@
  * or without its extra MSR, gives a plausible number.
  */
 #include "events/event.h"
+#include "support/array.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -202,8 +203,9 @@ static int check_config(const struct cpu *cpu, const struct event *event,
 			    "sibling hardware thread");
 	if (forbidden && cpu->uarch != UARCH_OTHER_VENDOR)
 		return fail(error, ERANGE,
-			    "config %#" PRIx64 " sets bits %#" PRIx64 ", which are not "
-			    "part of an event on %s (privilege is chosen with :u and :k)",
+			    "config %#" PRIx64 " sets bits %#" PRIx64
+			    ", which are not part of an event on %s "
+			    "(privilege is chosen with :u and :k)",
 			    event->config, forbidden, uarch_name(cpu->uarch));
 	if ((cpu_is(cpu, ON_BIG) && code == INTEL_MEMORY_SAMPLES) ||
 	    (event->way_count && event->ways[0].extra_msr == MSR_LOAD_LATENCY))
@@ -256,7 +258,7 @@ int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_
 	return 0;
 }
 
-const char *event_caveat(const struct cpu *cpu, const struct event *event)
+static const char *caveat_of(const struct cpu *cpu, const struct event *event)
 {
 	unsigned int code = code_of(cpu, event->config);
 
@@ -266,4 +268,12 @@ const char *event_caveat(const struct cpu *cpu, const struct event *event)
 	if (cpu->uarch == UARCH_INTEL && !*event->native)
 		return "may need a particular counter, and the rules of this CPU are not known";
 	return NULL;
+}
+
+void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+			char *notes, size_t size)
+{
+	for_each_item(event, events, count)
+		if (event_is_hardware(event) && caveat_of(cpu, event))
+			append_note(notes, size, "%s %s", event->name, caveat_of(cpu, event));
 }

@@ -231,8 +231,7 @@ static void settle_modes(struct binder *b)
 	if (b->typed_modes && !metric->missing.code &&
 	    (metric->modes ? metric->modes != b->typed_modes : open_inputs))
 		set_error(&metric->missing, EOPNOTSUPP,
-			  "it would mix privilege levels: only some of its "
-			  "inputs are :%s",
+			  "it would mix privilege levels: only some of its inputs are :%s",
 			  modes_name(b->typed_modes));
 	if (b->typed_modes)
 		metric->modes = b->typed_modes;

@@ -151,8 +151,7 @@ static int explain_clash(struct event_list *clash, const struct counter_set *set
 		append_ranges(why, sizeof(why),
 			      first->way_count ? first->ways[0].counters : BIT(first->fixed));
 		return fail(error, ENOSPC,
-			    "event '%s' needs %s %s, which this CPU lacks or has in "
-			    "other use",
+			    "event '%s' needs %s %s, which this CPU lacks or has in other use",
 			    first->name, first->paired ? "a pair of" : "counter", why);
 	}
 	for (size_t i = 0; i < clash->count; i++) {

@@ -65,9 +65,8 @@ static int visit_all(char *text, const jsmntok_t *at, const jsmntok_t *end, json
 
 		if (at->type != JSMN_OBJECT || at->parent || at->size > JSON_MAX_MEMBERS)
 			return fail(error, EBADMSG,
-				    "byte %d should start an object of at most %d "
-				    "members",
-				    start, JSON_MAX_MEMBERS);
+				    "byte %d should start an object of at most %d members", start,
+				    JSON_MAX_MEMBERS);
 		object.count = at++->size;
 		for (size_t i = 0; i < object.count; i++, at += 2) {
 			if (!is_member(at, end))

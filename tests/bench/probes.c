@@ -124,9 +124,7 @@ static void measure_perf(page_t *meter)
 
 	EACH(i)
 	if (!(pages[i] = open_event(configs[i], i ? fds[0] : -1, false, &fds[i])))
-		err(3, "perf_"
-		       "event_"
-		       "open");
+		err(3, "perf_event_open");
 	EACH(i) indexes[i] = pages[i]->index - 1;
 	if (!pages[0]->index)
 		errx(3, "perf has no room for five events; turn the NMI watchdog off");

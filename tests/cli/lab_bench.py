@@ -63,7 +63,8 @@ class Lab(Case):
             {
                 "compare": f"{BENCH} {loads},instructions --compare 'mov rbx, [r14]; nop'",
                 "ready": "rawpmu doctor --json",
-                "watchdog": "rawpmu doctor --json --cpu 0",
+                "watchdog": "echo madvise >/sys/kernel/mm/transparent_hugepage/enabled; "
+                "rawpmu doctor --json --cpu 0",
                 "busy": BUSY,
                 "user": "setpriv --reuid 1 --regid 1 --clear-groups /proc/self/fd/3 doctor --json"
                 " 3<$BUILD/rawpmu",
@@ -77,6 +78,9 @@ class Lab(Case):
         differences = json.loads(self.output(results["compare"]))["differences"][1:]
         self.assertEqual([(d["change"], d["detectable"]) for d in differences], [(0, 0), (1, 1)])
         self.assertEqual(self.checks(results["ready"], 0)["firmware"]["status"], "ok")
+        always, madvise = self.checks(results["ready"], 0), self.checks(results["watchdog"], 1)
+        self.assertIn("echo madvise", always["huge-pages"]["fix"])
+        self.assertEqual(madvise["huge-pages"]["status"], "ok")
         for case, check, fix in [
             ("watchdog", "watchdog", "sysctl kernel.nmi_watchdog=0"),
             ("busy", "owner", f"kill {results['busy'].stderr.strip()}"),
@@ -90,6 +94,17 @@ class Lab(Case):
         self.assertEqual(self.output(results["insists"], 3), "")
         self.assertIn("rawpmu doctor", results["insists"].stderr)
         self.assertIn("module backend passed over", self.output(results["falls back"]))
+
+    def test_every_command_gives_an_events_caveat(self):
+        commands = {
+            "bench": f"{BENCH} -e r01c2 --asm nop",
+            "stat": "rawpmu stat --pin 1 -e r01c2 true 2>&1",
+            "plan": "rawpmu plan --json -e r01c2",
+            "report": "rawpmu record -e r01c2 --cpu 1 --ring 1 $BUILD/tests/programs/writer && "
+            "rawpmu report",
+        }
+        for result in self.in_lab("future", commands).values():
+            self.assertIn("r01c2 may need a particular counter", self.output(result))
 
     def check_broken(self, profile, **more):
         results = self.in_lab(

@@ -27,6 +27,13 @@ class Report(Case):
         super().setUp()
         self.capture = self.file("capture", thousand() + c.END)
 
+    def test_a_metric_that_needs_an_idle_sibling_says_so(self):
+        for smt in (0, 1):
+            capture = self.file("smt", c.runs_of([100], events=("cycles",), **{"cpu.smt": smt}))
+            for form in ([], ["--json"]):
+                text = self.rawpmu("report", capture, "-M", "tma_frontend_bound", *form)
+                self.assertEqual("sibling thread is idle" in text, smt)
+
     def test_percentiles_metrics_and_drops(self):
         (region,) = self.json("report", self.capture, "--worst", 2)["regions"]
         a = {"count": 1000, "min": 1, "p50": 500, "p90": 900, "p99": 990, "p99.9": 999, "max": 1000}

@@ -95,9 +95,8 @@ TEST(a_span_in_untouched_memory_does_not_fault_itself)
 {
 	char *pages =
 		mmap(NULL, 256 << 12, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const char *lists[] = { "cycles,instructions,branches,branch-misses", "cycles,instructions,"
-									      "branches,branch-"
-									      "misses,r00c0" };
+	const char *lists[] = { "cycles,instructions,branches,branch-misses",
+				"cycles,instructions,branches,branch-misses,r00c0" };
 	struct rawpmu *pmu;
 
 	NEED_MODULE();

@@ -57,9 +57,9 @@ TEST(spellings_that_mean_the_same)
 TEST(lists_groups_and_modes)
 {
 	EXPECT_STREQ("3c:u c0:k c4:uk", encode(SKYLAKE_SP, "cycles, instructions:k\nbranches:uk,"));
-	EXPECT_STREQ("3c:k c0:u 1c2:k c5:u", encode(SKYLAKE_SP, "{ cycles,instructions:u, "
-								"cpu/event=0xc2,umask=1/ }:k "
-								"branch-misses"));
+	EXPECT_STREQ("3c:k c0:u 1c2:k c5:u",
+		     encode(SKYLAKE_SP,
+			    "{ cycles,instructions:u, cpu/event=0xc2,umask=1/ }:k branch-misses"));
 	EXPECT_STREQ("3c:k c0:k 412e:k c5:k", encode(SKYLAKE_SP, "@DEFAULT:k"));
 	EXPECT_STREQ("c0:u 3c:u 412e:u c5:u", encode(SKYLAKE_SP, "instructions,@default"));
 	EXPECT_STREQ("184010e:k", encode(SKYLAKE_SP, "UOPS_ISSUED:ANY:c=1:i:e:k"));
@@ -75,9 +75,8 @@ TEST(one_name_on_different_cpus)
 	EXPECT_STREQ("1000000c7:u", encode(MILAN, "cpu/event=0x1c7/"));
 	EXPECT_STREQ("1000001a0:u", encode(GENOA, "de_no_dispatch_per_slot.no_ops_from_frontend"));
 	EXPECT_STREQ("100000001c4:u", encode(ARROW_LAKE_P, "cpu/event=0xc4,umask=0x101/"));
-	EXPECT_STREQ("c0:u 3c:u 300:u 400:u", encode(ICE_LAKE, "inst_retired.any "
-							       "cpu_clk_unhalted.thread ref-cycles "
-							       "slots"));
+	EXPECT_STREQ("c0:u 3c:u 300:u 400:u",
+		     encode(ICE_LAKE, "inst_retired.any cpu_clk_unhalted.thread ref-cycles slots"));
 	EXPECT_STREQ("3c:u 412e:u 1c2:u", encode(UNKNOWN_INTEL, "cycles,cache-misses,r01c2"));
 }
 

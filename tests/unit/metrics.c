@@ -91,11 +91,10 @@ TEST(inputs_are_found_by_what_they_count)
 
 TEST(no_value_comes_with_its_reason)
 {
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions", COUNTS(1)), "not counted: "
-										"cycles");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions,cycles", COUNTS(1, 0)), "divides "
-											  "by "
-											  "zero");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions", COUNTS(1)),
+			"not counted: cycles");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions,cycles", COUNTS(1, 0)),
+			"divides by zero");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "max(ipc, 0)", "instructions,cycles", COUNTS(NAN, 1)),
 			"instructions has no count");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "ipc", "instructions:u,cycles:uk", COUNTS(1, 1)),
@@ -105,9 +104,8 @@ TEST(no_value_comes_with_its_reason)
 			"mix privilege levels");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "cycles:k / cycles", "cycles:k,cycles", COUNTS(1, 1)),
 			"mix privilege levels");
-	EXPECT_NO_VALUE(evaluate(ALDER_LAKE_E, "cpu_core@cycles@ / 2", "cycles", COUNTS(1)), "core "
-											     "typ"
-											     "e");
+	EXPECT_NO_VALUE(evaluate(ALDER_LAKE_E, "cpu_core@cycles@ / 2", "cycles", COUNTS(1)),
+			"core type");
 	EXPECT_NO_VALUE(evaluate(GENOA, "llc-miss-ratio", "", NULL), "uncore");
 	EXPECT_NO_VALUE(evaluate(ARROW_LAKE_P, "1 + cpu_core@mem_load_retired.l2_hit@R", "", NULL),
 			"PEBS");
@@ -115,8 +113,8 @@ TEST(no_value_comes_with_its_reason)
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 * #num_packages", "", NULL), "whole system");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "icp", "", NULL), "did you mean");
 	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "(1 +", "", NULL), "ends where");
-	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 2", "", NULL), "expected an operator at character "
-							       "3");
+	EXPECT_NO_VALUE(evaluate(SKYLAKE_SP, "1 2", "", NULL),
+			"expected an operator at character 3");
 }
 
 TEST(limits)
@@ -134,10 +132,9 @@ TEST(limits)
 
 TEST(topdown_comes_from_ordinary_events)
 {
-	const char *events = "slots,uops_retired.slots,idq_uops_not_delivered.core,topdown.backend_"
-			     "bound_slots,"
-			     "int_misc.uop_dropping,topdown.memory_bound_slots,topdown.br_"
-			     "mispredict_slots";
+	const char *events = "slots,uops_retired.slots,idq_uops_not_delivered.core,"
+			     "topdown.backend_bound_slots,int_misc.uop_dropping,"
+			     "topdown.memory_bound_slots,topdown.br_mispredict_slots";
 	const double *counts = COUNTS(2000, 500, 420, 900, 20, 600, 160);
 
 	EXPECT_NEAR(0.25, evaluate(SAPPHIRE_RAPIDS, "tma_retiring", events, counts));
@@ -182,9 +179,9 @@ TEST(every_topdown_node_has_its_inputs)
 			       all.metrics[i].missing.text);
 		}
 		for (size_t i = 0; cpu_is(&cpu, ON_BIG) && i < ARRAY_SIZE(leaves); i++)
-			EXPECT_TRUE(has_node(&all, leaves[i]) ||
-				    (strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_"
-										 "bound")));
+			EXPECT_TRUE(
+				has_node(&all, leaves[i]) ||
+				(strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_bound")));
 
 		/* Level 1 fits a span. */
 		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown", &first, &error));

@@ -150,9 +150,8 @@ static int passes_for(struct cpu cpu, const char *text, unsigned int most)
 TEST(free_events_make_way_for_restricted_ones)
 {
 	ASSERT_EQ(1, passes_for(SAPPHIRE_RAPIDS,
-				"branches,branch-misses,cache-misses,uops_issued.any,r01d1,r02d1,"
-				"r04d1,"
-				"topdown.br_mispredict_slots,cycles,slots",
+				"branches,branch-misses,cache-misses,uops_issued.any,r01d1,"
+				"r02d1,r04d1,topdown.br_mispredict_slots,cycles,slots",
 				1));
 	for (int i = 0; i < 4; i++)
 		EXPECT_GE(seats[i].index, 4U);
