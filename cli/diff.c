@@ -22,8 +22,13 @@ struct diff {
 	struct comparison *comparisons;
 	size_t count;
 	bool clean, allow_few;
-	char warnings[4096];
+	char notes[4096];
 };
+
+static bool is_median_time(const struct statistic *statistic)
+{
+	return !statistic->row && !statistic->column && statistic->percentile == PERCENTILE(50);
+}
 
 static void add_overview_row(struct diff *d, const struct captured_region *region,
 			     struct statistic statistic)
@@ -32,8 +37,7 @@ static void add_overview_row(struct diff *d, const struct captured_region *regio
 
 	find_counterpart(&c, &d->captures[NEW]);
 	/* The first row says what is missing, and a warning covers a changed event. */
-	if (c.reason &&
-	    (statistic.row || statistic.column || statistic.percentile != PERCENTILE(50)))
+	if (c.reason && !is_median_time(&statistic))
 		free(c.reason);
 	else
 		push(d->comparisons, d->count, c);
@@ -103,16 +107,14 @@ static struct long_text events_of(const struct captured_region *region)
 
 static void warn_if_different(struct diff *d, const char *what, const char *old, const char *new)
 {
-	char *line = format_text("the captures differ in %s: %s, and then %s\n", what,
-				 *old ? old : "none", *new ? new : "none");
-
-	if (!same_name(old, new) && !strstr(d->warnings, line))
-		append(d->warnings, sizeof(d->warnings), "%s", line);
-	free(line);
+	if (!same_name(old, new))
+		add_note(d, "the captures differ in %s: %s, and then %s", what, *old ? old : "none",
+			 *new ? new : "none");
 }
 
-static void compare_conditions(struct diff *d, const struct captured_region *old,
-			       const struct captured_region *new)
+/* Every stream, since one run may have fallen back to another backend. */
+static void compare_streams(struct diff *d, const struct stream *base, int side,
+			    const struct captured_region *region)
 {
 	static const char *const keys[][2] = { { "cpu.brand", "CPU" },
 					       { "cpu.model", "CPU model" },
@@ -122,17 +124,29 @@ static void compare_conditions(struct diff *d, const struct captured_region *old
 					       { "fence", "fencing" },
 					       { "pmu", "PMU" },
 					       { "mark_counters", "counters at marks" } };
+	const struct capture *capture = &d->captures[side];
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		warn_if_different(d, keys[i][1], stream_value(old->first, keys[i][0]),
-				  stream_value(new->first, keys[i][0]));
+	for (size_t s = 0; s < capture->stream_count; s++) {
+		const struct stream *stream = capture->streams[s];
+
+		if (&capture->regions[stream->region] != region)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+			warn_if_different(d, keys[i][1], stream_value(base, keys[i][0]),
+					  stream_value(stream, keys[i][0]));
+		if (stream->cpu.emulated)
+			add_note(d, EMULATED_NOTE);
+	}
+}
+
+static void compare_conditions(struct diff *d, const struct captured_region *old,
+			       const struct captured_region *new)
+{
+	compare_streams(d, old->first, OLD, old);
+	compare_streams(d, old->first, NEW, new);
 	warn_if_different(d, "events", events_of(old).text, events_of(new).text);
-	if ((old->dropped || new->dropped) && !strstr(d->warnings, "were dropped"))
-		append(d->warnings, sizeof(d->warnings),
-		       "passes were dropped, and those may not be like the rest\n");
-	if ((old->first->cpu.emulated || new->first->cpu.emulated) &&
-	    !strstr(d->warnings, "is emulated"))
-		append(d->warnings, sizeof(d->warnings), EMULATED_NOTE "\n");
+	if (old->dropped || new->dropped)
+		add_note(d, "passes were dropped, and those may not be like the rest");
 }
 
 /* With rules, they alone decide. Without, the median time of each region does. */
@@ -144,14 +158,12 @@ static enum outcome compare(struct diff *d, bool has_rules)
 		for (size_t i = 0; i < d->captures[side].region_count; i++)
 			estimate_region(d, side, &d->captures[side].regions[i]);
 	for (struct comparison *c = d->comparisons; c < d->comparisons + d->count; c++) {
-		const struct statistic *statistic = &c->statistics[OLD];
+		bool leads_region = !c->rule && is_median_time(&c->statistics[OLD]);
 
 		decide(d, c);
-		if (c->regions[NEW])
+		if (leads_region && c->regions[NEW])
 			compare_conditions(d, c->regions[OLD], c->regions[NEW]);
-		if (has_rules ? !!c->rule :
-				!statistic->row && !statistic->column &&
-					statistic->percentile == PERCENTILE(50))
+		if (has_rules ? !!c->rule : leads_region)
 			overall = MAX(overall, c->outcome);
 	}
 	return overall;
@@ -220,9 +232,9 @@ static int run(int argc, char **argv)
 		push(d.comparisons, d.count, gates[i]);
 	}
 	overall = compare(&d, gate_count);
-	print_lines(stderr, "rawpmu diff: warning: ", d.warnings);
+	print_lines(stderr, "rawpmu diff: warning: ", d.notes);
 	if (json)
-		json_comparisons(d.comparisons, d.count, d.warnings, overall);
+		json_comparisons(d.comparisons, d.count, d.notes, overall);
 	else
 		print_comparisons(d.comparisons, d.count);
 	if (junit)

@@ -16,10 +16,10 @@ static void __attribute__((noreturn)) refuse(const char *rule, const char *why)
 	    why);
 }
 
-static struct limit parse_limit(const char *rule, const char *operator)
+static struct limit parse_limit(const char *rule, const char *sign)
 {
-	struct limit limit = { .upper = *operator== '>' };
-	const char *number = skip_space(operator+ 1), *unit;
+	struct limit limit = { .upper = *sign == '>' };
+	const char *number = skip_space(sign + 1), *unit;
 
 	if (*number == '=')
 		refuse(rule, "use > or <");
@@ -37,15 +37,15 @@ static struct limit parse_limit(const char *rule, const char *operator)
 struct comparison gate_parse(const char *rule)
 {
 	struct comparison gate = { .rule = rule };
-	const char *operator= NULL;
+	const char *sign = NULL;
 	char *copy, *subject, *dot;
 
 	for (const char *at = rule; (at = strpbrk(at, "<>")); at++)
-		operator= at;
-	if (!operator)
+		sign = at;
+	if (!sign)
 		refuse(rule, "it has no > or <");
-	gate.limit = parse_limit(rule, operator);
-	copy = must(strndup(rule, operator- rule));
+	gate.limit = parse_limit(rule, sign);
+	copy = must(strndup(rule, sign - rule));
 	subject = trim(copy);
 	/* p99.9 has a dot of its own. */
 	dot = strrchr(subject, '.');

@@ -135,6 +135,9 @@ static bool request_list(struct profile *p, struct catalog *catalog, const char 
 		die(STATUS_USAGE, "-e names no event");
 	for (size_t i = 0; i < list.count; i++)
 		all &= request_event(p, catalog, &list.events[i]);
+	if (all)
+		note_event_caveats(&catalog->cpu, list.events, list.count, p->notes,
+				   sizeof(p->notes));
 	event_list_free(&list);
 	return all;
 }

@@ -30,9 +30,9 @@ struct change change_between(const struct estimate *old, const struct estimate *
 	       margin = 0;
 
 	if (variance > 0)
-		margin = sqrt(variance) * student(variance * variance /
-						  (old->variance * old->variance / freedom_of(old) +
-						   new->variance *new->variance / freedom_of(new)));
+		margin = sqrt(variance) *
+			 student(pow(variance, 2) / (pow(old->variance, 2) / freedom_of(old) +
+						     pow(new->variance, 2) / freedom_of(new)));
 	return (struct change){ change, change - margin, change + margin };
 }
 

@@ -58,6 +58,13 @@ class Diff(Case):
         for what in ("CPU", "backend", "events", "fencing"):
             self.assertIn(f"differ in {what}:", self.done.stderr)
 
+    def test_one_run_that_was_measured_otherwise_is_a_warning(self):
+        last = c.stream(5, 5, backend="time") + c.passes([c.record(0, [[400]])], 5)
+        mixed = c.runs_of(TIMES).removesuffix(c.END) + last + c.END
+        for old, new in ((c.runs_of(TIMES), mixed), (mixed, c.runs_of(TIMES))):
+            self.status(new, old=old)
+            self.assertIn("differ in backend: module, and then time", self.done.stderr)
+
     def test_names_with_dots_and_markup_in_junit(self):
         named = {"region": 'a.b<"&', "stages": ["c.d"], "events": ["uops.any"]}
         old, new = c.runs_of(TIMES, **named), c.runs_of([2 * ns for ns in TIMES], **named)
