@@ -3,7 +3,7 @@
 
 import json
 
-from support import Case
+from support import HIDE_SYMBOLS, Case
 
 BENCH = "rawpmu bench --json --runs 11"
 BUSY = """
@@ -100,7 +100,7 @@ class Lab(Case):
             "bench": f"{BENCH} -e r01c2 --asm nop",
             "stat": "rawpmu stat --pin 1 -e r01c2 true 2>&1",
             "plan": "rawpmu plan --json -e r01c2",
-            "profile": "rawpmu profile -e r01c2 -o /run/perf.data true; [ $? = 4 ]",
+            "profile": f"{HIDE_SYMBOLS}; rawpmu profile -e r01c2 -o /run/data true; [ $? = 4 ]",
             "report": "rawpmu record -e r01c2 --cpu 1 --ring 1 $BUILD/tests/programs/writer && "
             "rawpmu report",
         }

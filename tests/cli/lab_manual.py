@@ -5,12 +5,12 @@ import os
 import re
 
 import manual
-from support import BUILD, ROOT, Case
+from support import BUILD, HIDE_SYMBOLS, ROOT, Case
 
 EXAMPLES = ROOT / "docs/examples"
 # With a sixth of the orders, the emulator is quick enough.
-PREPARE = """
-mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /usr/lib/debug
+PREPARE = f"""
+{HIDE_SYMBOLS}
 mkdir -p /run/reader /var/lib/prometheus/node-exporter; cd /run/reader
 cp $BUILD/examples/traverse .
 printf '#!/bin/sh\\nexec %s 8000\\n' $BUILD/examples/tick_to_trade >tick_to_trade

@@ -3,13 +3,11 @@
 
 import json
 
-from support import Case
+from support import HIDE_SYMBOLS, Case
 
 HOTSPOTS = "$BUILD/tests/programs/hotspots"
-# perf cannot write to the host's files, and symbols of the kernel and of libc are slow to read.
-PREPARE = (
-    "mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /usr/lib/debug; chmod 777 /run"
-)
+# perf cannot write to the host's files.
+PREPARE = f"{HIDE_SYMBOLS}; chmod 777 /run"
 PROFILE = "cd /run; rawpmu profile --json"
 PRETEND = "export LD_PRELOAD=$BUILD/tests/pretend_precise.so"
 SPLIT = f"{PROFILE} --cpu 1 -F 500 -g -e cycles,cache-misses {HOTSPOTS} split 3"

@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 RAWPMU = os.environ.get("TESTED_COMMAND", str(BUILD / "rawpmu"))
+# For a guest that profiles: the symbols of its kernel and of libc are slow to read.
+HIDE_SYMBOLS = "mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /usr/lib/debug"
 
 
 def run(*command, env=None, **options):
