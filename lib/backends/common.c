@@ -10,8 +10,7 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 	return fail(error, ENODEV, "no PMU: %s",
 		    cpu->hypervisor ?
 			    "this virtual machine has no counters; enable the "
-			    "hypervisor's virtual PMU, or use "
-			    "bare metal" :
+			    "hypervisor's virtual PMU, or use bare metal" :
 			    "this CPU has no counters that rawpmu supports; use the time backend");
 }
 
