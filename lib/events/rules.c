@@ -273,7 +273,10 @@ static const char *caveat_of(const struct cpu *cpu, const struct event *event)
 void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
 			char *notes, size_t size)
 {
-	for_each_item(event, events, count)
-		if (event_is_hardware(event) && caveat_of(cpu, event))
-			append_note(notes, size, "%s %s", event->name, caveat_of(cpu, event));
+	for_each_item(event, events, count) {
+		const char *caveat = event_is_hardware(event) ? caveat_of(cpu, event) : NULL;
+
+		if (caveat)
+			append_note(notes, size, "%s %s", event->name, caveat);
+	}
 }

@@ -30,7 +30,7 @@ kill $server
 wait
 """
 # Rescheduling, function-call and TLB interrupts on CPU 1 while the readers are at work. The kernel
-# has housekeeping of its own, but an interrupt that a reader sends comes at every attempt.
+# has housekeeping of its own, so this catches only an interrupt that comes at every attempt.
 QUIET = """
 interrupts() { awk '/RES|CAL|TLB/ { sum += $3 } END { print sum }' /proc/interrupts; }
 for attempt in 1 2 3; do
