@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -153,6 +154,14 @@ static void ring(int signal)
 	rang = signal;
 }
 
+static long switches_away(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
 static bool provoke(unsigned int flag, int cpu)
 {
 	struct cpu_mask others = online_cpus();
@@ -169,7 +178,9 @@ static bool provoke(unsigned int flag, int cpu)
 		*page = 1;
 		munmap((void *)page, 1);
 	} else if (flag == RAWPMU_PREEMPTED) {
-		usleep(10000);
+		/* A CPU that is held up past the timer never leaves the thread. */
+		for (long before = switches_away(); switches_away() == before;)
+			usleep(10000);
 	} else {
 		CPU_CLR_S(cpu, sizeof(others), others.sets);
 		return move_to(&others) && move_to_cpu(cpu);

@@ -12,6 +12,7 @@ TORTURES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/torture/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+PRELOADS := $(patsubst tests/support/%.c,$(BUILD)/tests/%.so,$(wildcard tests/support/*.c))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
@@ -51,7 +52,7 @@ $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
 $(BUILD)/tests/bench/%: tests/bench/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
 
-$(BUILD)/tests/pretend_precise.so: tests/support/pretend_precise.c
+$(BUILD)/tests/%.so: tests/support/%.c
 	$(LINK_TEST) -shared -fPIC
 
 $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
@@ -69,7 +70,7 @@ $(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,profile/perf_data.o p
 .PHONY: abi-baseline prepare-tests
 selftests: $(SELFTESTS)
 test-programs: all $(SELFTESTS) $(TORTURES) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES) \
-	$(BUILD)/tests/pretend_precise.so
+	$(PRELOADS)
 sanitized-programs: $(FUZZERS) $(UNIT_TESTS) $(BUILD)/rawpmu
 sanitized:
 	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)' sanitized-programs

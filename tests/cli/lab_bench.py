@@ -31,7 +31,7 @@ class Lab(Case):
                 "passes": f"{BENCH} --asm 'jmp 1f; 1: nop' -e instructions" + ",branches" * 12,
                 "topdown": f"{BENCH} --asm nop --topdown",
                 "library": "taskset -c 1 $BUILD/examples/bench",
-                "selftest": "rawpmu selftest --json",
+                "selftest": "LD_PRELOAD=$BUILD/tests/stalled_sleep.so rawpmu selftest --json",
             }
             | more,
         )

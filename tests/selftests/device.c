@@ -157,7 +157,7 @@ TEST_F(device, moving_the_page_keeps_the_grant_and_unmapping_ends_the_claim)
 	ASSERT_EQ(0, failure(self->fd, RAWPMU_IOC_PROGRAM, &self->program));
 	page = mremap((void *)page, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere);
 	ASSERT_EQ(elsewhere, page);
-	usleep(10000);
+	switch_away();
 	EXPECT_TRUE(rdpmc_works());
 	EXPECT_EQ(0U, page->word & RAWPMU_WORD_STATE);
 	munmap(elsewhere, 4096);
@@ -174,7 +174,7 @@ TEST_F(device, a_lost_claim_says_so_for_good)
 	volatile struct rawpmu_page *page = CLAIM_AND_MAP();
 
 	ioctl(rival, PERF_EVENT_IOC_ENABLE, 0);
-	usleep(10000);
+	switch_away();
 	close(rival);
 	EXPECT_TRUE(page->word & RAWPMU_WORD_LOST);
 	BAD_PROGRAM((void)0, ENODEV, RAWPMU_REFUSED_LOST);

@@ -31,7 +31,7 @@ TEST(the_grant_outlasts_sleeps_other_processes_and_threads)
 			backwards += now <= last;
 			last = now;
 		}
-		usleep(1000);
+		switch_away();
 		child = fork();
 		if (!child)
 			_exit(rdpmc_works());

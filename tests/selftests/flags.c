@@ -120,7 +120,7 @@ TEST(context_switch)
 	NEED_MODULE();
 	OPEN(pmu, "module", "instructions");
 	EXPECT_EQ(RAWPMU_PREEMPTED,
-		  FLAGS_OF(pmu, &span, usleep(20000)) & ~(RAWPMU_FAULTED | RAWPMU_INTERRUPTED));
+		  FLAGS_OF(pmu, &span, switch_away()) & ~(RAWPMU_FAULTED | RAWPMU_INTERRUPTED));
 	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
 }
 
@@ -177,7 +177,7 @@ TEST(perf_sees_switches_and_follows_the_thread)
 	if (!pmu)
 		SKIP(return, "%s", error.text);
 	EXPECT_EQ(RAWPMU_PREEMPTED | RAWPMU_TOO_LONG | RAWPMU_INVALID, rawpmu_flags_known(pmu));
-	EXPECT_EQ(RAWPMU_PREEMPTED, FLAGS_OF(pmu, &span, usleep(20000)));
+	EXPECT_EQ(RAWPMU_PREEMPTED, FLAGS_OF(pmu, &span, switch_away()));
 	EXPECT_EQ(RAWPMU_NO_COUNT, rawpmu_count(pmu, &span, 0));
 
 	/* There the watchdog has a counter, so perf may choose others. */

@@ -146,7 +146,7 @@ TEST(passes_carry_their_flags)
 		if (i == 0)
 			*fresh = 1;
 		if (i == 1)
-			usleep(5000);
+			switch_away();
 		rawpmu_leave(region, i);
 		move_to(i == 1 ? other_cpu() : test_cpu());
 	}

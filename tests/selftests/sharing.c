@@ -95,7 +95,7 @@ TEST(an_unrelated_perf_mapping_comes_and_goes)
 	OPEN(pmu, "module", "instructions");
 	EXPECT_EQ(0, munmap(mmap(NULL, 4096, PROT_READ, MAP_SHARED, fd, 0), 4096));
 	close(fd);
-	usleep(1000);
+	switch_away();
 	EXPECT_EQ(20, COUNT_OF(pmu, 0, NOPS(20)));
 }
 
