@@ -40,6 +40,7 @@ $(BUILD)/tests/torture/%: tests/torture/%.c $(SELFTEST_OBJECTS)
 
 ALLOCATORS := malloc calloc realloc reallocarray strdup strndup open_memstream mmap
 $(BUILD)/tests/unit/allocation: private override LDFLAGS += $(ALLOCATORS:%=-Wl,--wrap=%)
+$(BUILD)/tests/unit/lab_decode: $(BUILD)/obj/tests/lab/model/decode.o
 $(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 

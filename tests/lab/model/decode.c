@@ -68,6 +68,13 @@ enum instruction decode(const uint8_t *bytes, size_t size)
 	}
 }
 
+bool may_be_int3(const uint8_t *bytes, size_t size)
+{
+	/* The others begin the nops, calls and jumps that are patched in, and never stand alone. */
+	return size == 1 && (*bytes == INT3 || is_prefix(*bytes) ||
+			     (*bytes && strchr("\x0f\xe8\xe9\xeb", *bytes)));
+}
+
 bool is_branch(enum instruction instruction)
 {
 	return instruction == INSN_CONDITIONAL || instruction == INSN_INDIRECT ||

@@ -152,6 +152,8 @@ void cpuid_amend(const struct core_type *type, uint32_t leaf, uint32_t subleaf, 
 
 /* decode.c */
 
+enum { INT3 = 0xcc };
+
 enum instruction {
 	INSN_PLAIN,
 	INSN_CONDITIONAL,
@@ -167,6 +169,11 @@ enum instruction {
 };
 
 enum instruction decode(const uint8_t *bytes, size_t size);
+/*
+ * Whether QEMU may have translated this as int3. It reads the bytes again for a plugin, so while
+ * the kernel patches its text they can be newer than the size, which is that of what it decoded.
+ */
+bool may_be_int3(const uint8_t *bytes, size_t size);
 bool is_branch(enum instruction instruction);
 /* True only of common instructions that can neither fault nor reach a device. */
 bool always_completes(const uint8_t *bytes, size_t size, enum level level);

@@ -14,7 +14,6 @@ enum {
 	PAGE_OFFSET = 0xfff,
 	LONGEST_INSTRUCTION = 15,
 	KERNEL_SKID = 512, /* instructions between looks for an overflow in kernel mode */
-	INT3 = 0xcc,
 	SMI_COUNT = 0x34,
 	FAULTING_MSR = 0x8ff, /* an x2APIC register that QEMU refuses with #GP */
 };
@@ -419,7 +418,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 			tally_instructions(insn, kind, level_of(page), i + 1 - tallied);
 			tallied = i + 1;
 		}
-		if (bytes[0] == INT3 && level_of(page) == KERNEL)
+		if (level_of(page) == KERNEL && may_be_int3(bytes, size))
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_kernel_int3,
 							       QEMU_PLUGIN_CB_RW_REGS_PC,
 							       (void *)(end_of(insn) - 1 - page));
