@@ -33,3 +33,11 @@ class Strictness(Case):
         self.assertEqual(done.returncode, 125)
         for report in faults:
             self.assertIn(report, done.stderr)
+
+    def test_a_crash_shows_the_first_fault(self):
+        noise = "for i in $(seq 200); do echo '<0>an effect' >/dev/kmsg; done"
+        crash = "echo c >/proc/sysrq-trigger"
+        done = self.lab("none", f"echo '<0>BUG: the cause' >/dev/kmsg; {noise}; {crash}")
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("BUG: the cause", done.stderr)
+        self.assertIn("the guest stopped before the command had finished", done.stderr)
