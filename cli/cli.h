@@ -7,6 +7,7 @@
 #include "support/base.h"
 
 #include <getopt.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -42,6 +43,8 @@ void die_of_memory(void) __attribute__((noreturn));
 void *must(void *allocation) __attribute__((returns_nonnull));
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
+char *vformat_text(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 #define push(array, count, item) (array_push(array, count, item) ? (void)0 : die_of_memory())
 
 /* clock.c */

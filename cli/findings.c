@@ -6,20 +6,13 @@
 #include <stdarg.h>
 #include <sys/utsname.h>
 
-static char *__attribute__((format(printf, 1, 0))) text_of(const char *format, va_list arguments)
-{
-	char *text;
-
-	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
 void found(struct checks *checks, const char *name, enum grade grade, const char *format, ...)
 {
 	struct check check = { name, grade, NULL, NULL };
 	va_list arguments;
 
 	va_start(arguments, format);
-	check.text = text_of(format, arguments);
+	check.text = vformat_text(format, arguments);
 	va_end(arguments);
 	push(checks->list, checks->count, check);
 }
@@ -30,7 +23,7 @@ void fix(struct checks *checks, const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	last->fix = last->grade == GOOD ? NULL : text_of(format, arguments);
+	last->fix = last->grade == GOOD ? NULL : vformat_text(format, arguments);
 	va_end(arguments);
 }
 

@@ -39,14 +39,20 @@ void *allocate(size_t count, size_t size)
 	return must(calloc(MAX(count, 1), size));
 }
 
+char *vformat_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *format_text(const char *format, ...)
 {
 	va_list arguments;
 	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	text = vformat_text(format, arguments);
 	va_end(arguments);
-	return must(text);
+	return text;
 }

@@ -89,7 +89,7 @@ void print_markup(FILE *out, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	text = must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	text = vformat_text(format, arguments);
 	va_end(arguments);
 	for (const char *at = make_printable(text); *at; at++) {
 		if (strchr("<>&\"'", *at))

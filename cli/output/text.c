@@ -8,14 +8,6 @@
 
 enum { LINE_WIDTH = 100 };
 
-static char *__attribute__((format(printf, 1, 0))) printable_text(const char *format,
-								  va_list arguments)
-{
-	char *text;
-
-	return make_printable(must(vasprintf(&text, format, arguments) < 0 ? NULL : text));
-}
-
 /* Line breaks at either end of the format are the caller's own, and are kept. */
 void print_safely(FILE *out, const char *format, ...)
 {
@@ -24,7 +16,7 @@ void print_safely(FILE *out, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	text = printable_text(format, arguments);
+	text = make_printable(vformat_text(format, arguments));
 	va_end(arguments);
 	memset(text, '\n', leading);
 	length = strlen(text);
@@ -100,7 +92,7 @@ void grid_add(struct grid *grid, const char *format, ...)
 	char *text;
 
 	va_start(arguments, format);
-	text = printable_text(format, arguments);
+	text = make_printable(vformat_text(format, arguments));
 	va_end(arguments);
 	push(grid->cells, grid->count, text);
 }

@@ -3,7 +3,7 @@
 
 import json
 
-from support import HIDE_SYMBOLS, Case
+from support import HIDE_SYMBOLS, Case, shares
 
 HOTSPOTS = "$BUILD/tests/programs/hotspots"
 # perf cannot write to the host's files.
@@ -18,10 +18,6 @@ until rawpmu ctl -p $! >/dev/null 2>&1; do sleep 0.1; done
 """
 SLOW_PASS = r"""
 printf("%s %d %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8), arg3);"""
-
-
-def shares(report, column=0, key="share"):
-    return {row["function"]: row["events"][column][key] for row in report["functions"]}
 
 
 def leader(report, column=0):

@@ -34,6 +34,11 @@ def in_lab_root(path):
     return Path("/mnt") / path.relative_to(ROOT)
 
 
+def shares(report, column=0, key="share"):
+    """Of a profile, by function."""
+    return {row["function"]: row["events"][column][key] for row in report["functions"]}
+
+
 def dump_text(vendor, signature, leaves, heading="CPU 0:"):
     """What `cpuid -r` prints for a CPU with these leaves: {(leaf, subleaf): registers}."""
     ebx, edx, ecx = struct.unpack("<3I", vendor.encode())

@@ -21,7 +21,7 @@ from samples import (
     sample,
     time_of,
 )
-from support import BUILD, RAWPMU, Case, run
+from support import BUILD, RAWPMU, Case, run, shares
 
 HOTSPOTS = BUILD / "tests/programs/hotspots"
 HOSTILE = "<img src=x onerror=alert(1)>;'&amp"
@@ -54,10 +54,6 @@ seen.found = [...graph.querySelectorAll('.found')].map(f => f.textContent);
 seen.names = [...graph.children].map(f => f.textContent);
 document.title = JSON.stringify(seen);
 </script>"""
-
-
-def shares(report, column=0, key="share"):
-    return {row["function"]: row["events"][column][key] for row in report["functions"]}
 
 
 class MadeUp(Case):
