@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
 /*
  * One look at the passes finds the bucket that holds each percentile. Where that is wider than one
- * value, further looks divide it, by 4096 each time. Values under 4096 need no second look.
+ * value, further looks divide it, by 4096 each time. Values under 4096 need no second look, and the
+ * others are kept for it if they are few enough, so that the capture is usually read only once.
  */
 #include "analysis/summary.h"
 #include "analysis/histogram.h"
-#include "support/text.h"
+#include "support/array.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
-enum { MILLION = 1000000, STEP_BITS = 12 };
+enum { STEP_BITS = 12 };
+enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* from 0, and each has a bucket to itself */
 
 /* A percentile that is not yet exact. */
 struct target {
@@ -23,6 +23,12 @@ struct target {
 	uint64_t *parts;
 };
 
+/* Those of one series. */
+struct large_values {
+	int64_t *values;
+	size_t count;
+};
+
 struct work {
 	const struct summary_request *request;
 	struct summary *summary;
@@ -31,43 +37,10 @@ struct work {
 	size_t target_count;
 	const struct stream *stream;
 	double *sums;
-	bool short_of_memory;
+	struct large_values *large;
+	size_t large_count;
+	bool lost_large_values, short_of_memory;
 };
-
-uint64_t rank_of(percentile_t percentile, uint64_t count)
-{
-	uint64_t rank = (uint64_t)(((unsigned __int128)count * percentile + MILLION - 1) / MILLION);
-
-	return MAX(rank, 1);
-}
-
-bool parse_percentile(const char *text, percentile_t *percentile)
-{
-	const char *digits = text + (lower(*text) == 'p'), *end;
-	double percent = parse_double(digits, &end);
-
-	if (same_name(text, "min") || same_name(text, "max") || same_name(text, "median")) {
-		*percentile = same_name(text, "min") ? 0 :
-			      same_name(text, "max") ? MILLION :
-						       MILLION / 2;
-		return true;
-	}
-	if (!*digits || digits[strspn(digits, "0123456789.")] || *end || percent > 100)
-		return false;
-	*percentile = PERCENTILE(percent);
-	return true;
-}
-
-struct percentile_name percentile_name(percentile_t percentile)
-{
-	struct percentile_name name;
-
-	if (percentile % MILLION)
-		snprintf(name.text, sizeof(name.text), "p%g", percentile / 1e4);
-	else
-		snprintf(name.text, sizeof(name.text), "%s", percentile ? "max" : "min");
-	return name;
-}
 
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
 static uint64_t *new_histogram(void)
@@ -100,6 +73,31 @@ static void switch_stream(struct work *w, const struct stream *stream)
 	w->stream = stream;
 }
 
+static void add_to_totals(struct series *series, int64_t value, uint64_t times)
+{
+	series->count += times;
+	series->sum += (double)value * (double)times;
+	series->min = MIN(series->min, value);
+	series->max = MAX(series->max, value);
+}
+
+/* Nearly all values are small, and totalling those from the histogram spares each pass the work. */
+static void total_small_values(struct series *series)
+{
+	const uint64_t *times = &series->histogram[bucket_of(0, SUMMARY_BITS)];
+
+	for (int64_t value = 0; value < SMALL_VALUES; value++)
+		if (times[value])
+			add_to_totals(series, value, times[value]);
+}
+
+static void keep_large_value(struct work *w, struct large_values *large, int64_t value)
+{
+	if (!w->lost_large_values)
+		w->lost_large_values = w->large_count++ == MOST_KEPT_VALUES ||
+				       !array_push(large->values, large->count, value);
+}
+
 static void first_look(const struct pass *pass, void *data)
 {
 	struct work *w = data;
@@ -116,18 +114,20 @@ static void first_look(const struct pass *pass, void *data)
 	summary->disturbed += !!pass->flags;
 	for_each_bit(flag, pass->flags)
 		summary->flagged[flag]++;
-	for (size_t n = 0; n < w->wanted_count; n++) {
+	for (size_t n = 0, count = w->wanted_count; n < count; n++) {
 		size_t i = w->wanted[n];
 		struct series *series = &summary->series[i];
 		int64_t value = pass->values[i];
 
-		if (value == RAWPMU_NO_COUNT)
+		if (value >= 0 && value < SMALL_VALUES) {
+			series->histogram[bucket_of(0, SUMMARY_BITS) + value]++;
+		} else if (value != RAWPMU_NO_COUNT) {
+			series->histogram[bucket_of(value, SUMMARY_BITS)]++;
+			add_to_totals(series, value, 1);
+			keep_large_value(w, &w->large[i], value);
+		} else {
 			continue;
-		series->count++;
-		series->sum += (double)value;
-		series->min = MIN(series->min, value);
-		series->max = MAX(series->max, value);
-		series->histogram[bucket_of(value, SUMMARY_BITS)]++;
+		}
 		if (sums)
 			sums[i] += (double)value;
 	}
@@ -140,15 +140,29 @@ static unsigned int part_shift(const struct target *target)
 	return MAX(target->bucket.shift, STEP_BITS) - STEP_BITS;
 }
 
+static void count_in_part(const struct target *target, int64_t value)
+{
+	uint64_t offset = (uint64_t)value - (uint64_t)target->bucket.least;
+
+	if (!(offset >> target->bucket.shift))
+		target->parts[offset >> part_shift(target)]++;
+}
+
 static void closer_look(const struct pass *pass, void *data)
 {
 	const struct work *w = data;
 
-	for (const struct target *t = w->targets; t < w->targets + w->target_count; t++) {
-		uint64_t offset = (uint64_t)pass->values[t->value] - (uint64_t)t->bucket.least;
+	for_each_item(target, w->targets, w->target_count)
+		count_in_part(target, pass->values[target->value]);
+}
 
-		if (!(offset >> t->bucket.shift))
-			t->parts[offset >> part_shift(t)]++;
+static void look_at_kept_values(const struct work *w)
+{
+	for_each_item(target, w->targets, w->target_count) {
+		const struct large_values *large = &w->large[target->value];
+
+		for_each_item(value, large->values, large->count)
+			count_in_part(target, *value);
 	}
 }
 
@@ -186,13 +200,16 @@ static int refine(struct work *w, const struct selection *selection, struct rawp
 {
 	uint64_t *parts = calloc(w->target_count << STEP_BITS, sizeof(*parts));
 	size_t left = 0;
-	int result;
+	int result = 0;
 
 	if (!parts)
 		return out_of_memory(error);
 	for (size_t i = 0; i < w->target_count; i++)
 		w->targets[i].parts = parts + (i << STEP_BITS);
-	result = each_pass(selection, closer_look, w, error);
+	if (w->lost_large_values)
+		result = each_pass(selection, closer_look, w, error);
+	else
+		look_at_kept_values(w);
 	for (size_t i = 0; i < w->target_count; i++) {
 		struct target t = w->targets[i];
 
@@ -216,7 +233,8 @@ static bool prepare(struct work *w)
 	summary->stream_sums = calloc(summary->stream_count + 1, sizeof(*summary->stream_sums));
 	w->wanted = calloc(w->value_count, sizeof(*w->wanted));
 	w->targets = calloc(w->value_count * MAX_PERCENTILES, sizeof(*w->targets));
-	if (!summary->series || !summary->stream_sums || !w->wanted || !w->targets)
+	w->large = calloc(w->value_count, sizeof(*w->large));
+	if (!summary->series || !summary->stream_sums || !w->wanted || !w->targets || !w->large)
 		return false;
 	for (size_t i = 0; i < w->value_count; i++) {
 		summary->series[i] = (struct series){ .min = INT64_MAX, .max = RAWPMU_NO_COUNT };
@@ -245,6 +263,8 @@ int summarise(const struct selection *selection, const struct summary_request *r
 	if (!result && w.short_of_memory)
 		result = out_of_memory(error);
 	for (size_t i = 0; !result && i < w.value_count; i++) {
+		if (summary->series[i].histogram)
+			total_small_values(&summary->series[i]);
 		if (!summary->series[i].count)
 			summary->series[i].min = RAWPMU_NO_COUNT;
 		aim(&w, i);
@@ -253,6 +273,9 @@ int summarise(const struct selection *selection, const struct summary_request *r
 	}
 	while (!result && w.target_count)
 		result = refine(&w, selection, error);
+	for (size_t i = 0; w.large && i < w.value_count; i++)
+		free(w.large[i].values);
+	free(w.large);
 	free(w.wanted);
 	free(w.targets);
 	return result;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Exact percentiles of every value of a region's passes, in memory that does not grow with them. */
+/* Exact percentiles of every value of a region's passes, in bounded memory. */
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
 #include "capture/capture.h"
 
-enum { MAX_PERCENTILES = 16, SUMMARY_BITS = 11 };
+enum { MAX_PERCENTILES = 16, SUMMARY_BITS = 11, MOST_KEPT_VALUES = 4 << 20 };
 
 /* A percentile in millionths, so that ranks are exact: p99.9 is 999000. */
 typedef uint32_t percentile_t;
@@ -40,6 +40,8 @@ struct summary_request {
 	void *data;
 };
 
+/* percentile.c */
+
 /* The nearest rank: the least value that has at least that share of them at or below it. */
 uint64_t rank_of(percentile_t percentile, uint64_t count);
 /* "p99.9", "p50", "min" or "max". */
@@ -48,7 +50,7 @@ struct percentile_name {
 	char text[16];
 } percentile_name(percentile_t percentile);
 
-/* Free the summary either way. */
+/* summary.c. Free the summary either way. */
 int summarise(const struct selection *selection, const struct summary_request *request,
 	      struct summary *summary, struct rawpmu_error *error);
 void summary_free(struct summary *summary);

@@ -57,6 +57,52 @@ TEST(percentiles_are_exact_at_every_scale)
 	}
 }
 
+/* Each stage's values run from @least up, in a shuffled order. */
+static void check_series(struct __test_metadata *_metadata, int64_t least, int64_t passes)
+{
+	struct summary_request request = { .percentiles = { PERCENTILE(50), PERCENTILE(99.9) },
+					   .percentile_count = 2 };
+	struct synthetic *s = synthetic_start(-1);
+	struct capture capture;
+	struct selection all;
+	struct summary summary;
+
+	synthetic_stream(s, 0, 3, "@default");
+	for (int64_t pass = 0; pass < passes; pass++) {
+		uint64_t values[15];
+
+		for (size_t i = 0; i < ARRAY_SIZE(values); i++)
+			values[i] = least + pass * 7919 % passes;
+		synthetic_pass(s, values, 0);
+	}
+	capture = synthetic_finish(s);
+	all = select_all(&capture, capture.regions);
+	ASSERT_EQ(0, summarise(&all, &request, &summary, &error));
+	for (size_t i = 0; i < 20; i++) {
+		const struct series *series = &summary.series[i];
+		int64_t stages = i < 5 ? 3 : 1;
+
+		EXPECT_EQ(passes, (int64_t)series->count);
+		EXPECT_EQ(stages * least, series->min);
+		EXPECT_EQ(stages * (least + passes - 1), series->max);
+		EXPECT_EQ(stages * (2 * least + passes - 1) * passes / 2, (int64_t)series->sum);
+		EXPECT_EQ(stages * (least + passes / 2 - 1), series->percentiles[0]);
+		EXPECT_EQ(stages * (least + passes * 999 / 1000 - 1), series->percentiles[1]);
+	}
+	summary_free(&summary);
+	capture_close(&capture);
+}
+
+TEST(small_and_large_values_make_one_series)
+{
+	check_series(_metadata, 0, 10000);
+}
+
+TEST(percentiles_are_exact_with_more_large_values_than_are_kept)
+{
+	check_series(_metadata, 5000, (MOST_KEPT_VALUES / 20 / 1000 + 10) * 1000L);
+}
+
 enum {
 	NS,
 	CYCLES,
