@@ -62,6 +62,10 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 
 # The fuzzers need a library that reports its coverage. The host tests run on that build too.
 SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+ifeq ($(CFLAGS),$(SANITIZE))
+$(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
+$(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
+endif
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 $(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,profile/perf_data.o profile/index.o \
