@@ -2,13 +2,13 @@
 #include "findings.h"
 #include "output/text.h"
 #include "session.h"
+#include "support/switch_away.h"
 
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -154,14 +154,6 @@ static void ring(int signal)
 	rang = signal;
 }
 
-static long switches_away(void)
-{
-	struct rusage usage = { 0 };
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
-
 static bool provoke(unsigned int flag, int cpu)
 {
 	struct cpu_mask others = online_cpus();
@@ -178,9 +170,7 @@ static bool provoke(unsigned int flag, int cpu)
 		*page = 1;
 		munmap((void *)page, 1);
 	} else if (flag == RAWPMU_PREEMPTED) {
-		/* A CPU that is held up past the timer never leaves the thread. */
-		for (long before = switches_away(); switches_away() == before;)
-			usleep(10000);
+		switch_away();
 	} else {
 		CPU_CLR_S(cpu, sizeof(others), others.sets);
 		return move_to(&others) && move_to_cpu(cpu);

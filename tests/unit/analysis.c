@@ -24,6 +24,16 @@ TEST(buckets_cover_every_value_in_order)
 	}
 }
 
+static struct summary summary_of(struct __test_metadata *_metadata, const struct capture *capture,
+				 const struct summary_request *request)
+{
+	struct selection all = select_all(capture, capture->regions);
+	struct summary summary;
+
+	ASSERT_EQ(0, summarise(&all, request, &summary, &error));
+	return summary;
+}
+
 TEST(percentiles_are_exact_at_every_scale)
 {
 	struct summary_request request = {
@@ -36,7 +46,6 @@ TEST(percentiles_are_exact_at_every_scale)
 		size_t count = bits == 5 ? 1 : bits == 9 ? 1001 : ARRAY_SIZE(times);
 		struct synthetic *s = synthetic_start(-1);
 		struct capture capture;
-		struct selection all;
 		struct summary summary;
 
 		synthetic_stream(s, 0, 0, "");
@@ -45,8 +54,7 @@ TEST(percentiles_are_exact_at_every_scale)
 			synthetic_pass(s, (uint64_t *)&times[i], 0);
 		}
 		capture = synthetic_finish(s);
-		all = select_all(&capture, capture.regions);
-		ASSERT_EQ(0, summarise(&all, &request, &summary, &error));
+		summary = summary_of(_metadata, &capture, &request);
 		median(times, count);
 		EXPECT_EQ(times[0], summary.series->percentiles[0]);
 		EXPECT_EQ(times[(count + 1) / 2 - 1], summary.series->percentiles[1]);
@@ -64,7 +72,6 @@ static void check_series(struct __test_metadata *_metadata, int64_t least, int64
 					   .percentile_count = 2 };
 	struct synthetic *s = synthetic_start(-1);
 	struct capture capture;
-	struct selection all;
 	struct summary summary;
 
 	synthetic_stream(s, 0, 3, "@default");
@@ -76,8 +83,7 @@ static void check_series(struct __test_metadata *_metadata, int64_t least, int64
 		synthetic_pass(s, values, 0);
 	}
 	capture = synthetic_finish(s);
-	all = select_all(&capture, capture.regions);
-	ASSERT_EQ(0, summarise(&all, &request, &summary, &error));
+	summary = summary_of(_metadata, &capture, &request);
 	for (size_t i = 0; i < 20; i++) {
 		const struct series *series = &summary.series[i];
 		int64_t stages = i < 5 ? 3 : 1;
@@ -100,7 +106,11 @@ TEST(small_and_large_values_make_one_series)
 
 TEST(percentiles_are_exact_with_more_large_values_than_are_kept)
 {
-	check_series(_metadata, 5000, (MOST_KEPT_VALUES / 20 / 1000 + 10) * 1000L);
+	int64_t passes = (MOST_KEPT_VALUES / 20 / 1000 + 10) * 1000L;
+
+	check_series(_metadata, 5000, passes);
+	/* These need a third look. */
+	check_series(_metadata, 1 << 24, passes);
 }
 
 enum {

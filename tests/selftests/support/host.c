@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -31,17 +30,6 @@ void move_to(int cpu)
 	CPU_SET(cpu, &set);
 	if (sched_setaffinity(0, sizeof(set), &set))
 		abort();
-}
-
-void switch_away(void)
-{
-	struct rusage before, after;
-
-	getrusage(RUSAGE_THREAD, &before);
-	do {
-		usleep(1000);
-		getrusage(RUSAGE_THREAD, &after);
-	} while (after.ru_nvcsw == before.ru_nvcsw);
 }
 
 const struct cpu *this_cpu(void)

@@ -4,6 +4,7 @@
 
 #include "cpu/cpu.h"
 #include "rawpmu_device.h"
+#include "support/switch_away.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -21,8 +22,6 @@ enum { NOBODY = 65534, RUNS = 41, MSR_NAMES = 96 };
 int test_cpu(void);
 int other_cpu(void);
 void move_to(int cpu);
-/* Sleeps until the thread has left its CPU, which a stalled guest need not do in one sleep. */
-void switch_away(void);
 /* Pins the thread to test_cpu(), and describes that. */
 const struct cpu *this_cpu(void);
 bool is_amd(void);
