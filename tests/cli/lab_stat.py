@@ -94,7 +94,8 @@ class Stat(Case):
             {
                 "pin": f"{stat} --pin 1 {USER} {SPIN} 300",
                 "all": f"{stat} -a -A {USER} taskset -c 1 {SPIN} 150",
-                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 600",
+                # Long, since the lab's slow exec all falls to the first group of events.
+                "multiplexed": f"{stat} --pin 1 {MANY} {SPIN} 3000",
                 "exact": f"{stat} --pin 1 --exact {MANY} {SPIN} 200",
                 "claimed": CLAIMED,
                 "crowded": CROWDED,
@@ -120,7 +121,7 @@ class Stat(Case):
         multiplexed = self.report(results["multiplexed"])
         branches = counters(multiplexed)["branches:u"]
         self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
-        self.assert_close(branches["value"], 60e6, 0.3)
+        self.assert_close(branches["value"], 300e6, 0.3)
         self.assertIn("under 50%", " ".join(multiplexed["notes"]))
         for counter in self.report(results["exact"])["groups"][0]["counters"][1:10]:
             self.assert_close(counter["value"], 20e6, 0.002)
