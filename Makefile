@@ -20,15 +20,14 @@ INCLUDES := -D_GNU_SOURCE -Ilib/include -Ilib -Iuapi -DEVENT_DIR='"$(EVENT_DIR)"
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 COMPILE_OBJECT = $(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -c $< -o $@
 
-# Reading captures is the command's business, so programs link neither that code nor zlib.
-TOOL_SOURCES := $(wildcard lib/capture/*.c lib/analysis/*.c)
-TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
-TOOL_LIBS := -lz -lm
-CLI_LIBS := -ldw -lelf -l:libstdc++.so.6
-LIB_SOURCES := $(filter-out $(TOOL_SOURCES),$(wildcard lib/*.c lib/*/*.c))
-CLI_SOURCES := $(wildcard cli/*.c cli/*/*.c)
-LIB_OBJECTS := $(patsubst %/lib/events/mapfile.o,$(OUT)/obj/mapfile.o,$(LIB_SOURCES:%.c=$(BUILD)/obj/%.o))
-CLI_OBJECTS := $(CLI_SOURCES:%.c=$(BUILD)/obj/%.o)
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
+MAPFILE_OBJECT := $(BUILD)/obj/lib/common/events/mapfile.o
+COMMON_OBJECTS := $(patsubst $(MAPFILE_OBJECT),$(OUT)/obj/mapfile.o,$(call objects_of,lib/common))
+LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
+# Only the command reads captures, so measured programs link neither that code nor its libraries.
+ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
+ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lm
+CLI_OBJECTS := $(call objects_of,cli)
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] uapi/*.h)
 
 MAKEFLAGS += --no-print-directory
@@ -39,21 +38,21 @@ MAKEFLAGS += --no-print-directory
 all: $(OUT)/librawpmu.a $(OUT)/librawpmu.so $(OUT)/rawpmu
 
 # The probes are calibrated in the library, which must therefore be optimised whatever CFLAGS says.
-$(addprefix $(BUILD)/obj/lib/,calibrate.o symbols.o recorder/calibrate.o): \
+$(addprefix $(BUILD)/obj/lib/probe/,session/calibrate.o symbols.o recorder/calibrate.o): \
 	override CFLAGS += -O2 -fno-sanitize=all
 
+$(CLI_OBJECTS): INCLUDES += -Icli
+$(BUILD)/obj/tests/%.o: INCLUDES += -I.
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE_OBJECT)
 
-$(LIB_OBJECTS) $(TOOL_OBJECTS) $(CLI_OBJECTS): | headers
+$(LIB_OBJECTS) $(ANALYSIS_OBJECTS) $(CLI_OBJECTS): | headers
 headers:
-	@printf '#include <%s>\n' elfutils/libdwfl.h jsmn.h sys/sdt.h zlib.h | \
-		$(CC) $(CPPFLAGS) -E - >/dev/null 2>&1 || \
-		scripts/need gcc libc6-dev libdw-dev libjsmn-dev systemtap-sdt-dev zlib1g-dev
+	@scripts/check-headers $(CC) $(CPPFLAGS)
 
 # The library knows where the tables are, so it is rebuilt when that changes.
-$(OUT)/obj/mapfile.o: lib/events/mapfile.c $(OUT)/obj/event-dir
+$(OUT)/obj/mapfile.o: lib/common/events/mapfile.c $(OUT)/obj/event-dir
 	$(COMPILE_OBJECT)
 $(OUT)/obj/event-dir: FORCE
 	@mkdir -p $(@D) && echo '$(EVENT_DIR)' | cmp -s - $@ || echo '$(EVENT_DIR)' >$@
@@ -67,15 +66,15 @@ $(OUT)/librawpmu.a: $(LIB_OBJECTS)
 	$(OBJCOPY) --localize-hidden $(OUT)/obj/rawpmu.o
 	rm -f $@ && $(AR) rcs $@ $(OUT)/obj/rawpmu.o
 
-$(OUT)/$(SONAME): $(LIB_OBJECTS) lib/rawpmu.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/rawpmu.map \
+$(OUT)/$(SONAME): $(LIB_OBJECTS) lib/probe/rawpmu.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/probe/rawpmu.map \
 		-Wl,-z,now,--gc-sections $(LIB_OBJECTS) -o $@
 
 $(OUT)/librawpmu.so: $(OUT)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-$(OUT)/rawpmu: $(CLI_OBJECTS) $(TOOL_OBJECTS) $(LIB_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) $(CLI_LIBS) -o $@
+$(OUT)/rawpmu: $(CLI_OBJECTS) $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYSIS_LIBS) -o $@
 
 # Kbuild writes beside the sources, so it is given a copy.
 stage_kmod = mkdir -p $(1) && cp -p --parents $(KMOD_SOURCES) $(1)

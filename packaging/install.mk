@@ -7,7 +7,7 @@ DATADIR := $(PREFIX)/share
 MANDIR := $(DATADIR)/man
 DKMSDIR := $(PREFIX)/src/rawpmu-$(VERSION)
 REAL_SONAME := $(SONAME).$(word 2,$(subst ., ,$(VERSION))).$(word 3,$(subst ., ,$(VERSION)))
-FUNCTIONS := $(shell sed -n 's/^\t\(rawpmu_.*[^_]\);$$/\1/p' lib/rawpmu.map)
+FUNCTIONS := $(shell sed -n 's/^\t\(rawpmu_.*[^_]\);$$/\1/p' lib/probe/rawpmu.map)
 
 # Tables that are there already will do, or root would download them again into its own cache.
 TABLES := $(if $(and $(wildcard $(BUILD)/events/mapfile.csv),$(if $(EVENTS),,yes)),,events)

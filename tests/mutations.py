@@ -79,19 +79,19 @@ MUTATIONS = {
         in_lab("skylake", "device"),
     ),
     "difference not masked": (
-        "lib/results.c",
+        "lib/probe/session/results.c",
         "span->count[event][0]) & s->masks[event])",
         "span->count[event][0]) | (s->masks[event] & 0))",
         unit("probes"),
     ),
     "time away not flagged": (
-        "lib/word.h",
+        "lib/common/format/word.h",
         " || state & RAWPMU_WORD_AWAY",
         "",
         in_lab("skylake", "flags"),
     ),
     "torn records kept": (
-        "lib/capture/live.c",
+        "lib/analysis/live/live.c",
         "torn = MIN(MAX(oldest_whole(head, capacity), first) - first, count);",
         "torn = 0;",
         unit("ring"),

@@ -4,7 +4,7 @@
 # The kselftest harness and checkpatch come from a Linux tree, by default Debian's linux-source.
 LINUX ?= $(shell scripts/linux-source)
 HARNESS := $(BUILD)/tests/harness/kselftest_harness.h
-TEST_FLAGS := -isystem $(dir $(HARNESS)) -pthread -Wno-unused-parameter -Wno-missing-prototypes -Wno-shadow
+TEST_FLAGS := -I. -isystem $(dir $(HARNESS)) -pthread -Wno-unused-parameter -Wno-missing-prototypes -Wno-shadow
 
 SELFTESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/selftests/*.c))
 SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact-O0
@@ -19,9 +19,9 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 # The selftests use the library that ships, and a second copy of its insides to read CPUID and rings.
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c)) \
 	$(BUILD)/librawpmu.a $(BUILD)/tests/insides.a
-LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) $(TOOL_LIBS) -o $@
+LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) -lz -lm -o $@
 
-$(BUILD)/tests/insides.a: $(TOOL_OBJECTS) $(LIB_OBJECTS)
+$(BUILD)/tests/insides.a: $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^
 
 $(HARNESS):
@@ -41,11 +41,11 @@ $(BUILD)/tests/torture/%: tests/torture/%.c $(SELFTEST_OBJECTS)
 ALLOCATORS := malloc calloc realloc reallocarray strdup strndup open_memstream mmap
 $(BUILD)/tests/unit/allocation: private override LDFLAGS += $(ALLOCATORS:%=-Wl,--wrap=%)
 $(BUILD)/tests/unit/lab_decode: $(BUILD)/obj/tests/lab/model/decode.o
-$(BUILD)/tests/unit/%: tests/unit/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
+$(BUILD)/tests/unit/%: tests/unit/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
-$(BUILD)/tests/bench/report: tests/bench/report.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
+$(BUILD)/tests/bench/report: tests/bench/report.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST)
 $(BUILD)/tests/programs/hotspots: private override CFLAGS += -g -fno-omit-frame-pointer
 $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
@@ -66,10 +66,12 @@ ifeq ($(CFLAGS),$(SANITIZE))
 $(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
 $(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
 endif
-$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(TOOL_OBJECTS) $(LIB_OBJECTS)
+$(FUZZERS) $(UNIT_TESTS) $(BUILD)/tests/bench/report: private LDLIBS += $(ANALYSIS_LIBS)
+$(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
-$(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,profile/perf_data.o profile/index.o \
-	memory.o messages.o output/text.o)
+$(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,commands/profile/perf_data.o \
+	commands/profile/index.o os/memory.o os/messages.o view/text.o)
+$(BUILD)/tests/fuzz/samples: private INCLUDES += -Icli
 
 .PHONY: test-programs selftests sanitized sanitized-programs test bench demo lint torture mutations
 .PHONY: abi-baseline prepare-tests

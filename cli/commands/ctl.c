@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "captures.h"
-#include "rings.h"
-#include "support/text.h"
+#include "view/captures.h"
+#include "os/rings.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

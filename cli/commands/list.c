@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "host.h"
-#include "metrics/metric.h"
-#include "output/text.h"
-#include "placement/place.h"
-#include "support/text.h"
+#include "os/host.h"
+#include "common/metrics/metric.h"
+#include "view/text.h"
+#include "common/placement/place.h"
+#include "common/support/text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "captures.h"
-#include "child.h"
-#include "host.h"
-#include "rings.h"
+#include "view/captures.h"
+#include "os/child.h"
+#include "os/host.h"
+#include "os/rings.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/histogram.h"
-#include "captures.h"
-#include "output/file.h"
+#include "analysis/stats/histogram.h"
+#include "view/captures.h"
+#include "os/output_file.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "findings.h"
-#include "output/text.h"
-#include "session.h"
-#include "support/switch_away.h"
+#include "view/findings.h"
+#include "view/text.h"
+#include "probe/session/session.h"
+#include "common/support/switch_away.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "captures.h"
-#include "child.h"
-#include "rings.h"
+#include "view/captures.h"
+#include "os/child.h"
+#include "os/rings.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "cli.h"
-#include "support/text.h"
+#include "os/cli.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "child.h"
-#include "host.h"
-#include "support/file.h"
+#include "os/child.h"
+#include "os/host.h"
+#include "common/support/file.h"
 
 #include <fcntl.h>
 #include <spawn.h>

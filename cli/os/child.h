@@ -3,7 +3,7 @@
 #ifndef CLI_CHILD_H
 #define CLI_CHILD_H
 
-#include "cli.h"
+#include "os/cli.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -3,8 +3,8 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "support/array.h"
-#include "support/base.h"
+#include "common/support/array.h"
+#include "common/support/base.h"
 
 #include <getopt.h>
 #include <stdarg.h>

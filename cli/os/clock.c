@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli.h"
+#include "os/cli.h"
 
 double clock_seconds(clockid_t clock)
 {

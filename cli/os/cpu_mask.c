@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "host.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "os/host.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

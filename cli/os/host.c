@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "host.h"
-#include "output/text.h"
-#include "support/array.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "os/host.h"
+#include "view/text.h"
+#include "common/support/array.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 static void read_dump(const char *path, struct host *host)
 {

@@ -3,9 +3,9 @@
 #ifndef CLI_HOST_H
 #define CLI_HOST_H
 
-#include "cli.h"
-#include "cpu/cpu.h"
-#include "output/json.h"
+#include "os/cli.h"
+#include "common/cpu/cpu.h"
+#include "view/json.h"
 
 #include <sched.h>
 

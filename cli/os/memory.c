@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli.h"
+#include "os/cli.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "cli.h"
-#include "output/text.h"
+#include "os/cli.h"
+#include "view/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "file.h"
-#include "capture/format.h"
-#include "text.h"
+#include "os/output_file.h"
+#include "analysis/capture/format.h"
+#include "view/text.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef CLI_OUTPUT_FILE_H
 #define CLI_OUTPUT_FILE_H
 
-#include "../cli.h"
+#include "os/cli.h"
 
 struct output {
 	FILE *out;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "rings.h"
-#include "captures.h"
-#include "child.h"
-#include "host.h"
+#include "os/rings.h"
+#include "view/captures.h"
+#include "os/child.h"
+#include "os/host.h"
 
 #include <sys/mman.h>
 

@@ -3,8 +3,8 @@
 #ifndef CLI_RINGS_H
 #define CLI_RINGS_H
 
-#include "capture/live.h"
-#include "cli.h"
+#include "analysis/live/live.h"
+#include "os/cli.h"
 
 /*
  * live_scan(), which also reports problems and moves this process off the CPUs that are measured.

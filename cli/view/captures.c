@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "captures.h"
-#include "support/text.h"
+#include "view/captures.h"
+#include "common/support/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -3,10 +3,10 @@
 #ifndef CLI_CAPTURES_H
 #define CLI_CAPTURES_H
 
-#include "analysis/explain.h"
-#include "metrics/metric.h"
-#include "output/json.h"
-#include "output/text.h"
+#include "analysis/explain/explain.h"
+#include "common/metrics/metric.h"
+#include "view/json.h"
+#include "view/text.h"
 
 #define DEFAULT_CAPTURE "capture.rawpmu"
 

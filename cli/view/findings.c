@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "findings.h"
-#include "output/text.h"
-#include "support/array.h"
+#include "view/findings.h"
+#include "view/text.h"
+#include "common/support/array.h"
 
 #include <stdarg.h>
 #include <sys/utsname.h>

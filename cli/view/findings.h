@@ -3,7 +3,7 @@
 #ifndef CLI_FINDINGS_H
 #define CLI_FINDINGS_H
 
-#include "host.h"
+#include "os/host.h"
 
 enum grade { GOOD, UNKNOWN, WARNING, BAD };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "json.h"
-#include "text.h"
+#include "view/json.h"
+#include "view/text.h"
 
 #include <inttypes.h>
 #include <math.h>

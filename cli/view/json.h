@@ -3,7 +3,7 @@
 #ifndef CLI_OUTPUT_JSON_H
 #define CLI_OUTPUT_JSON_H
 
-#include "../cli.h"
+#include "os/cli.h"
 
 struct json {
 	FILE *out;

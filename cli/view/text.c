@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "text.h"
-#include "support/array.h"
+#include "view/text.h"
+#include "common/support/array.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #ifndef CLI_OUTPUT_TEXT_H
 #define CLI_OUTPUT_TEXT_H
 
-#include "../cli.h"
-#include "support/text.h"
+#include "os/cli.h"
+#include "common/support/text.h"
 
 void print_safely(FILE *out, const char *format, ...) PRINTF(2);
 /* Wraps at 100 columns. Later lines are indented as far as @lead is long. */

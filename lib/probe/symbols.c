@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The inline probes as symbols, for other languages and for pointers to functions. */
 #define RAWPMU_OUT_OF_LINE_
-#include "recorder/region.h"
+#include "probe/recorder/region.h"
 
 void rawpmu_begin(const struct rawpmu *pmu, struct rawpmu_span *span)
 {

@@ -3,7 +3,7 @@
  * What one begin and end pair costs, for rawpmu and for its peers. Each figure is the least of
  * many runs, less the meter's own cost. The events are chosen at run time for every row.
  */
-#include "../support/trace.h"
+#include "tests/support/trace.h"
 
 #include <err.h>
 #include <linux/perf_event.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* On this host: `rawpmu report` on made-up passes of three stages and four counters. */
-#include "../support/synthetic.h"
+#include "tests/support/synthetic.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
  * Capture files. Most inputs get their checksums put right, or nothing behind those would be
  * reached.
  */
-#include "analysis/compare.h"
-#include "analysis/explain.h"
+#include "analysis/diff/compare.h"
+#include "analysis/explain/explain.h"
 #include "fuzz.h"
 
 #include <sys/mman.h>

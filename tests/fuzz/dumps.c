@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* CPUID dumps. */
 #include "fuzz.h"
-#include "placement/place.h"
+#include "common/placement/place.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Metric formulas, through to their values. */
 #include "fuzz.h"
-#include "metrics/metric.h"
+#include "common/metrics/metric.h"
 
 #include <math.h>
 

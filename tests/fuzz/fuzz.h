@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
-#include "../support/cpus.h"
+#include "tests/support/cpus.h"
 
 #include <stdlib.h>
 

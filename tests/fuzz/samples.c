@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* perf.data files. */
-#include "../../cli/profile/perf_data.h"
+#include "commands/profile/perf_data.h"
 #include "fuzz.h"
 
 const struct command *current_command;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf's JSON tables, and the events and metrics that a damaged one might define. */
 #include "fuzz.h"
-#include "metrics/metric.h"
+#include "common/metrics/metric.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 # What a guest needs, built in the lab's root by the compilers that match its kernels and QEMU.
 
 LAB_KERNELS := 6.1 6.12 newest rt debug
-LAB_CC := tests/lab/enter gcc -std=gnu11 -O2 -g -D_GNU_SOURCE $(WARNINGS) -Wno-unused-parameter -Werror
+LAB_CC := tests/lab/enter gcc -std=gnu11 -O2 -g -D_GNU_SOURCE -I. $(WARNINGS) -Wno-unused-parameter -Werror
 LAB_STAMP := $(shell bash -c '. scripts/common.sh && echo "$$cache/lab/stamp"')
 GLIB_FLAGS := -isystem /usr/include/glib-2.0 -isystem /usr/lib/x86_64-linux-gnu/glib-2.0/include
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* On AMD, lfence orders dispatch only if a bit says so. Otherwise the probes must use cpuid. */
-#include "../support/trace.h"
+#include "tests/support/trace.h"
 #include "selftest.h"
 
 TEST(the_fence_matches_the_cpu)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recorded passes, read back as the command reads them. */
-#include "capture/live.h"
+#include "analysis/live/live.h"
 #include "selftest.h"
 
 enum { PASSES = 60, CELLS = 5 * 8 };

@@ -3,8 +3,8 @@
 #ifndef SELFTEST_H
 #define SELFTEST_H
 
-#include "../support/harness.h"
-#include "../support/workloads.h"
+#include "tests/support/harness.h"
+#include "tests/support/workloads.h"
 #include "support/support.h"
 
 #include <sched.h>

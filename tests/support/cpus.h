@@ -3,7 +3,7 @@
 #ifndef TESTS_CPUS_H
 #define TESTS_CPUS_H
 
-#include "events/event.h"
+#include "common/events/event.h"
 
 #include <string.h>
 

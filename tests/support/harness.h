@@ -3,7 +3,7 @@
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 #include <kselftest_harness.h>
 #include <time.h>

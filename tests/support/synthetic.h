@@ -5,8 +5,8 @@
 #ifndef TESTS_SYNTHETIC_H
 #define TESTS_SYNTHETIC_H
 
-#include "capture/capture.h"
-#include "capture/writer.h"
+#include "analysis/capture/capture.h"
+#include "analysis/capture/writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>

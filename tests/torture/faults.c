@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Makes each step of opening a session fail in turn: MSR accesses, then the kernel's allocations.
  */
-#include "../lab/control.h"
+#include "tests/lab/control.h"
 #include "torture.h"
 
 static struct registers found;

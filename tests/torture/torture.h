@@ -3,8 +3,8 @@
 #ifndef TESTS_TORTURE_H
 #define TESTS_TORTURE_H
 
-#include "../selftests/support/support.h"
-#include "../support/workloads.h"
+#include "tests/selftests/support/support.h"
+#include "tests/support/workloads.h"
 
 #include <err.h>
 #include <signal.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each of the library's allocations fails in turn. The linker's --wrap sends them here. */
-#include "../support/cpus.h"
-#include "../support/harness.h"
-#include "metrics/metric.h"
-#include "support/text.h"
+#include "tests/support/cpus.h"
+#include "tests/support/harness.h"
+#include "common/metrics/metric.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <sys/mman.h>

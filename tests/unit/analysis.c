@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Percentiles and explanations, on captures that are made up. */
-#include "../support/harness.h"
-#include "../support/synthetic.h"
-#include "analysis/explain.h"
-#include "analysis/histogram.h"
-#include "session.h"
+#include "tests/support/harness.h"
+#include "tests/support/synthetic.h"
+#include "analysis/explain/explain.h"
+#include "analysis/stats/histogram.h"
+#include "probe/session/session.h"
 
 static struct rawpmu_error error;
 

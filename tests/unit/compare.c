@@ -3,9 +3,9 @@
  * How often diff cries wolf, and how often it sees one: 100 seeded trials of a million passes a
  * side.
  */
-#include "../support/harness.h"
-#include "../support/synthetic.h"
-#include "analysis/compare.h"
+#include "tests/support/harness.h"
+#include "tests/support/synthetic.h"
+#include "analysis/diff/compare.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Spellings, refusals, and every event of every table. */
-#include "../support/cpus.h"
-#include "../support/harness.h"
-#include "placement/place.h"
-#include "support/text.h"
+#include "tests/support/cpus.h"
+#include "tests/support/harness.h"
+#include "common/placement/place.h"
+#include "common/support/text.h"
 
 /* "config[+extra]:modes" for each event, or the error. */
 static const char *encode(struct cpu cpu, const char *text)

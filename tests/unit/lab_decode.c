@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the lab's model makes of bytes that the kernel is patching as QEMU translates them. */
-#include "../lab/model/model.h"
+#include "tests/lab/model/model.h"
 
 #include <kselftest_harness.h>
 

@@ -3,8 +3,8 @@
  * Every size, offset and number that a released program or module has compiled in. A line here may
  * be added, and never changed.
  */
-#include "../support/harness.h"
-#include "recorder/region.h"
+#include "tests/support/harness.h"
+#include "probe/recorder/region.h"
 
 #define SIZE(type, bytes) EXPECT_EQ((size_t)(bytes), sizeof(struct type))
 #define AT(type, member, offset) EXPECT_EQ((size_t)(offset), offsetof(struct type, member))

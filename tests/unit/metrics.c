@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../support/cpus.h"
-#include "../support/harness.h"
-#include "metrics/metric.h"
-#include "placement/place.h"
+#include "tests/support/cpus.h"
+#include "tests/support/harness.h"
+#include "common/metrics/metric.h"
+#include "common/placement/place.h"
 
 #include <locale.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The search, held to brute force. */
-#include "../support/cpus.h"
-#include "../support/harness.h"
-#include "placement/place.h"
+#include "tests/support/cpus.h"
+#include "tests/support/harness.h"
+#include "common/placement/place.h"
 
 enum { MOST = 8 };
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The inline probes, stepped through with a mock that answers rdpmc. */
-#include "../support/harness.h"
-#include "../support/trace.h"
+#include "tests/support/harness.h"
+#include "tests/support/trace.h"
 #include "rawpmu_device.h"
-#include "session.h"
+#include "probe/session/session.h"
 
 #include <sys/mman.h>
 

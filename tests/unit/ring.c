@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A writer at full speed on a small ring, and a reader that cannot keep up. */
-#include "../support/harness.h"
-#include "capture/live.h"
-#include "recorder/region.h"
+#include "tests/support/harness.h"
+#include "analysis/live/live.h"
+#include "probe/recorder/region.h"
 
 #include <pthread.h>
 #include <sys/mman.h>

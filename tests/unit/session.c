@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Options and the environment, on the time backend, which every host has. */
-#include "../support/harness.h"
+#include "tests/support/harness.h"
 
 #include <dirent.h>
 #include <math.h>

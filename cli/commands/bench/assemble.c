@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The system's assembler, on a file that holds the user's lines and no others. */
-#include "../child.h"
-#include "snippet.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "os/child.h"
+#include "commands/bench/snippet.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <elf.h>
 #include <stdlib.h>

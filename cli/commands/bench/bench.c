@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "bench/bench.h"
-#include "bench/snippet.h"
-#include "captures.h"
-#include "host.h"
-#include "output/file.h"
-#include "rings.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "probe/bench/bench.h"
+#include "commands/bench/snippet.h"
+#include "view/captures.h"
+#include "os/host.h"
+#include "os/output_file.h"
+#include "os/rings.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Whatever a snippet does, it does to a child. */
-#include "../child.h"
-#include "snippet.h"
+#include "os/child.h"
+#include "commands/bench/snippet.h"
 
 #include <stdlib.h>
 #include <string.h>

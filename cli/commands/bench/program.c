@@ -3,7 +3,7 @@
  * The functions around a snippet's copies. What they need is kept in memory, so the snippet may
  * use every register. It gets a stack of its own too.
  */
-#include "snippet.h"
+#include "commands/bench/snippet.h"
 
 #include <emmintrin.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef CLI_BENCH_SNIPPET_H
 #define CLI_BENCH_SNIPPET_H
 
-#include "../cli.h"
+#include "os/cli.h"
 
 enum syntax { SYNTAX_GUESS, SYNTAX_INTEL, SYNTAX_ATT };
 enum { SNIPPET_MAX_BYTES = 1 << 20, CODE_MAX_BYTES = 256 << 20, SCRATCH_BYTES = 1 << 20 };

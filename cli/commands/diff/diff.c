@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "diff/diff.h"
-#include "output/file.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "commands/diff/diff.h"
+#include "os/output_file.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 static const char help[] =
 	"Usage: rawpmu diff OLD NEW [--fail-if RULE]... [--allow-few] [--clean] [--junit FILE] [--json]\n\n"

@@ -2,8 +2,8 @@
 #ifndef CLI_DIFF_DIFF_H
 #define CLI_DIFF_DIFF_H
 
-#include "../captures.h"
-#include "analysis/compare.h"
+#include "view/captures.h"
+#include "analysis/diff/compare.h"
 
 enum { OLD, NEW, SIDES, MOST_GATES = 256 };
 

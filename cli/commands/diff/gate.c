@@ -3,8 +3,8 @@
  * REGION[.STAGE].QUANTITY.STATISTIC > AMOUNT[%]. Names can hold dots, so they are matched, not
  * split.
  */
-#include "diff.h"
-#include "support/text.h"
+#include "commands/diff/diff.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "../output/file.h"
-#include "diff.h"
-#include "support/text.h"
+#include "os/output_file.h"
+#include "commands/diff/diff.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

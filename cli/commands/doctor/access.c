@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* What could keep the module, or perf, from counting on a CPU. */
-#include "../findings.h"
-#include "backends/perf_event.h"
-#include "session.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "view/findings.h"
+#include "probe/backends/perf_event.h"
+#include "probe/session/session.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <fcntl.h>
 #include <glob.h>

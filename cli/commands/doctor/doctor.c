@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "findings.h"
+#include "view/findings.h"
 
 static const char help[] =
 	"Usage: rawpmu doctor [--cpu N] [--json]\n\n"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What makes the measurements on a CPU vary. */
-#include "../findings.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "view/findings.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <glob.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* One row for each pass. The columns are those of all the regions together. */
-#include "../output/file.h"
-#include "export.h"
-#include "support/array.h"
+#include "os/output_file.h"
+#include "commands/export/export.h"
+#include "common/support/array.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "export/export.h"
-#include "child.h"
-#include "output/file.h"
-#include "rings.h"
-#include "support/text.h"
+#include "commands/export/export.h"
+#include "os/child.h"
+#include "os/output_file.h"
+#include "os/rings.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

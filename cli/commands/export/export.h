@@ -2,7 +2,7 @@
 #ifndef CLI_EXPORT_EXPORT_H
 #define CLI_EXPORT_EXPORT_H
 
-#include "../captures.h"
+#include "view/captures.h"
 
 struct export
 {

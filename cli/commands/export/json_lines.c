@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "export.h"
+#include "commands/export/export.h"
 
 static void write_pass(const struct pass *pass, void *data)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Cumulative histograms. No label holds a pid, so a series lives on through a restart. */
-#include "export.h"
-#include "support/array.h"
+#include "commands/export/export.h"
+#include "common/support/array.h"
 
 #include <inttypes.h>
 

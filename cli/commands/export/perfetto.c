@@ -3,7 +3,7 @@
  * Chrome's trace JSON. Slices must nest exactly, so they lie where the TSC says, with the probes'
  * cost in them. The corrected values are their arguments.
  */
-#include "export.h"
+#include "commands/export/export.h"
 
 #include <inttypes.h>
 

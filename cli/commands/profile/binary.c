@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "binary.h"
+#include "commands/profile/binary.h"
 
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef CLI_PROFILE_BINARY_H
 #define CLI_PROFILE_BINARY_H
 
-#include "perf_data.h"
+#include "commands/profile/perf_data.h"
 
 struct extent {
 	uint64_t start, end;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Stacks in the form that flame-graph tools read: "outer;inner WEIGHT". */
-#include "profile.h"
+#include "commands/profile/profile.h"
 
 static void write_name(FILE *out, const char *name, char after)
 {

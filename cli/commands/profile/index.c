@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "index.h"
+#include "commands/profile/index.h"
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 

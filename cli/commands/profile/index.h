@@ -3,8 +3,8 @@
 #ifndef CLI_PROFILE_INDEX_H
 #define CLI_PROFILE_INDEX_H
 
-#include "../cli.h"
-#include "support/array.h"
+#include "os/cli.h"
+#include "common/support/array.h"
 
 struct pair {
 	uint64_t key, value;

@@ -3,8 +3,8 @@
  * Which pass each sample fell in. perf's clock is a function of the TSC, and the file has that
  * function, so a pass's edges are put on the samples' clock with no error.
  */
-#include "profile.h"
-#include "support/text.h"
+#include "commands/profile/profile.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What stands out in a profile, and what makes it doubtful. */
-#include "profile.h"
-#include "support/text.h"
+#include "commands/profile/profile.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "perf_data.h"
-#include "support/text.h"
+#include "commands/profile/perf_data.h"
+#include "common/support/text.h"
 
 enum { HEADER_BYTES = 104, DATA_AT = 40, FEATURES_AT = 72, FEATURE_EVENT_DESC = 12 };
 enum { RECORD_TIME_CONV = 79, RECORD_COMPRESSED = 81, RECORD_COMPRESSED2 = 83 };

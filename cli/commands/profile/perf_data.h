@@ -3,8 +3,8 @@
 #ifndef CLI_PROFILE_PERF_DATA_H
 #define CLI_PROFILE_PERF_DATA_H
 
-#include "events/event.h"
-#include "index.h"
+#include "common/events/event.h"
+#include "commands/profile/index.h"
 
 #include <linux/perf_event.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "places.h"
+#include "commands/profile/places.h"
 
 struct mapping {
 	uint64_t start, size, offset;

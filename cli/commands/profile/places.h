@@ -3,7 +3,7 @@
 #ifndef CLI_PROFILE_PLACES_H
 #define CLI_PROFILE_PLACES_H
 
-#include "binary.h"
+#include "commands/profile/binary.h"
 
 enum { BINARY_KERNEL, BINARY_UNKNOWN, NO_LINE = UINT32_MAX };
 

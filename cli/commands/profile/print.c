@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The tables of functions and lines, as text and as JSON. */
-#include "profile.h"
+#include "commands/profile/profile.h"
 
 #include <math.h>
 

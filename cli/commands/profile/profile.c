@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "profile/profile.h"
-#include "child.h"
-#include "host.h"
-#include "output/file.h"
-#include "support/text.h"
+#include "commands/profile/profile.h"
+#include "os/child.h"
+#include "os/host.h"
+#include "os/output_file.h"
+#include "common/support/text.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

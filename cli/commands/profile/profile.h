@@ -3,8 +3,8 @@
 #ifndef CLI_PROFILE_PROFILE_H
 #define CLI_PROFILE_PROFILE_H
 
-#include "../captures.h"
-#include "places.h"
+#include "view/captures.h"
+#include "commands/profile/places.h"
 
 #define CAPTURE_SUFFIX ".rawpmu"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Our events as perf's -e wants them, each as precise as the kernel will have it. */
-#include "../host.h"
-#include "backends/perf_event.h"
-#include "profile.h"
-#include "support/text.h"
+#include "os/host.h"
+#include "probe/backends/perf_event.h"
+#include "commands/profile/profile.h"
+#include "common/support/text.h"
 
 #include <unistd.h>
 

@@ -3,13 +3,13 @@
  * Running perf beside the program while its rings are drained. perf attaches to a child of ours, so
  * that the program's status and output are its own.
  */
-#include "../child.h"
-#include "../host.h"
-#include "../rings.h"
-#include "profile.h"
+#include "os/child.h"
+#include "os/host.h"
+#include "os/rings.h"
+#include "commands/profile/profile.h"
 #include "rawpmu_device.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

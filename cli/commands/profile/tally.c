@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Adding the samples up by function, by line and by stack. */
-#include "profile.h"
+#include "commands/profile/profile.h"
 
 static void ensure_row(const struct profile *p, struct tally *tally, size_t row)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Two commands side by side. */
-#include "analysis/compare.h"
-#include "stat.h"
+#include "analysis/diff/compare.h"
+#include "commands/stat/stat.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What to count on each type of core. */
-#include "backends/perf_event.h"
-#include "stat.h"
-#include "support/text.h"
+#include "probe/backends/perf_event.h"
+#include "commands/stat/stat.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

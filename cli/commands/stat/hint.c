@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A guess at what limits the program. It needs one candidate that is both large and well ahead. */
-#include "stat.h"
-#include "support/text.h"
+#include "commands/stat/stat.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "stat.h"
+#include "commands/stat/stat.h"
 
 static void json_event(struct json *json, const struct event *event, const struct figure *figure)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Counting a CPU with the module. Reading often enough extends its counters to any length. */
-#include "session.h"
-#include "stat.h"
+#include "probe/session/session.h"
+#include "commands/stat/stat.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

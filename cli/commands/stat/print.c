@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The report for people, and the one of -x, whose fields are in perf's order. */
-#include "../output/file.h"
-#include "stat.h"
-#include "support/text.h"
+#include "os/output_file.h"
+#include "commands/stat/stat.h"
+#include "common/support/text.h"
 
 #include <linux/perf_event.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* From tallies to the figures of each group of CPUs, over the runs. */
-#include "stat.h"
-#include "support/array.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "commands/stat/stat.h"
+#include "common/support/array.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "stat/stat.h"
-#include "child.h"
-#include "rings.h"
-#include "support/file.h"
+#include "commands/stat/stat.h"
+#include "os/child.h"
+#include "os/rings.h"
+#include "common/support/file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef CLI_STAT_STAT_H
 #define CLI_STAT_STAT_H
 
-#include "../captures.h"
-#include "../host.h"
-#include "backends/device.h"
+#include "view/captures.h"
+#include "os/host.h"
+#include "probe/backends/device.h"
 
 enum grouping { BY_NOTHING, BY_CPU, BY_CORE, BY_SOCKET };
 

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* What is counted, and counting it with perf where the module does not. */
-#include "../child.h"
-#include "../rings.h"
-#include "backends/perf_event.h"
-#include "session.h"
-#include "stat.h"
-#include "support/array.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "os/child.h"
+#include "os/rings.h"
+#include "probe/backends/perf_event.h"
+#include "probe/session/session.h"
+#include "commands/stat/stat.h"
+#include "common/support/array.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <dirent.h>
 #include <sys/ioctl.h>

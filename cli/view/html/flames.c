@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* One page of flame graphs. They are whole without the script, which adds zoom and search. */
-#include "../html/page.h"
-#include "profile.h"
+#include "view/html/page.h"
+#include "commands/profile/profile.h"
 
 #include <math.h>
 

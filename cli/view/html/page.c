@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "page.h"
+#include "view/html/page.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #ifndef CLI_HTML_PAGE_H
 #define CLI_HTML_PAGE_H
 
-#include "../output/file.h"
-#include "../output/text.h"
+#include "os/output_file.h"
+#include "view/text.h"
 
 /* The page may load nothing, and run a script only if @has_script. */
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script);

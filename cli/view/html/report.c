@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The page of `report --html`. It has no script, and its size does not grow with the capture. */
-#include "../captures.h"
-#include "analysis/histogram.h"
-#include "page.h"
-#include "support/array.h"
+#include "view/captures.h"
+#include "analysis/stats/histogram.h"
+#include "view/html/page.h"
+#include "common/support/array.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
-#include "capture/format.h"
-#include "events/event.h"
+#include "analysis/capture/format.h"
+#include "common/events/event.h"
 
 #include <sys/types.h>
 

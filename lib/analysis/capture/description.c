@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A stream's description comes from a file or from another process, so nothing in it is trusted. */
-#include "capture/capture.h"
-#include "support/text.h"
+#include "analysis/capture/capture.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

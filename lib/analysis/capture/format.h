@@ -3,7 +3,7 @@
 #ifndef CAPTURE_FORMAT_H
 #define CAPTURE_FORMAT_H
 
-#include "recorder/record.h"
+#include "common/format/record.h"
 
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The arithmetic that the recording thread leaves to its readers. */
-#include "capture/capture.h"
+#include "analysis/capture/capture.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 /*
  * Opening a capture reads every chunk's header. The passes' checksums are checked as they are read.
  */
-#include "capture/capture.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "analysis/capture/capture.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "capture/writer.h"
+#include "analysis/capture/writer.h"
 
 #include <sys/uio.h>
 

@@ -2,7 +2,7 @@
 #ifndef CAPTURE_WRITER_H
 #define CAPTURE_WRITER_H
 
-#include "capture/format.h"
+#include "analysis/capture/format.h"
 
 /*
  * After a failure every call does nothing, so a full disk leaves whole chunks and one partial one.

@@ -4,8 +4,8 @@
  * run, which keeps a burst together. A block is kept as a histogram that is good to 1%: that limits
  * only the interval, since the estimate itself is exact.
  */
-#include "analysis/compare.h"
-#include "analysis/histogram.h"
+#include "analysis/diff/compare.h"
+#include "analysis/stats/histogram.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/compare.h"
+#include "analysis/diff/compare.h"
 
 #include <math.h>
 

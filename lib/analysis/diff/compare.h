@@ -6,7 +6,7 @@
 #ifndef ANALYSIS_COMPARE_H
 #define ANALYSIS_COMPARE_H
 
-#include "analysis/summary.h"
+#include "analysis/stats/summary.h"
 
 #define MEAN UINT32_MAX /* in a percentile's place */
 

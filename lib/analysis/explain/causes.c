@@ -3,8 +3,8 @@
  * Which cause an event measures. The costs are rough, and serve only to rank causes and to bound
  * them.
  */
-#include "analysis/explain.h"
-#include "support/text.h"
+#include "analysis/explain/explain.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  * Otherwise the events that are above their ordinary range divide it by their usual cost, and none
  * takes more than it could have cost. Passes count equally, so one huge outlier decides nothing.
  */
-#include "analysis/explain.h"
+#include "analysis/explain/explain.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_EXPLAIN_H
 #define ANALYSIS_EXPLAIN_H
 
-#include "analysis/summary.h"
+#include "analysis/stats/summary.h"
 
 enum cause {
 	CAUSE_INSTRUCTIONS,

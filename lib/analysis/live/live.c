@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "capture/live.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "analysis/live/live.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>

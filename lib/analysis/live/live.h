@@ -6,9 +6,9 @@
 #ifndef CAPTURE_LIVE_H
 #define CAPTURE_LIVE_H
 
-#include "capture/capture.h"
-#include "capture/writer.h"
-#include "recorder/ring.h"
+#include "analysis/capture/capture.h"
+#include "analysis/capture/writer.h"
+#include "common/format/ring.h"
 
 struct live_ring {
 	char name[NAME_MAX + 1];

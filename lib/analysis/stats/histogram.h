@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_HISTOGRAM_H
 #define ANALYSIS_HISTOGRAM_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 static inline size_t bucket_count(unsigned int bits)
 {

@@ -3,8 +3,8 @@
  * A region's events can change in mid-capture, and a ratio of counts from different passes would be
  * wrong.
  */
-#include "analysis/summary.h"
-#include "metrics/metric.h"
+#include "analysis/stats/summary.h"
+#include "common/metrics/metric.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A percentile's rank and its name. */
-#include "analysis/summary.h"
-#include "support/text.h"
+#include "analysis/stats/summary.h"
+#include "common/support/text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -4,9 +4,9 @@
  * value, further looks divide it, by 4096 each time. Values under 4096 need no second look, and the
  * others are kept for it if they are few enough, so that the capture is usually read only once.
  */
-#include "analysis/summary.h"
-#include "analysis/histogram.h"
-#include "support/array.h"
+#include "analysis/stats/summary.h"
+#include "analysis/stats/histogram.h"
+#include "common/support/array.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
-#include "capture/capture.h"
+#include "analysis/capture/capture.h"
 
 enum { MAX_PERCENTILES = 16, SUMMARY_BITS = 11, MOST_KEPT_VALUES = 4 << 20 };
 

@@ -3,7 +3,7 @@
 #ifndef CPU_CPU_H
 #define CPU_CPU_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 enum uarch {
 	UARCH_OTHER_VENDOR,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "cpu/cpu.h"
-#include "support/text.h"
+#include "common/cpu/cpu.h"
+#include "common/support/text.h"
 
 #include <cpuid.h>
 #include <sched.h>

@@ -5,8 +5,8 @@
  *	CPU 0:
  *	   0x00000000 0x00: eax=0x00000016 ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69
  */
-#include "cpu/cpu.h"
-#include "support/text.h"
+#include "common/cpu/cpu.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

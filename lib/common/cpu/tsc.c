@@ -3,7 +3,7 @@
  * Only the kernel knows the TSC's rate, so without the module it is timed against the kernel's
  * clock.
  */
-#include "cpu/cpu.h"
+#include "common/cpu/cpu.h"
 
 #include <time.h>
 #include <x86intrin.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which microarchitecture a model is. A model that is missing here still works from CPUID. */
-#include "cpu/cpu.h"
+#include "common/cpu/cpu.h"
 
 #include <string.h>
 

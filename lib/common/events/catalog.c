@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Looks a name up, and says what is wrong with one that cannot be counted here. */
-#include "events/event.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/text.h"
 
 #include <linux/perf_event.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #ifndef EVENTS_EVENT_H
 #define EVENTS_EVENT_H
 
-#include "cpu/cpu.h"
-#include "events/table.h"
+#include "common/cpu/cpu.h"
+#include "common/events/table.h"
 
 enum { EVENT_NAME_SIZE = 192, EVENTS_MAX = 256, EVENT_LIST_MAX_BYTES = 32 << 10, MAX_WAYS = 4 };
 enum { MODE_USER = 1, MODE_KERNEL = 2 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf's generic names, with the encodings that Linux gives them. These need no table. */
-#include "events/event.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

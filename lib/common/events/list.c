@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* A list of events, presets and {groups}, divided by commas or white space. */
-#include "events/event.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 struct lister {
 	struct catalog *catalog;

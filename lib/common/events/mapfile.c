@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Finds a model's tables. A row of mapfile.csv is a pattern, a version, a folder and a type. */
-#include "events/table.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "common/events/table.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <limits.h>
 #include <regex.h>

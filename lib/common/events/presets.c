@@ -3,8 +3,8 @@
  * A preset lists events by priority. Those that a CPU lacks are skipped, of A|B the first that it
  * has is taken, and place_trim() drops those for which there is no counter.
  */
-#include "events/event.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

@@ -3,9 +3,9 @@
  * What the hardware requires of a config. It enforces none of this: an event on the wrong counter,
  * or without its extra MSR, gives a plausible number.
  */
-#include "events/event.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 

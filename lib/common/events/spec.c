@@ -4,8 +4,8 @@
  *
  *	name[:umask...][:modifier...]	rHEX[:modifier...]	pmu/term,term=value/[modes]
  */
-#include "events/event.h"
-#include "support/text.h"
+#include "common/events/event.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <string.h>

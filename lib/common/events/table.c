@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "events/table.h"
-#include "support/array.h"
-#include "support/file.h"
-#include "support/json_read.h"
-#include "support/text.h"
+#include "common/events/table.h"
+#include "common/support/array.h"
+#include "common/support/file.h"
+#include "common/support/json_read.h"
+#include "common/support/text.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #ifndef EVENTS_TABLE_H
 #define EVENTS_TABLE_H
 
-#include "cpu/cpu.h"
+#include "common/cpu/cpu.h"
 
 enum { TABLE_FILE_MAX_BYTES = 16 << 20 };
 

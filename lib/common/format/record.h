@@ -3,7 +3,7 @@
 #ifndef RECORDER_RECORD_H
 #define RECORDER_RECORD_H
 
-#include "word.h"
+#include "common/format/word.h"
 
 enum { NAME_MAX_BYTES = 127, DESCRIPTION_MAX_BYTES = 128 << 10 };
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "recorder/ring.h"
-#include "support/text.h"
+#include "common/format/ring.h"
+#include "common/support/text.h"
 
 #include <fcntl.h>
 #include <stdio.h>

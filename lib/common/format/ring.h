@@ -9,7 +9,7 @@
 #ifndef RECORDER_RING_H
 #define RECORDER_RING_H
 
-#include "recorder/record.h"
+#include "common/format/record.h"
 
 #include <limits.h>
 #include <sys/types.h>

@@ -3,8 +3,8 @@
  * A crashed process leaves its rings for `rawpmu record -p`. A crash loop must not fill memory with
  * them.
  */
-#include "recorder/ring.h"
-#include "support/array.h"
+#include "common/format/ring.h"
+#include "common/support/array.h"
 
 #include <dirent.h>
 #include <fcntl.h>

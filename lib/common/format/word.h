@@ -4,7 +4,7 @@
 #define WORD_H
 
 #include "rawpmu_device.h"
-#include "support/base.h"
+#include "common/support/base.h"
 
 /* Set in the last reading by a probe that was called and not inlined, and so has its own cost. */
 #define WORD_OUT_OF_LINE 0x8ULL

@@ -3,9 +3,9 @@
  * Gives a formula's names their meanings. A condition that is known is settled here, so that the
  * events of the branch not taken need no counter.
  */
-#include "metrics/metric.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "common/metrics/metric.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The metrics that have one name on every CPU. */
-#include "metrics/metric.h"
-#include "support/text.h"
+#include "common/metrics/metric.h"
+#include "common/support/text.h"
 
 #define ANY (~0U)
 #define SHARE "100%"

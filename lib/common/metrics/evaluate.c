@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "metrics/metric.h"
-#include "support/text.h"
+#include "common/metrics/metric.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

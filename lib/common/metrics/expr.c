@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "metrics/expr.h"
-#include "events/event.h"
-#include "metrics/metric.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "common/metrics/expr.h"
+#include "common/events/event.h"
+#include "common/metrics/metric.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <math.h>
 

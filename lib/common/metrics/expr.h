@@ -3,7 +3,7 @@
 #ifndef METRICS_EXPR_H
 #define METRICS_EXPR_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 enum { EXPR_MAX_BYTES = 16 << 10, EXPR_MAX_NESTING = 64, EXPR_MAX_HEIGHT = 256 };
 enum { EXPR_MAX_NODES = 1 << 16 };

@@ -3,8 +3,8 @@
 #ifndef METRICS_METRIC_H
 #define METRICS_METRIC_H
 
-#include "events/event.h"
-#include "metrics/expr.h"
+#include "common/events/event.h"
+#include "common/metrics/expr.h"
 
 enum { METRICS_MAX = 512 };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* From what a user types after -M to a list of metrics. */
-#include "metrics/metric.h"
-#include "support/array.h"
-#include "support/text.h"
+#include "common/metrics/metric.h"
+#include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What to do about events that do not fit: drop those that may go, and explain the rest. */
-#include "placement/place.h"
-#include "support/text.h"
+#include "common/placement/place.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef PLACEMENT_PLACE_H
 #define PLACEMENT_PLACE_H
 
-#include "events/event.h"
+#include "common/events/event.h"
 
 #define AMD_MERGE_CONFIG 0xf000000ffULL
 

@@ -4,7 +4,7 @@
  * others also need an extra MSR, a neighbouring counter or the pass of their group. A depth-first
  * search decides for them, and the matching prunes it.
  */
-#include "placement/place.h"
+#include "common/placement/place.h"
 
 #include <stdlib.h>
 #include <string.h>

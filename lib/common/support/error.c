@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "support/base.h"
+#include "common/support/base.h"
 
 #include <locale.h>
 #include <stdarg.h>

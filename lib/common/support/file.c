@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "support/file.h"
+#include "common/support/file.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_FILE_H
 #define SUPPORT_FILE_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 /* Reads a file or a pipe of at most @limit bytes into a string, which the caller frees. */
 int read_text_file(const char *path, size_t limit, char **text, struct rawpmu_error *error);

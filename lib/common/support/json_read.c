@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "support/json_read.h"
-#include "support/text.h"
+#include "common/support/json_read.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

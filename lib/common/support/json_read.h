@@ -3,7 +3,7 @@
 #ifndef SUPPORT_JSON_READ_H
 #define SUPPORT_JSON_READ_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 enum { JSON_MAX_MEMBERS = 64 };
 

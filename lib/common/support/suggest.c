@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "support/text.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

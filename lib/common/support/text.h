@@ -3,7 +3,7 @@
 #ifndef SUPPORT_TEXT_H
 #define SUPPORT_TEXT_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 static inline char lower(char c)
 {

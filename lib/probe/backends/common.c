@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the two backends with counters share. */
-#include "session.h"
-#include "support/text.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "backends/device.h"
-#include "support/file.h"
+#include "probe/backends/device.h"
+#include "common/support/file.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

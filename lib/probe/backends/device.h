@@ -3,7 +3,7 @@
 #ifndef BACKENDS_DEVICE_H
 #define BACKENDS_DEVICE_H
 
-#include "placement/place.h"
+#include "common/placement/place.h"
 #include "rawpmu_device.h"
 
 #define RDPMC_IS_OFF \

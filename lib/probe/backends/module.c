@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Counters that the module has programmed, on the one CPU to which the thread is pinned. */
-#include "backends/device.h"
-#include "session.h"
-#include "support/text.h"
+#include "probe/backends/device.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 #include <sched.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* A pinned perf group that follows the thread. The probes find its counters in the mapped pages. */
-#include "backends/device.h"
-#include "backends/perf_event.h"
-#include "session.h"
-#include "support/text.h"
+#include "probe/backends/device.h"
+#include "probe/backends/perf_event.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "backends/perf_event.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "probe/backends/perf_event.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #ifndef BACKENDS_PERF_EVENT_H
 #define BACKENDS_PERF_EVENT_H
 
-#include "events/event.h"
+#include "common/events/event.h"
 
 #include <linux/perf_event.h>
 #include <sys/types.h>

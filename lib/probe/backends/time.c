@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* No counters, only the TSC. The events keep their numbers, and have no counts. */
-#include "session.h"
+#include "probe/session/session.h"
 
 static int time_open(struct session *s, struct rawpmu_error *error)
 {

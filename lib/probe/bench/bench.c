@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "bench/bench.h"
-#include "session.h"
-#include "support/text.h"
+#include "probe/bench/bench.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
-#include "metrics/metric.h"
+#include "common/metrics/metric.h"
 
 enum { BENCH_MAX_CODES = 2, BENCH_DEFAULT_RUNS = 101 };
 

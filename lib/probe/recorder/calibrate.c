@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Measures what a region's probes add, from empty passes of no, one and two marks. */
-#include "recorder/region.h"
+#include "probe/recorder/region.h"
 
 #include <stdlib.h>
 

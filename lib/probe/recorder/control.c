@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Obeying `rawpmu ctl`, between passes. Only a change of events makes system calls. */
-#include "recorder/region.h"
-#include "support/text.h"
+#include "probe/recorder/region.h"
+#include "common/support/text.h"
 
 #include <string.h>
 

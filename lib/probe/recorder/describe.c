@@ -3,9 +3,9 @@
  * Everything that a reader needs to make sense of a ring's records. docs/capture-format.md lists
  * the keys.
  */
-#include "recorder/region.h"
-#include "support/file.h"
-#include "support/text.h"
+#include "probe/recorder/region.h"
+#include "common/support/file.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <link.h>

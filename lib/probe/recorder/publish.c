@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What follows a pass, on the recording thread: no system call, allocation, lock or page fault. */
-#include "recorder/region.h"
+#include "probe/recorder/region.h"
 
 #include <sys/ioctl.h>
 #include <sys/sdt.h>

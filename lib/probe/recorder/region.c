@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Making and ending regions. */
-#include "recorder/region.h"
-#include "pool.h"
-#include "support/text.h"
+#include "probe/recorder/region.h"
+#include "probe/session/pool.h"
+#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>

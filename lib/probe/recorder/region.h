@@ -2,8 +2,8 @@
 #ifndef RECORDER_REGION_H
 #define RECORDER_REGION_H
 
-#include "recorder/ring.h"
-#include "session.h"
+#include "common/format/ring.h"
+#include "probe/session/session.h"
 
 enum { PATH_NONE, PATH_FOUR, PATH_TSC = PATH_FOUR + LADDER_COUNTERS, PATH_GENERAL };
 enum { REGION_PRIVATE_BYTES = 17 * RING_PAGE };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Measures what an empty span counts, and checks that the counters count at all. */
-#include "session.h"
-#include "support/text.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Which events a session wants: the program's, its metrics' inputs, and the environment's. */
-#include "metrics/metric.h"
-#include "session.h"
-#include "support/text.h"
+#include "common/metrics/metric.h"
+#include "probe/session/session.h"
+#include "common/support/text.h"
 
 /* The environment chooses the events if the program did not, and otherwise adds to them. */
 static int parse_events(struct session *s, const char *from_environment, struct rawpmu_error *error)

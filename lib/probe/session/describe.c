@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What a program can ask about its session. */
-#include "metrics/metric.h"
-#include "session.h"
+#include "common/metrics/metric.h"
+#include "probe/session/session.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "hot.h"
-#include "pool.h"
+#include "probe/session/hot.h"
+#include "probe/session/pool.h"
 
 #include <string.h>
 

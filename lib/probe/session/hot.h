@@ -3,7 +3,7 @@
 #ifndef HOT_H
 #define HOT_H
 
-#include "word.h"
+#include "common/format/word.h"
 
 #include <linux/perf_event.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "session.h"
+#include "probe/session/session.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "pool.h"
+#include "probe/session/pool.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

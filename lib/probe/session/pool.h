@@ -7,7 +7,7 @@
 #ifndef POOL_H
 #define POOL_H
 
-#include "support/base.h"
+#include "common/support/base.h"
 
 struct pool {
 	size_t private_bytes;

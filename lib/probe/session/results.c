@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* From a span's raw readings to flags, counts and time. */
-#include "session.h"
+#include "probe/session/session.h"
 
 /* NULL unless the session is on and the span is one of its own, with the events that it has now. */
 static const struct session *owner_of(const struct rawpmu *pmu, const struct rawpmu_span *span)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Opening and closing a session. */
-#include "session.h"
-#include "recorder/region.h"
-#include "support/text.h"
+#include "probe/session/session.h"
+#include "probe/recorder/region.h"
+#include "common/support/text.h"
 
 #include <sched.h>
 #include <stdio.h>

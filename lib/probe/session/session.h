@@ -3,8 +3,8 @@
 #ifndef SESSION_H
 #define SESSION_H
 
-#include "hot.h"
-#include "placement/place.h"
+#include "probe/session/hot.h"
+#include "common/placement/place.h"
 #include "rawpmu_device.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Joins the model to QEMU's translator. Nothing is tallied until the guest has booted. */
-#include "../control.h"
+#include "tests/lab/control.h"
 #include "model.h"
 
 #include <qemu-plugin.h>

@@ -2,9 +2,9 @@
 #ifndef SELFTEST_SUPPORT_H
 #define SELFTEST_SUPPORT_H
 
-#include "cpu/cpu.h"
+#include "common/cpu/cpu.h"
 #include "rawpmu_device.h"
-#include "support/switch_away.h"
+#include "common/support/switch_away.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
