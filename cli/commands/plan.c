@@ -27,7 +27,7 @@ struct plan {
 	struct catalog catalog;
 	struct event_list events;
 	struct metric_list metrics;
-	struct seat seats[EVENTS_MAX];
+	struct assignment assignments[EVENTS_MAX];
 	int passes;
 	char notes[4096];
 	struct rawpmu_error error;
@@ -53,8 +53,8 @@ static void note_hybrid(struct plan *plan, const struct counter_set *common)
 	bool beyond = false;
 
 	for (size_t i = 0; i < list->count; i++)
-		beyond |= !((plan->seats[i].fixed ? common->fixed : common->gp) >>
-				    plan->seats[i].index &
+		beyond |= !((plan->assignments[i].fixed ? common->fixed : common->gp) >>
+				    plan->assignments[i].index &
 			    1);
 	if (beyond)
 		append(plan->notes, sizeof(plan->notes),
@@ -71,7 +71,7 @@ static int place(struct plan *plan)
 	int result;
 
 	place_trim(&plan->events, &common, NULL, 0);
-	result = place_or_explain(&plan->events, &all, EVENTS_MAX, plan->seats, &plan->error);
+	result = place_or_explain(&plan->events, &all, EVENTS_MAX, plan->assignments, &plan->error);
 	if (result < 0 || !plan->events.count)
 		return MIN(result, 0);
 	plan->passes = result;
@@ -101,12 +101,12 @@ static void make_plan(struct plan *plan, const struct cpu *cpu, const struct req
 		note_limits(plan);
 }
 
-static struct cell counter_name(const struct seat *seat, unsigned int offset)
+static struct cell counter_name(const struct assignment *assignment, unsigned int offset)
 {
 	struct cell name;
 
-	snprintf(name.text, sizeof(name.text), "%s%u", seat->fixed ? "fixed" : "gp",
-		 seat->index + offset);
+	snprintf(name.text, sizeof(name.text), "%s%u", assignment->fixed ? "fixed" : "gp",
+		 assignment->index + offset);
 	return name;
 }
 
@@ -118,17 +118,19 @@ static void print_pass(const struct plan *plan, unsigned int pass)
 	grid_headings(&grid, "counter|event|mode|config|extra MSR|native event");
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const struct event *event = &plan->events.events[i];
-		const struct seat *seat = &plan->seats[i];
+		const struct assignment *assignment = &plan->assignments[i];
 
-		if (seat->pass != pass)
+		if (assignment->round != pass)
 			continue;
-		grid_add(&grid, "%s%s%s", counter_name(seat, 0).text, event->paired ? "+" : "",
-			 event->paired ? counter_name(seat, 1).text : "");
+		grid_add(&grid, "%s%s%s", counter_name(assignment, 0).text,
+			 event->paired ? "+" : "",
+			 event->paired ? counter_name(assignment, 1).text : "");
 		grid_add(&grid, "%s", event->name);
 		grid_add(&grid, "%s", modes_name(event->modes));
-		grid_add(&grid, "0x%" PRIx64, seat->config);
-		if (seat->extra_msr)
-			grid_add(&grid, "%#x=0x%" PRIx64, seat->extra_msr, event->extra_value);
+		grid_add(&grid, "0x%" PRIx64, assignment->config);
+		if (assignment->extra_msr)
+			grid_add(&grid, "%#x=0x%" PRIx64, assignment->extra_msr,
+				 event->extra_value);
 		else
 			grid_add(&grid, "-");
 		grid_add(&grid, "%s", same_name(event->native, event->name) ? "" : event->native);
@@ -177,19 +179,20 @@ static void print_plan(struct plan *plan)
 		print_paragraph(stdout, "  Note: ", line);
 }
 
-static void json_seat(struct json *json, const struct event *event, const struct seat *seat,
-		      size_t position)
+static void json_assignment(struct json *json, const struct event *event,
+			    const struct assignment *assignment, size_t position)
 {
 	json_object(json, NULL);
 	json_string(json, "event", event->name);
 	json_count(json, "position", (int64_t)position);
 	json_string(json, "native", *event->native ? event->native : NULL);
 	json_string(json, "modes", modes_name(event->modes));
-	json_string(json, "counter", counter_name(seat, 0).text);
-	json_string(json, "merged_counter", event->paired ? counter_name(seat, 1).text : NULL);
-	json_hex(json, "config", seat->config, true);
-	json_hex(json, "extra_msr", seat->extra_msr, seat->extra_msr);
-	json_hex(json, "extra_value", event->extra_value, seat->extra_msr);
+	json_string(json, "counter", counter_name(assignment, 0).text);
+	json_string(json, "merged_counter",
+		    event->paired ? counter_name(assignment, 1).text : NULL);
+	json_hex(json, "config", assignment->config, true);
+	json_hex(json, "extra_msr", assignment->extra_msr, assignment->extra_msr);
+	json_hex(json, "extra_value", event->extra_value, assignment->extra_msr);
 	json_close(json);
 }
 
@@ -221,8 +224,9 @@ static void json_plan(struct json *json, const struct cpu *cpu, const struct pla
 	for (int pass = 0; pass < plan->passes; pass++) {
 		json_array(json, NULL);
 		for (size_t i = 0; i < plan->events.count; i++)
-			if ((int)plan->seats[i].pass == pass)
-				json_seat(json, &plan->events.events[i], &plan->seats[i], i);
+			if ((int)plan->assignments[i].round == pass)
+				json_assignment(json, &plan->events.events[i],
+						&plan->assignments[i], i);
 		json_close(json);
 	}
 	json_close(json);

@@ -53,7 +53,7 @@ static void study(struct report *r, size_t worst, const char *metrics)
 	       &error);
 	memcpy(request.percentiles, percentiles, sizeof(percentiles));
 	selection.clean = r->clean;
-	must(worst_init(&r->worst, r->region, worst) ? r : NULL);
+	check_allocation(worst_init(&r->worst, r->region, worst) ? r : NULL);
 	or_die(summarise(&selection, &request, &r->summary, &error), &error);
 	worst_sort(&r->worst);
 }

@@ -40,7 +40,7 @@ void forgo_huge_pages(void);
 void restore_huge_pages(void);
 /* A command has no use for half an answer, so these exit when memory runs out. */
 void die_of_memory(void) __attribute__((noreturn));
-void *must(void *allocation) __attribute__((returns_nonnull));
+void *check_allocation(void *allocation) __attribute__((returns_nonnull));
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) PRINTF(1) __attribute__((returns_nonnull));
 char *vformat_text(const char *format, va_list arguments)

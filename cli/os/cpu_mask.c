@@ -8,7 +8,7 @@
 
 bool mask_parse(const char *text, struct cpu_mask *mask)
 {
-	char *copy = must(strdup(text)), *rest = copy;
+	char *copy = check_allocation(strdup(text)), *rest = copy;
 	bool valid = true;
 
 	*mask = (struct cpu_mask){ 0 };

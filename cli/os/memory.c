@@ -27,7 +27,7 @@ void die_of_memory(void)
 	die(STATUS_UNMEASURED, "out of memory");
 }
 
-void *must(void *allocation)
+void *check_allocation(void *allocation)
 {
 	if (!allocation)
 		die_of_memory();
@@ -36,14 +36,14 @@ void *must(void *allocation)
 
 void *allocate(size_t count, size_t size)
 {
-	return must(calloc(MAX(count, 1), size));
+	return check_allocation(calloc(MAX(count, 1), size));
 }
 
 char *vformat_text(const char *format, va_list arguments)
 {
 	char *text;
 
-	return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return check_allocation(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *format_text(const char *format, ...)

@@ -60,10 +60,10 @@ struct output output_open(const char *path)
 		die(STATUS_USAGE, "%s is a capture, and writing to it would destroy it", path);
 	if (exists &&
 	    (!S_ISREG(status.st_mode) || !strncmp(path, "/dev/std", strlen("/dev/std")))) {
-		output.path = must(strdup(path));
+		output.path = check_allocation(strdup(path));
 		output.out = fopen(path, "ae");
 	} else {
-		output.path = must(exists ? realpath(path, NULL) : strdup(path));
+		output.path = check_allocation(exists ? realpath(path, NULL) : strdup(path));
 		output.out = open_beside(&output, exists ? status.st_mode & 0777 : 0666 & ~mask);
 	}
 	if (!output.out)

@@ -125,7 +125,8 @@ bool flag_is_known(const struct captured_region *region, unsigned int bit)
 
 static void describe_stream(char *lines, size_t size, const struct stream *stream)
 {
-	char *notes = must(strdup(stream_value(stream, "notes"))), *rest, line[1024] = "";
+	char *notes = check_allocation(strdup(stream_value(stream, "notes"))), *rest,
+	     line[1024] = "";
 	const char *pmu = stream_value(stream, "pmu");
 
 	append(line, sizeof(line), "%s backend, %s fence, %s, %s PMU%s",
@@ -173,7 +174,7 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 
 void print_lines(FILE *out, const char *lead, const char *lines)
 {
-	char *copy = must(strdup(lines)), *rest;
+	char *copy = check_allocation(strdup(lines)), *rest;
 
 	for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
 		print_paragraph(out, lead, line);

@@ -128,7 +128,7 @@ void json_hex(struct json *json, const char *key, uint64_t value, bool present)
 
 void json_lines(struct json *json, const char *key, const char *text)
 {
-	char *copy = must(strdup(text)), *rest;
+	char *copy = check_allocation(strdup(text)), *rest;
 
 	json_array(json, key);
 	for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))

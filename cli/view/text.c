@@ -37,7 +37,7 @@ static int width_of(const char *text)
 
 void print_paragraph(FILE *out, const char *lead, const char *text)
 {
-	char *copy = make_printable(must(strdup(text))), *rest;
+	char *copy = make_printable(check_allocation(strdup(text))), *rest;
 	int indent = width_of(lead), column = indent;
 
 	fputs(lead, out);

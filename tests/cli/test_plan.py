@@ -33,7 +33,7 @@ class Plan(Case):
             found = (str(cpu["programmable"]), ",".join(map(str, cpu["fixed"])) or "-")
             self.assertEqual(found, (row["programmable"], row["fixed"]), row)
 
-    def test_seats_keep_the_order_and_the_spelling(self):
+    def test_assignments_keep_the_order_and_the_spelling(self):
         events = ["-e", "CYCLE_ACTIVITY.STALLS_L3_MISS, cycles", "-e", "frontend_retired.l1i_miss,"]
         self.assertEqual(
             self.seats("sapphirerapids", *events),

@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static struct seat seats[EVENTS_MAX];
+	static struct assignment assignments[EVENTS_MAX];
 	struct catalog *catalog = catalog_by_size(size);
 	struct counter_set set = module_counters(&catalog->cpu, true);
 	struct event_list list = { 0 };
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			REQUIRE(list.events[i].modes &&
 				!(list.events[i].config & ~catalog->cpu.config_bits));
 		place_trim(&list, &set, NULL, 0);
-		place_or_explain(&list, &set, size % 5 ? EVENTS_MAX : 1, seats, &error);
+		place_or_explain(&list, &set, size % 5 ? EVENTS_MAX : 1, assignments, &error);
 	} else {
 		REQUIRE(error.code && *error.text);
 	}

@@ -13,38 +13,43 @@ struct problem {
 };
 
 /*
- * The rules of a placement, stated on their own: whether seat @i is right, given the earlier ones.
+ * The rules of a placement, stated on their own: whether assignment @i is right, given the earlier
+ * ones.
  */
-static bool seat_is_valid(const struct problem *p, const struct seat *seats, size_t i)
+static bool assignment_is_valid(const struct problem *p, const struct assignment *assignments,
+				size_t i)
 {
 	const struct event *event = &p->events[i];
-	const struct seat *seat = &seats[i];
-	uint32_t takes = (event->paired ? 3U : 1U) << seat->index;
-	bool allowed = seat->fixed && event->fixed == (int)seat->index && p->set.fixed & takes;
+	const struct assignment *assignment = &assignments[i];
+	uint32_t takes = (event->paired ? 3U : 1U) << assignment->index;
+	bool allowed = assignment->fixed && event->fixed == (int)assignment->index &&
+		       p->set.fixed & takes;
 
-	for (size_t way = 0; !seat->fixed && way < event->way_count; way++)
-		allowed |= event->ways[way].counters >> seat->index & 1 &&
-			   event->ways[way].config == seat->config &&
-			   event->ways[way].extra_msr == seat->extra_msr;
-	if (!seat->fixed && (takes & ~p->set.gp || (event->paired && seat->index % 2) ||
-			     (takes & p->set.cycles_only && event->config != CONFIG_CYCLES_AMD)))
+	for (size_t way = 0; !assignment->fixed && way < event->way_count; way++)
+		allowed |= event->ways[way].counters >> assignment->index & 1 &&
+			   event->ways[way].config == assignment->config &&
+			   event->ways[way].extra_msr == assignment->extra_msr;
+	if (!assignment->fixed &&
+	    (takes & ~p->set.gp || (event->paired && assignment->index % 2) ||
+	     (takes & p->set.cycles_only && event->config != CONFIG_CYCLES_AMD)))
 		return false;
 	for (size_t j = 0; j < i; j++) {
 		const struct event *other = &p->events[j];
 
-		if (seats[j].pass != seat->pass)
+		if (assignments[j].round != assignment->round)
 			allowed &= !event->group || event->group != other->group;
-		else if ((seats[j].fixed == seat->fixed &&
-			  (other->paired ? 3U : 1U) << seats[j].index & takes) ||
-			 (seat->extra_msr && seats[j].extra_msr == seat->extra_msr &&
+		else if ((assignments[j].fixed == assignment->fixed &&
+			  (other->paired ? 3U : 1U) << assignments[j].index & takes) ||
+			 (assignment->extra_msr &&
+			  assignments[j].extra_msr == assignment->extra_msr &&
 			  other->extra_value != event->extra_value))
 			return false;
 	}
 	return allowed;
 }
 
-static bool brute_force(const struct problem *p, struct seat *seats, size_t i, unsigned int passes,
-			unsigned int used)
+static bool brute_force(const struct problem *p, struct assignment *assignments, size_t i,
+			unsigned int passes, unsigned int used)
 {
 	const struct event *event = &p->events[i];
 
@@ -55,11 +60,12 @@ static bool brute_force(const struct problem *p, struct seat *seats, size_t i, u
 			bool fixed = way == event->way_count;
 
 			for (unsigned int index = 0; index < 6; index++) {
-				seats[i] = (struct seat){ pass, index, fixed,
-							  fixed ? 0 : event->ways[way].extra_msr,
-							  fixed ? 0 : event->ways[way].config };
-				if (seat_is_valid(p, seats, i) &&
-				    brute_force(p, seats, i + 1, passes, MAX(used, pass + 1)))
+				assignments[i] =
+					(struct assignment){ pass, index, fixed,
+							     fixed ? 0 : event->ways[way].extra_msr,
+							     fixed ? 0 : event->ways[way].config };
+				if (assignment_is_valid(p, assignments, i) &&
+				    brute_force(p, assignments, i + 1, passes, MAX(used, pass + 1)))
 					return true;
 			}
 		}
@@ -111,19 +117,20 @@ TEST(random_sets_take_the_fewest_passes)
 			.set = { .gp = amd ? 0x3f : 0xf, .fixed = amd ? 0 : 3, .cycles_only = amd },
 			.count = 1 + pick(MOST - 1)
 		};
-		struct seat seats[MOST];
+		struct assignment assignments[MOST];
 		unsigned int fewest = 1, found;
 
 		/* Firmware has one. */
 		p.set.gp &= pick(3) ? ~0U : ~(2U << pick(3));
 		for (size_t i = 0; i < p.count; i++)
 			p.events[i] = random_event(amd);
-		while (fewest <= 3 && !brute_force(&p, seats, 0, fewest, 0))
+		while (fewest <= 3 && !brute_force(&p, assignments, 0, fewest, 0))
 			fewest++;
-		found = place_events(p.events, p.count, &p.set, 3, seats);
+		found = place_events(p.events, p.count, &p.set, 3, assignments);
 		ASSERT_EQ(fewest % 4, found) TH_LOG("round %d", round);
 		for (size_t i = 0; found && i < p.count; i++) {
-			ASSERT_TRUE(seat_is_valid(&p, seats, i) && seats[i].pass < found)
+			ASSERT_TRUE(assignment_is_valid(&p, assignments, i) &&
+				    assignments[i].round < found)
 			TH_LOG("round %d", round);
 		}
 		by_passes[found]++;
@@ -133,7 +140,7 @@ TEST(random_sets_take_the_fewest_passes)
 }
 
 static struct rawpmu_error error;
-static struct seat seats[EVENTS_MAX];
+static struct assignment assignments[EVENTS_MAX];
 
 static int passes_for(struct cpu cpu, const char *text, unsigned int most)
 {
@@ -142,7 +149,7 @@ static int passes_for(struct cpu cpu, const char *text, unsigned int most)
 	int result = event_list_parse(catalog_for(cpu), text, MODE_USER, &list, &error);
 
 	if (!result)
-		result = place_or_explain(&list, &set, most, seats, &error);
+		result = place_or_explain(&list, &set, most, assignments, &error);
 	event_list_free(&list);
 	return result;
 }
@@ -154,9 +161,9 @@ TEST(free_events_make_way_for_restricted_ones)
 				"r02d1,r04d1,topdown.br_mispredict_slots,cycles,slots",
 				1));
 	for (int i = 0; i < 4; i++)
-		EXPECT_GE(seats[i].index, 4U);
-	EXPECT_EQ(0U, seats[7].index);
-	EXPECT_TRUE(seats[8].fixed && seats[9].fixed);
+		EXPECT_GE(assignments[i].index, 4U);
+	EXPECT_EQ(0U, assignments[7].index);
+	EXPECT_TRUE(assignments[8].fixed && assignments[9].fixed);
 }
 
 TEST(a_clash_names_only_its_members)
@@ -181,11 +188,11 @@ TEST(a_clash_names_only_its_members)
 TEST(the_second_offcore_event_takes_the_other_code)
 {
 	ASSERT_EQ(1, passes_for(SKYLAKE_SP, "LLC-loads,LLC-load-misses,LLC-loads:k", 1));
-	EXPECT_TRUE(seats[0].config == 0x1b7 && seats[0].extra_msr == 0x1a6);
-	EXPECT_TRUE(seats[1].config == 0x1bb && seats[1].extra_msr == 0x1a7);
+	EXPECT_TRUE(assignments[0].config == 0x1b7 && assignments[0].extra_msr == 0x1a6);
+	EXPECT_TRUE(assignments[1].config == 0x1bb && assignments[1].extra_msr == 0x1a7);
 	ASSERT_EQ(1, passes_for(ALDER_LAKE_E,
 				"ocr.demand_data_rd.any_response,ocr.demand_rfo.any_response", 1));
-	EXPECT_TRUE(seats[1].config == 0x2b7 && seats[1].extra_msr == 0x1a7);
+	EXPECT_TRUE(assignments[1].config == 0x2b7 && assignments[1].extra_msr == 0x1a7);
 }
 
 TEST(tsx_keeps_counter_3)

@@ -30,7 +30,7 @@ static char *line_of(const char *text, long number)
 {
 	while (--number > 0 && strchr(text, '\n'))
 		text = strchr(text, '\n') + 1;
-	return must(strndup(text, strcspn(text, "\r\n")));
+	return check_allocation(strndup(text, strcspn(text, "\r\n")));
 }
 
 /* Each message is "PATH:LINE: words". */
@@ -114,7 +114,7 @@ static struct bytes text_section(int fd, const char *origin)
 /* Code that is pasted from a web page has no-break spaces. Those in a string are data. */
 static bool write_source(int fd, const char *text)
 {
-	char *source = must(strdup(text));
+	char *source = check_allocation(strdup(text));
 	bool quoted = false, written;
 
 	for (char *at = source; *at; at++) {

@@ -17,7 +17,7 @@ static void *map_low(size_t bytes, int flags)
 	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 			    flags | MAP_ANONYMOUS | MAP_32BIT | MAP_POPULATE, -1, 0);
 
-	return must(memory == MAP_FAILED ? NULL : memory);
+	return check_allocation(memory == MAP_FAILED ? NULL : memory);
 }
 
 struct watch *watch_page(void)

@@ -45,7 +45,7 @@ struct comparison gate_parse(const char *rule)
 	if (!sign)
 		refuse(rule, "it has no > or <");
 	gate.limit = parse_limit(rule, sign);
-	copy = must(strndup(rule, sign - rule));
+	copy = check_allocation(strndup(rule, sign - rule));
 	subject = trim(copy);
 	/* p99.9 has a dot of its own. */
 	dot = strrchr(subject, '.');
@@ -56,7 +56,7 @@ struct comparison gate_parse(const char *rule)
 	else if (!dot || is_digit(dot[1]) ||
 		 !parse_percentile(dot + 1, &gate.statistics[OLD].percentile))
 		refuse(rule, "the statistic is min, max, mean or a percentile");
-	gate.subject = must(strndup(subject, dot - subject));
+	gate.subject = check_allocation(strndup(subject, dot - subject));
 	if (!strchr(gate.subject, '.'))
 		refuse(rule, "it needs a region, and then ns or an event");
 	free(copy);

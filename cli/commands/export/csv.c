@@ -24,8 +24,8 @@ static char *heading_of(const struct captured_region *region, unsigned int value
 /* A name that a region has twice gets two columns. */
 static void map_region(struct csv *csv, const struct captured_region *region)
 {
-	csv->sources = must(reallocarray(csv->sources, csv->count + (size_t)MAX_ROWS * MAX_COLUMNS,
-					 sizeof(*csv->sources)));
+	csv->sources = check_allocation(reallocarray(
+		csv->sources, csv->count + (size_t)MAX_ROWS * MAX_COLUMNS, sizeof(*csv->sources)));
 	memset(csv->sources, -1,
 	       (csv->count + (size_t)MAX_ROWS * MAX_COLUMNS) * sizeof(*csv->sources));
 	for (unsigned int value = 0; value < region->rows * region->columns; value++) {

@@ -50,7 +50,7 @@ static struct total *total_for(struct totals *totals, enum family family,
 {
 	struct total *total = allocate(1, sizeof(*total));
 	size_t size;
-	FILE *out = must(open_memstream(&total->labels, &size));
+	FILE *out = check_allocation(open_memstream(&total->labels, &size));
 
 	write_label(out, "program", stream_value(stream, "program"));
 	write_label(out, "region", stream->name);
@@ -63,7 +63,7 @@ static struct total *total_for(struct totals *totals, enum family family,
 		write_label(out, "stage", stage);
 	if (key)
 		write_label(out, key, value);
-	must(fclose(out) ? NULL : total);
+	check_allocation(fclose(out) ? NULL : total);
 	for (size_t i = 0; i < totals->count; i++) {
 		if (totals->series[i]->family == family &&
 		    !strcmp(totals->series[i]->labels, total->labels)) {

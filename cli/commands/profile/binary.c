@@ -10,7 +10,7 @@ char *cxa_demangle(const char *name, char *buffer, size_t *length,
 
 char *demangle(const char *symbol)
 {
-	char *plain = must(strndup(symbol, strcspn(symbol, "@")));
+	char *plain = check_allocation(strndup(symbol, strcspn(symbol, "@")));
 	char *readable = strncmp(plain, "_Z", 2) ? NULL : cxa_demangle(plain, NULL, NULL, NULL);
 
 	if (!readable)
@@ -111,7 +111,7 @@ static const char *open_binary(struct binary *binary, time_t recorded)
 		return "is no file";
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
 		return "is gone";
-	binary->session = must(dwfl_begin(&callbacks));
+	binary->session = check_allocation(dwfl_begin(&callbacks));
 	module = dwfl_report_elf(binary->session, binary->name, path, -1, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
 	if (!module)

@@ -44,7 +44,7 @@ char *describe_profile(const struct profile *p)
 {
 	char *text;
 	size_t bytes;
-	FILE *out = must(open_memstream(&text, &bytes));
+	FILE *out = check_allocation(open_memstream(&text, &bytes));
 
 	if (p->region)
 		print_safely(out, "Region %s: ", p->region);
@@ -72,7 +72,7 @@ char *describe_profile(const struct profile *p)
 		fputs("\n", out);
 	}
 	fclose(out);
-	return must(text);
+	return check_allocation(text);
 }
 
 enum { ABOVE_CYCLES = 1, ABOVE_TYPICAL = 2 };

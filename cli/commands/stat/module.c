@@ -58,7 +58,7 @@ void module_start(struct stat_job *job, struct target *t, unsigned int pass)
 
 	t->pass = pass;
 	if (!t->lost &&
-	    device_program(t->device, &t->claim, &t->placed, t->seats, pass, &t->program,
+	    device_program(t->device, &t->claim, &t->placed, t->assignments, pass, &t->program,
 			   t->entries, &error) &&
 	    error.code != ENODEV)
 		die_of(&error);

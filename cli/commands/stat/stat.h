@@ -35,7 +35,7 @@ struct target {
 
 	struct event_list placed; /* the hardware events */
 	size_t *positions;
-	struct seat *seats;
+	struct assignment *assignments;
 	unsigned int passes, pass;
 
 	/* With the module. */

@@ -31,7 +31,7 @@ static void place(struct stat_job *job, struct target *t)
 		 place_events(t->placed.events, t->placed.count,
 			      (struct counter_set[]){ beside_watchdog(set) }, EVENTS_MAX, NULL))
 		set = beside_watchdog(set);
-	passes = place_or_explain(&t->placed, &set, EVENTS_MAX, t->seats, &error);
+	passes = place_or_explain(&t->placed, &set, EVENTS_MAX, t->assignments, &error);
 	if (passes < 0)
 		die_of(&error);
 	t->passes = passes;
@@ -49,7 +49,7 @@ static void add_target(struct stat_job *job, struct target t)
 	t.reported = allocate(events->count, sizeof(*t.reported));
 	t.fds = memset(allocate(events->count, sizeof(*t.fds)), -1, events->count * sizeof(*t.fds));
 	t.positions = allocate(events->count, sizeof(*t.positions));
-	t.seats = allocate(events->count, sizeof(*t.seats));
+	t.assignments = allocate(events->count, sizeof(*t.assignments));
 	for (size_t i = 0; t.hardware && i < events->count; i++) {
 		if (events->events[i].config & CONFIG_SOFTWARE ||
 		    require_pmu(&t.kind->catalog.cpu, &error) ||
@@ -204,7 +204,7 @@ void open_targets(struct stat_job *job, pid_t child, int pass)
 				open_event(job, t, i, child);
 		}
 		for (size_t i = 0; t->device < 0 && i < t->placed.count; i++)
-			if (pass == EVERY_PASS || (int)t->seats[i].pass == pass)
+			if (pass == EVERY_PASS || (int)t->assignments[i].round == pass)
 				open_event(job, t, t->positions[i], child);
 		if (t->cpu == ANY_CPU && t->placed.count)
 			open_stopwatch(t, child);
@@ -284,7 +284,7 @@ void free_targets(struct stat_job *job)
 		free(t->reported);
 		free(t->fds);
 		free(t->positions);
-		free(t->seats);
+		free(t->assignments);
 	}
 	for (struct kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
 		metric_list_free(&kind->metrics);

@@ -291,7 +291,8 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 		*v = (struct view){ out, selection.region, .random = { 1, 2, 3 } };
 		selection.clean = clean;
 		memcpy(request.percentiles, percentiles, sizeof(percentiles));
-		must(worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
+		check_allocation(
+			worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
 		or_die(summarise(&selection, &request, &v->summary, &error) ||
 			       explain_tail(&selection, 0, &v->explanation, &error),
 		       &error);

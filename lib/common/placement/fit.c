@@ -171,33 +171,34 @@ static int explain_clash(struct event_list *clash, const struct counter_set *set
 }
 
 /* With several passes allowed, only an event or a group that fits in none can be at fault. */
-static void copy_suspects(const struct event_list *list, size_t member, unsigned int max_passes,
+static void copy_suspects(const struct event_list *list, size_t member, unsigned int max_rounds,
 			  struct event_list *to)
 {
 	unsigned int group = list->events[member].group;
 
 	to->count = 0;
 	for (size_t i = 0; i < list->count; i++)
-		if (max_passes == 1 || i == member || (group && list->events[i].group == group))
+		if (max_rounds == 1 || i == member || (group && list->events[i].group == group))
 			to->events[to->count++] = list->events[i];
 }
 
 int place_or_explain(const struct event_list *list, const struct counter_set *set,
-		     unsigned int max_passes, struct seat *seats, struct rawpmu_error *error)
+		     unsigned int max_rounds, struct assignment *assignments,
+		     struct rawpmu_error *error)
 {
 	struct event_list suspects = { .events = calloc(list->count + 1, sizeof(struct event)) };
 	int result = suspects.events ? 0 : out_of_memory(error);
 
-	for (size_t i = 0; !result && i < (max_passes == 1 ? MIN(list->count, 1) : list->count);
+	for (size_t i = 0; !result && i < (max_rounds == 1 ? MIN(list->count, 1) : list->count);
 	     i++) {
-		copy_suspects(list, i, max_passes, &suspects);
+		copy_suspects(list, i, max_rounds, &suspects);
 		if (!place_events(suspects.events, suspects.count, set, 1, NULL))
 			result = explain_clash(&suspects, set, error);
 	}
 	free(suspects.events);
 	if (result)
 		return result;
-	result = (int)place_events(list->events, list->count, set, max_passes, seats);
+	result = (int)place_events(list->events, list->count, set, max_rounds, assignments);
 	return result ? result :
-			fail(error, ENOSPC, "the events need more than %u passes", max_passes);
+			fail(error, ENOSPC, "the events need more than %u passes", max_rounds);
 }

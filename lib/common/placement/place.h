@@ -15,16 +15,17 @@ struct counter_set {
 	bool no_kernel; /* a preset then leaves out its kernel-mode events */
 };
 
-struct seat {
-	unsigned int pass, index;
+struct assignment {
+	unsigned int round, index;
 	bool fixed;
 	uint32_t extra_msr;
-	uint64_t config; /* perf's raw config for this seat */
+	uint64_t config; /* perf's raw config for this assignment */
 };
 
-/* search.c. Returns the fewest passes, or 0 if @max_passes will not do. @seats may be NULL. */
+/* search.c. Returns the fewest passes, or 0 if @max_rounds will not do. @assignments may be NULL.
+ */
 unsigned int place_events(const struct event *events, size_t count, const struct counter_set *set,
-			  unsigned int max_passes, struct seat *seats);
+			  unsigned int max_rounds, struct assignment *assignments);
 
 /* fit.c */
 struct counter_set module_counters(const struct cpu *cpu, bool all_counters);
@@ -34,7 +35,8 @@ struct counter_set beside_watchdog(struct counter_set set);
 void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size);
 /* As place_events(), but a failure is negative and names the events that clash. */
 int place_or_explain(const struct event_list *list, const struct counter_set *set,
-		     unsigned int max_passes, struct seat *seats, struct rawpmu_error *error);
+		     unsigned int max_rounds, struct assignment *assignments,
+		     struct rawpmu_error *error);
 /* Appends, say, "0-3,6". */
 void append_ranges(char *text, size_t size, uint64_t mask);
 

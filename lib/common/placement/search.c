@@ -16,7 +16,7 @@ enum { FIXED_SLOT = 32, SLOTS = 48, FREE = -1, MERGED = -2, OPEN = -1 };
 
 struct choice {
 	int pass, way, pair_at; /* each OPEN until the search decides it */
-	int seat; /* pass * SLOTS + slot */
+	int assignment; /* pass * SLOTS + slot */
 };
 
 struct search {
@@ -28,7 +28,7 @@ struct search {
 	struct choice choices[EVENTS_MAX];
 	uint64_t
 		visited[EVENTS_MAX]; /* for each pass, the slots that this augmentation has tried */
-	int16_t holders[]; /* for each seat: an event, FREE or MERGED */
+	int16_t holders[]; /* for each assignment: an event, FREE or MERGED */
 };
 
 static uint32_t open_counters(const struct counter_set *set)
@@ -60,10 +60,10 @@ static uint64_t slots_for(const struct search *s, size_t i)
 	return slots;
 }
 
-static void take_seat(struct search *s, size_t i, int seat)
+static void take_seat(struct search *s, size_t i, int assignment)
 {
-	s->holders[seat] = (int16_t)i;
-	s->choices[i].seat = seat;
+	s->holders[assignment] = (int16_t)i;
+	s->choices[i].assignment = assignment;
 }
 
 /* Kuhn's algorithm. A counter that can do nothing else is taken before one that can. */
@@ -86,13 +86,13 @@ static bool augment(struct search *s, size_t i)
 	}
 	for (pass = first; pass <= last; pass++) {
 		for_each_bit(slot, slots) {
-			int seat = pass * SLOTS + (int)slot;
+			int assignment = pass * SLOTS + (int)slot;
 
-			if (s->visited[pass] & BIT(slot) || s->holders[seat] == MERGED)
+			if (s->visited[pass] & BIT(slot) || s->holders[assignment] == MERGED)
 				continue;
 			s->visited[pass] |= BIT(slot);
-			if (augment(s, s->holders[seat])) {
-				take_seat(s, i, seat);
+			if (augment(s, s->holders[assignment])) {
+				take_seat(s, i, assignment);
 				return true;
 			}
 		}
@@ -102,8 +102,8 @@ static bool augment(struct search *s, size_t i)
 
 static bool match(struct search *s)
 {
-	for (int seat = 0; seat < s->passes * SLOTS; seat++)
-		s->holders[seat] = FREE;
+	for (int assignment = 0; assignment < s->passes * SLOTS; assignment++)
+		s->holders[assignment] = FREE;
 	s->work_left -= s->passes;
 	for (size_t i = 0; i < s->count; i++)
 		if (s->choices[i].pair_at != OPEN)
@@ -215,16 +215,16 @@ static unsigned int least_passes(const struct event *events, size_t count,
 	return pair_room ? MAX(least, (pairs + pair_room - 1) / pair_room) : least;
 }
 
-static void report_seats(const struct search *s, struct seat *seats)
+static void report_assignments(const struct search *s, struct assignment *assignments)
 {
 	for (size_t i = 0; i < s->count; i++) {
 		const struct event *event = &s->events[i];
 		const struct way *way = &event->ways[MAX(s->choices[i].way, 0)];
-		unsigned int slot = s->choices[i].seat % SLOTS;
+		unsigned int slot = s->choices[i].assignment % SLOTS;
 		bool fixed = slot >= FIXED_SLOT;
 
-		seats[i] = (struct seat){
-			.pass = s->choices[i].seat / SLOTS,
+		assignments[i] = (struct assignment){
+			.round = s->choices[i].assignment / SLOTS,
 			.index = slot % FIXED_SLOT,
 			.fixed = fixed,
 			.extra_msr = fixed ? 0 : way->extra_msr,
@@ -234,9 +234,9 @@ static void report_seats(const struct search *s, struct seat *seats)
 }
 
 unsigned int place_events(const struct event *events, size_t count, const struct counter_set *set,
-			  unsigned int max_passes, struct seat *seats)
+			  unsigned int max_rounds, struct assignment *assignments)
 {
-	unsigned int limit = MIN(max_passes, MAX(count, 1)), found = 0;
+	unsigned int limit = MIN(max_rounds, MAX(count, 1)), found = 0;
 	struct search *s = malloc(sizeof(*s) + (size_t)limit * SLOTS * sizeof(*s->holders));
 
 	if (!s)
@@ -254,8 +254,8 @@ unsigned int place_events(const struct event *events, size_t count, const struct
 			break;
 		}
 	}
-	if (found && seats)
-		report_seats(s, seats);
+	if (found && assignments)
+		report_assignments(s, assignments);
 	free(s);
 	return found;
 }

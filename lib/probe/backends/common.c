@@ -14,7 +14,7 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 			    "this CPU has no counters that rawpmu supports; use the time backend");
 }
 
-int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *error)
+int assign_events(struct session *s, struct counter_set set, struct rawpmu_error *error)
 {
 	const struct cpu *cpu = &s->catalog.cpu;
 	struct counter_set everything = set;
@@ -29,7 +29,7 @@ int seat_events(struct session *s, struct counter_set set, struct rawpmu_error *
 	if (s->events.count > RAWPMU_MAX_COUNTERS)
 		return fail(error, ENOSPC, "too many events: %zu, and a span has room for %d",
 			    s->events.count, RAWPMU_MAX_COUNTERS);
-	result = place_or_explain(&s->events, &set, 1, s->seats, error);
+	result = place_or_explain(&s->events, &set, 1, s->assignments, error);
 	if (result < 0 && place_events(s->events.events, s->events.count, &everything, 1, NULL))
 		return fail(error, -result,
 			    "%s. Only the counters that every core type has are used; "

@@ -152,39 +152,39 @@ int device_map(int fd, void **page, struct rawpmu_error *error)
 }
 
 static void add_counter(struct rawpmu_program *program, const struct event *event,
-			const struct seat *seat)
+			const struct assignment *assignment)
 {
 	/* The upper half of a pair must be running before the lower. */
 	if (event->paired)
 		program->counters[program->count++] =
 			(struct rawpmu_counter){ .config = AMD_MERGE_CONFIG,
-						 .index = seat->index + 1 };
+						 .index = assignment->index + 1 };
 	program->counters[program->count++] = (struct rawpmu_counter){
-		.config = seat->fixed ? 0 : seat->config,
-		.extra_msr = seat->extra_msr,
-		.extra_value = seat->extra_msr ? event->extra_value : 0,
-		.kind = seat->fixed ? RAWPMU_COUNTER_FIXED : RAWPMU_COUNTER_GP,
-		.index = seat->index,
+		.config = assignment->fixed ? 0 : assignment->config,
+		.extra_msr = assignment->extra_msr,
+		.extra_value = assignment->extra_msr ? event->extra_value : 0,
+		.kind = assignment->fixed ? RAWPMU_COUNTER_FIXED : RAWPMU_COUNTER_GP,
+		.index = assignment->index,
 		.modes = event->modes,
 	};
 }
 
 int device_program(int fd, const struct rawpmu_claim *claim, const struct event_list *events,
-		   const struct seat *seats, unsigned int pass, struct rawpmu_program *program,
-		   int *entries, struct rawpmu_error *error)
+		   const struct assignment *assignments, unsigned int pass,
+		   struct rawpmu_program *program, int *entries, struct rawpmu_error *error)
 {
 	const char *culprit = "";
 
 	*program = (struct rawpmu_program){ .size = sizeof(*program) };
 	for (size_t i = 0; i < events->count; i++) {
 		entries[i] = -1;
-		if (seats[i].pass != pass)
+		if (assignments[i].round != pass)
 			continue;
 		if (program->count + events->events[i].paired >= RAWPMU_DEVICE_COUNTERS)
 			return fail(error, ENOSPC,
 				    "too many events: the module starts at most %d counters",
 				    RAWPMU_DEVICE_COUNTERS);
-		add_counter(program, &events->events[i], &seats[i]);
+		add_counter(program, &events->events[i], &assignments[i]);
 		entries[i] = (int)program->count - 1;
 	}
 	if (!ioctl(fd, RAWPMU_IOC_PROGRAM, program))

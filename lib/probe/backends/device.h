@@ -18,9 +18,10 @@ int device_claim(const struct cpu *cpu, const struct event_list *events, struct 
 struct counter_set device_counters(const struct rawpmu_claim *claim);
 /* Maps the page at *@page, or anywhere if that is NULL. */
 int device_map(int fd, void **page, struct rawpmu_error *error);
-/* Programs the events whose seat is in @pass. @entries gets each one's place in @program, or -1. */
+/* Programs the events whose assignment is in @pass. @entries gets each one's place in @program, or
+ * -1. */
 int device_program(int fd, const struct rawpmu_claim *claim, const struct event_list *events,
-		   const struct seat *seats, unsigned int pass, struct rawpmu_program *program,
-		   int *entries, struct rawpmu_error *error);
+		   const struct assignment *assignments, unsigned int pass,
+		   struct rawpmu_program *program, int *entries, struct rawpmu_error *error);
 
 #endif

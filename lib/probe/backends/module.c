@@ -40,8 +40,8 @@ static int start_counters(struct session *s, const struct rawpmu_claim *claim,
 {
 	int entries[RAWPMU_MAX_COUNTERS];
 	struct rawpmu_program program;
-	int result =
-		device_program(s->fds[0], claim, &s->events, s->seats, 0, &program, entries, error);
+	int result = device_program(s->fds[0], claim, &s->events, s->assignments, 0, &program,
+				    entries, error);
 
 	for (unsigned int i = 0; i < s->counters && !result; i++) {
 		const struct rawpmu_counter *counter = &program.counters[entries[i]];
@@ -77,7 +77,7 @@ static int module_open(struct session *s, struct rawpmu_error *error)
 
 	if (result)
 		return result;
-	result = seat_events(s, device_counters(&s->claim), error);
+	result = assign_events(s, device_counters(&s->claim), error);
 	return result ? blame_firmware(&s->claim, result, error) :
 			start_counters(s, &s->claim, error);
 }

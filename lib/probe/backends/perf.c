@@ -52,7 +52,7 @@ static void perf_close(struct session *s)
 
 static int open_group(struct session *s, struct counter_set set, struct rawpmu_error *error)
 {
-	int result = seat_events(s, set, error);
+	int result = assign_events(s, set, error);
 
 	for (unsigned int i = 0; i < s->counters && !result; i++)
 		result = open_member(s, i, error);

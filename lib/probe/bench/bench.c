@@ -134,8 +134,8 @@ static int run_passes(const struct bench_request *request, struct bench *bench,
 		      const struct counter_set *set, struct rawpmu_error *error)
 {
 	struct event events[RAWPMU_MAX_COUNTERS];
-	struct seat seats[EVENTS_MAX];
-	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, seats, error),
+	struct assignment assignments[EVENTS_MAX];
+	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, assignments, error),
 	    result = MIN(passes, 0);
 
 	for (int number = 0; number < passes && !result; number++) {
@@ -143,7 +143,7 @@ static int run_passes(const struct bench_request *request, struct bench *bench,
 
 		for (size_t i = 0;
 		     i < bench->events.count && pass.events.count < RAWPMU_MAX_COUNTERS; i++) {
-			if ((int)seats[i].pass != number)
+			if ((int)assignments[i].round != number)
 				continue;
 			events[pass.events.count] = bench->events.events[i];
 			events[pass.events.count].preset = 0;

@@ -27,7 +27,7 @@ struct session {
 	enum rawpmu_fence fence;
 	bool weak_lfence;
 	struct event_list events;
-	struct seat seats[RAWPMU_MAX_COUNTERS];
+	struct assignment assignments[RAWPMU_MAX_COUNTERS];
 	struct catalog catalog;
 	pthread_mutex_t catalog_lock; /* results may be evaluated in any thread */
 	char notes[4096];
@@ -82,8 +82,8 @@ int session_choose_events(struct session *session, const char *more, struct rawp
 
 /* backends/common.c */
 int require_pmu(const struct cpu *cpu, struct rawpmu_error *error);
-/* Trims the session's events to what @set has room for, and seats them. */
-int seat_events(struct session *session, struct counter_set set, struct rawpmu_error *error);
+/* Trims the session's events to what @set has room for, and assignments them. */
+int assign_events(struct session *session, struct counter_set set, struct rawpmu_error *error);
 
 /* calibrate.c */
 int64_t median(int64_t *values, size_t count);
