@@ -5,6 +5,7 @@
 
 #include "common/cpu/cpu.h"
 #include "common/events/table.h"
+#include "common/support/buffer.h"
 
 enum { EVENT_NAME_SIZE = 192, EVENTS_MAX = 256, EVENT_LIST_MAX_BYTES = 32 << 10, MAX_WAYS = 4 };
 enum { MODE_USER = 1, MODE_KERNEL = 2 };
@@ -86,6 +87,9 @@ int generic_find(const struct cpu *cpu, const char *name, struct event *event,
 int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_error *error);
 uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config);
 /* Adds a line to @notes for each event whose count may be wrong on this CPU. */
+void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+		       struct buffer *notes);
+/* Deprecated: use add_event_caveats(). */
 void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
 			char *notes, size_t size);
 

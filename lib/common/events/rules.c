@@ -270,6 +270,17 @@ static const char *caveat_of(const struct cpu *cpu, const struct event *event)
 	return NULL;
 }
 
+void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+		       struct buffer *notes)
+{
+	for_each_item(event, events, count) {
+		const char *caveat = event_is_hardware(event) ? caveat_of(cpu, event) : NULL;
+
+		if (caveat)
+			buffer_add_note(notes, "%s %s", event->name, caveat);
+	}
+}
+
 void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
 			char *notes, size_t size)
 {

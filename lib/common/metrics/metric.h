@@ -70,6 +70,9 @@ int metric_list_add_inputs(const struct metric_list *list, unsigned int default_
 /* A name, or else a formula. */
 int metric_from_text(struct catalog *catalog, const char *text, struct metric *metric,
 		     struct rawpmu_error *error);
+/* Adds a line to @notes if a metric's value rests on an assumption about this CPU. */
+void add_metric_caveats(const struct metric_list *list, struct buffer *notes);
+/* Deprecated: use add_metric_caveats(). */
 void note_metric_caveats(const struct metric_list *list, char *notes, size_t size);
 void metric_list_free(struct metric_list *list);
 

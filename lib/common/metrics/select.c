@@ -235,6 +235,15 @@ int metric_list_add_inputs(const struct metric_list *list, unsigned int default_
 	return 0;
 }
 
+void add_metric_caveats(const struct metric_list *list, struct buffer *notes)
+{
+	for_each_item(metric, list->metrics, list->count)
+		if (metric->assumes_idle_sibling)
+			buffer_add_note(notes,
+					"on this CPU the metrics hold only while the sibling "
+					"thread is idle");
+}
+
 void note_metric_caveats(const struct metric_list *list, char *notes, size_t size)
 {
 	for_each_item(metric, list->metrics, list->count)

@@ -66,7 +66,8 @@ static bool has_room(const struct event_list *list, size_t last, const struct co
 	return fits;
 }
 
-void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size)
+void place_drop_excess(struct event_list *list, const struct counter_set *set,
+		       struct buffer *dropped)
 {
 	for (size_t i = 0; i < list->count;) {
 		const struct event *event = &list->events[i];
@@ -76,9 +77,18 @@ void place_trim(struct event_list *list, const struct counter_set *set, char *dr
 			continue;
 		}
 		if (event->optional && dropped)
-			append(dropped, size, "%s%s", *dropped ? ", " : "", event->name);
+			buffer_add_item(dropped, event->name);
 		event_list_remove(list, i);
 	}
+}
+
+void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size)
+{
+	SCOPED_BUFFER(names);
+
+	place_drop_excess(list, set, &names);
+	if (dropped)
+		append(dropped, size, "%s", buffer_text(&names));
 }
 
 void append_ranges(char *text, size_t size, uint64_t mask)

@@ -31,13 +31,19 @@ unsigned int place_events(const struct event *events, size_t count, const struct
 struct counter_set module_counters(const struct cpu *cpu, bool all_counters);
 /* Less the counter on which the NMI watchdog counts cycles. */
 struct counter_set beside_watchdog(struct counter_set set);
-/* Drops what a preset has no room for, then optional events, whose names it appends to @dropped. */
+/*
+ * Removes the events of presets, and the optional events, for which one round has no room. The
+ * optional ones are named in @dropped, which may be NULL.
+ */
+void place_drop_excess(struct event_list *list, const struct counter_set *set,
+		       struct buffer *dropped);
+/* Deprecated: use place_drop_excess(). */
 void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size);
 /* As place_events(), but a failure is negative and names the events that clash. */
 int place_or_explain(const struct event_list *list, const struct counter_set *set,
 		     unsigned int max_rounds, struct assignment *assignments,
 		     struct rawpmu_error *error);
-/* Appends, say, "0-3,6". */
+/* Deprecated: use buffer_add_ranges(). */
 void append_ranges(char *text, size_t size, uint64_t mask);
 
 #endif

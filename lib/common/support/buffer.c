@@ -58,6 +58,22 @@ void buffer_add_note(struct buffer *buffer, const char *format, ...)
 		buffer_add(buffer, "%s\n", line.bytes);
 }
 
+void buffer_add_item(struct buffer *buffer, const char *item)
+{
+	buffer_add(buffer, "%s%s", buffer->length ? ", " : "", item);
+}
+
+void buffer_add_ranges(struct buffer *buffer, uint64_t mask)
+{
+	uint64_t firsts = mask & ~(mask << 1), lasts = mask & ~(mask >> 1);
+	const char *comma = "";
+
+	for_each_bit(bit, firsts | lasts) {
+		buffer_add(buffer, "%s%d", firsts & BIT(bit) ? comma : "-", (int)bit);
+		comma = ",";
+	}
+}
+
 const char *buffer_text(const struct buffer *buffer)
 {
 	if (buffer->failed)

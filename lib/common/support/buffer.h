@@ -22,6 +22,10 @@ void buffer_vadd(struct buffer *buffer, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 /* Adds one printable line, unless the buffer holds that text already. */
 void buffer_add_note(struct buffer *buffer, const char *format, ...) PRINTF(2);
+/* Adds an item to a list: ", " goes before it unless the buffer is empty. */
+void buffer_add_item(struct buffer *buffer, const char *item);
+/* Adds the numbers of the bits that are set in @mask, as in "0-3,6". */
+void buffer_add_ranges(struct buffer *buffer, uint64_t mask);
 
 /* Valid until the next change. After a failure it says that memory ran out, in place of a part. */
 const char *buffer_text(const struct buffer *buffer) __attribute__((returns_nonnull));

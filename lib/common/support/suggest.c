@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "common/support/suggest.h"
 #include "common/support/text.h"
 
 #include <string.h>
@@ -52,6 +53,16 @@ void suggest(struct suggestions *s, const char *candidate)
 		s->distance[i] = distance;
 		return;
 	}
+}
+
+bool buffer_add_suggestions(struct buffer *buffer, const struct suggestions *s)
+{
+	if (!s->best[0])
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(s->best) && s->best[i]; i++)
+		buffer_add(buffer, "%s%s", i ? " or " : "; did you mean ", s->best[i]);
+	buffer_add(buffer, "?");
+	return true;
 }
 
 bool append_suggestions(const struct suggestions *s, char *to, size_t size)

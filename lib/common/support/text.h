@@ -4,6 +4,7 @@
 #define SUPPORT_TEXT_H
 
 #include "common/support/base.h"
+#include "common/support/suggest.h" /* for files that do not include it yet */
 
 static inline char lower(char c)
 {
@@ -54,15 +55,5 @@ char *make_printable(char *text);
 /* Adds a printable line, unless it is there already. @owner has an array called notes. */
 #define add_note(owner, ...) append_note((owner)->notes, sizeof((owner)->notes), __VA_ARGS__)
 void append_note(char *notes, size_t size, const char *format, ...) PRINTF(3);
-
-/* Keeps the few candidates that are nearest to a mistyped name. */
-struct suggestions {
-	const char *typed, *best[3];
-	unsigned int distance[3];
-};
-
-void suggest(struct suggestions *suggestions, const char *candidate);
-/* Appends "; did you mean A or B?" and returns true, if there are any. */
-bool append_suggestions(const struct suggestions *suggestions, char *to, size_t size);
 
 #endif
