@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "os/host.h"
+#include "os/cpu_mask.h"
+#include "os/cli.h"
+#include "common/support/buffer.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 
@@ -38,18 +40,17 @@ bool mask_read(const char *path, struct cpu_mask *mask)
 
 char *mask_text(const struct cpu_mask *mask)
 {
-	size_t size = 8UL * MAX_CPUS;
-	char *text = allocate(size, 1);
+	struct buffer text = { 0 };
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (!mask_has(mask, cpu))
 			continue;
 		if (!mask_has(mask, cpu - 1))
-			append(text, size, "%s%d", *text ? "," : "", cpu);
+			buffer_add(&text, "%s%d", text.length ? "," : "", cpu);
 		else if (!mask_has(mask, cpu + 1))
-			append(text, size, "-%d", cpu);
+			buffer_add(&text, "-%d", cpu);
 	}
-	return text;
+	return check_allocation(buffer_take(&text));
 }
 
 struct cpu_mask allowed_cpus(void)
