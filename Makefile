@@ -28,6 +28,7 @@ LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
 ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lm
 CLI_OBJECTS := $(call objects_of,cli)
+COMMAND_PARTS := $(CLI_OBJECTS) $(BUILD)/librawpmu-analysis.a $(LIB_OBJECTS)
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] uapi/*.h)
 
 MAKEFLAGS += --no-print-directory
@@ -73,7 +74,11 @@ $(OUT)/$(SONAME): $(LIB_OBJECTS) lib/probe/rawpmu.map
 $(OUT)/librawpmu.so: $(OUT)/$(SONAME)
 	ln -sf $(SONAME) $@
 
-$(OUT)/rawpmu: $(CLI_OBJECTS) $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
+# Not installed. Appending with q keeps members that have the same name in different folders.
+$(BUILD)/librawpmu-analysis.a: $(ANALYSIS_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(OUT)/rawpmu: $(COMMAND_PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYSIS_LIBS) -o $@
 
 # Kbuild writes beside the sources, so it is given a copy.

@@ -1,47 +1,43 @@
 // SPDX-License-Identifier: MIT
-#include "os/cli.h"
+/* Nothing here calls setlocale(), so the output is the same under every locale. */
+#include "command_table.h"
+#include "common/support/suggest.h"
 #include "common/support/text.h"
+#include "options/help.h"
+#include "options/options.h"
+#include "os/cli.h"
+#include "os/huge_pages.h"
+#include "os/messages.h"
 
 #include <string.h>
 
-static const struct command *const commands[] = {
-	&doctor_command,  &selftest_command, &list_command,   &plan_command,	&stat_command,
-	&bench_command,	  &record_command,   &top_command,    &ctl_command,	&report_command,
-	&explain_command, &diff_command,     &export_command, &profile_command,
-};
-
-const struct command *current_command;
-
 static void print_usage(FILE *out)
 {
-	fputs("Usage: rawpmu COMMAND [OPTION...]\n\n"
-	      "Hardware counters for code paths of nanoseconds to microseconds.\n\n",
-	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	fprintf(out, "Usage: %s\n\n%s\n\n", overview.usage, overview.description);
+	for (size_t i = 0; commands[i]; i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nEvery command has --help. Exit status: 0 done; 1 a check failed or a regression "
-	      "was\n"
-	      "found; 2 bad usage or input; 3 could not measure; 4 inconclusive.\n",
-	      out);
+	fprintf(out, "\n%s\n", overview.epilogue);
 }
 
 static const struct command *find_command(const char *name)
 {
 	struct suggestions suggestions = { .typed = name };
-	char hint[128] = "";
+	SCOPED_BUFFER(hint);
 
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+	for (size_t i = 0; commands[i]; i++) {
 		if (!strcmp(name, commands[i]->name))
 			return commands[i];
 		suggest(&suggestions, commands[i]->name);
 	}
-	if (!append_suggestions(&suggestions, hint, sizeof(hint)))
-		append(hint, sizeof(hint), "; see `rawpmu --help`");
-	die(STATUS_USAGE, "unknown command '%s'%s", name, hint);
+	if (!buffer_add_suggestions(&hint, &suggestions))
+		buffer_add(&hint, "; see `rawpmu --help`");
+	die(STATUS_USAGE, "unknown command '%s'%s", name, buffer_text(&hint));
 }
 
 static int dispatch(int argc, char **argv)
 {
+	const struct command *command;
+
 	if (argc < 2) {
 		print_usage(stderr);
 		return STATUS_USAGE;
@@ -52,13 +48,17 @@ static int dispatch(int argc, char **argv)
 	}
 	if (is_listed("--help,-h,help", ',', argv[1])) {
 		if (argc > 2)
-			fputs(find_command(argv[2])->help, stdout);
+			print_help(stdout, find_command(argv[2]));
 		else
 			print_usage(stdout);
 		return STATUS_DONE;
 	}
-	current_command = find_command(argv[1]);
-	return current_command->run(argc - 1, argv + 1);
+	command = find_command(argv[1]);
+	set_command_name(command->name);
+	old_help = command->old_help;
+	if (command->old_run)
+		return command->old_run(argc - 1, argv + 1);
+	return command->run(parse_command_line(command, argc - 1, argv + 1));
 }
 
 int main(int argc, char **argv)

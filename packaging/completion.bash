@@ -1,29 +1,30 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash
-# The words come from the command itself, so they are always its own.
+# The build appends two arrays, made from the commands' tables of options. _rawpmu_flags has each
+# command's flags, and _rawpmu_values says which flags take events and which take metrics.
+declare -gA _rawpmu_flags _rawpmu_values
 
-# The names in one array of `rawpmu list --json`.
+# Prints the names of this host's events and presets, or of its metrics.
 _rawpmu_names() {
+	local arrays=${2/events/events\\|presets}
 	"$1" list --json 2>/dev/null |
-		sed -n "/^      \"\($2\)\": \[/,/^      \]/s/^          \"name\": \"\([[:alnum:]_.@-]*\)\",\$/\1/p"
+		sed -n "/^      \"\($arrays\)\": \[/,/^      \]/s/^          \"name\": \"\([[:alnum:]_.@-]*\)\",\$/\1/p"
 }
 
 _rawpmu() {
-	local word=$2 before='' words
+	local command=${COMP_WORDS[1]:-help} word=$2 before='' words=''
+	local values=${_rawpmu_values["$command $3"]:-}
 	if ((COMP_CWORD == 1)); then
-		words=$("$1" --help | awk '/^  / { print $1 }')
-	elif [[ $3 == -e || $3 == --event || $3 == -M || $3 == --metrics ]]; then
+		words=${!_rawpmu_flags[*]}
+	elif [[ $values ]]; then
 		before=${word%"${word##*,}"}
 		word=${word##*,}
-		if [[ $3 == -e || $3 == --event ]]; then
-			words=$(_rawpmu_names "$1" 'events\|presets')
-		else
-			words=$(_rawpmu_names "$1" metrics)
-		fi
+		words=$(_rawpmu_names "$1" "$values")
 	elif [[ $word == -* ]]; then
-		words="--help $("$1" help "${COMP_WORDS[1]}" 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')"
+		words=${_rawpmu_flags[$command]:---help}
 	fi
-	mapfile -t COMPREPLY < <(compgen -P "$before" -W "${words:-}" -- "$word" | sort -u)
+	mapfile -t COMPREPLY < <(compgen -P "$before" -W "$words" -- "$word" | sort -u)
 }
 
 complete -o default -F _rawpmu rawpmu
+

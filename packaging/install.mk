@@ -14,8 +14,16 @@ TABLES := $(if $(and $(wildcard $(BUILD)/events/mapfile.csv),$(if $(EVENTS),,yes
 
 .PHONY: man install install-files uninstall deb
 
-man: $(OUT)/rawpmu
-	@packaging/man-pages $(OUT)/rawpmu $(OUT)/man
+# The man pages and the completion are written by a program that links the commands' tables.
+$(OUT)/describe-commands: packaging/describe_commands.c $(filter-out %/cli/main.o,$(COMMAND_PARTS))
+	$(COMPILE) -MF $(OUT)/obj/describe-commands.d -Icli $(LDFLAGS) $(filter-out %.h,$^) \
+		$(ANALYSIS_LIBS) -o $@
+
+man: $(OUT)/describe-commands
+	@mkdir -p $(OUT)/man && $< man $(OUT)/man
+
+$(OUT)/completion.bash: packaging/completion.bash $(OUT)/describe-commands
+	{ cat $< && $(OUT)/describe-commands completion; } >$@
 
 # The installed library looks for its tables elsewhere, so it is linked again. That happens outside
 # the checkout, where `sudo make install` leaves nothing that is root's.
@@ -29,7 +37,7 @@ put = install -D -m 644 $(1) -t '$(DESTDIR)$(2)'
 fill_in = sed 's|@VERSION@|$(VERSION)|; s|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@SONAME@|$(SONAME)|' \
 	packaging/$(1).in >$(OUT)/$(1) && $(call put,$(OUT)/$(1),$(2))
 
-install-files: all man
+install-files: all man $(OUT)/completion.bash
 	install -D $(OUT)/rawpmu -t '$(DESTDIR)$(PREFIX)/bin'
 	$(call put,$(OUT)/librawpmu.a,$(LIBDIR))
 	install -m 644 $(OUT)/$(SONAME) '$(DESTDIR)$(LIBDIR)/$(REAL_SONAME)'
@@ -49,7 +57,7 @@ install-files: all man
 	for name in $(FUNCTIONS); do ln -sf rawpmu.3 '$(DESTDIR)$(MANDIR)'/man3/$$name.3; done
 	$(call put,docs/*.md,$(DATADIR)/doc/rawpmu)
 	$(call put,docs/examples/*,$(DATADIR)/doc/rawpmu/examples)
-	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/rawpmu'
+	install -D -m 644 $(OUT)/completion.bash '$(DESTDIR)$(DATADIR)/bash-completion/completions/rawpmu'
 	$(call put,packaging/60-rawpmu.rules,$(PREFIX)/lib/udev/rules.d)
 	install -D -m 644 packaging/sysusers.conf '$(DESTDIR)$(PREFIX)/lib/sysusers.d/rawpmu.conf'
 	for file in $(KMOD_SOURCES); do install -D -m 644 $$file '$(DESTDIR)$(DKMSDIR)'/$$file; done

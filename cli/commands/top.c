@@ -1,18 +1,27 @@
 // SPDX-License-Identifier: MIT
 #include "view/captures.h"
+#include "options/options.h"
 #include "os/child.h"
 #include "os/rings.h"
 
 #include <math.h>
 #include <unistd.h>
 
-static const char help[] =
-	"Usage: rawpmu top [-p PID] [-d TIME] [-n COUNT] [--json]\n\n"
-	"Shows the passes of running programs, an interval at a time, until it is interrupted.\n\n"
-	"  -p, --pid PID           only this process\n"
-	"  -d, --delay TIME        the interval (default: 1 s)\n"
-	"  -n, --iterations COUNT  stop after so many\n"
-	"      --json              print a line of JSON for each interval\n";
+static struct {
+	pid_t pid;
+	double delay;
+	uint64_t iterations;
+	bool json;
+} settings = { .delay = 1, .iterations = UINT64_MAX };
+
+static const struct command_option options[] = {
+	OPT_PID(&settings.pid, "only this process"),
+	OPT_SECONDS('d', "delay", &settings.delay, "the interval (default: 1 s)"),
+	OPT_NUMBER('n', "iterations", "COUNT", &settings.iterations, 1, INT32_MAX,
+		   "stop after so many"),
+	OPT_FLAG(0, "json", &settings.json, "print a line of JSON for each interval"),
+	OPT_END,
+};
 
 static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(99), PERCENTILE(99.9) };
 
@@ -139,40 +148,27 @@ static void show(const struct capture *capture, double seconds, bool as_json)
 	fflush(stdout);
 }
 
-static int run(int argc, char **argv)
+static bool should_stop(void)
 {
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "pid", required_argument, NULL, 'p' },
-		{ "delay", required_argument, NULL, 'd' },
-		{ "iterations", required_argument, NULL, 'n' },
-		{ 0 },
-	};
-	uint64_t left = UINT64_MAX;
-	struct live live = { 0 };
-	double delay = 1, last;
-	bool json = false;
+	return stop_signal || ferror(stdout) || (settings.pid && !process_lives(settings.pid));
+}
 
-	for (int option; (option = next_option(argc, argv, "p:d:n:", options)) >= 0;) {
-		if (option == 'p')
-			live.pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
-		else if (option == 'd')
-			delay = seconds_option("-d", optarg);
-		else if (option == 'n')
-			left = number_option("-n", optarg, 1, INT32_MAX);
-		json |= option == OPTION_JSON;
-	}
-	refuse_extra_arguments(argc, argv);
+static int run(char **arguments)
+{
+	struct live live = { .pid = settings.pid };
+	double last;
+
+	refuse_arguments(arguments);
 	catch_stop_signals();
 	require_rings(&live);
-	for (last = seconds_now();
-	     left-- && !stop_signal && !ferror(stdout) && (!live.pid || process_lives(live.pid));) {
+	last = seconds_now();
+	for (uint64_t i = 0; i < settings.iterations && !should_stop(); i++) {
 		struct capture capture;
 		double now;
 
-		capture_interval(&live, delay, &capture);
+		capture_interval(&live, settings.delay, &capture);
 		now = seconds_now();
-		show(&capture, now - last, json);
+		show(&capture, now - last, settings.json);
 		last = now;
 		capture_close(&capture);
 	}
@@ -180,4 +176,12 @@ static int run(int argc, char **argv)
 	return STATUS_DONE;
 }
 
-const struct command top_command = { "top", "watch the regions of running programs", help, run };
+const struct command top_command = {
+	.name = "top",
+	.summary = "watch the regions of running programs",
+	.usage = "rawpmu top [-p PID] [-d TIME] [-n COUNT] [--json]",
+	.description =
+		"Shows the passes of running programs, an interval at a time, until it is interrupted.",
+	.options = options,
+	.run = run,
+};

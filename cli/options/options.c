@@ -1,28 +1,190 @@
 // SPDX-License-Identifier: MIT
-#include "os/cli.h"
+#include "options/options.h"
+#include "common/support/suggest.h"
 #include "common/support/text.h"
+#include "options/help.h"
+#include "os/cli.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
+#include <getopt.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+
+/* What getopt_long() returns for a row with no short form is this plus the row's index. */
+enum { FIRST_LONG_ONLY = 256 };
+
+uint64_t number_option(const char *flag, const char *text, uint64_t least, uint64_t most)
+{
+	char *copy = format_text("%s", text);
+	uint64_t value;
+
+	if (!parse_unsigned(trim(copy), 0, &value) || value < least || value > most)
+		die(STATUS_USAGE,
+		    "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", flag,
+		    least, most, text);
+	free(copy);
+	return value;
+}
+
+double seconds_option(const char *flag, const char *text)
+{
+	const char *unit;
+	double seconds = parse_double(text, &unit);
+
+	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) ||
+	    !(seconds > 0 && seconds < 1e9))
+		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s or 200ms, not '%s'", flag, text);
+	return same_name(unit, "ms") ? seconds / 1000 : seconds;
+}
+
+void add_to_list(char **list, const char *more)
+{
+	char *joined = format_text("%s%s%s", *list ? *list : "", *list ? " " : "", more);
+
+	free(*list);
+	*list = joined;
+}
+
+void add_topdown(char **metrics, int level)
+{
+	if (level)
+		add_to_list(metrics, level == 1 ? "topdown" : level == 2 ? "topdown2" : "topdown3");
+}
+
+/* How a message names the option. The caller frees it. */
+static char *shortest_form(const struct command_option *option)
+{
+	return option->letter ? format_text("-%c", option->letter) :
+				format_text("--%s", option->name);
+}
+
+void take_flag(const struct command_option *option, const char *value)
+{
+	(void)value;
+	*option->to.flag = true;
+}
+
+void take_string(const struct command_option *option, const char *value)
+{
+	*option->to.text = value;
+}
+
+void take_list(const struct command_option *option, const char *value)
+{
+	add_to_list(option->to.list, value);
+}
+
+void take_number(const struct command_option *option, const char *value)
+{
+	char *flag = shortest_form(option);
+	uint64_t number =
+		number_option(flag, value, option->to.number.least, option->to.number.most);
+
+	if (option->to.number.size == sizeof(uint32_t))
+		*(uint32_t *)option->to.number.address = number;
+	else
+		*(uint64_t *)option->to.number.address = number;
+	free(flag);
+}
+
+void take_seconds(const struct command_option *option, const char *value)
+{
+	char *flag = shortest_form(option);
+
+	*option->to.seconds = seconds_option(flag, value);
+	free(flag);
+}
+
+void take_by_call(const struct command_option *option, const char *value)
+{
+	option->to.function(value);
+}
+
+static int key_of(const struct command *command, const struct command_option *option)
+{
+	return option->letter ?: FIRST_LONG_ONLY + (int)(option - command->options);
+}
+
+/* The short forms, as getopt_long() wants them. The caller frees the result. */
+static char *short_options(const struct command *command)
+{
+	struct buffer letters = { 0 };
+
+	buffer_add(&letters, "%s:h", command->runs_program ? "+" : "");
+	for_each_option(option, command)
+		if (option->letter)
+			buffer_add(&letters, "%c%s", option->letter, option->value_name ? ":" : "");
+	return take_text(&letters);
+}
+
+/* The long forms, likewise. */
+static struct option *long_options(const struct command *command)
+{
+	struct option *options = NULL;
+	size_t count = 0;
+
+	push(options, count, ((struct option){ "help", no_argument, NULL, 'h' }));
+	for_each_option(option, command) {
+		struct option row = { option->name,
+				      option->value_name ? required_argument : no_argument, NULL,
+				      key_of(command, option) };
+
+		if (option->name)
+			push(options, count, row);
+	}
+	push(options, count, (struct option){ 0 });
+	return options;
+}
 
 static void __attribute__((noreturn)) refuse_option(const char *typed, const struct option *options)
 {
-	char name[64], hint[160] = "";
+	const char *bare = typed + strspn(typed, "-");
+	char *name = format_text("%.*s", (int)strcspn(bare, "="), bare);
 	struct suggestions suggestions = { .typed = name };
 
-	if (optopt && optopt < OPTION_JSON && strncmp(typed, "--", 2) != 0)
+	if (optopt && optopt < FIRST_LONG_ONLY && !has_prefix(typed, "--"))
 		die(STATUS_USAGE, "unknown option -%c; see --help", optopt);
-	copy_text(name, sizeof(name), typed + strspn(typed, "-"));
-	name[strcspn(name, "=")] = 0;
 	if (optopt)
 		die(STATUS_USAGE, "--%s takes no value", name);
 	for (; options->name; options++)
 		suggest(&suggestions, options->name);
 	if (suggestions.best[0])
-		append(hint, sizeof(hint), "did you mean --%s? ", suggestions.best[0]);
-	die(STATUS_USAGE, "unknown option --%s; %ssee --help", name, hint);
+		die(STATUS_USAGE, "unknown option --%s; did you mean --%s? see --help", name,
+		    suggestions.best[0]);
+	die(STATUS_USAGE, "unknown option --%s; see --help", name);
 }
+
+char **parse_command_line(const struct command *command, int argc, char **argv)
+{
+	struct option *options = long_options(command);
+	char *letters = short_options(command);
+	int key;
+
+	while ((key = getopt_long(argc, argv, letters, options, NULL)) != -1 && key != 'h') {
+		if (key == ':')
+			die(STATUS_USAGE, "%s needs a value; see --help", argv[optind - 1]);
+		if (key == '?')
+			refuse_option(argv[optind - 1], options);
+		for_each_option(option, command)
+			if (key == key_of(command, option))
+				option->take(option, optarg);
+	}
+	free(letters);
+	free(options);
+	if (key == 'h') {
+		print_help(stdout, command);
+		exit(STATUS_DONE);
+	}
+	return argv + optind;
+}
+
+void refuse_arguments(char **arguments)
+{
+	if (*arguments)
+		die(STATUS_USAGE, "unexpected argument '%s'; see --help", *arguments);
+}
+
+const char *old_help;
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
@@ -38,34 +200,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	if (option == '?')
 		refuse_option(argv[optind - 1], options);
 	if (option == 'h') {
-		fputs(current_command->help, stdout);
+		fputs(old_help, stdout);
 		exit(STATUS_DONE);
 	}
 	return option;
-}
-
-uint64_t number_option(const char *name, const char *text, uint64_t least, uint64_t most)
-{
-	char copy[64];
-	uint64_t value;
-
-	if (!copy_text(copy, sizeof(copy), text) || !parse_unsigned(trim(copy), 0, &value) ||
-	    value < least || value > most)
-		die(STATUS_USAGE,
-		    "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", name,
-		    least, most, text);
-	return value;
-}
-
-double seconds_option(const char *name, const char *text)
-{
-	const char *unit;
-	double seconds = parse_double(text, &unit);
-
-	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) ||
-	    !(seconds > 0 && seconds < 1e9))
-		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s or 200ms, not '%s'", name, text);
-	return same_name(unit, "ms") ? seconds / 1000 : seconds;
 }
 
 const char *take_argument(int argc, char **argv, const char *what)
@@ -73,20 +211,6 @@ const char *take_argument(int argc, char **argv, const char *what)
 	if (optind == argc)
 		die(STATUS_USAGE, "%s is missing; see --help", what);
 	return argv[optind++];
-}
-
-void add_to_list(char **list, const char *more)
-{
-	char *joined = format_text("%s%s%s", *list ? *list : "", *list ? " " : "", more);
-
-	free(*list);
-	*list = joined;
-}
-
-void add_topdown(char **metrics, int level)
-{
-	if (level)
-		add_to_list(metrics, level == 1 ? "topdown" : level == 2 ? "topdown2" : "topdown3");
 }
 
 void refuse_extra_arguments(int argc, char **argv)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "os/cli.h"
+#include "os/clock.h"
 
 double clock_seconds(clockid_t clock)
 {

@@ -1,26 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "os/cli.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
-
-static int huge_pages_as_found;
-
-void forgo_huge_pages(void)
-{
-	huge_pages_as_found = prctl(PR_GET_THP_DISABLE, 0UL, 0UL, 0UL, 0UL);
-	if (huge_pages_as_found >= 0)
-		prctl(PR_SET_THP_DISABLE, 1UL, 0UL, 0UL, 0UL);
-}
-
-/* Bit 0 says that they were disabled, and the others how. */
-void restore_huge_pages(void)
-{
-	if (huge_pages_as_found >= 0)
-		prctl(PR_SET_THP_DISABLE, huge_pages_as_found & 1UL, huge_pages_as_found & ~1UL,
-		      0UL, 0UL);
-}
+#include <stdio.h>
 
 void die_of_memory(void)
 {
@@ -55,4 +37,9 @@ char *format_text(const char *format, ...)
 	text = vformat_text(format, arguments);
 	va_end(arguments);
 	return text;
+}
+
+char *take_text(struct buffer *buffer)
+{
+	return check_allocation(buffer_take(buffer));
 }

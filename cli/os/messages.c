@@ -1,18 +1,29 @@
 // SPDX-License-Identifier: MIT
-#include "os/cli.h"
-#include "view/text.h"
+#include "os/messages.h"
+#include "common/support/buffer.h"
+#include "common/support/text.h"
 
-#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+static const char *command_name;
+static int failure_to_keep;
+
+void set_command_name(const char *name)
+{
+	command_name = name;
+}
 
 static void __attribute__((format(printf, 1, 0))) say(const char *format, va_list arguments)
 {
-	char line[4096];
+	SCOPED_BUFFER(line);
 
-	vsnprintf(line, sizeof(line), format, arguments);
+	buffer_vadd(&line, format, arguments);
+	if (line.bytes)
+		make_printable(line.bytes);
 	fflush(stdout);
-	fprintf(stderr, "rawpmu%s%s: %s\n", current_command ? " " : "",
-		current_command ? current_command->name : "", make_printable(line));
+	fprintf(stderr, "rawpmu%s%s: %s\n", command_name ? " " : "", command_name ?: "",
+		buffer_text(&line));
 }
 
 void warn(const char *format, ...)
@@ -23,8 +34,6 @@ void warn(const char *format, ...)
 	say(format, arguments);
 	va_end(arguments);
 }
-
-static int failure_to_keep;
 
 void keep_failure(int status)
 {

@@ -12,6 +12,10 @@ class Packaging(Case):
     def make(self, *arguments):
         return run("make", "-s", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""})
 
+    def completion(self):
+        self.assertEqual(self.make("build/completion.bash").stderr, "")
+        return ROOT / "build/completion.bash"
+
     def abidiff(self, baseline):
         built = self.file("built.abi", self.succeed(ROOT / "tests/abi/describe"))
         files = map(in_lab_root, (baseline, built))
@@ -48,6 +52,7 @@ class Packaging(Case):
         self.assertIn("install linux-headers-", done.stderr)
 
     def test_completion(self):
+        completion = self.completion()
         script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _rawpmu "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}" """
         for typed, offered in {
@@ -57,7 +62,7 @@ class Packaging(Case):
             "record -e @ta": "@tail",
             "stat -M ip": "ipc",
         }.items():
-            words = [ROOT / "packaging/completion.bash", RAWPMU, *typed.split()]
+            words = [completion, RAWPMU, *typed.split()]
             self.assertEqual(
                 self.succeed("bash", "-c", script, *words).split()[:2], offered.split()
             )
