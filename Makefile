@@ -27,7 +27,8 @@ LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
 # Only the command reads captures, so measured programs link neither that code nor its libraries.
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
 ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lm
-CLI_OBJECTS := $(call objects_of,cli)
+ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
+CLI_OBJECTS := $(call objects_of,cli) $(ASSET_OBJECTS)
 COMMAND_PARTS := $(CLI_OBJECTS) $(BUILD)/librawpmu-analysis.a $(LIB_OBJECTS)
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] uapi/*.h)
 
@@ -47,6 +48,13 @@ $(BUILD)/obj/tests/%.o: INCLUDES += -I.
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE_OBJECT)
+
+# Style sheets and scripts are compiled into the command: see cli/view/html/assets.h.
+$(ASSET_OBJECTS): %.o: %.c
+	$(COMPILE_OBJECT)
+$(ASSET_OBJECTS:.o=.c): $(BUILD)/obj/%.c: % packaging/embed
+	@mkdir -p $(@D)
+	packaging/embed $< >$@
 
 $(LIB_OBJECTS) $(ANALYSIS_OBJECTS) $(CLI_OBJECTS): | headers
 headers:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/captures.h"
+#include "analysis/live/control.h"
 #include "os/rings.h"
 #include "common/support/text.h"
 
@@ -23,118 +24,9 @@ static const char help[] =
 	"      --clean         remove the rings that your crashed programs have left\n"
 	"      --json          print JSON\n";
 
-enum { KEEP = -1 };
-
-static bool is_running(const struct live_ring *r)
-{
-	return r->ring && !r->ended && !r->ring->finished;
-}
-
-/* The probes take 0 to mean a forked child. */
-static void announce(struct ring *ring)
-{
-	while (!__atomic_add_fetch(&ring->generation, 1, __ATOMIC_RELEASE))
-		;
-}
-
-/* Any one of a thread's regions can bring the change about. */
-static const struct ring *answer_for(const struct live *live, const struct live_ring *asked)
-{
-	for (size_t i = 0; i < live->count; i++) {
-		const struct live_ring *r = live->rings[i];
-
-		if (r->ring && !r->ended && r->stream.tid == asked->stream.tid &&
-		    r->ring->request &&
-		    __atomic_load_n(&r->ring->answered, __ATOMIC_ACQUIRE) == r->ring->request)
-			return r->ring;
-	}
-	return NULL;
-}
-
-static enum status await_answer(const struct live *live, const struct live_ring *asked,
-				double deadline)
-{
-	const struct ring *answered;
-	struct rawpmu_error answer;
-
-	while (!(answered = answer_for(live, asked)) && seconds_now() < deadline)
-		sleep_for(0.002);
-	if (!answered) {
-		warn("thread %" PRIu64 " has not changed its events yet; it will before its next "
-		     "recorded pass",
-		     asked->stream.tid);
-		return STATUS_INCONCLUSIVE;
-	}
-	answer = answered->answer;
-	answer.text[sizeof(answer.text) - 1] = 0;
-	if (!answer.code)
-		return STATUS_DONE;
-	warn("thread %" PRIu64 " keeps its events: %s", asked->stream.tid,
-	     answer.text +
-		     (has_prefix(answer.text, "RAWPMU_EVENTS: ") ? strlen("RAWPMU_EVENTS: ") : 0));
-	return status_of(&answer);
-}
-
-enum status change_events(struct live *live, const char *events, double timeout)
-{
-	double deadline = seconds_now() + timeout;
-	enum status status = STATUS_DONE;
-
-	if (strlen(events) >= sizeof(live->rings[0]->ring->events))
-		die(STATUS_USAGE, "the event list is longer than the limit of %zu bytes",
-		    sizeof(live->rings[0]->ring->events) - 1);
-	for (size_t i = 0; i < live->count; i++) {
-		struct live_ring *r = live->rings[i];
-
-		r->ended = !is_running(r);
-		if (r->ended)
-			continue;
-		if (flock(r->fd, LOCK_EX | LOCK_NB))
-			die(STATUS_UNMEASURED,
-			    "another rawpmu is changing the events of process %d", r->id.pid);
-		copy_text(r->ring->events, sizeof(r->ring->events), events);
-		__atomic_add_fetch(&r->ring->request, 1, __ATOMIC_RELEASE);
-	}
-	for (size_t i = 0; i < live->count; i++)
-		if (!live->rings[i]->ended)
-			announce(live->rings[i]->ring);
-	for (size_t i = 0; i < live->count; i++) {
-		bool first_of_thread = !live->rings[i]->ended;
-		enum status one;
-
-		for (size_t j = 0; j < i; j++)
-			first_of_thread &= live->rings[j]->ended ||
-					   live->rings[j]->stream.tid != live->rings[i]->stream.tid;
-		one = first_of_thread ? await_answer(live, live->rings[i], deadline) : STATUS_DONE;
-		if (one != STATUS_DONE && (status == STATUS_DONE || status == STATUS_INCONCLUSIVE))
-			status = one;
-	}
-	return status;
-}
-
-static void steer(const struct live *live, const char *region, int on, int64_t one_in)
-{
-	bool found = false;
-
-	for (size_t i = 0; i < live->count; i++) {
-		const struct live_ring *r = live->rings[i];
-
-		if (!is_running(r) || (region && strcmp(r->stream.name, region) != 0))
-			continue;
-		found = true;
-		if (one_in != KEEP)
-			__atomic_store_n(&r->ring->one_in, one_in, __ATOMIC_RELAXED);
-		announce(r->ring);
-		if (on != KEEP)
-			__atomic_store_n(&r->ring->on, on, __ATOMIC_RELEASE);
-	}
-	if (!found)
-		die(STATUS_USAGE, "process %d has no region '%s'", live->pid, region ? region : "");
-}
-
 static const char *state_of(const struct live_ring *r)
 {
-	return !is_running(r) ? "dead" : r->ring->on ? "on" : "off";
+	return !ring_is_running(r) ? "dead" : r->ring->on ? "on" : "off";
 }
 
 static void add_ring(struct grid *grid, const struct live_ring *r)
@@ -262,7 +154,8 @@ static int run(int argc, char **argv)
 			die(STATUS_USAGE,
 			    "a change needs -p PID; `rawpmu ctl` lists the processes");
 		require_rings(&live);
-		steer(&live, region, on, one_in);
+		if (!live_steer(&live, region, on, one_in))
+			die(STATUS_USAGE, "process %d has no region '%s'", live.pid, region ?: "");
 		if (events)
 			status = change_events(&live, events, timeout);
 		live_close(&live);

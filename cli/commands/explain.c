@@ -15,58 +15,6 @@ static const char help[] =
 	"      --json         print JSON\n\n"
 	"The status is 4 if a region has too few passes to have a tail.\n";
 
-struct long_text verdict_text(const struct explanation *e)
-{
-	struct long_text t = { "" };
-	const int64_t *ns = e->typical.series->percentiles;
-
-	if (e->verdict == TAIL_TOO_FEW)
-		append(t.text, sizeof(t.text),
-		       "Too few passes: fewer than %d are at or beyond %s. Record more, or lower "
-		       "--tail.",
-		       LEAST_TAIL_PASSES, percentile_name(e->percentile).text);
-	else if (e->verdict == TAIL_NONE)
-		append(t.text, sizeof(t.text),
-		       "There is no tail to explain: %s is %s ns, close to the median's %s ns. The "
-		       "slowest pass took %s ns.",
-		       percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text,
-		       count_cell(ns[AT_MEDIAN]).text, count_cell(e->typical.series->max).text);
-	if (e->verdict != TAIL_UNEXPLAINED)
-		return t;
-	append(t.text, sizeof(t.text), "The recorded events do not explain most of the tail. ");
-	if (!e->has_counts)
-		append(t.text, sizeof(t.text),
-		       "Nothing was counted: record on a host with counters, with -e @tail.");
-	else if (e->next_preset)
-		append(t.text, sizeof(t.text), "Record again with -e %s.", e->next_preset);
-	else
-		append(t.text, sizeof(t.text),
-		       "An SMI, a busy sibling thread or a hypervisor would look like this; try -e "
-		       "@cache too.");
-	if (!(e->typical.region->flags_known & RAWPMU_INTERRUPTED))
-		append(t.text, sizeof(t.text),
-		       " Only the module backend sees interrupts and page faults.");
-	return t;
-}
-
-struct long_text finding_text(const struct explanation *e, const struct finding *finding)
-{
-	const struct captured_region *region = e->typical.region;
-	struct long_text t = { "" };
-
-	append(t.text, sizeof(t.text), "%s", cause_words(finding->cause));
-	if (finding->row)
-		append(t.text, sizeof(t.text), " in stage %s", row_name(region, finding->row));
-	append(t.text, sizeof(t.text), ": %.0f%% of the extra time, in %s of %s slow passes",
-	       100 * finding->share, count_cell((int64_t)finding->passes).text,
-	       count_cell((int64_t)e->tail.passes).text);
-	if (finding->column && finding->cause != CAUSE_FREQUENCY)
-		append(t.text, sizeof(t.text), " (%s more %s a pass)",
-		       number_cell(round(finding->extra)).text,
-		       column_title(region, finding->column).text);
-	return t;
-}
-
 static double flag_share(const struct summary *summary, unsigned int bit)
 {
 	return summary->passes && flag_is_known(summary->region, bit) ?
@@ -87,8 +35,8 @@ static void print_comparison(const struct explanation *e)
 
 		if (typical == RAWPMU_NO_COUNT)
 			continue;
-		grid_add(&grid, "%s", column ? "" : row ? row_name(region, row) : "whole pass");
-		grid_add(&grid, "%s", column_title(region, column).text);
+		grid_add(&grid, "%s", column ? "" : row_label(region, row));
+		grid_add(&grid, "%s", column_title(region, column));
 		grid_add(&grid, "%s", count_cell(typical).text);
 		grid_add(&grid, "%s", count_cell(tail).text);
 		grid_add(&grid, "%s%s", tail > typical ? "+" : "",
@@ -117,13 +65,13 @@ static void print_comparison(const struct explanation *e)
 static void print_explanation(const struct capture *capture, const struct explanation *e)
 {
 	const struct captured_region *region = e->typical.region;
-	char *lines = provenance(capture, region, NULL);
+	SCOPED_TEXT(lines, provenance(capture, region, NULL));
+	SCOPED_TEXT(verdict, verdict_text(e));
 
-	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region).text,
+	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region),
 		     count_cell((int64_t)e->typical.passes).text,
 		     count_cell((int64_t)region->dropped).text);
 	print_lines(stdout, "  ", lines);
-	free(lines);
 	if (e->tail.passes) {
 		printf("  the tail is the %s passes from %s, which is %s ns\n",
 		       count_cell((int64_t)e->tail.passes).text,
@@ -133,16 +81,16 @@ static void print_explanation(const struct capture *capture, const struct explan
 	}
 	fputs(e->finding_count ? "\n  Likely causes\n" : "", stdout);
 	for (size_t i = 0; i < e->finding_count; i++) {
-		char lead[32];
+		SCOPED_TEXT(lead, format_text("  %zu. ", i + 1));
+		SCOPED_TEXT(text, finding_text(e, &e->findings[i]));
 
-		snprintf(lead, sizeof(lead), "  %zu. ", i + 1);
-		print_paragraph(stdout, lead, finding_text(e, &e->findings[i]).text);
+		print_paragraph(stdout, lead, text);
 	}
 	putchar('\n');
 	if (e->finding_count)
 		print_paragraph(stdout, "  ", ASSOCIATIONS);
 	if (e->verdict != TAIL_EXPLAINED)
-		print_paragraph(stdout, "  ", verdict_text(e).text);
+		print_paragraph(stdout, "  ", verdict);
 }
 
 static void json_medians(struct json *json, const char *key, const struct summary *summary)
@@ -172,6 +120,7 @@ static void json_explanation(struct json *json, const struct capture *capture,
 	static const char *const verdicts[] = { "explained", "unexplained", "no-tail",
 						"too-few-passes" };
 	const struct captured_region *region = e->typical.region;
+	SCOPED_TEXT(verdict, verdict_text(e));
 
 	json_object(json, NULL);
 	json_provenance(json, capture, region, NULL);
@@ -181,6 +130,8 @@ static void json_explanation(struct json *json, const struct capture *capture,
 	json_array(json, "causes");
 	for (const struct finding *finding = e->findings; finding < e->findings + e->finding_count;
 	     finding++) {
+		SCOPED_TEXT(text, finding_text(e, finding));
+
 		json_object(json, NULL);
 		json_string(json, "cause", cause_name(finding->cause));
 		json_string(json, "stage", row_name(region, finding->row));
@@ -188,12 +139,11 @@ static void json_explanation(struct json *json, const struct capture *capture,
 		json_unsigned(json, "passes", finding->passes);
 		json_string(json, "event",
 			    finding->column ? column_name(region, finding->column) : NULL);
-		json_string(json, "text", finding_text(e, finding).text);
+		json_string(json, "text", text);
 		json_close(json);
 	}
 	json_close(json);
-	json_string(json, "advice",
-		    e->verdict == TAIL_EXPLAINED ? ASSOCIATIONS : verdict_text(e).text);
+	json_string(json, "advice", e->verdict == TAIL_EXPLAINED ? ASSOCIATIONS : verdict);
 	json_string(json, "next_preset", e->verdict == TAIL_UNEXPLAINED ? e->next_preset : NULL);
 	json_medians(json, "typical", &e->typical);
 	json_medians(json, "tail", &e->tail);
@@ -214,7 +164,7 @@ static int explain_all(const struct capture *capture, const char *region, percen
 		if (!region_is_wanted(selection.region, region))
 			continue;
 		selection.clean = clean;
-		or_die(explain_tail(&selection, tail, e, &error), &error);
+		check_reading(explain_tail(&selection, tail, e, &error), &error);
 		too_few |= e->verdict == TAIL_TOO_FEW;
 		if (as_json && first) {
 			json_object(&json, NULL);

@@ -2,6 +2,7 @@
 #include "analysis/stats/histogram.h"
 #include "view/captures.h"
 #include "os/output_file.h"
+#include "view/html/report.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,14 +48,14 @@ static void study(struct report *r, size_t worst, const char *metrics)
 	struct rawpmu_error error;
 
 	catalog_init(&r->catalog, &r->region->first->cpu);
-	or_die(metrics ? metric_list_parse(&r->catalog, metrics, &r->metrics, &error) :
-			 metric_list_implied(&r->catalog, events->events, events->count,
-					     &r->metrics, &error),
-	       &error);
+	check_reading(metrics ? metric_list_parse(&r->catalog, metrics, &r->metrics, &error) :
+				metric_list_implied(&r->catalog, events->events, events->count,
+						    &r->metrics, &error),
+		      &error);
 	memcpy(request.percentiles, percentiles, sizeof(percentiles));
 	selection.clean = r->clean;
 	check_allocation(worst_init(&r->worst, r->region, worst) ? r : NULL);
-	or_die(summarise(&selection, &request, &r->summary, &error), &error);
+	check_reading(summarise(&selection, &request, &r->summary, &error), &error);
 	worst_sort(&r->worst);
 }
 
@@ -80,7 +81,8 @@ static void print_disturbance(const struct report *r)
 	}
 	fputc('\n', r->out);
 	if (unknown)
-		fprintf(r->out, "  this backend cannot see: %s\n", flags_text(unknown, ", ").text);
+		fprintf(r->out, "  this backend cannot see: %s\n",
+			flags_text(unknown, WITH_COMMAS));
 }
 
 static void add_series(struct grid *grid, const struct report *r, unsigned int row,
@@ -88,8 +90,8 @@ static void add_series(struct grid *grid, const struct report *r, unsigned int r
 {
 	const struct series *series = series_at(&r->summary, row, column);
 
-	grid_add(grid, "%s", column ? "" : row ? row_name(r->region, row) : "whole pass");
-	grid_add(grid, "%s", column_title(r->region, column).text);
+	grid_add(grid, "%s", column ? "" : row_label(r->region, row));
+	grid_add(grid, "%s", column_title(r->region, column));
 	grid_add(grid, "%s", count_cell((int64_t)series->count).text);
 	grid_add(grid, "%s", count_cell(series->min).text);
 	for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
@@ -190,19 +192,19 @@ static void print_worst(const struct report *r)
 		return;
 	grid_headings(&grid, "slowest passes|");
 	for (unsigned int column = 0; column < r->region->columns; column++)
-		grid_add(&grid, "%s", column_title(r->region, column).text);
+		grid_add(&grid, "%s", column_title(r->region, column));
 	grid_add(&grid, "flags");
 	for (size_t i = 0; i < r->worst.count; i++) {
 		const struct kept_pass *pass = r->worst.passes[i];
 
 		for (unsigned int row = 0; row < r->region->rows; row++) {
 			grid_add(&grid, row ? "%.0s" : "%s %" PRIu64, "tag", pass->tag);
-			grid_add(&grid, "%s", row ? row_name(r->region, row) : "whole pass");
+			grid_add(&grid, "%s", row_label(r->region, row));
 			for (unsigned int column = 0; column < r->region->columns; column++)
 				grid_add(&grid, "%s",
 					 count_cell(pass->values[row * r->region->columns + column])
 						 .text);
-			grid_add(&grid, "%s", row ? "" : flags_text(pass->flags, ", ").text);
+			grid_add(&grid, "%s", row ? "" : flags_text(pass->flags, WITH_COMMAS));
 		}
 	}
 	fputc('\n', r->out);
@@ -214,7 +216,7 @@ static void print_region(const struct report *r)
 	char *lines = provenance(r->capture, r->region, &r->metrics);
 
 	print_safely(r->out, "Region %s: %s passes in %u run%s, %s dropped\n",
-		     region_title(r->region).text, count_cell((int64_t)r->summary.passes).text,
+		     region_title(r->region), count_cell((int64_t)r->summary.passes).text,
 		     r->capture->runs, r->capture->runs == 1 ? "" : "s",
 		     count_cell((int64_t)r->region->dropped).text);
 	print_lines(r->out, "  ", lines);

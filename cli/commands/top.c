@@ -52,7 +52,7 @@ static void add_rows(struct grid *grid, const struct view *v)
 		const struct series *ns = series_at(&v->summary, row, 0);
 
 		grid_add(grid, "%s%s", row ? "  " : "",
-			 row ? row_name(region, row) : region_title(region).text);
+			 row ? row_name(region, row) : region_title(region));
 		grid_add(grid, "%s",
 			 row ? "" :
 			       number_cell(round((double)v->summary.passes / v->seconds)).text);
@@ -130,9 +130,9 @@ static void show(const struct capture *capture, double seconds, bool as_json)
 		struct catalog catalog;
 
 		catalog_init(&catalog, &selection.region->first->cpu);
-		or_die(summarise(&selection, &request, &v.summary, &error) ||
-			       metric_from_text(&catalog, "ipc", &v.ipc, &error),
-		       &error);
+		check_reading(summarise(&selection, &request, &v.summary, &error) ||
+				      metric_from_text(&catalog, "ipc", &v.ipc, &error),
+			      &error);
 		if (as_json)
 			json_region(&json, &v);
 		else

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "os/child.h"
-#include "os/host.h"
 #include "common/support/file.h"
+#include "os/clock.h"
+#include "os/cpu_mask.h"
+#include "os/huge_pages.h"
+#include "os/messages.h"
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Running the user's command, and being told to stop. */
-#ifndef CLI_CHILD_H
-#define CLI_CHILD_H
+#ifndef CLI_OS_CHILD_H
+#define CLI_OS_CHILD_H
 
-#include "os/cli.h"
+#include "common/support/base.h"
 
 #include <signal.h>
 #include <sys/resource.h>

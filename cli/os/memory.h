@@ -19,4 +19,12 @@ char *vformat_text(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 char *take_text(struct buffer *buffer) __attribute__((returns_nonnull));
 
+static inline void free_text(char **text)
+{
+	free(*text);
+}
+
+/* Declares a string that is freed when its scope ends. */
+#define SCOPED_TEXT(name, allocated) char *name __attribute__((cleanup(free_text))) = (allocated)
+
 #endif

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "os/output_file.h"
 #include "analysis/capture/format.h"
-#include "view/text.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +15,7 @@ static void remove_unfinished(void)
 		unlink(unfinished);
 }
 
-/* Ours, or perf's. */
+/* Whether the file is a capture of rawpmu's, or samples of perf's. */
 static bool is_capture(const char *path)
 {
 	char magic[sizeof(CAPTURE_MAGIC)] = "";
@@ -81,33 +79,4 @@ void output_close(struct output *output)
 	unfinished = NULL;
 	free(output->temporary);
 	free(output->path);
-}
-
-void print_markup(FILE *out, const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-
-	va_start(arguments, format);
-	text = vformat_text(format, arguments);
-	va_end(arguments);
-	for (const char *at = make_printable(text); *at; at++) {
-		if (strchr("<>&\"'", *at))
-			fprintf(out, "&#%d;", *at);
-		else
-			putc(*at, out);
-	}
-	free(text);
-}
-
-/* A spreadsheet would run a cell that starts like a formula, so such a one gets an apostrophe. */
-void print_csv(FILE *out, const char *text, const char *separator)
-{
-	bool formula = *text && strchr("=+-@\t\r", *text),
-	     quoted = strpbrk(text, ";\"\r\n") || strstr(text, separator);
-
-	fprintf(out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-	for (; *text; text++)
-		fwrite_unlocked(*text == '"' ? "\"\"" : text, 1, 1 + (*text == '"'), out);
-	fputs_unlocked(quoted ? "\"" : "", out);
 }

@@ -1,20 +1,18 @@
 /* SPDX-License-Identifier: MIT */
 /* Output files that appear whole or not at all, and never in a capture's place. */
-#ifndef CLI_OUTPUT_FILE_H
-#define CLI_OUTPUT_FILE_H
+#ifndef CLI_OS_OUTPUT_FILE_H
+#define CLI_OS_OUTPUT_FILE_H
 
-#include "os/cli.h"
+#include <stdio.h>
 
 struct output {
 	FILE *out;
 	char *path, *temporary;
 };
 
-/* NULL and "-" are stdout. */
+/* NULL and "-" are stdout. Exits if the file cannot be made. */
 struct output output_open(const char *path);
+/* Gives the file its name. Exits if any write has failed. */
 void output_close(struct output *output);
-/* With <, >, & and quotes as entities, for HTML and XML. */
-void print_markup(FILE *out, const char *format, ...) PRINTF(2);
-void print_csv(FILE *out, const char *text, const char *separator);
 
 #endif

@@ -1,42 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "os/rings.h"
-#include "view/captures.h"
+#include "analysis/live/control.h"
+#include "common/support/text.h"
+#include "os/avoid_cpu.h"
 #include "os/child.h"
-#include "os/host.h"
+#include "os/clock.h"
+#include "os/file_limit.h"
 
+#include <inttypes.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #define SCAN_EVERY 0.01
 #define LONGEST_PAUSE 0.01
 #define SHORTEST_PAUSE 0.0001
-
-void stay_off_cpu(int cpu)
-{
-	static struct cpu_mask measured;
-	struct cpu_mask choices[] = { allowed_cpus(), online_cpus() };
-
-	if (mask_has(&measured, cpu))
-		return;
-	mask_add(&measured, cpu);
-	for (size_t i = 0; i < ARRAY_SIZE(choices); i++) {
-		for (int other = 0; other < MAX_CPUS; other++)
-			if (mask_has(&measured, other))
-				CPU_CLR_S(other, sizeof(choices[i]), choices[i].sets);
-		if (move_to(&choices[i]))
-			return;
-	}
-	warn("every CPU is being measured, so this command shares one and will disturb it");
-}
-
-void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
 
 void report_problem(struct live *live)
 {
@@ -49,7 +26,7 @@ unsigned int scan_rings(struct live *live)
 {
 	unsigned int added;
 
-	/* Not while recording a command, whose later runs would inherit it. */
+	/* The limit stays while a command is recorded, since its later runs would inherit it. */
 	if (!live->scanned && !live->recorder)
 		allow_many_files();
 	added = live_scan(live);
@@ -98,6 +75,7 @@ void capture_interval(struct live *live, double seconds, struct capture *capture
 	int fd = memfd_create("rawpmu", MFD_CLOEXEC);
 	double end = seconds_now() + seconds;
 	struct capture_writer writer;
+	struct rawpmu_error error;
 	struct pace pace = { 0 };
 
 	if (fd < 0)
@@ -115,5 +93,51 @@ void capture_interval(struct live *live, double seconds, struct capture *capture
 	if (writer.failure)
 		die(STATUS_UNMEASURED, "cannot keep the passes in memory: %s",
 		    errno_text(writer.failure));
-	open_capture_fd(capture, fd, "the live passes");
+	if (capture_open(capture, fd, "the live passes", &error))
+		die_of(&error);
+}
+
+static enum status await_answer(const struct live *live, uint64_t tid, double deadline)
+{
+	static const char source[] = "RAWPMU_EVENTS: ";
+	struct rawpmu_error answer;
+
+	while (!live_read_answer(live, tid, &answer)) {
+		if (seconds_now() >= deadline) {
+			warn("thread %" PRIu64
+			     " has not changed its events yet; it will before its next "
+			     "recorded pass",
+			     tid);
+			return STATUS_INCONCLUSIVE;
+		}
+		sleep_for(0.002);
+	}
+	if (!answer.code)
+		return STATUS_DONE;
+	/* The library blames the environment variable, which this user never set. */
+	warn("thread %" PRIu64 " keeps its events: %s", tid,
+	     answer.text + (has_prefix(answer.text, source) ? strlen(source) : 0));
+	return status_of(&answer);
+}
+
+enum status change_events(struct live *live, const char *events, double timeout)
+{
+	double deadline = seconds_now() + timeout;
+	enum status status = STATUS_DONE;
+	struct rawpmu_error error;
+
+	if (live_request_events(live, events, &error))
+		die_of(&error);
+	for (size_t i = 0; i < live->count; i++) {
+		enum status answer;
+
+		if (!live_is_first_asked(live, i))
+			continue;
+		answer = await_answer(live, live->rings[i]->stream.tid, deadline);
+		/* The first refusal decides, and outranks a thread that is only late. */
+		if (answer != STATUS_DONE &&
+		    (status == STATUS_DONE || status == STATUS_INCONCLUSIVE))
+			status = answer;
+	}
+	return status;
 }

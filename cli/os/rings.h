@@ -1,33 +1,31 @@
 /* SPDX-License-Identifier: MIT */
-/* What the commands that read running programs share. */
-#ifndef CLI_RINGS_H
-#define CLI_RINGS_H
+/* Follows the rings of running programs, with the waiting and the messages that this takes. */
+#ifndef CLI_OS_RINGS_H
+#define CLI_OS_RINGS_H
 
 #include "analysis/live/live.h"
-#include "os/cli.h"
+#include "os/avoid_cpu.h"
+#include "os/file_limit.h"
+#include "os/messages.h"
 
-/*
- * live_scan(), which also reports problems and moves this process off the CPUs that are measured.
- */
+/* Like live_scan(), but also reports problems and moves this process off the measured CPUs. */
 unsigned int scan_rings(struct live *live);
+/* Warns of @live's latest problem, if it has one, and forgets it. */
 void report_problem(struct live *live);
-void stay_off_cpu(int cpu);
-/* A child that is started later inherits the higher limit. */
-void allow_many_files(void);
 /* Exits, saying why, unless a scan finds a ring. */
 void require_rings(struct live *live);
 
-/* Drains often when the rings fill fast, and seldom when they do not. */
+/* The state of keep_up(), which drains often when the rings fill fast. It starts as zeros. */
 struct pace {
 	double pause, scanned_at;
 };
 
-/* Returns how long to wait before the next call. */
+/* Drains the rings into @writer, and returns how long to wait before the next call. */
 double keep_up(struct live *live, struct capture_writer *writer, struct pace *pace);
-/* What arrives in the next @seconds, as a capture in memory. It ends early at a stop signal. */
+/* Makes a capture in memory of what arrives in the next @seconds, or until a stop signal. */
 void capture_interval(struct live *live, double seconds, struct capture *capture);
 
-/* ctl.c: changes the events of the rings that a writable scan has found */
+/* Asks the threads that a writable scan has found to count @events, and waits for their answers. */
 enum status change_events(struct live *live, const char *events, double timeout);
 
 #endif

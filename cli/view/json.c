@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "view/json.h"
-#include "view/text.h"
+#include "common/support/text.h"
+#include "os/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* '<' is escaped too, so that the text is safe inside a page's <script>. */
 static void write_string(FILE *out, const char *text)

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* Writes JSON. The key is NULL for the outermost value, and inside an array. */
-#ifndef CLI_OUTPUT_JSON_H
-#define CLI_OUTPUT_JSON_H
+#ifndef CLI_VIEW_JSON_H
+#define CLI_VIEW_JSON_H
 
-#include "os/cli.h"
+#include "common/support/base.h"
+
+#include <stdio.h>
 
 struct json {
 	FILE *out;

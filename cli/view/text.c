@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "view/text.h"
-#include "common/support/array.h"
+#include "os/memory.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 
 enum { LINE_WIDTH = 100 };
 
@@ -50,6 +49,15 @@ void print_paragraph(FILE *out, const char *lead, const char *text)
 		column += (column > indent) + width_of(word);
 	}
 	fputc('\n', out);
+	free(copy);
+}
+
+void print_lines(FILE *out, const char *lead, const char *lines)
+{
+	char *copy = check_allocation(strdup(lines)), *rest;
+
+	for (char *line = strtok_r(copy, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+		print_paragraph(out, lead, line);
 	free(copy);
 }
 

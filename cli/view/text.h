@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
 /* Text for a terminal. */
-#ifndef CLI_OUTPUT_TEXT_H
-#define CLI_OUTPUT_TEXT_H
+#ifndef CLI_VIEW_TEXT_H
+#define CLI_VIEW_TEXT_H
 
-#include "os/cli.h"
 #include "common/support/text.h"
+
+#include <stdio.h>
 
 void print_safely(FILE *out, const char *format, ...) PRINTF(2);
 /* Wraps at 100 columns. Later lines are indented as far as @lead is long. */
 void print_paragraph(FILE *out, const char *lead, const char *text);
+/* Prints each line of @lines as a paragraph, after @lead. */
+void print_lines(FILE *out, const char *lead, const char *lines);
 
 /* A cell's worth of text, returned by value. */
 struct cell {

@@ -68,8 +68,9 @@ static void estimate_region(struct diff *d, int side, const struct captured_regi
 		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
 			statistics[count++] = d->comparisons[i].statistics[side];
 	selection.clean = d->clean;
-	or_die(count && estimate_statistics(&selection, statistics, count, estimates, &error),
-	       &error);
+	check_reading(count &&
+			      estimate_statistics(&selection, statistics, count, estimates, &error),
+		      &error);
 	for (size_t i = d->count; i--;)
 		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
 			d->comparisons[i].estimates[side] = estimates[--count];
@@ -86,10 +87,9 @@ static void decide(const struct diff *d, struct comparison *c)
 	if (!c->rule && c->outcome != OUTCOME_UNMEASURED)
 		c->outcome = few ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
 	if (c->outcome == OUTCOME_UNMEASURED && !c->reason)
-		c->reason =
-			format_text("%s has no value of %s in any pass",
-				    d->captures[old->runs ? NEW : OLD].path,
-				    column_title(c->regions[OLD], c->statistics[OLD].column).text);
+		c->reason = format_text("%s has no value of %s in any pass",
+					d->captures[old->runs ? NEW : OLD].path,
+					column_title(c->regions[OLD], c->statistics[OLD].column));
 	else if (c->outcome == OUTCOME_INCONCLUSIVE)
 		c->reason = few ? format_text("%s; or pass --allow-few", few) :
 				  format_text("the interval straddles the limit: record more runs");
@@ -101,7 +101,7 @@ static struct long_text events_of(const struct captured_region *region)
 
 	for (unsigned int column = 1; column < region->columns; column++)
 		append(names.text, sizeof(names.text), "%s%s", column > 1 ? "," : "",
-		       column_title(region, column).text);
+		       column_title(region, column));
 	return names;
 }
 

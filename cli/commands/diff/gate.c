@@ -81,7 +81,7 @@ static bool find_value(const struct captured_region *region, const char *text,
 		for (statistic->column = 0; quantity && statistic->column < region->columns;
 		     statistic->column++)
 			if (same_name(quantity, column_name(region, statistic->column)) ||
-			    same_name(quantity, column_title(region, statistic->column).text))
+			    same_name(quantity, column_title(region, statistic->column)))
 				return true;
 	}
 	return false;
@@ -96,7 +96,7 @@ void gate_resolve(struct comparison *gate, const struct capture captures[SIDES])
 		const char *rest = after(gate->subject, region->first->name);
 		struct statistic found = gate->statistics[OLD];
 
-		rest = rest ? rest : after(gate->subject, region_title(region).text);
+		rest = rest ? rest : after(gate->subject, region_title(region));
 		named = rest ? region : named;
 		if (!rest || !find_value(region, rest, &found))
 			continue;
@@ -156,7 +156,7 @@ void find_counterpart(struct comparison *c, const struct capture *new)
 					row_name(old, c->statistics[OLD].row));
 	else if (c->statistics[OLD].column && !statistic->column)
 		c->reason = format_text("%s has no event %s", new->path,
-					column_title(old, c->statistics[OLD].column).text);
+					column_title(old, c->statistics[OLD].column));
 	else
 		c->regions[NEW] = region;
 }

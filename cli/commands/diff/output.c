@@ -29,10 +29,9 @@ struct long_text comparison_title(const struct comparison *c)
 	if (c->rule)
 		copy_text(title.text, sizeof(title.text), c->rule);
 	else
-		append(title.text, sizeof(title.text), "%s%s%s.%s.%s", region_title(region).text,
+		append(title.text, sizeof(title.text), "%s%s%s.%s.%s", region_title(region),
 		       row ? "." : "", row ? row_name(region, row) : "",
-		       column_title(region, c->statistics[OLD].column).text,
-		       statistic_name(c).text);
+		       column_title(region, c->statistics[OLD].column), statistic_name(c).text);
 	return title;
 }
 

@@ -59,7 +59,7 @@ static void write_pass(const struct pass *pass, void *data)
 	print_csv(out, stream->name, ",");
 	fprintf(out, ",%u,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRId64 ",%" PRIu64 ",%s",
 		stream->run, stream->pid, stream->tid, pass->sequence, pass_unix_ns(pass),
-		pass->tag, pass->flags ? flags_text(pass->flags, " ").text : "");
+		pass->tag, flags_text(pass->flags, WITH_SPACES));
 	for (size_t i = 0; i < csv->count; i++) {
 		putc_unlocked(',', out);
 		if (csv->sources[i] >= 0 && pass->values[csv->sources[i]] != RAWPMU_NO_COUNT)

@@ -48,7 +48,7 @@ void export_passes(struct export *export, void (*before)(void *data), pass_visit
 		selection.clean = export->clean;
 		if (before)
 			before(data);
-		or_die(each_pass(&selection, visit, data, &error), &error);
+		check_reading(each_pass(&selection, visit, data, &error), &error);
 	}
 }
 

@@ -94,10 +94,10 @@ static void look_up(struct adding *a, const struct stream *stream)
 				     at = row * region->columns + column;
 
 			a->values[at] = total_for(a->totals, EVENTS, stream, row_name(region, row),
-						  "event", column_title(region, column).text);
+						  "event", column_title(region, column));
 			a->counted[at] = total_for(a->totals, COUNTED, stream,
 						   row_name(region, row), "event",
-						   column_title(region, column).text);
+						   column_title(region, column));
 		}
 	}
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)

@@ -49,7 +49,7 @@ static void write_slice(struct trace *t, const struct pass *pass, unsigned int r
 		/* As text, since a viewer's numbers have 53 bits. */
 		snprintf(tag, sizeof(tag), "%" PRIu64, pass->tag);
 		json_string(&t->json, "tag", tag);
-		json_string(&t->json, "flags", flags_text(pass->flags, " ").text);
+		json_string(&t->json, "flags", flags_text(pass->flags, WITH_SPACES));
 	}
 	json_values(&t->json, region, pass->values + (size_t)row * region->columns);
 	json_close(&t->json);

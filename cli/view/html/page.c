@@ -1,34 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "view/html/page.h"
+#include "view/html/assets.h"
 
 #include <math.h>
 
 enum { LEFT = 64, RIGHT = 18, TOP = 10, BOTTOM = 40 };
-
-/* clang-format off */
-static const char style[] =
-	":root{color-scheme:light dark;--ink:#1c2330;--dim:#5d6878;--rule:#dde2ea;--paper:#fff;"
-	"--plain:#2f6fc1;--slow:#d1451b;--flag:#8a4fc7}"
-	"@media(prefers-color-scheme:dark){:root{--ink:#e4e8ef;--dim:#9aa5b5;--rule:#333b48;"
-	"--paper:#14181f;--plain:#6ba6f0;--slow:#ff8a5c;--flag:#c39af0}}"
-	"body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
-	"max-width:1120px;margin:24px auto;padding:0 16px;overflow-wrap:anywhere}"
-	"h1{font-size:15px;font-weight:400;color:var(--dim);margin:0}"
-	"h2{font-size:24px;margin:8px 0 2px}h3{font-size:16px;margin:22px 0 6px}"
-	"p{margin:4px 0}.dim{color:var(--dim);font-size:13px}"
-	"ol{margin:4px 0}li:first-child{font-weight:600}"
-	".plots{display:flex;flex-wrap:wrap;gap:8px 16px}"
-	"figure{margin:12px 0 0;max-width:100%}figcaption{font-weight:600}"
-	"svg{max-width:100%;height:auto}svg text{font-size:11px;fill:var(--dim)}"
-	"svg line{stroke:var(--rule)}polyline{fill:none;stroke:var(--plain);stroke-width:2}"
-	".plain{fill:var(--plain);fill-opacity:.35;color:var(--plain)}"
-	".slow{fill:var(--slow);color:var(--slow)}.flag{fill:var(--flag);color:var(--flag)}"
-	".scroll{overflow-x:auto}"
-	"table{border-collapse:collapse;font-variant-numeric:tabular-nums;font-size:13px;"
-	"white-space:nowrap}"
-	"td,th{padding:2px 10px;text-align:right;border-bottom:1px solid var(--rule)}"
-	"th{text-align:left}thead td{font-weight:600}";
-/* clang-format on */
 
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script)
 {
@@ -37,7 +13,7 @@ void page_start(FILE *out, const char *title, const char *more_style, bool has_s
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		"style-src 'unsafe-inline'%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width\">\n<style>%s%s</style>\n",
-		has_script ? "; script-src 'unsafe-inline'" : "", style, more_style);
+		has_script ? "; script-src 'unsafe-inline'" : "", page_css, more_style);
 	element(out, "title", title);
 	fputs("</head><body>\n", out);
 	element(out, "h1", title);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Self-contained pages, and plots in SVG. */
-#ifndef CLI_HTML_PAGE_H
-#define CLI_HTML_PAGE_H
+#ifndef CLI_VIEW_HTML_PAGE_H
+#define CLI_VIEW_HTML_PAGE_H
 
-#include "os/output_file.h"
+#include "view/escape.h"
 #include "view/text.h"
 
 /* The page may load nothing, and run a script only if @has_script. */

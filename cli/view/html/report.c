@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The page of `report --html`. It has no script, and its size does not grow with the capture. */
-#include "view/captures.h"
+#include "view/html/report.h"
 #include "analysis/stats/histogram.h"
+#include "os/capture_file.h"
+#include "os/memory.h"
+#include "view/explanation.h"
 #include "view/html/page.h"
-#include "common/support/array.h"
+#include "view/pass.h"
+#include "view/provenance.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -107,11 +110,10 @@ static void draw_timeline(const struct view *v)
 static void draw_counter(const struct view *v, unsigned int column)
 {
 	const struct series *series = series_at(&v->summary, 0, column);
-	struct long_text title = column_title(v->region, column);
 	struct plot plot = { v->out,
 			     262,
 			     200,
-			     { title.text, LINEAR, (double)MIN(series->min, 0),
+			     { column_title(v->region, column), LINEAR, (double)MIN(series->min, 0),
 			       (double)series->max },
 			     time_axis(v) };
 
@@ -163,13 +165,17 @@ static void draw_stages(const struct view *v)
 static void write_explanation(const struct view *v)
 {
 	const struct explanation *e = &v->explanation;
+	SCOPED_TEXT(verdict, verdict_text(e));
 
 	fprintf(v->out, "<h3>The tail, from %s</h3>\n<ol>", percentile_name(e->percentile).text);
-	for (size_t i = 0; i < e->finding_count; i++)
-		element(v->out, "li", finding_text(e, &e->findings[i]).text);
+	for (size_t i = 0; i < e->finding_count; i++) {
+		SCOPED_TEXT(finding, finding_text(e, &e->findings[i]));
+
+		element(v->out, "li", finding);
+	}
 	fputs("</ol>\n", v->out);
 	if (e->verdict != TAIL_EXPLAINED)
-		element(v->out, "p", verdict_text(e).text);
+		element(v->out, "p", verdict);
 	if (e->finding_count)
 		element(v->out, "p class=\"dim\"", ASSOCIATIONS);
 }
@@ -188,8 +194,8 @@ static void write_percentiles(const struct view *v)
 		if (!series->count && row)
 			continue;
 		fputs("<tr>", v->out);
-		element(v->out, "th", column ? "" : row ? row_name(v->region, row) : "whole pass");
-		element(v->out, "th", column_title(v->region, column).text);
+		element(v->out, "th", column ? "" : row_label(v->region, row));
+		element(v->out, "th", column_title(v->region, column));
 		number_element(v->out, (int64_t)series->count);
 		number_element(v->out, series->min);
 		for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
@@ -210,13 +216,13 @@ static void write_worst(const struct view *v, size_t listed)
 	for (unsigned int row = 1; row < region->rows; row++)
 		element(v->out, "td", row_name(region, row));
 	for (unsigned int column = 1; column < region->columns; column++)
-		element(v->out, "td", column_title(region, column).text);
+		element(v->out, "td", column_title(region, column));
 	fputs("</tr></thead>\n", v->out);
 	for (size_t i = 0; i < MIN(listed, v->worst.count); i++) {
 		const struct kept_pass *pass = v->worst.passes[i];
 
 		fprintf(v->out, "<tr><th>%" PRIu64 "</th>", pass->tag);
-		element(v->out, "th", flags_text(pass->flags, ", ").text);
+		element(v->out, "th", flags_text(pass->flags, WITH_COMMAS));
 		for (unsigned int row = 0; row < region->rows; row++)
 			number_element(v->out, pass->values[(size_t)row * region->columns]);
 		for (unsigned int column = 1; column < region->columns; column++)
@@ -230,7 +236,7 @@ static void write_heading(const struct view *v, const struct selection *selectio
 {
 	char *lines = provenance(selection->capture, v->region, NULL), *rest;
 
-	element(v->out, "h2", region_title(v->region).text);
+	element(v->out, "h2", region_title(v->region));
 	fprintf(v->out, "<p>%s passes, %s dropped; ", count_cell((int64_t)v->summary.passes).text,
 		count_cell((int64_t)v->region->dropped).text);
 	if (selection->clean)
@@ -293,9 +299,9 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 		memcpy(request.percentiles, percentiles, sizeof(percentiles));
 		check_allocation(
 			worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
-		or_die(summarise(&selection, &request, &v->summary, &error) ||
-			       explain_tail(&selection, 0, &v->explanation, &error),
-		       &error);
+		check_reading(summarise(&selection, &request, &v->summary, &error) ||
+				      explain_tail(&selection, 0, &v->explanation, &error),
+			      &error);
 		worst_sort(&v->worst);
 		/* The slowest are drawn last, on top. */
 		for (size_t n = MIN(v->worst.count, SLOWEST_DRAWN); n--;)

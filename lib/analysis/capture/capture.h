@@ -52,6 +52,7 @@ struct captured_region {
 	uint64_t passes, dropped;
 	struct passes_chunk *chunks;
 	size_t chunk_count;
+	char *title, *column_titles[MAX_COLUMNS];
 };
 
 struct capture {
@@ -114,5 +115,13 @@ int64_t pass_unix_ns(const struct pass *pass);
 const char *row_name(const struct captured_region *region, unsigned int row);
 const char *column_name(const struct captured_region *region, unsigned int column);
 const char *flag_name(unsigned int bit);
+/* The region's name, with its core type on a hybrid CPU. */
+const char *region_title(const struct captured_region *region);
+/* The column's name, with its privilege level unless the name ends in that already. */
+const char *column_title(const struct captured_region *region, unsigned int column);
+/* Whether the region has that name. Every region is wanted if @name is NULL. */
+bool region_is_wanted(const struct captured_region *region, const char *name);
+/* Whether the backends of all the region's streams can see that flag. */
+bool flag_is_known(const struct captured_region *region, unsigned int bit);
 
 #endif

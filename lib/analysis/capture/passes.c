@@ -3,6 +3,7 @@
 #include "analysis/capture/capture.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Past this a time is no time, and sums of such could overflow. */
 #define MOST_TICKS BIT(52)
@@ -157,4 +158,24 @@ const char *flag_name(unsigned int bit)
 						       "migrated",    "too_long", "invalid" };
 
 	return names[bit];
+}
+
+const char *region_title(const struct captured_region *region)
+{
+	return region->title;
+}
+
+const char *column_title(const struct captured_region *region, unsigned int column)
+{
+	return column ? region->column_titles[column] : "ns";
+}
+
+bool region_is_wanted(const struct captured_region *region, const char *name)
+{
+	return !name || !strcmp(region->first->name, name);
+}
+
+bool flag_is_known(const struct captured_region *region, unsigned int bit)
+{
+	return (region->flags_known | RAWPMU_TOO_LONG | RAWPMU_INVALID) >> bit & 1;
 }

@@ -4,6 +4,7 @@
  */
 #include "analysis/capture/capture.h"
 #include "common/support/array.h"
+#include "common/support/buffer.h"
 #include "common/support/text.h"
 
 #include <inttypes.h>
@@ -51,6 +52,27 @@ static bool belong_together(const struct stream *a, const struct stream *b)
 	return same;
 }
 
+static char *make_region_title(const struct stream *stream)
+{
+	struct buffer title = { 0 };
+
+	buffer_add(&title, "%s", stream->name);
+	if (stream->cpu.hybrid)
+		buffer_add(&title, " (%s)", stream->cpu.unit);
+	return buffer_take(&title);
+}
+
+static char *make_column_title(const struct event *event)
+{
+	const char *modes = modes_name(event->modes), *colon = strrchr(event->name, ':');
+	struct buffer title = { 0 };
+
+	buffer_add(&title, "%s", event->name);
+	if (!colon || !same_name(colon + 1, modes))
+		buffer_add(&title, ":%s", modes);
+	return buffer_take(&title);
+}
+
 static int find_column(struct captured_region *region, struct stream *stream, unsigned int index,
 		       struct rawpmu_error *error)
 {
@@ -79,6 +101,9 @@ static int find_column(struct captured_region *region, struct stream *stream, un
 	copy_text(event.native, sizeof(event.native), wanted->native);
 	event_apply_rules(&stream->cpu, &event, NULL);
 	wanted->column = region->columns++;
+	region->column_titles[wanted->column] = make_column_title(&event);
+	if (!region->column_titles[wanted->column])
+		return out_of_memory(error);
 	return event_list_add(&region->events, &event, error);
 }
 
@@ -100,6 +125,10 @@ static int join_region(struct capture *capture, struct stream *stream, struct ra
 	    !array_push(capture->regions, capture->region_count, fresh))
 		return out_of_memory(error);
 	region = &capture->regions[stream->region];
+	if (!region->title)
+		region->title = make_region_title(stream);
+	if (!region->title)
+		return out_of_memory(error);
 	region->flags_known &= stream->flags_known;
 	for (unsigned int i = 0; i < stream->event_count && !result; i++)
 		result = find_column(region, stream, i, error);
@@ -255,6 +284,9 @@ void capture_close(struct capture *capture)
 	for (size_t i = 0; i < capture->region_count; i++) {
 		event_list_free(&capture->regions[i].events);
 		free(capture->regions[i].chunks);
+		free(capture->regions[i].title);
+		for (unsigned int column = 0; column < capture->regions[i].columns; column++)
+			free(capture->regions[i].column_titles[column]);
 	}
 	free(capture->streams);
 	free(capture->regions);

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeps this command from disturbing the CPUs that it measures. */
+#ifndef CLI_OS_AVOID_CPU_H
+#define CLI_OS_AVOID_CPU_H
+
+/* Moves off @cpu and every CPU that was named before. Warns if none is left. */
+void stay_off_cpu(int cpu);
+
+#endif

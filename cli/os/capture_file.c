@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include "os/capture_file.h"
+#include "common/support/text.h"
+#include "os/clock.h"
+#include "os/memory.h"
+#include "os/messages.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static struct {
+	double started, shown;
+	uint64_t bytes;
+	bool on_screen;
+} progress;
+
+/* Progress is one line that changes on a terminal, and a line every five seconds in a log. */
+static void show_progress(const struct capture *capture, size_t more_bytes)
+{
+	bool terminal = isatty(STDERR_FILENO);
+	double now = seconds_now();
+	char *path;
+
+	progress.bytes += more_bytes;
+	if (now - progress.started < 1 || now - progress.shown < (terminal ? 0.2 : 5))
+		return;
+	progress.shown = now;
+	progress.on_screen = terminal;
+	path = format_text("%s", capture->path);
+	fprintf(stderr, "%sReading %s: %" PRIu64 " MiB so far%s", terminal ? "\r" : "",
+		make_printable(path), progress.bytes >> 20, terminal ? "" : "\n");
+	free(path);
+}
+
+void check_reading(int result, const struct rawpmu_error *error)
+{
+	if (progress.on_screen)
+		fputs("\r\033[K", stderr);
+	progress.on_screen = false;
+	if (result)
+		die_of(error);
+}
+
+void open_capture(struct capture *capture, const char *path, const char *region)
+{
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) :
+				     dup(STDIN_FILENO);
+	struct rawpmu_error error;
+	SCOPED_BUFFER(names);
+	uint64_t passes = 0;
+	bool named = !region;
+
+	if (fd < 0)
+		die(STATUS_USAGE, "cannot open %s: %s", path, errno_text(errno));
+	if (capture_open(capture, fd, path, &error))
+		die_of(&error);
+	progress.started = progress.shown = seconds_now();
+	capture->progress = show_progress;
+	if (!capture->complete)
+		warn("%s has no end: its recorder was cut off, or is still running. Every whole "
+		     "chunk is used",
+		     path);
+	for (size_t i = 0; i < capture->region_count; i++) {
+		buffer_add(&names, "%s%s", i ? ", " : "", capture->regions[i].first->name);
+		if (!region_is_wanted(&capture->regions[i], region))
+			continue;
+		named = true;
+		passes += capture->regions[i].passes;
+	}
+	if (!named && names.length)
+		die(STATUS_UNMEASURED, "%s has no region '%s'; it has %s", path, region,
+		    buffer_text(&names));
+	if (!passes)
+		die(STATUS_UNMEASURED, "%s is empty: no pass was recorded", path);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+#include "view/metric.h"
+
+#include <math.h>
+
+struct cell metric_cell(const struct metric *metric, double value)
+{
+	struct cell cell = { "-" };
+
+	if (!isnan(value))
+		snprintf(cell.text, sizeof(cell.text),
+			 *metric->unit == '%' ? "%.1f%s" :
+			 *metric->unit	      ? "%.2f %s" :
+						"%.2f%s",
+			 value * metric->scale, metric->unit);
+	return cell;
+}
+
+void json_metric_value(struct json *json, const struct metric *metric, double value,
+		       const struct rawpmu_error *reason)
+{
+	json_object(json, NULL);
+	json_string(json, "name", metric->name);
+	json_count(json, "level", metric->level ? metric->level : RAWPMU_NO_COUNT);
+	json_number(json, "value", value);
+	json_string(json, "reason", reason->code ? reason->text : NULL);
+	json_close(json);
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include "view/provenance.h"
+#include "os/memory.h"
+
+#include <inttypes.h>
+
+static void describe_stream(struct buffer *lines, const struct stream *stream)
+{
+	char *notes = check_allocation(strdup(stream_value(stream, "notes"))), *rest;
+	const char *pmu = stream_value(stream, "pmu");
+	SCOPED_BUFFER(line);
+
+	buffer_add(&line, "%s backend, %s fence, %s, %s PMU%s", stream_value(stream, "backend"),
+		   stream_value(stream, "fence"), uarch_name(stream->cpu.uarch),
+		   strcmp(pmu, "none") ? pmu : "no",
+		   stream->layout.marks && stream->layout.mark_counters < stream->layout.counters ?
+			   ", only the TSC at marks" :
+			   "");
+	if (stream->one_in > 1)
+		buffer_add(&line, ", sampling 1 pass in %" PRIu32, stream->one_in);
+	buffer_add_note(lines, "%s", buffer_text(&line));
+	for (char *note = strtok_r(notes, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest))
+		buffer_add_note(lines, "%s", note);
+	free(notes);
+}
+
+char *provenance(const struct capture *capture, const struct captured_region *region,
+		 const struct metric_list *metrics)
+{
+	struct buffer lines = { 0 };
+	uint64_t smis = 0;
+
+	for (size_t i = 0; i < capture->stream_count; i++) {
+		const struct stream *stream = capture->streams[i];
+
+		if (&capture->regions[stream->region] != region)
+			continue;
+		describe_stream(&lines, stream);
+		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
+		if (stream->event_count != region->events.count)
+			buffer_add_note(
+				&lines,
+				"the events changed on the way, so each covers only some passes");
+	}
+	if (smis)
+		buffer_add(&lines,
+			   "%" PRIu64
+			   " SMIs arrived while it was recording, and no flag shows which "
+			   "passes they hit\n",
+			   smis);
+	if (metrics)
+		add_metric_caveats(metrics, &lines);
+	return take_text(&lines);
+}
+
+static void json_stream(struct json *json, const struct stream *stream)
+{
+	static const char *const keys[] = { "program", "build_id", "backend",	"fence",
+					    "pmu",     "kernel",   "microcode", "library" };
+
+	json_object(json, NULL);
+	json_count(json, "run", stream->run);
+	json_unsigned(json, "pid", stream->pid);
+	json_unsigned(json, "tid", stream->tid);
+	json_count(json, "cpu", stream->pinned ? stream->cpu.number : RAWPMU_NO_COUNT);
+	json_string(json, "brand", stream->cpu.brand);
+	json_string(json, "microarchitecture", uarch_name(stream->cpu.uarch));
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_string(json, keys[i],
+			    *stream_value(stream, keys[i]) ? stream_value(stream, keys[i]) : NULL);
+	json_unsigned(json, "tsc_khz", stream->tsc_khz);
+	json_count(json, "one_in", stream->one_in);
+	json_count(json, "smis",
+		   stream->smis == UINT64_MAX ? RAWPMU_NO_COUNT : (int64_t)stream->smis);
+	json_unsigned(json, "passes", stream->passes);
+	json_unsigned(json, "dropped", stream->dropped);
+	json_array(json, "events");
+	for (unsigned int i = 0; i < stream->event_count; i++)
+		json_string(json, NULL, stream->events[i].name);
+	json_close(json);
+	json_close(json);
+}
+
+void json_provenance(struct json *json, const struct capture *capture,
+		     const struct captured_region *region, const struct metric_list *metrics)
+{
+	char *lines = provenance(capture, region, metrics);
+
+	json_string(json, "name", region->first->name);
+	json_string(json, "core_type", region->first->cpu.hybrid ? region->first->cpu.unit : NULL);
+	json_string(json, "backend", stream_value(region->first, "backend"));
+	json_bool(json, "emulated", region->first->cpu.emulated);
+	json_lines(json, "notes", lines);
+	json_array(json, "streams");
+	for (size_t i = 0; i < capture->stream_count; i++)
+		if (&capture->regions[capture->streams[i]->region] == region)
+			json_stream(json, capture->streams[i]);
+	json_close(json);
+	free(lines);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* How a region was measured: its backend, fence, CPU, sampling and caveats. */
+#ifndef CLI_VIEW_PROVENANCE_H
+#define CLI_VIEW_PROVENANCE_H
+
+#include "analysis/capture/capture.h"
+#include "common/metrics/metric.h"
+#include "view/json.h"
+
+/* One fact a line, with the caveats of @metrics, which may be NULL. The caller frees the text. */
+char *provenance(const struct capture *capture, const struct captured_region *region,
+		 const struct metric_list *metrics);
+/* Adds the region's name, those lines and its streams to the open object. */
+void json_provenance(struct json *json, const struct capture *capture,
+		     const struct captured_region *region, const struct metric_list *metrics);
+
+#endif

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/live/control.h"
+#include "common/support/text.h"
+
+#include <string.h>
+#include <sys/file.h>
+
+bool ring_is_running(const struct live_ring *r)
+{
+	return r->ring && !r->ended && !r->ring->finished;
+}
+
+/* Makes the probes read their settings again. They take generation 0 to mean a forked child. */
+static void advance_generation(struct ring *ring)
+{
+	while (!__atomic_add_fetch(&ring->generation, 1, __ATOMIC_RELEASE))
+		;
+}
+
+bool live_steer(const struct live *live, const char *region, int on, int64_t one_in)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < live->count; i++) {
+		const struct live_ring *r = live->rings[i];
+
+		if (!ring_is_running(r) || (region && strcmp(r->stream.name, region) != 0))
+			continue;
+		found = true;
+		if (one_in != KEEP)
+			__atomic_store_n(&r->ring->one_in, one_in, __ATOMIC_RELAXED);
+		advance_generation(r->ring);
+		if (on != KEEP)
+			__atomic_store_n(&r->ring->on, on, __ATOMIC_RELEASE);
+	}
+	return found;
+}
+
+int live_request_events(struct live *live, const char *events, struct rawpmu_error *error)
+{
+	size_t room = sizeof(live->rings[0]->ring->events);
+
+	if (strlen(events) >= room)
+		return fail(error, E2BIG, "the event list is longer than the limit of %zu bytes",
+			    room - 1);
+	for (size_t i = 0; i < live->count; i++) {
+		struct live_ring *r = live->rings[i];
+
+		r->ended = !ring_is_running(r);
+		if (r->ended)
+			continue;
+		if (flock(r->fd, LOCK_EX | LOCK_NB))
+			return fail(error, EBUSY,
+				    "another rawpmu is changing the events of process %d",
+				    r->id.pid);
+		copy_text(r->ring->events, room, events);
+		__atomic_add_fetch(&r->ring->request, 1, __ATOMIC_RELEASE);
+	}
+	for (size_t i = 0; i < live->count; i++)
+		if (!live->rings[i]->ended)
+			advance_generation(live->rings[i]->ring);
+	return 0;
+}
+
+bool live_is_first_asked(const struct live *live, size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (!live->rings[i]->ended &&
+		    live->rings[i]->stream.tid == live->rings[index]->stream.tid)
+			return false;
+	return !live->rings[index]->ended;
+}
+
+/* A thread's regions share its events, so the answer may be in any one of its rings. */
+bool live_read_answer(const struct live *live, uint64_t tid, struct rawpmu_error *answer)
+{
+	for (size_t i = 0; i < live->count; i++) {
+		const struct live_ring *r = live->rings[i];
+
+		if (!r->ring || r->ended || r->stream.tid != tid || !r->ring->request ||
+		    __atomic_load_n(&r->ring->answered, __ATOMIC_ACQUIRE) != r->ring->request)
+			continue;
+		*answer = r->ring->answer;
+		answer->text[sizeof(answer->text) - 1] = 0;
+		return true;
+	}
+	return false;
+}
