@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "os/host.h"
 #include "os/cli.h"
+#include "common/cpu/dump.h"
 #include "common/support/array.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
@@ -17,9 +18,7 @@ static void read_dump(const char *path, struct host *host)
 	free(text);
 }
 
-/*
- * Running CPUID on a CPU disturbs it, so a hybrid is visited once for each core type and no more.
- */
+/* Moving to a CPU to run CPUID disturbs its work, so only one CPU of each core type is visited. */
 static void identify_all(struct host *host)
 {
 	struct cpu_mask online = online_cpus(), allowed = allowed_cpus(), alike = { 0 };

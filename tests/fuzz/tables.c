@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct catalog catalog = { .cpu = SAPPHIRE_RAPIDS, .tried = true };
+	struct catalog catalog = { .cpu = SAPPHIRE_RAPIDS, .table_tried = true };
 	struct rawpmu_error error;
 
 	if (!table_add_json(&catalog.table, &catalog.cpu, text_of(data, size), &error)) {

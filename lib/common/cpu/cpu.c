@@ -2,63 +2,18 @@
 #include "common/cpu/cpu.h"
 #include "common/support/text.h"
 
-#include <cpuid.h>
-#include <sched.h>
 #include <string.h>
 
-#define HYPERVISOR 0x40000000U
-#define EXTENDED 0x80000000U
-#define INTEL_CONFIG_BITS 0xff84ffffULL /* event, unit mask, edge, invert and counter mask */
+/* The event code, unit mask, edge, invert and counter mask. AMD's event code has 4 more bits. */
+#define INTEL_CONFIG_BITS 0xff84ffffULL
 #define AMD_CONFIG_BITS 0xfff84ffffULL
 
-static const struct {
-	uint32_t leaf, subleaf;
-} kept[] = {
-	{ 0, 0 },
-	{ 1, 0 },
-	{ 7, 0 },
-	{ 7, 1 },
-	{ 0xa, 0 },
-	{ 0xb, 0 },
-	{ 0x1a, 0 },
-	{ 0x23, 0 },
-	{ 0x23, 1 },
-	{ HYPERVISOR, 0 },
-	{ EXTENDED, 0 },
-	{ EXTENDED + 1, 0 },
-	{ EXTENDED + 2, 0 },
-	{ EXTENDED + 3, 0 },
-	{ EXTENDED + 4, 0 },
-	{ EXTENDED + 7, 0 },
-	{ EXTENDED + 0x21, 0 },
-	{ EXTENDED + 0x22, 0 },
-};
-
-_Static_assert(ARRAY_SIZE(kept) <= ARRAY_SIZE(((struct cpuid_leaves *)0)->of), "too many leaves");
-
-struct cpuid_registers *cpuid_leaf(struct cpuid_leaves *leaves, uint32_t leaf, uint32_t subleaf)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
-		if (kept[i].leaf == leaf && kept[i].subleaf == subleaf)
-			return &leaves->of[i];
-	return NULL;
-}
-
-/* Past the highest leaf, Intel answers with another leaf's data. */
-static struct cpuid_registers get(struct cpuid_leaves *leaves, uint32_t leaf, uint32_t subleaf)
-{
-	if (leaf != HYPERVISOR && leaf & ~EXTENDED &&
-	    leaf > cpuid_leaf(leaves, leaf & EXTENDED, 0)->eax)
-		return (struct cpuid_registers){ 0 };
-	return *cpuid_leaf(leaves, leaf, subleaf);
-}
-
-static uint32_t first_counters(unsigned int count)
+static uint32_t mask_of_first(unsigned int count)
 {
 	return BIT(MIN(count, 32)) - 1;
 }
 
-/* A dump is not to be trusted with the terminal. */
+/* Leaves trimmed, printable ASCII, because a dump could hold terminal escape sequences. */
 static void keep_printable(char *text, size_t size)
 {
 	for (char *at = text; *at; at++)
@@ -69,12 +24,12 @@ static void keep_printable(char *text, size_t size)
 
 static void decode_identity(struct cpuid_leaves *leaves, struct cpu *cpu)
 {
-	struct cpuid_registers id = get(leaves, 0, 0), basic = get(leaves, 1, 0);
-	struct cpuid_registers host = get(leaves, HYPERVISOR, 0);
+	struct cpuid_registers id = cpuid_get(leaves, 0, 0), basic = cpuid_get(leaves, 1, 0);
+	struct cpuid_registers host = cpuid_get(leaves, LEAF_HYPERVISOR, 0);
 
 	memcpy(cpu->vendor, (uint32_t[]){ id.ebx, id.edx, id.ecx }, 12);
 	for (size_t i = 0; i < 3; i++) {
-		struct cpuid_registers part = get(leaves, EXTENDED + 2 + i, 0);
+		struct cpuid_registers part = cpuid_get(leaves, LEAF_EXTENDED + 2 + i, 0);
 
 		memcpy(cpu->brand + sizeof(part) * i, &part, sizeof(part));
 	}
@@ -89,29 +44,31 @@ static void decode_identity(struct cpuid_leaves *leaves, struct cpu *cpu)
 	cpu->hypervisor = basic.ecx >> 31;
 	cpu->emulated = cpu->hypervisor &&
 			!memcmp((uint32_t[]){ host.ebx, host.ecx, host.edx }, "TCGTCGTCGTCG", 12);
-	cpu->invariant_tsc = get(leaves, EXTENDED + 7, 0).edx & BIT(8);
-	cpu->smt = (get(leaves, 0xb, 0).ebx & 0xffff) > 1;
+	cpu->invariant_tsc = cpuid_get(leaves, LEAF_EXTENDED + 7, 0).edx & BIT(8);
+	cpu->smt = (cpuid_get(leaves, 0xb, 0).ebx & 0xffff) > 1;
 }
 
+/* Reads leaf 0x23, which describes this core type alone. Returns whether it listed the counters. */
 static bool decode_intel_masks(struct cpuid_leaves *leaves, struct cpu *cpu)
 {
-	struct cpuid_registers extension = get(leaves, 0x23, 0);
+	struct cpuid_registers extension = cpuid_get(leaves, 0x23, 0);
 
-	if (!get(leaves, 7, 0).eax || !(get(leaves, 7, 1).eax & BIT(8)))
+	if (!cpuid_get(leaves, 7, 0).eax || !(cpuid_get(leaves, 7, 1).eax & BIT(8)))
 		return false;
+	/* Newer cores have a second byte of unit mask, and the "equal" bit. */
 	cpu->config_bits |= extension.ebx & BIT(0) ? 0xffULL << 40 : 0;
 	cpu->config_bits |= extension.ebx & BIT(1) ? BIT(36) : 0;
 	if (!(extension.eax & BIT(1)))
 		return false;
-	cpu->gp = get(leaves, 0x23, 1).eax;
-	cpu->fixed = get(leaves, 0x23, 1).ebx & 0xffff;
+	cpu->gp = cpuid_get(leaves, 0x23, 1).eax;
+	cpu->fixed = cpuid_get(leaves, 0x23, 1).ebx & 0xffff;
 	return true;
 }
 
 static void decode_intel(struct cpuid_leaves *leaves, struct cpu *cpu)
 {
-	struct cpuid_registers perfmon = get(leaves, 0xa, 0);
-	uint32_t features = get(leaves, 7, 0).edx, core = get(leaves, 0x1a, 0).eax;
+	struct cpuid_registers perfmon = cpuid_get(leaves, 0xa, 0);
+	uint32_t features = cpuid_get(leaves, 7, 0).edx, core = cpuid_get(leaves, 0x1a, 0).eax;
 	unsigned int core_type = core >> 24, native_model = core & 0xffffff;
 
 	cpu->hybrid = features & BIT(15);
@@ -121,6 +78,7 @@ static void decode_intel(struct cpuid_leaves *leaves, struct cpu *cpu)
 				    "cpu_lowpower" :
 				    "cpu_atom";
 	cpu->lfence_always_serialises = true;
+	/* Bit 13 is TSX_FORCE_ABORT, and bit 11 is RTM_ALWAYS_ABORT, which frees the counter. */
 	cpu->tsx_takes_counter3 = features & BIT(13) && !(features & BIT(11));
 	cpu->config_bits = INTEL_CONFIG_BITS;
 	cpu->version = perfmon.eax & 0xff;
@@ -128,9 +86,9 @@ static void decode_intel(struct cpuid_leaves *leaves, struct cpu *cpu)
 		return;
 
 	cpu->width = MIN(perfmon.eax >> 16 & 0xff, 64);
-	cpu->gp = cpu->common_gp = first_counters(perfmon.eax >> 8 & 0xff);
+	cpu->gp = cpu->common_gp = mask_of_first(perfmon.eax >> 8 & 0xff);
 	cpu->fixed = cpu->common_fixed =
-		(first_counters(perfmon.edx & 0x1f) | (cpu->version >= 5 ? perfmon.ecx : 0)) &
+		(mask_of_first(perfmon.edx & 0x1f) | (cpu->version >= 5 ? perfmon.ecx : 0)) &
 		0xffff;
 	/* Alder Lake and Raptor Lake report only what both of their core types have. */
 	if (!decode_intel_masks(leaves, cpu) && cpu->hybrid && core_type == CORE_PERFORMANCE &&
@@ -140,22 +98,24 @@ static void decode_intel(struct cpuid_leaves *leaves, struct cpu *cpu)
 	}
 }
 
-/* No leaf says whether the four legacy counters work: a guest finds out by trying them. */
 static void decode_amd(struct cpuid_leaves *leaves, struct cpu *cpu)
 {
-	struct cpuid_registers perfmon = get(leaves, EXTENDED + 0x22, 0);
+	struct cpuid_registers perfmon = cpuid_get(leaves, LEAF_EXTENDED + 0x22, 0);
 
 	cpu->uarch = uarch_of(cpu, 0, 0);
-	cpu->lfence_always_serialises = get(leaves, EXTENDED + 0x21, 0).eax & BIT(2);
+	cpu->lfence_always_serialises = cpuid_get(leaves, LEAF_EXTENDED + 0x21, 0).eax & BIT(2);
 	cpu->config_bits = AMD_CONFIG_BITS;
 	cpu->width = 48;
-	if (!(get(leaves, EXTENDED + 1, 0).ecx & BIT(23))) {
-		/* Every Zen has the extension, so here a hypervisor is hiding the PMU. */
+	if (!(cpuid_get(leaves, LEAF_EXTENDED + 1, 0).ecx & BIT(23))) {
+		/*
+		 * Without PerfCtrExtCore there are four legacy counters, which no leaf reports.
+		 * Every Zen has the extension, so a Zen without it is a guest with no PMU.
+		 */
 		cpu->gp = cpu_is(cpu, ON_ZEN) ? 0 : 0xf;
 		return;
 	}
 	cpu->version = perfmon.eax & 1 ? 2 : 1;
-	cpu->gp = cpu->version == 2 ? first_counters(perfmon.ebx & 0xf) : 0x3f;
+	cpu->gp = cpu->version == 2 ? mask_of_first(perfmon.ebx & 0xf) : 0x3f;
 }
 
 void cpu_decode(struct cpuid_leaves *leaves, int number, struct cpu *cpu)
@@ -173,15 +133,8 @@ void cpu_decode(struct cpuid_leaves *leaves, int number, struct cpu *cpu)
 void cpu_identify(struct cpu *cpu)
 {
 	struct cpuid_leaves leaves = { 0 };
-	int number;
+	int number = cpuid_read(&leaves);
 
-	/* A thread that is not pinned could mix the leaves of two core types. */
-	do {
-		number = sched_getcpu();
-		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)
-			__cpuid_count(kept[i].leaf, kept[i].subleaf, leaves.of[i].eax,
-				      leaves.of[i].ebx, leaves.of[i].ecx, leaves.of[i].edx);
-	} while (sched_getcpu() != number);
 	cpu_decode(&leaves, number, cpu);
 }
 

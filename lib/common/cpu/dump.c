@@ -5,7 +5,8 @@
  *	CPU 0:
  *	   0x00000000 0x00: eax=0x00000016 ebx=0x756e6547 ecx=0x6c65746e edx=0x49656e69
  */
-#include "common/cpu/cpu.h"
+#include "common/cpu/dump.h"
+#include "common/support/array.h"
 #include "common/support/text.h"
 
 #include <stdlib.h>
@@ -13,42 +14,39 @@
 
 struct reader {
 	struct cpu *cpus;
-	size_t count, room;
+	size_t count;
 	struct cpuid_leaves leaves;
-	bool open; /* a heading or a row of the current CPU has been read */
+	bool in_cpu; /* a heading or a row of the current CPU has been read */
 	int number;
 	unsigned int line;
 };
 
 static int finish_cpu(struct reader *r, struct rawpmu_error *error)
 {
-	if (!r->open)
+	struct cpu cpu;
+
+	if (!r->in_cpu)
 		return 0;
 	if (!cpuid_leaf(&r->leaves, 0, 0)->ebx || !cpuid_leaf(&r->leaves, 1, 0)->eax)
 		return fail(error, EINVAL, "the CPU that ends at line %u lacks leaf 0 or 1",
 			    r->line);
-	/* Otherwise a dump that was cut short would pass for a CPU with fewer counters. */
-	if (!cpuid_leaf(&r->leaves, 0x80000000, 0)->eax)
+	/* Without this check, a dump that was cut short would look like a CPU with fewer counters.
+	 */
+	if (!cpuid_leaf(&r->leaves, LEAF_EXTENDED, 0)->eax)
 		return fail(error, EINVAL,
 			    "the CPU that ends at line %u lacks leaf 0x80000000: "
 			    "the dump is cut short",
 			    r->line);
 	if (r->count == DUMP_MAX_CPUS)
 		return fail(error, E2BIG, "more than the limit of %d CPUs", DUMP_MAX_CPUS);
-	if (r->count == r->room) {
-		struct cpu *grown = reallocarray(r->cpus, 2 * r->room + 4, sizeof(*grown));
-
-		if (!grown)
-			return out_of_memory(error);
-		r->cpus = grown;
-		r->room = 2 * r->room + 4;
-	}
-	cpu_decode(&r->leaves, r->number, &r->cpus[r->count++]);
+	cpu_decode(&r->leaves, r->number, &cpu);
+	if (!array_push(r->cpus, r->count, cpu))
+		return out_of_memory(error);
 	memset(&r->leaves, 0, sizeof(r->leaves));
 	return 0;
 }
 
-/* "CPU 3:", or "CPU:" from `cpuid -1`. */
+/* A heading is "CPU 3:", or just "CPU:" from `cpuid -1`. */
 static bool parse_heading(char *line, int *number)
 {
 	size_t length = strlen(line);
@@ -97,7 +95,7 @@ static int read_line(struct reader *r, char *line, struct rawpmu_error *error)
 	} else if (!parse_row(line, &r->leaves)) {
 		return fail(error, EINVAL, "line %u is not what `cpuid -r` prints", r->line);
 	}
-	r->open = true;
+	r->in_cpu = true;
 	return result;
 }
 

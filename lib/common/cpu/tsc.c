@@ -1,53 +1,56 @@
 // SPDX-License-Identifier: MIT
-/*
- * Only the kernel knows the TSC's rate, so without the module it is timed against the kernel's
- * clock.
- */
-#include "common/cpu/cpu.h"
+#include "common/cpu/tsc.h"
 
 #include <time.h>
 #include <x86intrin.h>
 
-enum { BRACKETS = 16, PRECISION = 20000, LONGEST_NS = 20000000 };
-
-struct moment {
-	uint64_t ticks, ns, doubt;
+enum {
+	ATTEMPTS = 16, /* at reading the two clocks together */
+	PRECISION = 20000, /* the rate is wanted to one part in this many */
+	LONGEST_NS = 20000000, /* the measurement ends then, however imprecise */
 };
 
-/* The clock reading that two TSC readings bracket most tightly. */
-static struct moment now(void)
-{
-	struct moment best = { .doubt = UINT64_MAX };
+/* The TSC and the kernel's clock, read at nearly the same time. */
+struct moment {
+	uint64_t ticks, ns;
+	uint64_t uncertainty; /* in ticks */
+};
 
-	for (int i = 0; i < BRACKETS; i++) {
+/* Reads the clock between two readings of the TSC, and keeps the attempt with the least gap. */
+static struct moment read_clocks(void)
+{
+	struct moment best = { .uncertainty = UINT64_MAX };
+
+	for (int i = 0; i < ATTEMPTS; i++) {
 		struct timespec time;
-		uint64_t before = __rdtsc(), doubt;
+		uint64_t before = __rdtsc(), uncertainty;
 
 		clock_gettime(CLOCK_MONOTONIC_RAW, &time);
-		doubt = __rdtsc() - before;
-		if (doubt < best.doubt)
-			best = (struct moment){ before + doubt / 2,
-						time.tv_sec * 1000000000ULL + time.tv_nsec, doubt };
+		uncertainty = __rdtsc() - before;
+		if (uncertainty < best.uncertainty)
+			best = (struct moment){ before + uncertainty / 2,
+						time.tv_sec * 1000000000ULL + time.tv_nsec,
+						uncertainty };
 	}
 	return best;
 }
 
 uint64_t tsc_measure_khz(void)
 {
-	static uint64_t known;
-	uint64_t khz = __atomic_load_n(&known, __ATOMIC_RELAXED);
+	static uint64_t cached;
+	uint64_t khz = __atomic_load_n(&cached, __ATOMIC_RELAXED);
 	struct moment start, end;
 
 	if (khz)
 		return khz;
-	start = now();
+	start = read_clocks();
 	do
-		end = now();
-	while (end.ticks - start.ticks < (start.doubt + end.doubt + 1) * PRECISION &&
+		end = read_clocks();
+	while (end.ticks - start.ticks < (start.uncertainty + end.uncertainty + 1) * PRECISION &&
 	       end.ns - start.ns < LONGEST_NS);
 	khz = (uint64_t)((double)(end.ticks - start.ticks) * 1e6 /
 			 (double)MAX(end.ns - start.ns, 1));
 	khz = MAX(khz, 1);
-	__atomic_store_n(&known, khz, __ATOMIC_RELAXED);
+	__atomic_store_n(&cached, khz, __ATOMIC_RELAXED);
 	return khz;
 }

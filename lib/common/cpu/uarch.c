@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Which microarchitecture a model is. A model that is missing here still works from CPUID. */
+#include "common/cpu/uarch.h"
 #include "common/cpu/cpu.h"
 
 #include <string.h>
 
+/* A model that is missing here still works, since CPUID describes its counters. */
 static const struct {
 	uint8_t family, models[8];
-	enum uarch big, small;
+	enum uarch big, atom;
 } intel_models[] = {
 	{ 6, { 0x3c, 0x3f, 0x45, 0x46 }, UARCH_HASWELL, UARCH_INTEL },
 	{ 6, { 0x3d, 0x47, 0x4f, 0x56 }, UARCH_BROADWELL, UARCH_INTEL },
@@ -52,7 +53,7 @@ enum uarch uarch_of(const struct cpu *cpu, unsigned int core_type, unsigned int 
 			return intel_models[i].big;
 		if (cpu->model == ARROW_LAKE_H && native_model == NATIVE_CRESTMONT)
 			return UARCH_CRESTMONT;
-		return intel_models[i].small;
+		return intel_models[i].atom;
 	}
 	return UARCH_INTEL;
 }

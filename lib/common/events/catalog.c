@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* Looks a name up, and says what is wrong with one that cannot be counted here. */
-#include "common/events/event.h"
+#include "common/events/catalog.h"
+#include "common/events/generic.h"
+#include "common/events/rules.h"
+#include "common/support/suggest.h"
 #include "common/support/text.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
 
-/* Either name is suggested for the other. */
+/* Events that Intel renamed between models. Each name is suggested when the other is unknown. */
 static const char *const renamed[][2] = {
 	{ "uops_retired.retire_slots", "uops_retired.slots" },
 	{ "idq_uops_not_delivered.core", "idq_bubbles.core" },
@@ -48,7 +50,7 @@ static int software_number(const char *name)
 	return -1;
 }
 
-/* Gives 0 if the name is neither kind. */
+/* Returns the config for a software event, or for a generic one that @cpu lacks; otherwise 0. */
 static uint64_t lenient_config(const struct cpu *cpu, const char *name)
 {
 	const char *generic = generic_canonical(name);
@@ -71,15 +73,15 @@ void catalog_init(struct catalog *catalog, const struct cpu *cpu)
 void catalog_free(struct catalog *catalog)
 {
 	table_free(&catalog->table);
-	catalog->tried = false;
+	catalog->table_tried = false;
 	catalog->problem.code = 0;
 }
 
 const struct table *catalog_table(struct catalog *catalog)
 {
-	if (!catalog->tried)
+	if (!catalog->table_tried)
 		table_load(&catalog->table, &catalog->cpu, &catalog->problem);
-	catalog->tried = true;
+	catalog->table_tried = true;
 	return &catalog->table;
 }
 
@@ -88,7 +90,7 @@ static uint32_t counters_of(const struct cpu *cpu, const struct table_event *ent
 	/* Up to Skylake the tables describe a core with SMT on, which has half the counters. */
 	if (!entry->counters || (entry->counters == 0xf && cpu_is(cpu, FROM(HASWELL, SKYLAKE))))
 		return counters_by_rule(cpu, config);
-	/* There each of an event's MSRs has its own counter, which a table cannot say. */
+	/* Arctic Wolf ties each extra MSR to one counter, which its table cannot express. */
 	if (cpu->uarch == UARCH_ARCTIC_WOLF)
 		return entry->counters & counters_by_rule(cpu, config);
 	return entry->counters;
@@ -100,10 +102,9 @@ void catalog_encode(const struct cpu *cpu, const struct table_event *entry, stru
 	event->extra_value = entry->extra_value;
 	event->has_extra = entry->extra_msrs[0];
 	copy_text(event->native, sizeof(event->native), entry->name);
-	for (char *at = event->native; *at; at++)
-		*at = lower(*at);
+	make_lower(event->native);
 
-	/* As perf does, so that they can move to a programmable counter. */
+	/* As in perf, instructions and cycles get configs that programmable counters know too. */
 	if (entry->fixed == 0 && same_name(entry->name, "inst_retired.any"))
 		event->config = CONFIG_INSTRUCTIONS;
 	if (entry->fixed == 1 && !entry->any_thread)
@@ -113,9 +114,7 @@ void catalog_encode(const struct cpu *cpu, const struct table_event *entry, stru
 	for (size_t i = 0; entry->fixed < 0 && i < MAX_WAYS && (!i || entry->extra_msrs[i]); i++) {
 		uint64_t config = event->config;
 
-		/*
-		 * A later MSR goes with the second event code, or else with the next unit-mask bit.
-		 */
+		/* Each further MSR goes with the second event code, or the next unit-mask bit. */
 		if (i && entry->second_code)
 			config = (config & ~0xffULL) | entry->second_code;
 		else
@@ -148,7 +147,7 @@ static void suggest_names(const struct table *table, struct suggestions *suggest
 static int refuse_unknown(struct catalog *catalog, const char *name, struct rawpmu_error *error)
 {
 	struct suggestions suggestions = { .typed = name };
-	char hint[sizeof(error->text)] = "";
+	SCOPED_BUFFER(hint);
 
 	if (software_number(name) >= 0)
 		return fail(error, EOPNOTSUPP,
@@ -161,16 +160,17 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 			    "short region; use the metric topdown",
 			    name);
 	suggest_names(&catalog->table, &suggestions);
-	if (!append_suggestions(&suggestions, hint, sizeof(hint)) && !catalog->problem.code)
-		append(hint, sizeof(hint), "; `rawpmu list` shows the names");
-	for (char *at = hint; *at && suggestions.best[0] && !strchr(suggestions.best[0], '-'); at++)
-		*at = lower(*at);
+	if (!buffer_add_suggestions(&hint, &suggestions) && !catalog->problem.code)
+		buffer_add(&hint, "; `rawpmu list` shows the names");
+	/* The tables' names are shown in lower case. Generic ones, with hyphens, keep their case.
+	 */
+	if (hint.length && suggestions.best[0] && !strchr(suggestions.best[0], '-'))
+		make_lower(hint.bytes);
 	if (catalog->problem.code)
-		append(hint, sizeof(hint),
-		       "%s Only built-in names and raw encodings work, because %s",
-		       *hint ? "" : ".", catalog->problem.text);
+		buffer_add(&hint, "%s Only built-in names and raw encodings work, because %s",
+			   hint.length ? "" : ".", catalog->problem.text);
 	return fail(error, ENOENT, "unknown event '%s' on %s%s", name,
-		    uarch_name(catalog->cpu.uarch), hint);
+		    uarch_name(catalog->cpu.uarch), buffer_text(&hint));
 }
 
 int catalog_find(struct catalog *catalog, const char *name, struct event *event,
@@ -191,7 +191,7 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 		catalog_encode(&catalog->cpu, entry, event);
 		return 0;
 	}
-	/* A caller that wants no reason is trying candidates, and explaining is the slow part. */
+	/* Finding the reason is slow, so it is skipped for a caller that does not want one. */
 	if (!error)
 		return -ENOENT;
 	if (!entry) {

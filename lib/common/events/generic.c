@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* perf's generic names, with the encodings that Linux gives them. These need no table. */
-#include "common/events/event.h"
+#include "common/events/generic.h"
 #include "common/support/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
-#define ON_COVE FROM(GOLDEN_COVE, PANTHER_COVE)
 #define ON_OLD_AMD FROM(AMD, BULLDOZER)
 #define ON_ANY (ON_INTEL | ON_AMD | ON(OTHER_VENDOR))
-#define ON_NEW_ATOM FROM(GRACEMONT, ARCTIC_WOLF)
 
 static const struct {
-	const char *name, *aliases, *description, *instead;
+	const char *name, *aliases, *description;
+	const char *instead; /* advice for a CPU that lacks the event, or NULL */
 } names[] = {
 	{ "cycles", "cpu-cycles", "Core cycles while not halted", NULL },
 	{ "instructions", "", "Instructions retired", NULL },
@@ -54,8 +53,13 @@ static const struct {
 	{ "iTLB-load-misses", "", "Fetches that missed every level of the TLB", NULL },
 };
 
-/* The first row that fits holds. */
-static const struct generic_event encodings[] = {
+/* The first row that matches the name and the CPU is used. */
+static const struct {
+	const char *name;
+	uint32_t uarchs;
+	uint64_t config;
+	const char *native;
+} encodings[] = {
 	{ "cycles", ON_AMD, 0x76, "ls_not_halted_cyc" },
 	{ "cycles", ON_ANY, 0x3c, "cpu_clk_unhalted.thread" },
 	{ "instructions", ON_AMD, 0xc0, "ex_ret_instr" },
@@ -76,7 +80,7 @@ static const struct generic_event encodings[] = {
 	{ "cache-misses", ON_ZEN, 0x0964, "l2_cache_req_stat.ic_dc_miss_in_l2 (an L2 event)" },
 	{ "cache-misses", ON_ANY, 0x412e, "longest_lat_cache.miss" },
 
-/* Linux has had no Intel encodings for these two since Ivy Bridge. */
+/* Linux gives the stalled-cycles events no Intel encoding after Ivy Bridge, so these are ours. */
 #define NOT_DELIVERED "idq_uops_not_delivered.cycles_0_uops_deliv.core"
 	{ "stalled-cycles-frontend", FROM(HASWELL, SKYLAKE), 0x0400019c, NOT_DELIVERED },
 	{ "stalled-cycles-frontend", ON(SUNNY_COVE), 0x0500019c, NOT_DELIVERED },
@@ -142,7 +146,10 @@ static const struct generic_event encodings[] = {
 static const char *const llc_names[] = { "LLC-loads", "LLC-load-misses", "LLC-stores",
 					 "LLC-store-misses" };
 
-/* The offcore responses for those four. A row with models is for them alone. */
+/*
+ * The values of the offcore MSR for the events in llc_names, in that order. The first row that
+ * matches is used, and a row that lists models matches only those.
+ */
 static const struct {
 	uint32_t uarchs;
 	uint8_t models[5];
@@ -216,8 +223,8 @@ static bool find_llc(const struct cpu *cpu, const char *name, struct event *even
 		event->config = llc_encodings[i].config;
 		event->extra_value = llc_encodings[i].responses[which];
 		event->has_extra = true;
-		append(event->native, sizeof(event->native), "offcore response: demand %s, %s",
-		       which < 2 ? "data read" : "RFO", which % 2 ? "L3 miss" : "any response");
+		snprintf(event->native, sizeof(event->native), "offcore response: demand %s, %s",
+			 which < 2 ? "data read" : "RFO", which % 2 ? "L3 miss" : "any response");
 		return true;
 	}
 	return false;

@@ -1,58 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* A list of events, presets and {groups}, divided by commas or white space. */
-#include "common/events/event.h"
-#include "common/support/array.h"
+#include "common/events/list.h"
+#include "common/events/presets.h"
+#include "common/events/spec.h"
 #include "common/support/text.h"
 
-struct lister {
+#include <string.h>
+
+struct parser {
 	struct catalog *catalog;
 	struct event_list *list;
 	const char *at;
 };
-
-int event_list_add(struct event_list *list, const struct event *event, struct rawpmu_error *error)
-{
-	if (list->count == EVENTS_MAX)
-		return fail(error, E2BIG, "too many events: the limit is %d", EVENTS_MAX);
-	return array_push(list->events, list->count, *event) ? 0 : out_of_memory(error);
-}
-
-void event_list_remove(struct event_list *list, size_t index)
-{
-	memmove(&list->events[index], &list->events[index + 1],
-		(--list->count - index) * sizeof(*list->events));
-}
-
-void event_list_free(struct event_list *list)
-{
-	free(list->events);
-	*list = (struct event_list){ 0 };
-}
-
-static bool count_the_same(const struct event *a, const struct event *b)
-{
-	if (a->extra_value != b->extra_value)
-		return false;
-	for (size_t i = 0; i < a->way_count && b->way_count; i++)
-		if (a->ways[i].config == b->ways[0].config)
-			return true;
-	return a->config == b->config;
-}
-
-int event_find_same(const struct event *events, size_t count, const struct event *event,
-		    bool any_modes)
-{
-	for (size_t i = 0; i < count; i++)
-		if ((any_modes || events[i].modes == event->modes) &&
-		    count_the_same(&events[i], event))
-			return (int)i;
-	return -1;
-}
-
-const char *modes_name(unsigned int modes)
-{
-	return modes == MODE_USER ? "u" : modes == MODE_KERNEL ? "k" : "uk";
-}
 
 /* Between slashes or quotes, commas and spaces are part of the item. */
 static const char *end_of_item(const char *at)
@@ -71,7 +29,7 @@ static const char *end_of_item(const char *at)
 	return at;
 }
 
-/* One character more than an event may have, so that the excess is noticed. */
+/* Copies the next item. One that is too long stays too long, so that it is refused later. */
 static void take_item(const char **at, char item[EVENT_NAME_SIZE + 1])
 {
 	const char *end = end_of_item(*at);
@@ -83,6 +41,7 @@ static void take_item(const char **at, char item[EVENT_NAME_SIZE + 1])
 	*at = end;
 }
 
+/* Parses the ":u" or the like that may follow a preset or a group. */
 static int parse_suffix(const char *suffix, const char *what, unsigned int *modes,
 			struct rawpmu_error *error)
 {
@@ -98,43 +57,43 @@ static int parse_suffix(const char *suffix, const char *what, unsigned int *mode
 	return 0;
 }
 
-static int parse_item(struct lister *l, unsigned int modes, struct rawpmu_error *error)
+static int parse_item(struct parser *p, unsigned int modes, struct rawpmu_error *error)
 {
 	char item[EVENT_NAME_SIZE + 1], *suffix;
 	struct event event;
 	int result;
 
-	take_item(&l->at, item);
+	take_item(&p->at, item);
 	if (*item != '@') {
-		result = event_parse(l->catalog, item, modes, &event, error);
-		return result ? result : event_list_add(l->list, &event, error);
+		result = event_parse(p->catalog, item, modes, &event, error);
+		return result ? result : event_list_add(p->list, &event, error);
 	}
 	suffix = strchrnul(item, ':');
 	result = parse_suffix(suffix, "preset", &modes, error);
 	*suffix = 0;
-	return result ? result : preset_expand(l->catalog, item, modes, l->list, error);
+	return result ? result : preset_expand(p->catalog, item, modes, p->list, error);
 }
 
 /*
- * Moves to the next item. A missing one is refused, not skipped: it is usually an empty shell
- * variable, and every later event would be read under the wrong number.
+ * Moves to the next item. An empty item is refused: it is usually an unset shell variable, and
+ * skipping it would shift the index of every later event.
  */
-static int skip_separator(struct lister *l, bool first, struct rawpmu_error *error)
+static int skip_separator(struct parser *p, bool first, struct rawpmu_error *error)
 {
-	l->at = skip_space(l->at);
-	if (*l->at == ',' && !first)
-		l->at = skip_space(l->at + 1);
-	if (*l->at == ',')
+	p->at = skip_space(p->at);
+	if (*p->at == ',' && !first)
+		p->at = skip_space(p->at + 1);
+	if (*p->at == ',')
 		return fail(error, EINVAL, "the event list has an empty item before '%.40s'",
-			    l->at);
+			    p->at);
 	return 0;
 }
 
-static int parse_group(struct lister *l, unsigned int modes, struct rawpmu_error *error)
+static int parse_group(struct parser *p, unsigned int modes, struct rawpmu_error *error)
 {
-	const char *close = ++l->at;
+	const char *close = ++p->at;
 	char suffix[EVENT_NAME_SIZE + 1];
-	size_t first = l->list->count;
+	size_t first = p->list->count;
 	int result;
 
 	while (*close && !strchr("{}", *close))
@@ -146,37 +105,37 @@ static int parse_group(struct lister *l, unsigned int modes, struct rawpmu_error
 	take_item(&close, suffix);
 	result = parse_suffix(suffix, "group", &modes, error);
 	for (bool start = true; !result; start = false) {
-		result = skip_separator(l, start, error);
-		if (result || *l->at == '}' || *l->at == '{' || !*l->at)
+		result = skip_separator(p, start, error);
+		if (result || *p->at == '}' || *p->at == '{' || !*p->at)
 			break;
-		result = parse_item(l, modes, error);
+		result = parse_item(p, modes, error);
 	}
-	if (!result && l->list->count == first)
+	if (!result && p->list->count == first)
 		return fail(error, EINVAL, "a group is empty");
-	l->list->serial++;
-	for (size_t i = first; i < l->list->count; i++)
-		l->list->events[i].group = l->list->serial;
-	l->at = close;
+	p->list->serial++;
+	for (size_t i = first; i < p->list->count; i++)
+		p->list->events[i].group = p->list->serial;
+	p->at = close;
 	return result;
 }
 
 int event_list_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
 		     struct event_list *list, struct rawpmu_error *error)
 {
-	struct lister l = { catalog, list, text };
+	struct parser p = { catalog, list, text };
 	int result = 0;
 
 	if (strnlen(text, EVENT_LIST_MAX_BYTES + 1) > EVENT_LIST_MAX_BYTES)
 		return fail(error, E2BIG, "the event list is longer than the limit of %d bytes",
 			    EVENT_LIST_MAX_BYTES);
 	for (bool first = true; !result; first = false) {
-		result = skip_separator(&l, first, error);
-		if (result || !*l.at)
+		result = skip_separator(&p, first, error);
+		if (result || !*p.at)
 			break;
-		if (*l.at == '}')
+		if (*p.at == '}')
 			return fail(error, EINVAL, "the event list has a } with no {");
-		result = *l.at == '{' ? parse_group(&l, default_modes, error) :
-					parse_item(&l, default_modes, error);
+		result = *p.at == '{' ? parse_group(&p, default_modes, error) :
+					parse_item(&p, default_modes, error);
 	}
 	return result;
 }

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* Finds a model's tables. A row of mapfile.csv is a pattern, a version, a folder and a type. */
-#include "common/events/table.h"
+#include "common/events/mapfile.h"
+#include "common/support/buffer.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 
-#include <limits.h>
 #include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +18,10 @@ const char *tables_directory(void)
 	return directory && *directory ? directory : EVENT_DIR;
 }
 
-/* Returns 1, 0, or -1 for a bad pattern. Few patterns name a stepping, and any of those fits. */
+/*
+ * Returns 1 if @pattern matches @cpu, 0 if it does not, and -1 if it is not valid. A pattern that
+ * names no stepping matches every stepping.
+ */
 static int matches(const char *pattern, const struct cpu *cpu)
 {
 	char anchored[PATTERN_MAX + 32], id[64];
@@ -31,7 +33,7 @@ static int matches(const char *pattern, const struct cpu *cpu)
 	snprintf(id, sizeof(id), "%s-%u-%X-%X", cpu->vendor, cpu->family, cpu->model,
 		 cpu->stepping);
 	snprintf(anchored, sizeof(anchored), "^(%.*s)(-[0-9A-F])?$", PATTERN_MAX, pattern);
-	/* Counted repeats can take the compiler for ever, and no real row has one. */
+	/* A repeat such as {9999} can make regcomp() very slow, and no real row has one. */
 	if (strlen(pattern) > PATTERN_MAX || strchr(pattern, '{') ||
 	    regcomp(&regex, anchored, REG_EXTENDED | REG_NOSUB | REG_ICASE))
 		return -1;
@@ -51,8 +53,9 @@ static char *next_field(char **row)
 	return field + 1;
 }
 
-static int search(char *text, const char *path, const struct cpu *cpu, char **directory,
-		  struct rawpmu_error *error)
+/* Each row of mapfile.csv has a pattern, a version, a folder and a type. */
+static int find_folder(char *text, const char *path, const struct cpu *cpu, char **directory,
+		       struct rawpmu_error *error)
 {
 	char *rest;
 
@@ -81,11 +84,14 @@ static int search(char *text, const char *path, const struct cpu *cpu, char **di
 
 int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *error)
 {
-	char path[PATH_MAX], *text;
+	SCOPED_BUFFER(path);
+	char *text;
 	int result;
 
-	snprintf(path, sizeof(path), "%s/mapfile.csv", tables_directory());
-	result = read_text_file(path, MAPFILE_MAX_BYTES, &text, error);
+	buffer_add(&path, "%s/mapfile.csv", tables_directory());
+	if (path.failed)
+		return out_of_memory(error);
+	result = read_text_file(path.bytes, MAPFILE_MAX_BYTES, &text, error);
 	if (result == -ENOENT)
 		return fail(error, ENOENT,
 			    "there are no event tables in %s: run `make events`, or set "
@@ -93,7 +99,7 @@ int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *e
 			    tables_directory());
 	if (result)
 		return result;
-	result = search(text, path, cpu, directory, error);
+	result = find_folder(text, path.bytes, cpu, directory, error);
 	free(text);
 	return result;
 }

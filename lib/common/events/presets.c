@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/*
- * A preset lists events by priority. Those that a CPU lacks are skipped, of A|B the first that it
- * has is taken, and place_trim() drops those for which there is no counter.
- */
-#include "common/events/event.h"
+#include "common/events/presets.h"
+#include "common/events/spec.h"
+#include "common/support/buffer.h"
 #include "common/support/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define L1D_MISSES "L1-dcache-load-misses|mem_load_uops_retired.l1_miss"
@@ -43,6 +42,7 @@ const struct preset *preset_at(size_t index)
 	return index < ARRAY_SIZE(presets) ? &presets[index] : NULL;
 }
 
+/* Adds the first event of "A|B|C" that the CPU has, unless the list holds it already. */
 static int add_first_known(struct catalog *catalog, char *choices, unsigned int modes,
 			   struct event_list *list, struct rawpmu_error *error)
 {
@@ -60,22 +60,34 @@ static int add_first_known(struct catalog *catalog, char *choices, unsigned int 
 	return 0;
 }
 
+static int refuse_unknown(const char *name, struct rawpmu_error *error)
+{
+	SCOPED_BUFFER(names);
+
+	for (size_t i = 0; i < ARRAY_SIZE(presets); i++)
+		buffer_add_item(&names, presets[i].name);
+	return fail(error, ENOENT, "unknown preset '%s'; the presets are %s", name,
+		    buffer_text(&names));
+}
+
 int preset_expand(struct catalog *catalog, const char *name, unsigned int modes,
 		  struct event_list *list, struct rawpmu_error *error)
 {
-	char text[1024] = "", *rest = text;
+	const struct preset *preset;
+	char *events;
 	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(presets); i++) {
-		if (!same_name(name, presets[i].name))
-			continue;
-		copy_text(text, sizeof(text), presets[i].events);
-		list->serial++;
-		while (rest && !result)
-			result = add_first_known(catalog, strsep(&rest, ","), modes, list, error);
-		return result;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(presets); i++)
-		append(text, sizeof(text), "%s%s", i ? ", " : "", presets[i].name);
-	return fail(error, ENOENT, "unknown preset '%s'; the presets are %s", name, text);
+	for (size_t i = 0; (preset = preset_at(i)); i++)
+		if (same_name(name, preset->name))
+			break;
+	if (!preset)
+		return refuse_unknown(name, error);
+	events = strdup(preset->events);
+	if (!events)
+		return out_of_memory(error);
+	list->serial++;
+	for (char *rest = events; rest && !result;)
+		result = add_first_known(catalog, strsep(&rest, ","), modes, list, error);
+	free(events);
+	return result;
 }

@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: MIT
-/*
- * What the hardware requires of a config. It enforces none of this: an event on the wrong counter,
- * or without its extra MSR, gives a plausible number.
- */
-#include "common/events/event.h"
+#include "common/events/rules.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
 #include <inttypes.h>
 
-#define ON_COVE FROM(GOLDEN_COVE, PANTHER_COVE)
 #define ON_GOLDEN FROM(GOLDEN_COVE, REDWOOD_COVE)
-#define ON_NEW_ATOM FROM(GRACEMONT, ARCTIC_WOLF)
-#define ANY 0xffffffffU
+#define ANY_COUNTER 0xffffffffU
 #define ANY_THREAD BIT(21)
 
 enum { AMD_FLOPS = 0x003, AMD_MERGE = 0xfff, INTEL_MEMORY_SAMPLES = 0xcd };
 
-/* For events that no table describes. The first row that fits holds; a unit mask of 0 is any. */
+/*
+ * The counters that a range of event codes may use, for events that no table describes. The first
+ * row that matches is used, and a unit mask of 0 matches any.
+ */
 static const struct {
 	uint32_t uarchs;
 	uint16_t first, last;
@@ -38,17 +35,17 @@ static const struct {
 	{ ON(SUNNY_COVE), 0x32, 0x32, 0, 0xf },
 	{ ON(SUNNY_COVE), 0x48, 0x56, 0, 0xf },
 	{ ON(SUNNY_COVE), 0x60, 0x8b, 0, 0xf },
-	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x04, ANY },
-	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x10, ANY },
-	{ ON(SUNNY_COVE), 0xa3, 0xa3, 0x14, ANY },
+	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x04, ANY_COUNTER },
+	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0x10, ANY_COUNTER },
+	{ ON(SUNNY_COVE), 0xa3, 0xa3, 0x14, ANY_COUNTER },
 	{ ON(SUNNY_COVE) | ON_GOLDEN, 0xa3, 0xa3, 0, 0xf },
 	{ ON(SUNNY_COVE), 0xa8, 0xb0, 0, 0xf },
 	{ ON(SUNNY_COVE), 0xb7, 0xbd, 0, 0xf },
 	{ ON(SUNNY_COVE), 0xd0, 0xe6, 0, 0xf },
 	{ ON(SUNNY_COVE), 0xef, 0xf4, 0, 0xf },
 
-	{ ON_GOLDEN, 0x2e, 0x2e, 0, ANY },
-	{ ON_GOLDEN, 0x3c, 0x3c, 0, ANY },
+	{ ON_GOLDEN, 0x2e, 0x2e, 0, ANY_COUNTER },
+	{ ON_GOLDEN, 0x3c, 0x3c, 0, ANY_COUNTER },
 	{ ON_GOLDEN, 0x01, 0x8f, 0, 0xf },
 	{ ON_COVE, 0xa4, 0xa4, 0x04, 0x1 },
 	{ ON_COVE, 0xa4, 0xa4, 0x08, 0x1 },
@@ -59,7 +56,7 @@ static const struct {
 	{ ON(LION_COVE), 0x48, 0x48, 0x01, 0x4 },
 	{ ON(LION_COVE), 0x75, 0x75, 0x01, 0x4 },
 	{ FROM(LION_COVE, PANTHER_COVE), 0xa4, 0xa4, 0x10, 0x8 },
-	{ ON(LION_COVE), 0xd0, 0xd0, 0x87, ANY },
+	{ ON(LION_COVE), 0xd0, 0xd0, 0x87, ANY_COUNTER },
 	{ ON(PANTHER_COVE), 0x46, 0x4f, 0, 0xf },
 	{ ON(PANTHER_COVE), 0x75, 0x79, 0, 0xf },
 	{ ON(PANTHER_COVE), 0xb2, 0xb2, 0, 0xf },
@@ -74,22 +71,22 @@ static const struct {
 	{ ON(ARCTIC_WOLF), 0xd3, 0xd3, 0x21, 0x1 },
 	{ ON(ARCTIC_WOLF), 0xd3, 0xd3, 0x22, 0x1 },
 
-	/* Narrower than family 15h requires, where its rules are by unit mask. */
+	/* Where family 15h's rules depend on the unit mask, these rows are stricter than needed. */
 	{ ON(BULLDOZER), 0x000, 0x01f, 0, 0x8 },
 	{ ON(BULLDOZER), 0x02d, 0x02e, 0, 0x8 },
-	{ ON(BULLDOZER), 0x0c0, 0x0cf, 0, ANY },
+	{ ON(BULLDOZER), 0x0c0, 0x0cf, 0, ANY_COUNTER },
 	{ ON(BULLDOZER), 0x08f, 0x08f, 0, 0x1 },
 	{ ON(BULLDOZER), 0x187, 0x188, 0, 0x1 },
 	{ ON(BULLDOZER), 0x1c0, 0x1c0, 0, 0x38 },
 	{ ON(BULLDOZER), 0x000, 0xfff, 0, 0x7 },
 };
 
-/* The same count under two configs: perf's for the fixed counter, and a programmable counter's. */
+/* Events that both a fixed and a programmable counter can count, with the config for each. */
 static const struct {
 	uint32_t uarchs;
 	int fixed;
 	uint16_t on_fixed, on_gp;
-} twins[] = {
+} fixed_equivalents[] = {
 	{ ON_INTEL, 0, 0x00c0, 0x00c0 },
 	{ ON_INTEL, 1, 0x003c, 0x003c },
 	{ ON_INTEL, 1, 0x0200, 0x003c },
@@ -100,7 +97,7 @@ static const struct {
 	{ FROM(SKYMONT, ARCTIC_WOLF), 6, 0x0700, 0x02c2 },
 };
 
-/* Events that read an extra MSR. Each config has its own, and they are consecutive. */
+/* Events that need an extra MSR: configs[n] goes with the MSR numbered first_msr + n. */
 static const struct extra_rule {
 	uint32_t uarchs, first_msr;
 	uint16_t configs[MAX_WAYS];
@@ -118,21 +115,21 @@ static const struct extra_rule {
 	{ ON_COVE, MSR_FRONTEND, { 0x04c2 } },
 };
 
-static unsigned int code_of(const struct cpu *cpu, uint64_t config)
+static unsigned int event_code(const struct cpu *cpu, uint64_t config)
 {
 	return (config & 0xff) | (cpu_is(cpu, ON_AMD) ? config >> 24 & 0xf00 : 0);
 }
 
 uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config)
 {
-	unsigned int code = code_of(cpu, config), umask = config >> 8 & 0xff;
+	unsigned int code = event_code(cpu, config), umask = config >> 8 & 0xff;
 
 	for (size_t i = 0; i < ARRAY_SIZE(constraints); i++)
 		if (cpu_is(cpu, constraints[i].uarchs) && code >= constraints[i].first &&
 		    code <= constraints[i].last &&
 		    (!constraints[i].umask || constraints[i].umask == umask))
 			return constraints[i].counters;
-	return ANY;
+	return ANY_COUNTER;
 }
 
 static void add_way(const struct cpu *cpu, struct event *event, uint64_t config, uint32_t msr)
@@ -141,6 +138,7 @@ static void add_way(const struct cpu *cpu, struct event *event, uint64_t config,
 		(struct way){ config, msr, counters_by_rule(cpu, config) };
 }
 
+/* Returns the rule that lists @config, and its index there in *@way; or NULL. */
 static const struct extra_rule *find_extra_rule(const struct cpu *cpu, uint64_t config, size_t *way)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(extra_rules) && config & 0xff; i++)
@@ -151,11 +149,12 @@ static const struct extra_rule *find_extra_rule(const struct cpu *cpu, uint64_t 
 	return NULL;
 }
 
+/* Adds a way for each extra MSR that the event can use, starting with the typed config's. */
 static int add_extra_ways(const struct cpu *cpu, struct event *event, struct rawpmu_error *error)
 {
 	size_t typed;
 	const struct extra_rule *rule = find_extra_rule(cpu, event->config, &typed);
-	/* An E-core measures latency with these bits, through its first MSR only. */
+	/* On an Atom core, bit 63 asks for latency, which only the first MSR can measure. */
 	bool first_only = cpu_is(cpu, FROM(GOLDMONT, SKYMONT)) && event->extra_value >> 63;
 
 	if (!rule && event->has_extra)
@@ -178,15 +177,16 @@ static int add_extra_ways(const struct cpu *cpu, struct event *event, struct raw
 	return 0;
 }
 
-static void find_twin(const struct cpu *cpu, struct event *event)
+static void apply_fixed_equivalent(const struct cpu *cpu, struct event *event)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(twins); i++) {
-		if (!cpu_is(cpu, twins[i].uarchs) ||
-		    (event->config != twins[i].on_fixed && event->config != twins[i].on_gp))
+	for (size_t i = 0; i < ARRAY_SIZE(fixed_equivalents); i++) {
+		if (!cpu_is(cpu, fixed_equivalents[i].uarchs) ||
+		    (event->config != fixed_equivalents[i].on_fixed &&
+		     event->config != fixed_equivalents[i].on_gp))
 			continue;
-		event->fixed = twins[i].fixed;
+		event->fixed = fixed_equivalents[i].fixed;
 		if (!event->way_count)
-			add_way(cpu, event, twins[i].on_gp, 0);
+			add_way(cpu, event, fixed_equivalents[i].on_gp, 0);
 		return;
 	}
 }
@@ -195,7 +195,7 @@ static int check_config(const struct cpu *cpu, const struct event *event,
 			struct rawpmu_error *error)
 {
 	uint64_t forbidden = event->config & ~cpu->config_bits;
-	unsigned int code = code_of(cpu, event->config);
+	unsigned int code = event_code(cpu, event->config);
 
 	if (forbidden == ANY_THREAD && cpu_is(cpu, ON_INTEL))
 		return fail(error, EOPNOTSUPP,
@@ -218,7 +218,7 @@ static int check_config(const struct cpu *cpu, const struct event *event,
 	return 0;
 }
 
-/* Event 0 with a unit mask is perf's way to name a fixed counter. No real counter knows it. */
+/* perf names fixed counter n by a pseudo-event, with event code 0 and unit mask n + 1. */
 static int check_pseudo_event(const struct event *event, struct rawpmu_error *error)
 {
 	if (event->config >> 8 >= 0x80 && event->config >> 8 <= 0x87)
@@ -241,7 +241,7 @@ int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_
 	event->fixed = -1;
 	if (!result && pseudo)
 		result = check_pseudo_event(event, error);
-	/* The tables also list the bare offcore event, with no MSR. */
+	/* A table may list an offcore event with no MSR value. add_extra_ways() refuses it. */
 	if (!event->has_extra && find_extra_rule(cpu, event->config, &(size_t){ 0 }))
 		event->way_count = 0;
 	if (!result && !event->way_count)
@@ -251,16 +251,16 @@ int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_
 
 	if (pseudo)
 		event->fixed = (int)(event->config >> 8) - 1;
-	find_twin(cpu, event);
+	apply_fixed_equivalent(cpu, event);
 	if (!event->way_count && !pseudo)
 		add_way(cpu, event, event->config, 0);
-	event->paired = cpu_is(cpu, ON_ZEN) && code_of(cpu, event->config) == AMD_FLOPS;
+	event->paired = cpu_is(cpu, ON_ZEN) && event_code(cpu, event->config) == AMD_FLOPS;
 	return 0;
 }
 
 static const char *caveat_of(const struct cpu *cpu, const struct event *event)
 {
-	unsigned int code = code_of(cpu, event->config);
+	unsigned int code = event_code(cpu, event->config);
 
 	if (cpu->uarch == UARCH_HASWELL && cpu->smt && code >= 0xd0 && code <= 0xd3)
 		return "leaks into the sibling thread's counter and back (erratum HSD29): keep the "

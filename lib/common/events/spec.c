@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: MIT
-/*
- * One event, as perf, Intel's tables or libpfm spell it:
- *
- *	name[:umask...][:modifier...]	rHEX[:modifier...]	pmu/term,term=value/[modes]
- */
-#include "common/events/event.h"
+#include "common/events/spec.h"
+#include "common/events/generic.h"
+#include "common/events/rules.h"
 #include "common/support/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
+/* What has been parsed of the event so far. */
 struct spec {
 	struct catalog *catalog;
 	struct event *event;
-	bool named; /* a name has given the encoding */
-	bool encoded; /* something has */
-	uint64_t field_mask, field_bits; /* these override a name's, in whatever order they came */
+	bool named; /* the encoding came from an event's name */
+	bool encoded; /* a name, a raw encoding or a term has given the event code */
+	uint64_t field_mask, field_bits; /* config bits set by terms, which override the name's */
 	uint64_t extra_value;
-	const char *extra_term;
+	const char *extra_term; /* the term that gave .extra_value, or NULL */
 	unsigned int modes_on, modes_off;
 };
 
-/* A field's low bits go at .shift, and any above the first eight at .high_shift. */
+/* The fields of a config. A value's low eight bits go at .shift, and the rest at .high_shift. */
 static const struct field {
 	const char *names;
 	uint32_t uarchs;
@@ -34,16 +33,6 @@ static const struct field {
 	{ "eq", ON_INTEL, 1, 36, 0 },	  { "config", ~0U, 64, 0, 8 },
 };
 
-bool parse_modes(const char *letters, unsigned int *modes, bool *precise)
-{
-	if (!*letters || letters[strspn(letters, "ukpUKP")])
-		return false;
-	*modes |= (contains(letters, "u") ? MODE_USER : 0) |
-		  (contains(letters, "k") ? MODE_KERNEL : 0);
-	*precise |= contains(letters, "p");
-	return true;
-}
-
 static const struct field *find_field(const struct cpu *cpu, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
@@ -52,7 +41,7 @@ static const struct field *find_field(const struct cpu *cpu, const char *name)
 	return NULL;
 }
 
-static uint64_t spread(const struct field *field, uint64_t value)
+static uint64_t field_encode(const struct field *field, uint64_t value)
 {
 	return (value & 0xff) << field->shift | value >> 8 << field->high_shift;
 }
@@ -62,15 +51,16 @@ static int set_field(struct spec *s, const struct field *field, const char *key,
 {
 	bool narrow_umask = field->high_shift == 40 && !(s->catalog->cpu.config_bits >> 40);
 	unsigned int bits = narrow_umask ? 8 : field->bits;
-	uint64_t all = UINT64_MAX >> (64 - bits), mask = spread(field, all);
+	uint64_t all = UINT64_MAX >> (64 - bits), mask = field_encode(field, all);
 
 	if (value > all)
 		return fail(error, ERANGE, "%s=%#" PRIx64 " is too wide for the field's %u bit%s",
 			    key, value, bits, bits > 1 ? "s" : "");
 	if (bits < 64 && s->field_mask != UINT64_MAX && s->field_mask & mask &&
-	    (s->field_bits & mask) != spread(field, value))
+	    (s->field_bits & mask) != field_encode(field, value))
 		return fail(error, EINVAL, "%s is given twice", key);
-	s->field_bits = (bits < 64 ? s->field_bits & ~mask : s->field_bits) | spread(field, value);
+	s->field_bits = (bits < 64 ? s->field_bits & ~mask : s->field_bits) |
+			field_encode(field, value);
 	s->field_mask |= mask;
 	s->encoded |= !field->shift;
 	return 0;
@@ -109,6 +99,7 @@ static bool is_raw(const char *text)
 	return lower(*text) == 'r' && *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")];
 }
 
+/* Takes the encoding that the terms then modify from a name or from rHEX. */
 static int set_base(struct spec *s, const char *text, struct rawpmu_error *error)
 {
 	if (s->named || (s->encoded && s->field_mask == UINT64_MAX))
@@ -133,7 +124,7 @@ static char *unquote(char *text)
 	return text + 1;
 }
 
-/* Up to the next @separator that is not in quotes. */
+/* Like strsep(), but it ignores a @separator in quotes and trims the part. */
 static char *next_part(char **rest, char separator)
 {
 	char *start = *rest, *at = start, quote = 0;
@@ -180,14 +171,15 @@ static int refuse_modifier(const char *text, struct rawpmu_error *error)
 		    "unknown modifier '%s'; the modifiers are u, k, uk, c=N, i and e", text);
 }
 
-static int parse_terms(struct spec *s, char *text, struct rawpmu_error *error)
+/* Parses pmu/term,term=value/modes. */
+static int parse_slash_form(struct spec *s, char *text, struct rawpmu_error *error)
 {
 	char *pmu = next_part(&text, '/'), *terms = text ? next_part(&text, '/') : NULL;
 	int result = 0;
 
 	if (!text)
 		return fail(error, EINVAL, "the closing / is missing");
-	/* perf also takes name/terms/. */
+	/* As in perf, an event's name may stand in place of the PMU's. */
 	if (generic_canonical(pmu) || strchr(pmu, '.'))
 		result = set_base(s, pmu, error);
 	else
@@ -200,7 +192,7 @@ static int parse_terms(struct spec *s, char *text, struct rawpmu_error *error)
 	return result;
 }
 
-/* Returns 1 if @part is no modifier. Intel's metrics write c=4 as c4, and the modes as words. */
+/* Returns 1 if @part is not a modifier. Intel's spellings are accepted: c4, USER and SUP. */
 static int parse_modifier(struct spec *s, char *part, struct rawpmu_error *error)
 {
 	static const char *const letters[] = { "c", "i", "e" };
@@ -218,15 +210,15 @@ static int parse_modifier(struct spec *s, char *part, struct rawpmu_error *error
 	return 1;
 }
 
-/* libpfm's EVENT:A:B is both unit masks at once. */
+/* In libpfm's spelling, EVENT:A means EVENT.A, and EVENT:A:B sets both unit masks. */
 static int add_umask(struct spec *s, const char *base, const char *umask,
 		     struct rawpmu_error *error)
 {
-	char name[2 * EVENT_NAME_SIZE] = "";
+	char name[EVENT_NAME_SIZE]; /* both parts come from one text of at most this size */
 	struct event more = { 0 };
 	int result;
 
-	append(name, sizeof(name), "%s.%s", base, umask);
+	snprintf(name, sizeof(name), "%s.%s", base, umask);
 	if (!s->encoded)
 		return set_base(s, name, error);
 	result = catalog_find(s->catalog, name, &more, error);
@@ -241,28 +233,29 @@ static int add_umask(struct spec *s, const char *base, const char *umask,
 	return 0;
 }
 
-static int parse_parts(struct spec *s, char *text, struct rawpmu_error *error)
+/* Parses name:umask:modifier, after libpfm's optional prefix pmu::. */
+static int parse_colon_form(struct spec *s, char *text, struct rawpmu_error *error)
 {
 	char *pfm_pmu_end = strstr(text, "::"), *base;
-	bool whole;
+	bool takes_no_umask;
 	int result = 0;
 
 	text = pfm_pmu_end ? pfm_pmu_end + 2 : text;
 	base = next_part(&text, ':');
-	whole = generic_canonical(base) || is_raw(base) || strchr(base, '.');
+	takes_no_umask = generic_canonical(base) || is_raw(base) || strchr(base, '.');
 	while (text && !result) {
 		char *part = next_part(&text, ':');
 
 		result = parse_modifier(s, part, error);
 		if (result > 0)
-			result = whole || !*part ? refuse_modifier(part, error) :
-						   add_umask(s, base, part, error);
+			result = takes_no_umask || !*part ? refuse_modifier(part, error) :
+							    add_umask(s, base, part, error);
 	}
 	return result || s->named ? result : set_base(s, base, error);
 }
 
-/* A raw encoding that a table knows gets its name, and the vendor's word on its counters. */
-static void recognise(struct spec *s)
+/* If the table lists the event's encoding, takes the native name and the counters from there. */
+static void look_up_encoding(struct spec *s)
 {
 	const struct table *table = catalog_table(s->catalog);
 	struct event *event = s->event;
@@ -279,7 +272,10 @@ static void recognise(struct spec *s)
 	}
 }
 
-/* A counter mask and the like leave the choice of counters as it was. Other changes do not. */
+/*
+ * Applies the terms to the base encoding. The qualifiers (counter mask, invert, edge and equal)
+ * do not affect which counters the event can use. After any other change, those are found anew.
+ */
 static void apply_overrides(struct spec *s)
 {
 	const uint64_t qualifiers = 0x10ff840000;
@@ -298,7 +294,7 @@ static void apply_overrides(struct spec *s)
 	if (changed & ~qualifiers || s->extra_term)
 		event->way_count = 0;
 	*event->native = 0;
-	recognise(s);
+	look_up_encoding(s);
 }
 
 static int check_extra_term(const struct spec *s, struct rawpmu_error *error)
@@ -316,9 +312,10 @@ static int check_extra_term(const struct spec *s, struct rawpmu_error *error)
 	return 0;
 }
 
-static int parse(struct spec *s, char *text, unsigned int modes, struct rawpmu_error *error)
+static int parse_spec(struct spec *s, char *text, unsigned int modes, struct rawpmu_error *error)
 {
-	int result = strchr(text, '/') ? parse_terms(s, text, error) : parse_parts(s, text, error);
+	int result = strchr(text, '/') ? parse_slash_form(s, text, error) :
+					 parse_colon_form(s, text, error);
 
 	if (result)
 		return result;
@@ -351,7 +348,7 @@ int event_parse(struct catalog *catalog, const char *text, unsigned int default_
 		return fail(error, E2BIG, "'%.40s...' is longer than the limit of %d characters",
 			    text, EVENT_NAME_SIZE - 1);
 	copy_text(event->name, sizeof(event->name), text);
-	result = parse(&s, copy, default_modes, error);
+	result = parse_spec(&s, copy, default_modes, error);
 	if (result && error && !contains(error->text, text))
 		return fail(error, -result, "event '%s': %s", text, error->text);
 	return result;

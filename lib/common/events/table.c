@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "common/events/table.h"
+#include "common/events/event.h"
+#include "common/events/mapfile.h"
 #include "common/support/array.h"
+#include "common/support/buffer.h"
 #include "common/support/file.h"
 #include "common/support/json_read.h"
 #include "common/support/text.h"
 
 #include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
 
 struct loading {
 	struct table *table;
@@ -21,7 +22,7 @@ static const char *member_or_empty(const struct json_object *object, const char 
 	return value ? value : "";
 }
 
-/* A member that holds up to @room numbers, none above @limit. Returns how many, or -1. */
+/* Reads a list of at most @room numbers, none above @limit. Returns how many, or -1 if invalid. */
 static int read_numbers(const struct json_object *object, const char *key, uint64_t limit,
 			uint64_t *values, int room)
 {
@@ -103,6 +104,14 @@ static enum scope scope_of(const char *unit, const struct cpu *cpu)
 	return has_prefix(unit, "cpu_") ? SCOPE_OTHER_CORE : SCOPE_UNCORE;
 }
 
+static int check_name(const char *name, struct rawpmu_error *error)
+{
+	if (name && strlen(name) >= EVENT_NAME_SIZE)
+		return fail(error, EBADMSG, "'%.40s...' is longer than the limit of %d characters",
+			    name, EVENT_NAME_SIZE - 1);
+	return 0;
+}
+
 static int add_entry(const struct json_object *object, void *data, struct rawpmu_error *error)
 {
 	const struct loading *loading = data;
@@ -123,6 +132,8 @@ static int add_entry(const struct json_object *object, void *data, struct rawpmu
 		.scale = member_or_empty(object, "ScaleUnit"),
 	};
 
+	if (check_name(event.name, error) || check_name(metric.name, error))
+		return -EBADMSG;
 	event.scope = scope_of(event.unit, loading->cpu);
 	if (metric.name && event.scope != SCOPE_OTHER_CORE && !table->has_uncore &&
 	    !array_push(table->metrics, table->metric_count, metric))
@@ -150,24 +161,24 @@ int table_add_json(struct table *table, const struct cpu *cpu, char *text,
 static int load_file(struct table *table, const struct cpu *cpu, const char *name,
 		     struct rawpmu_error *error)
 {
-	char path[PATH_MAX], *text;
+	SCOPED_BUFFER(path);
+	char *text;
 	int result;
 
-	snprintf(path, sizeof(path), "%s/%s", table->directory, name);
-	result = read_text_file(path, TABLE_FILE_MAX_BYTES, &text, error);
+	buffer_add(&path, "%s/%s", table->directory, name);
+	if (path.failed)
+		return out_of_memory(error);
+	result = read_text_file(path.bytes, TABLE_FILE_MAX_BYTES, &text, error);
 	if (result)
 		return result;
 	result = table_add_json(table, cpu, text, error);
 	if (result == -EBADMSG)
 		return fail(error, EBADMSG, "%s is damaged: %s; `make events` fetches it again",
-			    path, error->text);
+			    path.bytes, error->text);
 	return result;
 }
 
-/*
- * metricgroups.json only describes the groups. Editors and archivers leave files that start with a
- * dot.
- */
+/* Skips metricgroups.json, which has another shape, and the dot files that editors leave. */
 static int is_table_file(const struct dirent *entry)
 {
 	const char *suffix = strrchr(entry->d_name, '.');

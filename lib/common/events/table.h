@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: MIT */
 /* One model's events and metrics, from perf's JSON tables. */
-#ifndef EVENTS_TABLE_H
-#define EVENTS_TABLE_H
+#ifndef COMMON_EVENTS_TABLE_H
+#define COMMON_EVENTS_TABLE_H
 
 #include "common/cpu/cpu.h"
 
 enum { TABLE_FILE_MAX_BYTES = 16 << 20 };
 
+/* Which PMU counts an event: this core type's, another core type's, or one outside the cores. */
 enum scope { SCOPE_CORE, SCOPE_OTHER_CORE, SCOPE_UNCORE };
 
 struct table_event {
@@ -15,8 +16,8 @@ struct table_event {
 	uint64_t config, extra_value;
 	unsigned int second_code; /* the event code that goes with the second extra MSR, or 0 */
 	uint32_t extra_msrs[4];
-	uint32_t counters; /* 0 if the table does not say */
-	int fixed;
+	uint32_t counters; /* a mask; 0 if the table does not say */
+	int fixed; /* the fixed counter that counts it, or -1 */
 	bool any_thread, deprecated, pebs;
 };
 
@@ -28,24 +29,20 @@ struct table {
 	char *directory;
 	struct table_event *events;
 	struct table_metric *metrics;
-	char **texts; /* that the strings point into */
+	char **texts; /* the files' contents, which the entries' strings point into */
 	size_t event_count, metric_count, text_count;
-	bool has_uncore;
+	bool has_uncore; /* table_load_uncore() has run */
 };
 
-/* mapfile.c: gives the model's folder, which the caller frees */
-const char *tables_directory(void);
-int table_locate(const struct cpu *cpu, char **directory, struct rawpmu_error *error);
-
-/* table.c */
+/* Reads all of @cpu's tables but the uncore ones. On failure, @table is left empty. */
 int table_load(struct table *table, const struct cpu *cpu, struct rawpmu_error *error);
-/* Uncore events are most of the bytes, and are wanted only to explain a refusal. */
+/* Adds the uncore tables, which are large and serve only to explain why a name is refused. */
 void table_load_uncore(struct table *table, const struct cpu *cpu);
-/* Takes over @text, even on failure. */
+/* Adds the entries of one file's @text. The table then owns @text, even after a failure. */
 int table_add_json(struct table *table, const struct cpu *cpu, char *text,
 		   struct rawpmu_error *error);
 void table_free(struct table *table);
-/* Prefers this core type's event to another's of the same name. */
+/* Returns the event called @name, or NULL. Of several, this core type's is preferred. */
 const struct table_event *table_find_event(const struct table *table, const char *name);
 
 #endif

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
- * Gives a formula's names their meanings. A condition that is known is settled here, so that the
- * events of the branch not taken need no counter.
+ * Binds each name in a formula to an event, a constant or another metric. A constant condition is
+ * evaluated here, so that the events of the branch not taken need no counter.
  */
 #include "common/metrics/metric.h"
+#include "common/events/generic.h"
+#include "common/events/spec.h"
+#include "common/metrics/builtin.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
@@ -11,7 +14,7 @@
 
 enum { MAX_DEPTH = 2 * EXPR_MAX_HEIGHT, MAX_REFERENCES = 1024, BEING_BOUND = -1 };
 
-/* Formulas share terms heavily, so each one that is referred to is bound once. */
+/* A formula that has been bound. Metrics refer to each other often, so each is bound only once. */
 struct reference {
 	const char *formula;
 	int node;
@@ -22,33 +25,34 @@ struct binder {
 	struct metric *metric;
 	struct reference *references;
 	size_t reference_count;
-	bool from_table;
-	unsigned int typed_modes; /* of the inputs that give their own */
+	bool from_table; /* the formula is a table's, so its names prefer the table's metrics */
+	unsigned int typed_modes; /* the modes that inputs name explicitly, as in cycles:k; or 0 */
 	int depth;
 	struct rawpmu_error *error;
 };
 
-static int bind(struct binder *b, int at);
+static int bind_node(struct binder *b, int at);
 
-static int leaf(struct binder *b, int kind, double number, int input)
+static int add_leaf(struct binder *b, int kind, double number, int input)
 {
 	return expr_add(&b->metric->expr,
 			(struct node){ kind, { input, -1, -1 }, .number = number }, b->error);
 }
 
-static int missing(struct binder *b, const struct rawpmu_error *reason)
+/* Adds a node that has no value. The first such reason is kept for the whole metric. */
+static int add_missing(struct binder *b, const struct rawpmu_error *reason)
 {
 	if (!b->metric->missing.code)
 		b->metric->missing = *reason;
-	return leaf(b, NODE_MISSING, NAN, -1);
+	return add_leaf(b, NODE_MISSING, NAN, -1);
 }
 
-static int missing_because(struct binder *b, const char *name, const char *why)
+static int add_missing_because(struct binder *b, const char *name, const char *why)
 {
 	struct rawpmu_error reason;
 
 	set_error(&reason, EOPNOTSUPP, "%s %s", name, why);
-	return missing(b, &reason);
+	return add_missing(b, &reason);
 }
 
 static int bind_formula(struct binder *b, const char *name, const char *formula)
@@ -69,7 +73,7 @@ static int bind_formula(struct binder *b, const char *name, const char *formula)
 		return out_of_memory(b->error);
 	node = expr_parse(&b->metric->expr, formula, b->error);
 	if (node >= 0)
-		node = bind(b, node);
+		node = bind_node(b, node);
 	b->references[slot].node = node;
 	return node;
 }
@@ -80,18 +84,20 @@ static int bind_literal(struct binder *b, const char *name)
 
 	if (same_name(name, "#smt_on")) {
 		/*
-		 * Up to Skylake the other branch needs AnyThread. With an idle sibling both agree.
+		 * Up to Skylake, the formulas for SMT need the AnyThread bit, which is refused.
+		 * Those for no SMT are used instead, and are right while the sibling is idle.
 		 */
 		bool needs_any_thread = cpu_is(cpu, FROM(HASWELL, SKYLAKE));
 
 		b->metric->assumes_idle_sibling |= cpu->smt && needs_any_thread;
-		return leaf(b, NODE_NUMBER, cpu->smt && !needs_any_thread, -1);
+		return add_leaf(b, NODE_NUMBER, cpu->smt && !needs_any_thread, -1);
 	}
 	if (same_name(name, "#core_wide"))
-		return leaf(b, NODE_NUMBER, 1, -1);
+		return add_leaf(b, NODE_NUMBER, 1, -1);
 	if (same_name(name, "#has_pmem"))
-		return leaf(b, NODE_NUMBER, 0, -1);
-	return missing_because(b, name, "describes the whole system, and rawpmu counts one CPU");
+		return add_leaf(b, NODE_NUMBER, 0, -1);
+	return add_missing_because(b, name,
+				   "describes the whole system, and rawpmu counts one CPU");
 }
 
 static int bind_event(struct binder *b, const char *name)
@@ -104,13 +110,14 @@ static int bind_event(struct binder *b, const char *name)
 	int input;
 
 	if (suffix && !strcmp(suffix + 1, "R"))
-		return missing_because(b, name, "is a retirement latency, which needs PEBS");
+		return add_missing_because(b, name, "is a retirement latency, which needs PEBS");
 	if (event_parse(b->catalog, name, MODE_USER, &event, &reason))
-		return missing(b, &reason);
+		return add_missing(b, &reason);
+	/* The name gives its own modes if a different default leaves them unchanged. */
 	if (strpbrk(name, ":/") && !event_parse(b->catalog, name, MODE_KERNEL, &as_kernel, NULL) &&
 	    as_kernel.modes == event.modes) {
 		if (b->typed_modes && b->typed_modes != event.modes)
-			return missing_because(b, name, "would mix privilege levels");
+			return add_missing_because(b, name, "would mix privilege levels");
 		b->typed_modes = event.modes;
 	} else {
 		event.modes = 0;
@@ -125,7 +132,7 @@ static int bind_event(struct binder *b, const char *name)
 			return result;
 		input = (int)inputs->count - 1;
 	}
-	return leaf(b, NODE_INPUT, 0, input);
+	return add_leaf(b, NODE_INPUT, 0, input);
 }
 
 static int bind_name(struct binder *b, const char *name)
@@ -136,9 +143,9 @@ static int bind_name(struct binder *b, const char *name)
 	if (*name == '#')
 		return bind_literal(b, name);
 	if (same_name(name, "duration_time"))
-		return leaf(b, NODE_SECONDS, 0, -1);
+		return add_leaf(b, NODE_SECONDS, 0, -1);
 	if (same_name(name, "tsc") || has_prefix(name, "msr/tsc/") || has_prefix(name, "msr/tsc,"))
-		return leaf(b, NODE_TICKS, 0, -1);
+		return add_leaf(b, NODE_TICKS, 0, -1);
 	if (!formula && !generic_canonical(name) &&
 	    metric_lookup(b->catalog, name, b->from_table, &other))
 		formula = other.formula;
@@ -150,9 +157,10 @@ static const struct node *node_at(const struct binder *b, int at)
 	return &b->metric->expr.nodes[at];
 }
 
+/* Binds an operator's operands, and folds it to a number if they are all numbers. */
 static int bind_operator(struct binder *b, struct node node)
 {
-	static const int order[] = { 1, 0, 2 }; /* a condition comes first */
+	static const int order[] = { 1, 0, 2 }; /* for NODE_IF: the condition first */
 	bool constant = true;
 
 	node.height = 0;
@@ -161,20 +169,20 @@ static int bind_operator(struct binder *b, struct node node)
 
 		if (node.operands[i] < 0)
 			continue;
-		bound = node.operands[i] = bind(b, node.operands[i]);
+		bound = node.operands[i] = bind_node(b, node.operands[i]);
 		if (bound < 0)
 			return bound;
 		constant &= node_at(b, bound)->kind == NODE_NUMBER;
 		node.height = MAX(node.height, node_at(b, bound)->height + 1);
 		if (node.kind == NODE_IF && constant && !n && !isnan(node_at(b, bound)->number))
-			return bind(b, node.operands[node_at(b, bound)->number != 0 ? 0 : 2]);
+			return bind_node(b, node.operands[node_at(b, bound)->number != 0 ? 0 : 2]);
 	}
 	if (!constant || node.kind == NODE_IF)
 		return expr_add(&b->metric->expr, node, b->error);
-	return leaf(b, NODE_NUMBER,
-		    expr_apply(node.kind, node_at(b, node.operands[0])->number,
-			       node.operands[1] < 0 ? 0 : node_at(b, node.operands[1])->number),
-		    -1);
+	return add_leaf(b, NODE_NUMBER,
+			expr_apply(node.kind, node_at(b, node.operands[0])->number,
+				   node.operands[1] < 0 ? 0 : node_at(b, node.operands[1])->number),
+			-1);
 }
 
 static int bind_has_event(struct binder *b, const struct node *argument)
@@ -183,12 +191,12 @@ static int bind_has_event(struct binder *b, const struct node *argument)
 
 	if (argument->kind != NODE_NAME)
 		return fail(b->error, EINVAL, "has_event() takes the name of an event");
-	return leaf(b, NODE_NUMBER,
-		    !event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
+	return add_leaf(b, NODE_NUMBER,
+			!event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
 }
 
-/* Adds the bound form of a node after those of its operands, and returns its number. */
-static int bind(struct binder *b, int at)
+/* Adds the bound form of a node after those of its operands, and returns its index. */
+static int bind_node(struct binder *b, int at)
 {
 	struct node node = *node_at(b, at);
 	int result;
@@ -197,20 +205,20 @@ static int bind(struct binder *b, int at)
 		return fail(b->error, E2BIG, "its formulas nest deeper than the limit of %d",
 			    MAX_DEPTH);
 	if (node.kind == NODE_NUMBER)
-		result = leaf(b, NODE_NUMBER, node.number, -1);
+		result = add_leaf(b, NODE_NUMBER, node.number, -1);
 	else if (node.kind == NODE_NAME)
 		result = bind_name(b, node.name);
 	else if (node.kind == NODE_HAS_EVENT)
 		result = bind_has_event(b, node_at(b, node.operands[0]));
 	else if (node.kind == NODE_MISSING)
-		result = missing_because(b, "source_count()", "counts uncore PMUs");
+		result = add_missing_because(b, "source_count()", "counts uncore PMUs");
 	else
 		result = bind_operator(b, node);
 	b->depth--;
 	return result;
 }
 
-/* perf's ScaleUnit is a factor and then a unit. */
+/* perf's ScaleUnit is a factor followed by a unit, as in "100%". */
 static void read_scale(struct metric *metric, const char *text)
 {
 	metric->scale = parse_double(text, &metric->unit);
@@ -220,16 +228,16 @@ static void read_scale(struct metric *metric, const char *text)
 		metric->unit = "%";
 }
 
-/* An input with no modes of its own would be counted in the metric's, so the two must agree. */
+/* Takes the metric's modes from the inputs that name some, unless that would mix modes. */
 static void settle_modes(struct binder *b)
 {
 	struct metric *metric = b->metric;
-	bool open_inputs = false;
+	bool has_plain_input = false;
 
 	for (size_t i = 0; i < metric->inputs.count; i++)
-		open_inputs |= !metric->inputs.events[i].modes;
+		has_plain_input |= !metric->inputs.events[i].modes;
 	if (b->typed_modes && !metric->missing.code &&
-	    (metric->modes ? metric->modes != b->typed_modes : open_inputs))
+	    (metric->modes ? metric->modes != b->typed_modes : has_plain_input))
 		set_error(&metric->missing, EOPNOTSUPP,
 			  "it would mix privilege levels: only some of its inputs are :%s",
 			  modes_name(b->typed_modes));
@@ -243,6 +251,7 @@ int metric_compile(struct catalog *catalog, const struct table_metric *source, u
 	struct binder b = { .catalog = catalog, .metric = metric, .error = error };
 
 	*metric = (struct metric){ .description = source->description, .modes = modes };
+	/* The name fits, because a table with a longer one is refused. */
 	copy_text(metric->name, sizeof(metric->name), source->name);
 	read_scale(metric, source->scale);
 	for (size_t i = 0; i < catalog->table.metric_count; i++)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The metrics that have one name on every CPU. */
-#include "common/metrics/metric.h"
+#include "common/metrics/builtin.h"
 #include "common/support/text.h"
+
+#include <stdio.h>
 
 #define ANY (~0U)
 #define SHARE "100%"
@@ -10,7 +11,7 @@
 #define UOP_CACHE "Share of the front end's work that missed the micro-op cache"
 #define MEMORY_STALLS "Share of cycles stalled with a load outstanding"
 
-/* Of the rows with one name, the first that fits holds, and the last fits any CPU. */
+/* Of the rows with one name, the first that matches the CPU is used. The last matches any. */
 static const struct {
 	const char *name;
 	uint32_t uarchs;
@@ -66,8 +67,8 @@ static const struct {
 #define ON_LEVEL_2 FROM(GOLDEN_COVE, PANTHER_COVE)
 
 /*
- * Each is in slots. Bad speculation is the remainder, as in Intel's own formula: the event for it
- * needs counter 0, which level 2 wants for mispredictions.
+ * Formulas for the fields of PERF_METRICS, in issue slots. Bad speculation is the remainder, as in
+ * Intel's own formula, because its event needs counter 0, which level 2 needs for mispredictions.
  */
 static const struct {
 	const char *name;
@@ -136,18 +137,17 @@ bool metric_lookup(struct catalog *catalog, const char *name, bool table_first,
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, metric); i++)
 		if (same_metric_name(metric->name, name))
 			return true;
-	/* Intel has renamed this node in its newer tables. */
+	/* Intel's newer tables call tma_dram_bound tma_l3_miss_bound. */
 	return same_metric_name(name, "tma_dram_bound") &&
 	       metric_lookup(catalog, "tma_l3_miss_bound", true, metric);
 }
 
 const char *topdown_formula(const struct cpu *cpu, const char *name)
 {
-	char wrapped[64];
+	char wrapped[64]; /* the tables' spelling, such as cpu_core/topdown-retiring/ */
 
 	for (size_t i = 0; i < ARRAY_SIZE(topdown_fields); i++) {
-		*wrapped = 0;
-		append(wrapped, sizeof(wrapped), "%s/%s/", cpu->unit, topdown_fields[i].name);
+		snprintf(wrapped, sizeof(wrapped), "%s/%s/", cpu->unit, topdown_fields[i].name);
 		if (cpu_is(cpu, topdown_fields[i].uarchs) &&
 		    (same_name(name, topdown_fields[i].name) || same_name(name, wrapped)))
 			return topdown_fields[i].formula;

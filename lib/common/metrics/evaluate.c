@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "common/metrics/metric.h"
+#include "common/metrics/evaluate.h"
+#include "common/support/buffer.h"
 #include "common/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static bool match_in(const struct metric *metric, const struct event *events, size_t count,
-		     unsigned int modes, int *positions)
+static bool match_in_modes(const struct metric *metric, const struct event *events, size_t count,
+			   unsigned int modes, int *positions)
 {
 	for (size_t i = 0; i < metric->inputs.count; i++) {
 		struct event input = metric->inputs.events[i];
@@ -23,20 +24,19 @@ int metric_match(const struct metric *metric, const struct event *events, size_t
 		 int *positions, struct rawpmu_error *error)
 {
 	static const unsigned int levels[] = { MODE_USER, MODE_USER | MODE_KERNEL, MODE_KERNEL };
-	char absent[sizeof(error->text)] = "";
+	SCOPED_BUFFER(absent);
 
 	if (metric->missing.code)
 		return fail(error, metric->missing.code, "%s", metric->missing.text);
 	for (size_t i = 0; i < ARRAY_SIZE(levels); i++)
 		if ((!metric->modes || metric->modes == levels[i]) &&
-		    match_in(metric, events, count, levels[i], positions))
+		    match_in_modes(metric, events, count, levels[i], positions))
 			return 0;
 	for (size_t i = 0; i < metric->inputs.count; i++)
 		if (event_find_same(events, count, &metric->inputs.events[i], true) < 0)
-			append(absent, sizeof(absent), "%s%s", *absent ? ", " : "",
-			       metric->inputs.events[i].name);
-	if (*absent)
-		return fail(error, ENODATA, "not counted: %s", absent);
+			buffer_add_item(&absent, metric->inputs.events[i].name);
+	if (*buffer_text(&absent))
+		return fail(error, ENODATA, "not counted: %s", buffer_text(&absent));
 	if (metric->modes)
 		return fail(error, ENODATA,
 			    "its inputs were not all counted at the privilege level :%s",
@@ -51,11 +51,12 @@ struct evaluation {
 	struct {
 		double value;
 		bool known;
-	} *memo;
-	struct rawpmu_error reason; /* for the first NaN */
+	} *memo; /* for each node, since formulas share subtrees */
+	struct rawpmu_error reason; /* why the first NaN arose */
 };
 
-static double checked(struct evaluation *e, double value, const char *what, const char *why)
+/* Returns @value. If it is the first NaN, @what and @why together become the reason. */
+static double explain_nan(struct evaluation *e, double value, const char *what, const char *why)
 {
 	if (isnan(value) && !e->reason.code)
 		set_error(&e->reason, *what ? ENODATA : EDOM, "%s%s", what, why);
@@ -73,13 +74,13 @@ static double compute(struct evaluation *e, const struct node *node)
 	case NODE_NUMBER:
 		return node->number;
 	case NODE_INPUT:
-		return checked(e, e->readings->counts[e->positions[operands[0]]],
-			       e->metric->inputs.events[operands[0]].name, " has no count");
+		return explain_nan(e, e->readings->counts[e->positions[operands[0]]],
+				   e->metric->inputs.events[operands[0]].name, " has no count");
 	case NODE_SECONDS:
-		return checked(e, e->readings->seconds, "the elapsed time",
-			       " is not among the counts");
+		return explain_nan(e, e->readings->seconds, "the elapsed time",
+				   " is not among the counts");
 	case NODE_TICKS:
-		return checked(e, e->readings->ticks, "the TSC", " is not among the counts");
+		return explain_nan(e, e->readings->ticks, "the TSC", " is not among the counts");
 	case NODE_IF:
 		a = value_of(e, operands[1]);
 		return isnan(a) ? a : value_of(e, operands[a != 0 ? 0 : 2]);
@@ -92,8 +93,8 @@ static double compute(struct evaluation *e, const struct node *node)
 static double value_of(struct evaluation *e, int at)
 {
 	if (!e->memo[at].known)
-		e->memo[at].value = checked(e, compute(e, &e->metric->expr.nodes[at]), "",
-					    "it divides by zero");
+		e->memo[at].value = explain_nan(e, compute(e, &e->metric->expr.nodes[at]), "",
+						"it divides by zero");
 	e->memo[at].known = true;
 	return e->memo[at].value;
 }

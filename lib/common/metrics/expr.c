@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/metrics/expr.h"
 #include "common/events/event.h"
-#include "common/metrics/metric.h"
+#include "common/events/generic.h"
+#include "common/metrics/builtin.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
@@ -14,7 +15,7 @@ struct parser {
 	struct rawpmu_error *error;
 };
 
-/* From the loosest binding to the tightest, as in perf. */
+/* The binary operators from the lowest precedence to the highest, as in perf. */
 static const char *const operators[] = { "|", "^", "&", "<>", "+-", "*/%" };
 
 static const struct {
@@ -80,7 +81,7 @@ double expr_apply(int kind, double a, double b)
 	}
 }
 
-static int expected(struct parser *p, const char *what)
+static int fail_expecting(struct parser *p, const char *what)
 {
 	if (!*p->at)
 		return fail(p->error, EINVAL, "the formula ends where %s should be", what);
@@ -88,7 +89,7 @@ static int expected(struct parser *p, const char *what)
 		    what, p->at - p->text + 1, p->at);
 }
 
-static int combine(struct parser *p, int kind, int a, int b, int c)
+static int add_node(struct parser *p, int kind, int a, int b, int c)
 {
 	struct node node = { .kind = kind, .operands = { a, b, c } };
 
@@ -102,7 +103,8 @@ static int combine(struct parser *p, int kind, int a, int b, int c)
 	return expr_add(p->expr, node, p->error);
 }
 
-static bool take(struct parser *p, const char *token)
+/* Moves past @token if it comes next, and is not just the start of a longer name. */
+static bool accept_token(struct parser *p, const char *token)
 {
 	size_t length = strlen(token);
 
@@ -120,8 +122,11 @@ static bool is_name_character(char c)
 	return is_word_character(c) || (c && strchr(".:@#?=", c));
 }
 
-/* perf makes users escape the hyphens of cache-misses. For names that we know, they need not. */
-static size_t hyphenated_length(const char *at)
+/*
+ * Returns the length of the longest generic event or built-in metric named at @at, or 0. Hyphens
+ * in these are not minus signs, so users need not escape them as they must in perf.
+ */
+static size_t known_name_length(const char *at)
 {
 	char name[64];
 	size_t known = 0;
@@ -137,10 +142,10 @@ static size_t hyphenated_length(const char *at)
 	return known;
 }
 
-/* Gives the name as an event list would spell it: cpu@a\,b\=1@ becomes cpu/a,b=1/. */
+/* Stores a name as an event list would spell it: cpu@a\,b\=1@ becomes cpu/a,b=1/. */
 static int parse_name(struct parser *p)
 {
-	const char *plain_until = p->at + hyphenated_length(p->at);
+	const char *plain_until = p->at + known_name_length(p->at);
 	char name[EVENT_NAME_SIZE];
 	size_t length = 0;
 	int node;
@@ -154,8 +159,8 @@ static int parse_name(struct parser *p)
 		p->at++;
 	}
 	if (!length)
-		return expected(p, "a number, a name or (");
-	node = combine(p, NODE_NAME, -1, -1, -1);
+		return fail_expecting(p, "a number, a name or (");
+	node = add_node(p, NODE_NAME, -1, -1, -1);
 	if (node >= 0 && !(p->expr->nodes[node].name = strndup(name, length)))
 		return out_of_memory(p->error);
 	return node;
@@ -168,12 +173,12 @@ static int parse_call(struct parser *p, int kind, int arguments)
 	int a = parse_conditional(p), b = -1;
 
 	if (a >= 0 && arguments == 2) {
-		b = take(p, ",") ? parse_conditional(p) : expected(p, "a comma");
+		b = accept_token(p, ",") ? parse_conditional(p) : fail_expecting(p, "a comma");
 		a = b < 0 ? b : a;
 	}
 	if (a < 0)
 		return a;
-	return take(p, ")") ? combine(p, kind, a, b, -1) : expected(p, ")");
+	return accept_token(p, ")") ? add_node(p, kind, a, b, -1) : fail_expecting(p, ")");
 }
 
 static int parse_operand(struct parser *p)
@@ -182,15 +187,15 @@ static int parse_operand(struct parser *p)
 	bool negated = false;
 	int node;
 
-	while (take(p, "-"))
+	while (accept_token(p, "-"))
 		negated = !negated;
 	if (p->at != start) {
 		node = parse_operand(p);
-		return node < 0 || !negated ? node : combine(p, NODE_NEGATE, node, -1, -1);
+		return node < 0 || !negated ? node : add_node(p, NODE_NEGATE, node, -1, -1);
 	}
-	if (take(p, "(")) {
+	if (accept_token(p, "(")) {
 		node = parse_conditional(p);
-		return node < 0 || take(p, ")") ? node : expected(p, ")");
+		return node < 0 || accept_token(p, ")") ? node : fail_expecting(p, ")");
 	}
 	if (is_digit(*start) || *start == '.') {
 		double number = parse_double(start, &end);
@@ -204,7 +209,7 @@ static int parse_operand(struct parser *p)
 		}
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++, p->at = start)
-		if (take(p, functions[i].name) && take(p, "("))
+		if (accept_token(p, functions[i].name) && accept_token(p, "("))
 			return parse_call(p, functions[i].kind, functions[i].arguments);
 	return parse_name(p);
 }
@@ -219,7 +224,7 @@ static int parse_binary(struct parser *p, size_t level)
 	while (left >= 0 && *(p->at = skip_space(p->at)) && strchr(operators[level], *p->at)) {
 		int kind = (unsigned char)*p->at++, right = parse_binary(p, level + 1);
 
-		left = right < 0 ? right : combine(p, kind, left, right, -1);
+		left = right < 0 ? right : add_node(p, kind, left, right, -1);
 	}
 	return left;
 }
@@ -232,12 +237,12 @@ static int parse_conditional(struct parser *p)
 		return fail(p->error, E2BIG, "the formula nests deeper than the limit of %d",
 			    EXPR_MAX_NESTING);
 	node = parse_binary(p, 0);
-	if (node >= 0 && take(p, "if")) {
+	if (node >= 0 && accept_token(p, "if")) {
 		condition = parse_binary(p, 0);
 		if (condition < 0)
 			return condition;
-		other = take(p, "else") ? parse_conditional(p) : expected(p, "else");
-		node = other < 0 ? other : combine(p, NODE_IF, node, condition, other);
+		other = accept_token(p, "else") ? parse_conditional(p) : fail_expecting(p, "else");
+		node = other < 0 ? other : add_node(p, NODE_IF, node, condition, other);
 	}
 	p->nesting--;
 	return node;
@@ -253,5 +258,5 @@ int expr_parse(struct expr *expr, const char *text, struct rawpmu_error *error)
 			    EXPR_MAX_BYTES);
 	root = parse_conditional(&p);
 	p.at = skip_space(p.at);
-	return root >= 0 && *p.at ? expected(&p, "an operator") : root;
+	return root >= 0 && *p.at ? fail_expecting(&p, "an operator") : root;
 }

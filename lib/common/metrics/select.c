@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* From what a user types after -M to a list of metrics. */
-#include "common/metrics/metric.h"
+#include "common/metrics/select.h"
+#include "common/events/generic.h"
+#include "common/events/list.h"
+#include "common/metrics/builtin.h"
+#include "common/metrics/evaluate.h"
 #include "common/support/array.h"
+#include "common/support/suggest.h"
 #include "common/support/text.h"
 
 #include <stdio.h>
@@ -13,35 +17,48 @@ struct selection {
 	struct rawpmu_error *error;
 };
 
-static int add(const struct selection *s, const struct table_metric *source, unsigned int level)
+static bool list_has(const struct metric_list *list, const char *name)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (same_metric_name(list->metrics[i].name, name))
+			return true;
+	return false;
+}
+
+/* Compiles @source and adds it to the list, unless a metric of that name is there already. */
+static int add_metric(const struct selection *s, const struct table_metric *source,
+		      unsigned int level)
 {
 	struct metric_list *list = s->list;
 	struct metric metric;
 	int result = metric_compile(s->catalog, source, s->modes, &metric, s->error);
-	bool wanted = !result;
 
 	metric.level = level;
-	if (s->modes)
-		append(metric.name, sizeof(metric.name), ":%s", modes_name(s->modes));
-	for (size_t i = 0; i < list->count; i++)
-		wanted &= !same_metric_name(list->metrics[i].name, metric.name);
+	if (!result && s->modes)
+		result = add_modes_suffix(metric.name, s->modes, s->error);
 	if (result)
 		result = fail(s->error, -result, "metric %s: %s", source->name, s->error->text);
-	else if (wanted && list->count == METRICS_MAX)
+	else if (list_has(list, metric.name))
+		result = 0;
+	else if (list->count == METRICS_MAX)
 		result = fail(s->error, E2BIG, "too many metrics: the limit is %d", METRICS_MAX);
-	else if (wanted && !array_push(list->metrics, list->count, metric))
+	else if (!array_push(list->metrics, list->count, metric))
 		result = out_of_memory(s->error);
-	if (result || !wanted)
-		metric_free(&metric);
+	else
+		return 0;
+	metric_free(&metric);
 	return result;
 }
 
-/* In the tables, a node is in the group of its level, and in one that is named for its parent. */
+/*
+ * Adds the children of @parent in the top-down tree, each followed by its own. The tables put a
+ * node in a group for its level, such as TopdownL2, and in one for its parent, PARENT_group.
+ */
 static int add_topdown(const struct selection *s, const char *parent, unsigned int level,
 		       unsigned int deepest)
 {
 	const struct table *table = catalog_table(s->catalog);
-	char tag[32], group[EVENT_NAME_SIZE];
+	char tag[32], group[EVENT_NAME_SIZE + sizeof("_group")];
 	int result = 0;
 
 	snprintf(tag, sizeof(tag), "%sL%u",
@@ -53,14 +70,14 @@ static int add_topdown(const struct selection *s, const char *parent, unsigned i
 		if (!is_listed(node.groups, ';', tag) || has_prefix(node.name, "tma_info") ||
 		    (level > 1 && !is_listed(node.groups, ';', group)))
 			continue;
-		result = add(s, &node, level);
+		result = add_metric(s, &node, level);
 		if (!result)
 			result = add_topdown(s, node.name, level + 1, deepest);
 	}
 	return result;
 }
 
-/* "topdown", "topdown2", "topdown-3" and so on give that many levels. Anything else gives 0. */
+/* Returns the levels that "topdown", "topdown2" or "topdown-3" asks for; 0 for other names. */
 static unsigned int topdown_depth(const char *name)
 {
 	if (!has_prefix(name, "topdown"))
@@ -76,7 +93,7 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 {
 	const struct table *table = catalog_table(catalog);
 	struct suggestions suggestions = { .typed = name };
-	char hint[sizeof(error->text)] = "";
+	SCOPED_BUFFER(hint);
 	struct table_metric builtin;
 
 	if (topdown_depth(name) && catalog->problem.code)
@@ -92,13 +109,12 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 		suggest(&suggestions, builtin.name);
 	for (size_t i = 0; i < table->metric_count; i++)
 		suggest(&suggestions, table->metrics[i].name);
-	if (!append_suggestions(&suggestions, hint, sizeof(hint)))
-		append(hint, sizeof(hint), "; `rawpmu list` shows the names.");
+	if (!buffer_add_suggestions(&hint, &suggestions))
+		buffer_add(&hint, "; `rawpmu list` shows the names.");
 	if (catalog->problem.code)
-		append(hint, sizeof(hint), " Only built-in metrics work, because %s",
-		       catalog->problem.text);
+		buffer_add(&hint, " Only built-in metrics work, because %s", catalog->problem.text);
 	return fail(error, ENOENT, "unknown metric '%s' on %s%s", name,
-		    uarch_name(catalog->cpu.uarch), hint);
+		    uarch_name(catalog->cpu.uarch), buffer_text(&hint));
 }
 
 static int add_named(const struct selection *s, const char *name)
@@ -109,7 +125,7 @@ static int add_named(const struct selection *s, const char *name)
 	int result = 0;
 
 	if (metric_lookup(s->catalog, name, false, &source))
-		return add(s, &source, 0);
+		return add_metric(s, &source, 0);
 	table = catalog_table(s->catalog);
 	for (size_t i = 0; i < table->metric_count && !result; i++) {
 		source = table->metrics[i];
@@ -119,13 +135,13 @@ static int add_named(const struct selection *s, const char *name)
 				return add_topdown(s, "", 1, topdown_depth(name));
 		} else if (is_listed(source.groups, ';', name)) {
 			found = true;
-			result = add(s, &source, 0);
+			result = add_metric(s, &source, 0);
 		}
 	}
 	return found ? result : refuse_unknown(s->catalog, name, s->error);
 }
 
-/* Cuts ":uk" or the like off the end of @text. */
+/* Cuts ":uk" or the like off the end of @text, and returns those modes or 0. */
 static unsigned int take_modes(char *text)
 {
 	char *colon = strrchr(text, ':');
@@ -148,17 +164,20 @@ int metric_list_parse(struct catalog *catalog, const char *text, struct metric_l
 		return fail(error, E2BIG, "the metric list is longer than the limit of %d bytes",
 			    EVENT_LIST_MAX_BYTES);
 	while (!result && *(text = skip_space(text))) {
-		char name[EVENT_NAME_SIZE];
 		size_t length = 0;
+		char *name;
 
 		while (text[length] && text[length] != ',' &&
 		       skip_space(text + length) == text + length)
 			length++;
-		copy_text(name, MIN(length + 1, sizeof(name)), text);
+		name = strndup(text, length);
+		if (!name)
+			return out_of_memory(error);
 		text += MAX(length, 1);
 		s.modes = take_modes(name);
 		if (length)
 			result = add_named(&s, name);
+		free(name);
 	}
 	return result;
 }
@@ -194,7 +213,8 @@ int metric_list_implied(struct catalog *catalog, const struct event *events, siz
 
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, &source); i++) {
 		size_t before = list->count;
-		int result = same_name(source.name, "cpi") ? 0 : add(&s, &source, 0);
+		/* cpi is left out, because it only repeats ipc. */
+		int result = same_name(source.name, "cpi") ? 0 : add_metric(&s, &source, 0);
 
 		if (result)
 			return result;
@@ -218,14 +238,15 @@ int metric_list_add_inputs(const struct metric_list *list, unsigned int default_
 			int found, result;
 
 			input.modes = metric->modes ? metric->modes : default_modes;
-			if (needs_suffix)
-				append(input.name, sizeof(input.name), ":%s",
-				       modes_name(input.modes));
+			result = needs_suffix ? add_modes_suffix(input.name, input.modes, error) :
+						0;
+			if (result)
+				return result;
 			found = event_find_same(events->events, events->count, &input, false);
 			result = found < 0 ? event_list_add(events, &input, error) : 0;
 			if (result)
 				return result;
-			/* It is needed now, so it no longer gives way. */
+			/* A metric needs this event now, so it must not be dropped. */
 			if (found >= 0) {
 				events->events[found].preset = 0;
 				events->events[found].optional = false;

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef SUPPORT_ARRAY_H
-#define SUPPORT_ARRAY_H
+/* Arrays that grow, kept as a pointer and a count. */
+#ifndef COMMON_SUPPORT_ARRAY_H
+#define COMMON_SUPPORT_ARRAY_H
 
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The room is the count rounded up to a power of two, so it need not be stored. */
+/*
+ * Makes room for one more item in the array whose pointer is at @address. An array's capacity is
+ * its count rounded up to a power of two, so the capacity need not be stored.
+ */
 static inline bool array_grow(void *address, size_t count, size_t item_size)
 {
 	void *items;
@@ -25,7 +29,7 @@ static inline bool array_grow(void *address, size_t count, size_t item_size)
 	(array_grow(&(array), count, sizeof(__typeof__((array)[0]))) && \
 	 ((array)[(count)++] = (item), true))
 
-/* An empty array is NULL, to which not even 0 may be added. */
+/* The test for NULL is for an empty array: in C, even NULL + 0 is undefined. */
 #define for_each_item(item, array, count)                                                      \
 	for (const __typeof__(*(array)) *item = (array); (item) && (item) < (array) + (count); \
 	     (item)++)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What nearly every file needs. A function that can fail returns 0 or a negative errno value. */
-#ifndef SUPPORT_BASE_H
-#define SUPPORT_BASE_H
+#ifndef COMMON_SUPPORT_BASE_H
+#define COMMON_SUPPORT_BASE_H
 
 #include <errno.h>
 #include <rawpmu.h>
@@ -15,15 +15,19 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* Declares @bit, which takes the number of each set bit of @mask, lowest first. */
 #define for_each_bit(bit, mask)                                                   \
 	for (uint64_t left_##bit = (mask), bit;                                   \
 	     left_##bit && ((bit) = (uint64_t)__builtin_ctzll(left_##bit), true); \
 	     left_##bit &= left_##bit - 1)
 
-/* @error may be NULL, and its text may be one of the arguments. */
+/*
+ * Fills in @error, unless it is NULL. Its old text may be one of the arguments. The ABI fixes the
+ * text's size, so a longer message is cut and ends in "...".
+ */
 void set_error(struct rawpmu_error *error, int code, const char *format, ...) PRINTF(3);
 
-/* Sets the error and gives -code. It is a macro so that analysers see that this is not 0. */
+/* Calls set_error() and yields -code. As a macro, it lets analysers see that this is never 0. */
 #define fail(error, code, ...)                        \
 	({                                            \
 		int code_ = (code);                   \

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Makes room for @more bytes and the terminator. */
 static bool reserve(struct buffer *buffer, size_t more)
 {
 	size_t needed = buffer->length + more + 1;
@@ -83,8 +84,14 @@ const char *buffer_text(const struct buffer *buffer)
 
 char *buffer_take(struct buffer *buffer)
 {
-	char *text = buffer->failed ? NULL : strdup(buffer_text(buffer));
+	char *text = NULL;
 
+	/* An empty buffer has no bytes until some are reserved. */
+	if (!buffer->failed && reserve(buffer, 0)) {
+		text = buffer->bytes;
+		text[buffer->length] = 0;
+		buffer->bytes = NULL;
+	}
 	buffer_free(buffer);
 	return text;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A string that grows as text is added to it. All zeros is an empty one. */
-#ifndef SUPPORT_BUFFER_H
-#define SUPPORT_BUFFER_H
+#ifndef COMMON_SUPPORT_BUFFER_H
+#define COMMON_SUPPORT_BUFFER_H
 
 #include "common/support/base.h"
 
@@ -27,7 +27,7 @@ void buffer_add_item(struct buffer *buffer, const char *item);
 /* Adds the numbers of the bits that are set in @mask, as in "0-3,6". */
 void buffer_add_ranges(struct buffer *buffer, uint64_t mask);
 
-/* Valid until the next change. After a failure it says that memory ran out, in place of a part. */
+/* The text, valid until the next change. If memory ran out, it is a message that says so. */
 const char *buffer_text(const struct buffer *buffer) __attribute__((returns_nonnull));
 /* Empties the buffer and returns its text, which the caller frees; NULL if memory ran out. */
 char *buffer_take(struct buffer *buffer);

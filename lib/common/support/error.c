@@ -23,7 +23,7 @@ void set_error(struct rawpmu_error *error, int code, const char *format, ...)
 
 const char *errno_text(int code)
 {
-	/* The C locale is a static object, so there is nothing to free. */
+	/* For the C locale, newlocale() returns a static object, which need not be freed. */
 	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
 
 	return plain ? strerror_l(code, plain) : "unknown error";

@@ -13,23 +13,23 @@
 static int read_all(int fd, size_t limit, char **text, size_t *size)
 {
 	struct stat status;
-	size_t room = 0, first = fstat(fd, &status) ? 0 : (size_t)status.st_size;
+	size_t capacity = 0, expected = fstat(fd, &status) ? 0 : (size_t)status.st_size;
 
-	if (first > limit)
+	if (expected > limit)
 		return -EFBIG;
 	for (*size = 0; *size <= limit;) {
 		ssize_t got;
 
-		if (*size == room) {
+		if (*size == capacity) {
 			char *grown;
 
-			room = room ? 2 * room : first + 4096;
-			grown = realloc(*text, room + 1);
+			capacity = capacity ? 2 * capacity : expected + 4096;
+			grown = realloc(*text, capacity + 1);
 			if (!grown)
 				return -ENOMEM;
 			*text = grown;
 		}
-		got = read(fd, *text + *size, room - *size);
+		got = read(fd, *text + *size, capacity - *size);
 		if (got < 0 && errno != EINTR)
 			return errno ? -errno : -EIO;
 		*size += MAX(got, 0);
@@ -41,7 +41,8 @@ static int read_all(int fd, size_t limit, char **text, size_t *size)
 }
 
 /*
- * Windows's shell redirects to UTF-16. The files that we read are ASCII, which is every other byte.
+ * Converts UTF-16 text to ASCII in place and returns its new size; other text is left alone. A dump
+ * that passed through PowerShell arrives as UTF-16.
  */
 static size_t narrow_utf16(char *text, size_t size)
 {
@@ -86,12 +87,12 @@ bool read_setting(char *line, size_t size, const char *path_format, ...)
 	char path[PATH_MAX];
 	va_list arguments;
 	ssize_t got = -1;
-	int fd;
+	int fd, length;
 
 	va_start(arguments, path_format);
-	vsnprintf(path, sizeof(path), path_format, arguments);
+	length = vsnprintf(path, sizeof(path), path_format, arguments);
 	va_end(arguments);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
+	fd = (size_t)length < sizeof(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	if (fd >= 0) {
 		got = read(fd, line, size - 1);
 		close(fd);

@@ -19,7 +19,10 @@ const char *json_member(const struct json_object *object, const char *key)
 	return NULL;
 }
 
-/* Only names and descriptions are read, so a line break is a space and other scripts are '?'. */
+/*
+ * Unescapes a token in place. The tables hold only names and descriptions, so an escaped control
+ * character may become a space, and an escaped character beyond ASCII a '?'.
+ */
 static const char *unescape(char *text, const jsmntok_t *token)
 {
 	char *start = text + token->start, *to;
@@ -46,7 +49,7 @@ static const char *unescape(char *text, const jsmntok_t *token)
 	return start;
 }
 
-static bool is_member(const jsmntok_t *key, const jsmntok_t *end)
+static bool is_flat_member(const jsmntok_t *key, const jsmntok_t *end)
 {
 	return key + 1 < end && key->type == JSMN_STRING && key->size == 1 && !key[1].size &&
 	       (key[1].type == JSMN_STRING || key[1].type == JSMN_PRIMITIVE);
@@ -69,7 +72,7 @@ static int visit_all(char *text, const jsmntok_t *at, const jsmntok_t *end, json
 				    JSON_MAX_MEMBERS);
 		object.count = at++->size;
 		for (size_t i = 0; i < object.count; i++, at += 2) {
-			if (!is_member(at, end))
+			if (!is_flat_member(at, end))
 				return fail(error, EBADMSG, "the object at byte %d is not flat",
 					    start);
 			object.keys[i] = unescape(text, at);
@@ -82,7 +85,7 @@ static int visit_all(char *text, const jsmntok_t *at, const jsmntok_t *end, json
 
 int json_each_object(char *text, json_visitor *visit, void *data, struct rawpmu_error *error)
 {
-	size_t length, room = 0;
+	size_t length, capacity = 0;
 	jsmntok_t *tokens = NULL;
 	int result = JSMN_ERROR_NOMEM;
 	jsmn_parser parser;
@@ -93,14 +96,14 @@ int json_each_object(char *text, json_visitor *visit, void *data, struct rawpmu_
 	while (result == JSMN_ERROR_NOMEM) {
 		jsmntok_t *grown;
 
-		room = room ? 2 * room : length / 16 + 16;
-		grown = reallocarray(tokens, room, sizeof(*tokens));
+		capacity = capacity ? 2 * capacity : length / 16 + 16;
+		grown = reallocarray(tokens, capacity, sizeof(*tokens));
 		if (!grown) {
 			free(tokens);
 			return out_of_memory(error);
 		}
 		tokens = grown;
-		result = jsmn_parse(&parser, text, length, tokens, room);
+		result = jsmn_parse(&parser, text, length, tokens, capacity);
 	}
 	if (result == JSMN_ERROR_PART)
 		result = fail(error, EBADMSG, "the JSON is cut short");

@@ -4,16 +4,18 @@
 
 #include <string.h>
 
+/* Only this many characters of a name are compared. */
 enum { LONGEST = 127 };
 
-static bool alike(char a, char b)
+/* Case makes no difference, and an underscore matches any punctuation. */
+static bool characters_match(char a, char b)
 {
 	return lower(a) == lower(b) || (!is_word_character(a) && b == '_') ||
 	       (!is_word_character(b) && a == '_');
 }
 
-/* Levenshtein's distance. */
-static unsigned int distance_between(const char *a, const char *b)
+/* The Levenshtein distance: how many single-character edits turn @a into @b. */
+static unsigned int edit_distance(const char *a, const char *b)
 {
 	size_t length = strnlen(b, LONGEST);
 	unsigned int row[LONGEST + 1];
@@ -24,7 +26,7 @@ static unsigned int distance_between(const char *a, const char *b)
 		unsigned int diagonal = row[0]++;
 
 		for (size_t j = 1; j <= length; j++) {
-			unsigned int replaced = diagonal + !alike(a[i], b[j - 1]);
+			unsigned int replaced = diagonal + !characters_match(a[i], b[j - 1]);
 
 			diagonal = row[j];
 			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
@@ -35,20 +37,20 @@ static unsigned int distance_between(const char *a, const char *b)
 
 void suggest(struct suggestions *s, const char *candidate)
 {
-	size_t typed = strlen(s->typed), room = ARRAY_SIZE(s->best);
-	unsigned int distance = distance_between(s->typed, candidate), limit = 2 + typed / 6;
+	size_t typed = strlen(s->typed), kept = ARRAY_SIZE(s->best);
+	unsigned int distance = edit_distance(s->typed, candidate), limit = 2 + typed / 6;
 
-	/* Half a name is as good a clue as a slip in a whole one. */
+	/* A name that starts with the typed text is a candidate, however much longer it is. */
 	if (distance > limit && (typed < 4 || !has_prefix(candidate, s->typed)))
 		return;
-	for (size_t i = 0; i < room; i++) {
+	for (size_t i = 0; i < kept; i++) {
 		if (s->best[i] && same_name(s->best[i], candidate))
 			return;
 		if (s->best[i] && distance >= s->distance[i])
 			continue;
-		memmove(&s->best[i + 1], &s->best[i], (room - i - 1) * sizeof(*s->best));
+		memmove(&s->best[i + 1], &s->best[i], (kept - i - 1) * sizeof(*s->best));
 		memmove(&s->distance[i + 1], &s->distance[i],
-			(room - i - 1) * sizeof(*s->distance));
+			(kept - i - 1) * sizeof(*s->distance));
 		s->best[i] = candidate;
 		s->distance[i] = distance;
 		return;

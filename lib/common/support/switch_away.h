@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef SUPPORT_SWITCH_AWAY_H
-#define SUPPORT_SWITCH_AWAY_H
+/* Forces a context switch, for the checks that need one to have happened. */
+#ifndef COMMON_SUPPORT_SWITCH_AWAY_H
+#define COMMON_SUPPORT_SWITCH_AWAY_H
 
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Sleeps until the thread has left its CPU. One that is held up past the timer never lets it go. */
+/*
+ * Sleeps until the thread has given up its CPU. One sleep is not enough: if the timer expires
+ * before the thread blocks, the thread carries on without a switch.
+ */
 static inline void switch_away(void)
 {
 	struct rusage before = { 0 }, after = { 0 };

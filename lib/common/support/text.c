@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+char *make_lower(char *text)
+{
+	for (char *at = text; *at; at++)
+		*at = lower(*at);
+	return text;
+}
+
 int compare_names(const char *a, const char *b)
 {
 	for (; *a && lower(*a) == lower(*b); a++)
@@ -46,6 +53,7 @@ bool is_listed(const char *list, char separator, const char *name)
 	return false;
 }
 
+/* Returns the length in bytes of the white-space character at @text, or 0. */
 static size_t space_length(const char *text)
 {
 	if (is_space(*text))
@@ -140,6 +148,7 @@ size_t utf8_length(const char *text)
 			return 0;
 		code = code << 6 | (bytes[i] & 0x3f);
 	}
+	/* Overlong forms, codes beyond Unicode and surrogates are not valid. */
 	return code >= least[length] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? length : 0;
 }
 
@@ -149,6 +158,7 @@ char *make_printable(char *text)
 		size_t length = utf8_length(at);
 		unsigned char first = *at;
 
+		/* The last test is for the C1 controls, U+0080 to U+009F. */
 		if (!length || first < ' ' || first == 0x7f ||
 		    (first == 0xc2 && (unsigned char)at[1] < 0xa0))
 			*at++ = '?';

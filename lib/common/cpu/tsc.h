@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The time-stamp counter's rate. */
+#ifndef COMMON_CPU_TSC_H
+#define COMMON_CPU_TSC_H
+
+#include "common/support/base.h"
+
+/*
+ * Times the TSC against the kernel's clock, for when the module is not there to give its rate. The
+ * first call spins for at most about 20 ms, and later ones return the same result.
+ */
+uint64_t tsc_measure_khz(void);
+
+/* Rounds to the nearest nanosecond. */
+static inline int64_t ticks_to_ns(int64_t ticks, uint64_t khz)
+{
+	double ns = (double)ticks * 1e6 / (double)khz;
+
+	return (int64_t)(ns + (ns < 0 ? -0.5 : 0.5));
+}
+
+#endif

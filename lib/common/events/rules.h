@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the hardware requires of a config. The hardware enforces none of it: an event on the wrong
+ * counter, or without its extra MSR, gives a plausible but wrong number.
+ */
+#ifndef COMMON_EVENTS_RULES_H
+#define COMMON_EVENTS_RULES_H
+
+#include "common/events/event.h"
+#include "common/support/buffer.h"
+
+/* Refuses a config that cannot be counted, and otherwise fills in the counters that it can use. */
+int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_error *error);
+/* Returns the mask of the programmable counters that can count @config, without using a table. */
+uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config);
+/* Adds a line to @notes for each event whose count may be wrong on this CPU. */
+void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+		       struct buffer *notes);
+/* Deprecated: use add_event_caveats(). */
+void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
+			char *notes, size_t size);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The counters that are free for events to be placed on. */
+#ifndef COMMON_PLACEMENT_COUNTERS_H
+#define COMMON_PLACEMENT_COUNTERS_H
+
+#include "common/cpu/cpu.h"
+
+struct counter_set {
+	uint32_t gp, fixed; /* masks of the programmable and the fixed counters */
+	/* The module holds an AMD CPU with one counter of .gp, which can therefore only count
+	 * cycles. */
+	uint32_t cycles_only;
+	unsigned int cycles_modes; /* the modes in which that counter counts; 0 if not yet chosen */
+	bool no_kernel; /* counting kernel mode is not permitted */
+};
+
+/* The counters that the module offers: those that all core types have, unless @all_counters. */
+struct counter_set module_counters(const struct cpu *cpu, bool all_counters);
+/* Returns @set without the counter on which the NMI watchdog counts cycles. */
+struct counter_set beside_watchdog(struct counter_set set);
+
+#endif
