@@ -1,28 +1,46 @@
 // SPDX-License-Identifier: MIT
+/* rawpmu list: searches the events, presets and metrics of each core type. */
+#include "command_table.h"
+#include "options/options.h"
 #include "os/host.h"
-#include "common/metrics/metric.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "view/cpu.h"
 #include "view/text.h"
-#include "common/placement/place.h"
+#include "common/events/generic.h"
+#include "common/events/presets.h"
+#include "common/events/spec.h"
+#include "common/metrics/builtin.h"
+#include "common/metrics/metric.h"
+#include "common/placement/excess.h"
+#include "common/support/array.h"
 #include "common/support/text.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-	"Usage: rawpmu list [PATTERN] [--cpuid FILE] [--cpu N] [--json]\n\n"
-	"Lists the events, presets and metrics whose name, group or description holds PATTERN, in\n"
-	"either case. With * or ? in it, PATTERN must match a whole name.\n\n"
-	"      --cpuid FILE  list for the host where `cpuid -r` or `cpuid -1 -r` printed FILE\n"
-	"      --cpu N       only that CPU, and so only its core type\n"
-	"      --json        print JSON\n";
+static struct {
+	const char *dump;
+	int cpu;
+	bool json;
+} settings = { .cpu = ANY_CPU };
+
+static const struct command_option options[] = {
+	OPT_TEXT(0, "cpuid", "FILE", &settings.dump,
+		 "list for the host where `cpuid -r` or `cpuid -1 -r` printed FILE"),
+	OPT_CPU(&settings.cpu, "only that CPU, and so only its core type"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
 
 struct listing {
 	struct catalog catalog;
 	const char *pattern;
 	struct json *json; /* NULL for text */
-	const char *heading; /* printed before the section's first entry */
-	size_t shown;
+	const char *heading; /* the section's, until its first entry is printed */
+	size_t shown; /* entries so far */
 };
 
 static bool matches(const struct listing *l, const char *name, const char *description,
@@ -47,7 +65,10 @@ static void end_section(const struct listing *l)
 		json_close(l->json);
 }
 
-/* In JSON, the entry is left open for more members. */
+/*
+ * Prints what every entry has. @aside goes in brackets after the name, and @reason, unless NULL,
+ * says why the entry is not available. In JSON, the caller adds members and closes the object.
+ */
 static void start_entry(struct listing *l, const char *name, const char *aside,
 			const char *description, const char *reason)
 {
@@ -71,20 +92,20 @@ static void start_entry(struct listing *l, const char *name, const char *aside,
 
 static void list_event(struct listing *l, const char *name, const char *description, bool generic)
 {
-	char aside[2 * EVENT_NAME_SIZE] = "", shown[EVENT_NAME_SIZE];
+	SCOPED_TEXT(shown, format_text("%s", name));
+	SCOPED_BUFFER(aside);
 	struct rawpmu_error error;
 	struct event event;
 	bool refused = event_parse(&l->catalog, name, MODE_USER, &event, &error);
 
+	/* A generic event that this CPU lacks is shown only to someone who searches for it. */
 	if (!matches(l, name, description, event.native) || (refused && generic && !*l->pattern))
 		return;
-	copy_text(shown, sizeof(shown), name);
-	for (char *at = shown; !generic && *at; at++)
-		*at = lower(*at);
 	if (!refused)
-		append(aside, sizeof(aside), "%s%sr%llx", generic ? event.native : "",
-		       generic ? ", " : "", (unsigned long long)event.config);
-	start_entry(l, shown, aside, description, refused ? error.text : NULL);
+		buffer_add(&aside, "%s%sr%" PRIx64, generic ? event.native : "",
+			   generic ? ", " : "", event.config);
+	start_entry(l, generic ? shown : make_lower(shown), buffer_text(&aside), description,
+		    refused ? error.text : NULL);
 	if (!l->json)
 		return;
 	json_string(l->json, "native", refused ? NULL : event.native);
@@ -111,33 +132,39 @@ static void list_events(struct listing *l)
 	end_section(l);
 }
 
-static void list_presets(struct listing *l)
+/* Shows the events that the preset would count on this CPU, with the module. */
+static void list_preset(struct listing *l, const struct preset *preset)
 {
 	struct counter_set set = module_counters(&l->catalog.cpu, false);
+	struct event_list events = { 0 };
+	SCOPED_BUFFER(names);
+
+	preset_expand(&l->catalog, preset->name, MODE_USER, &events, NULL);
+	if (set.gp)
+		place_drop_excess(&events, &set, NULL);
+	start_entry(l, preset->name, "", preset->description, NULL);
+	if (l->json) {
+		json_array(l->json, "events");
+		for_each_item(event, events.events, events.count)
+			json_string(l->json, NULL, event->name);
+		json_close(l->json);
+		json_close(l->json);
+	} else {
+		for_each_item(event, events.events, events.count)
+			buffer_add_item(&names, event->name);
+		print_paragraph(stdout, "      = ", buffer_text(&names));
+	}
+	event_list_free(&events);
+}
+
+static void list_presets(struct listing *l)
+{
 	const struct preset *preset;
 
 	start_section(l, "presets", "Presets");
-	for (size_t i = 0; (preset = preset_at(i)); i++) {
-		struct event_list events = { 0 };
-		char names[2048] = "";
-
-		if (!matches(l, preset->name, preset->description, ""))
-			continue;
-		preset_expand(&l->catalog, preset->name, MODE_USER, &events, NULL);
-		if (set.gp)
-			place_trim(&events, &set, NULL, 0);
-		for (size_t e = 0; e < events.count; e++)
-			append(names, sizeof(names), "%s%s", e ? (l->json ? "\n" : ", ") : "",
-			       events.events[e].name);
-		event_list_free(&events);
-		start_entry(l, preset->name, "", preset->description, NULL);
-		if (!l->json) {
-			print_paragraph(stdout, "      = ", names);
-			continue;
-		}
-		json_lines(l->json, "events", names);
-		json_close(l->json);
-	}
+	for (size_t i = 0; (preset = preset_at(i)); i++)
+		if (matches(l, preset->name, preset->description, ""))
+			list_preset(l, preset);
 	end_section(l);
 }
 
@@ -191,38 +218,22 @@ static void list_cpu(struct listing *l, const struct host *host, size_t index)
 	list_events(l);
 	list_presets(l);
 	list_metrics(l);
-	end_section(l);
+	if (l->json)
+		json_close(l->json);
 	if (l->catalog.problem.code)
 		warn("only built-in names are listed, because %s", l->catalog.problem.text);
 	catalog_free(&l->catalog);
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	enum { OPTION_CPUID = FIRST_LONG_OPTION, OPTION_CPU };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "cpuid", required_argument, NULL, OPTION_CPUID },
-		{ "cpu", required_argument, NULL, OPTION_CPU },
-		{ 0 },
-	};
 	struct json json = { .out = stdout };
-	struct listing listing = { 0 };
-	const char *dump = NULL;
-	int option, only = ANY_CPU;
+	struct listing listing = { .json = settings.json ? &json : NULL };
 	struct host host;
 
-	while ((option = next_option(argc, argv, "", options)) >= 0) {
-		if (option == OPTION_CPUID)
-			dump = optarg;
-		else if (option == OPTION_CPU)
-			only = (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1);
-		else
-			listing.json = &json;
-	}
-	listing.pattern = optind < argc ? trim(argv[optind++]) : "";
-	refuse_extra_arguments(argc, argv);
-	host = host_describe(dump, only);
+	listing.pattern = *arguments ? trim(*arguments++) : "";
+	refuse_arguments(arguments);
+	host = host_describe(settings.dump, settings.cpu);
 	if (listing.json) {
 		json_object(&json, NULL);
 		json_array(&json, "cpus");
@@ -238,4 +249,13 @@ static int run(int argc, char **argv)
 	return STATUS_DONE;
 }
 
-const struct command list_command = { "list", "search the events and metrics", help, run };
+const struct command list_command = {
+	.name = "list",
+	.summary = "search the events and metrics",
+	.usage = "rawpmu list [PATTERN] [--cpuid FILE] [--cpu N] [--json]",
+	.description =
+		"Lists the events, presets and metrics whose name, group or description holds PATTERN, in\n"
+		"either case. With * or ? in it, PATTERN must match a whole name.",
+	.options = options,
+	.run = run,
+};

@@ -1,67 +1,86 @@
 // SPDX-License-Identifier: MIT
+/* rawpmu plan: shows the counter and the round that each event would get on each core type. */
+#include "command_table.h"
+#include "options/options.h"
 #include "os/host.h"
-#include "common/metrics/metric.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "view/cpu.h"
 #include "view/text.h"
-#include "common/placement/place.h"
+#include "common/events/list.h"
+#include "common/events/rules.h"
+#include "common/metrics/select.h"
+#include "common/placement/clash.h"
+#include "common/placement/excess.h"
 #include "common/support/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] =
-	"Usage: rawpmu plan [-e EVENTS] [-M METRICS] [--cpuid FILE] [--cpu N] [--json]\n\n"
-	"Shows the PMU, and the counter and the pass that each event would get. Touches no counter.\n\n"
-	"  -e, --event LIST    events and presets (default: @default)\n"
-	"  -M, --metrics LIST  metrics and groups, whose inputs are added to the events\n"
-	"      --cpuid FILE    plan for the host where `cpuid -r` or `cpuid -1 -r` printed FILE\n"
-	"      --cpu N         only that CPU, and so only its core type\n"
-	"      --json          print JSON\n";
-
-struct request {
+static struct {
 	char *events, *metrics;
+	const char *dump;
+	int cpu;
 	bool json;
+} settings = { .cpu = ANY_CPU };
+
+static const struct command_option options[] = {
+	OPT_EVENTS(&settings.events, "events and presets (default: @default)"),
+	OPT_METRICS(&settings.metrics, "metrics and groups, whose inputs are added to the events"),
+	OPT_TEXT(0, "cpuid", "FILE", &settings.dump,
+		 "plan for the host where `cpuid -r` or `cpuid -1 -r` printed FILE"),
+	OPT_CPU(&settings.cpu, "only that CPU, and so only its core type"),
+	OPT_JSON(&settings.json),
+	OPT_END,
 };
 
+/* The plan for one core type. The output calls a round a pass. */
 struct plan {
 	struct catalog catalog;
 	struct event_list events;
 	struct metric_list metrics;
 	struct assignment assignments[EVENTS_MAX];
-	int passes;
-	char notes[4096];
-	struct rawpmu_error error;
+	int rounds;
+	struct buffer notes;
+	struct rawpmu_error error; /* why there is no plan; .code is 0 if there is one */
 };
 
 static void note_limits(struct plan *plan)
 {
 	const struct cpu *cpu = &plan->catalog.cpu;
-	size_t size = sizeof(plan->notes);
+	struct buffer *notes = &plan->notes;
 
 	if (cpu_is(cpu, ON_AMD) && cpu->gp)
-		append(plan->notes, size,
-		       "gp0 holds the CPU for the module, and counts only cycles\n");
+		buffer_add_note(notes, "gp0 holds the CPU for the module, and counts only cycles");
 	if (cpu->tsx_takes_counter3)
-		append(plan->notes, size, "gp3 is left alone, since TSX corrupts it on this CPU\n");
-	note_event_caveats(cpu, plan->events.events, plan->events.count, plan->notes, size);
-	note_metric_caveats(&plan->metrics, plan->notes, size);
+		buffer_add_note(notes, "gp3 is left alone, since TSX corrupts it on this CPU");
+	add_event_caveats(cpu, plan->events.events, plan->events.count, notes);
+	add_metric_caveats(&plan->metrics, notes);
 }
 
+static bool stays_within(const struct plan *plan, const struct counter_set *set)
+{
+	for (size_t i = 0; i < plan->events.count; i++) {
+		const struct assignment *assignment = &plan->assignments[i];
+
+		if (!((assignment->fixed ? set->fixed : set->gp) & BIT(assignment->index)))
+			return false;
+	}
+	return true;
+}
+
+/* A plan may use all of this core type's counters, but by default a session uses only @common. */
 static void note_hybrid(struct plan *plan, const struct counter_set *common)
 {
 	const struct event_list *list = &plan->events;
-	bool beyond = false;
 
-	for (size_t i = 0; i < list->count; i++)
-		beyond |= !((plan->assignments[i].fixed ? common->fixed : common->gp) >>
-				    plan->assignments[i].index &
-			    1);
-	if (beyond)
-		append(plan->notes, sizeof(plan->notes),
-		       "this uses counters that other core types lack; %s\n",
-		       place_events(list->events, list->count, common, plan->passes, NULL) ?
-			       "a session will choose others" :
-			       "a session needs RAWPMU_OPT_ALL_COUNTERS");
+	if (!stays_within(plan, common))
+		buffer_add_note(&plan->notes, "this uses counters that other core types lack; %s",
+				place_events(list->events, list->count, common, plan->rounds,
+					     NULL) ?
+					"a session will choose others" :
+					"a session needs RAWPMU_OPT_ALL_COUNTERS");
 }
 
 static int place(struct plan *plan)
@@ -70,26 +89,26 @@ static int place(struct plan *plan)
 	struct counter_set common = module_counters(cpu, false), all = module_counters(cpu, true);
 	int result;
 
-	place_trim(&plan->events, &common, NULL, 0);
+	place_drop_excess(&plan->events, &common, NULL);
 	result = place_or_explain(&plan->events, &all, EVENTS_MAX, plan->assignments, &plan->error);
 	if (result < 0 || !plan->events.count)
 		return MIN(result, 0);
-	plan->passes = result;
+	plan->rounds = result;
 	note_hybrid(plan, &common);
 	return 0;
 }
 
-static void make_plan(struct plan *plan, const struct cpu *cpu, const struct request *request)
+static void make_plan(struct plan *plan, const struct cpu *cpu)
 {
-	const char *events = request->events		  ? request->events :
-			     request->metrics || !cpu->gp ? "" :
+	const char *events = settings.events		  ? settings.events :
+			     settings.metrics || !cpu->gp ? "" :
 							    "@default";
 	struct rawpmu_error *error = &plan->error;
 
 	catalog_init(&plan->catalog, cpu);
 	if (event_list_parse(&plan->catalog, events, MODE_USER, &plan->events, error) ||
-	    (request->metrics &&
-	     (metric_list_parse(&plan->catalog, request->metrics, &plan->metrics, error) ||
+	    (settings.metrics &&
+	     (metric_list_parse(&plan->catalog, settings.metrics, &plan->metrics, error) ||
 	      metric_list_add_inputs(&plan->metrics, MODE_USER, &plan->events, error))))
 		return;
 	if (!cpu->gp && plan->events.count)
@@ -99,8 +118,20 @@ static void make_plan(struct plan *plan, const struct cpu *cpu, const struct req
 			  cpu->number);
 	else if (!place(plan))
 		note_limits(plan);
+	if (plan->notes.failed)
+		die_of_memory();
 }
 
+static void free_plan(struct plan *plan)
+{
+	buffer_free(&plan->notes);
+	event_list_free(&plan->events);
+	metric_list_free(&plan->metrics);
+	catalog_free(&plan->catalog);
+	free(plan);
+}
+
+/* The name of the assigned counter or, with an @offset of 1, of its partner in an AMD pair. */
 static struct cell counter_name(const struct assignment *assignment, unsigned int offset)
 {
 	struct cell name;
@@ -110,17 +141,17 @@ static struct cell counter_name(const struct assignment *assignment, unsigned in
 	return name;
 }
 
-static void print_pass(const struct plan *plan, unsigned int pass)
+static void print_round(const struct plan *plan, unsigned int round)
 {
 	struct grid grid = { .alignment = "llllll" };
 
-	printf("\n  Pass %u of %d\n", pass + 1, plan->passes);
+	printf("\n  Pass %u of %d\n", round + 1, plan->rounds);
 	grid_headings(&grid, "counter|event|mode|config|extra MSR|native event");
 	for (size_t i = 0; i < plan->events.count; i++) {
 		const struct event *event = &plan->events.events[i];
 		const struct assignment *assignment = &plan->assignments[i];
 
-		if (assignment->round != pass)
+		if (assignment->round != round)
 			continue;
 		grid_add(&grid, "%s%s%s", counter_name(assignment, 0).text,
 			 event->paired ? "+" : "",
@@ -142,41 +173,56 @@ static void print_metric(const struct metric *metric)
 {
 	char *lead =
 		format_text("    %*s%s: ", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
-	char text[4096] = "";
+	SCOPED_BUFFER(text);
 
 	if (metric->missing.code)
-		append(text, sizeof(text), "no value: %s", metric->missing.text);
+		buffer_add(&text, "no value: %s", metric->missing.text);
 	for (size_t i = 0; !metric->missing.code && i < metric->inputs.count; i++)
-		append(text, sizeof(text), "%s%s", i ? ", " : "", metric->inputs.events[i].name);
-	print_paragraph(stdout, make_printable(lead), text);
+		buffer_add_item(&text, metric->inputs.events[i].name);
+	print_paragraph(stdout, make_printable(lead), buffer_text(&text));
 	free(lead);
 }
 
-static void print_plan(struct plan *plan)
+static void print_pmu(const struct cpu *cpu)
 {
-	const struct cpu *cpu = &plan->catalog.cpu;
-	char gp[128] = "", fixed[128] = "", *rest;
+	SCOPED_BUFFER(line);
 
-	append_ranges(gp, sizeof(gp), cpu->gp);
-	append_ranges(fixed, sizeof(fixed), cpu->fixed);
-	if (cpu->gp)
-		printf("  PMU version %u: %d programmable counters (%s), %d fixed%s%s%s, %u bits\n",
-		       cpu->version, __builtin_popcount(cpu->gp), gp,
-		       __builtin_popcount(cpu->fixed), *fixed ? " (" : "", fixed, *fixed ? ")" : "",
-		       cpu->width);
-	else
+	if (!cpu->gp) {
 		printf("  No PMU\n");
-	for (int pass = 0; pass < plan->passes; pass++)
-		print_pass(plan, pass);
+		return;
+	}
+	buffer_add(&line, "%d programmable counters (", __builtin_popcount(cpu->gp));
+	buffer_add_ranges(&line, cpu->gp);
+	buffer_add(&line, "), %d fixed", __builtin_popcount(cpu->fixed));
+	if (cpu->fixed) {
+		buffer_add(&line, " (");
+		buffer_add_ranges(&line, cpu->fixed);
+		buffer_add(&line, ")");
+	}
+	printf("  PMU version %u: %s, %u bits\n", cpu->version, buffer_text(&line), cpu->width);
+}
+
+static void print_notes(const struct buffer *notes)
+{
+	SCOPED_TEXT(lines, format_text("%s", buffer_text(notes)));
+	char *rest;
+
+	printf("%s", *lines ? "\n" : "");
+	for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+		print_paragraph(stdout, "  Note: ", line);
+}
+
+static void print_plan(const struct plan *plan)
+{
+	print_pmu(&plan->catalog.cpu);
+	for (int round = 0; round < plan->rounds; round++)
+		print_round(plan, round);
 	if (plan->error.code)
 		return;
 	printf("%s", plan->metrics.count ? "\n  Metrics and their inputs\n" : "");
 	for (size_t i = 0; i < plan->metrics.count; i++)
 		print_metric(&plan->metrics.metrics[i]);
-	printf("%s", *plan->notes ? "\n" : "");
-	for (char *line = strtok_r(plan->notes, "\n", &rest); line;
-	     line = strtok_r(NULL, "\n", &rest))
-		print_paragraph(stdout, "  Note: ", line);
+	print_notes(&plan->notes);
 }
 
 static void json_assignment(struct json *json, const struct event *event,
@@ -221,10 +267,10 @@ static void json_plan(struct json *json, const struct cpu *cpu, const struct pla
 		json_unsigned(json, NULL, index);
 	json_close(json);
 	json_array(json, "passes");
-	for (int pass = 0; pass < plan->passes; pass++) {
+	for (int round = 0; round < plan->rounds; round++) {
 		json_array(json, NULL);
 		for (size_t i = 0; i < plan->events.count; i++)
-			if ((int)plan->assignments[i].round == pass)
+			if ((int)plan->assignments[i].round == round)
 				json_assignment(json, &plan->events.events[i],
 						&plan->assignments[i], i);
 		json_close(json);
@@ -234,16 +280,16 @@ static void json_plan(struct json *json, const struct cpu *cpu, const struct pla
 	for (size_t i = 0; i < plan->metrics.count; i++)
 		json_metric(json, &plan->metrics.metrics[i]);
 	json_close(json);
-	json_lines(json, "notes", plan->notes);
+	json_lines(json, "notes", buffer_text(&plan->notes));
 	json_string(json, "error", plan->error.code ? plan->error.text : NULL);
 	json_close(json);
 }
 
-static void print_plans(const struct host *host, struct plan **plans, bool as_json)
+static void print_plans(const struct host *host, struct plan **plans)
 {
 	struct json json = { .out = stdout };
 
-	if (as_json) {
+	if (settings.json) {
 		json_object(&json, NULL);
 		json_array(&json, "cpus");
 		for (size_t i = 0; i < host->count; i++)
@@ -251,7 +297,7 @@ static void print_plans(const struct host *host, struct plan **plans, bool as_js
 		json_close(&json);
 		json_close(&json);
 	}
-	for (size_t i = 0; !as_json && i < host->count; i++) {
+	for (size_t i = 0; !settings.json && i < host->count; i++) {
 		if (!first_of_type(host, i))
 			continue;
 		printf("%s", i ? "\n" : "");
@@ -260,8 +306,8 @@ static void print_plans(const struct host *host, struct plan **plans, bool as_js
 	}
 }
 
-/* One core type's refusal still leaves the other's plan worth seeing. */
-static int plan_host(const struct host *host, const struct request *request)
+/* CPUs of one core type share a plan. A failure for one type does not hide another's plan. */
+static int plan_host(const struct host *host)
 {
 	struct plan **plans = allocate(host->count, sizeof(struct plan *));
 	int status = STATUS_DONE;
@@ -272,12 +318,11 @@ static int plan_host(const struct host *host, const struct request *request)
 			if (cpu_same_type(&host->cpus[j], &host->cpus[i]))
 				plans[i] = plans[j];
 		if (!plans[i])
-			make_plan(plans[i] = allocate(1, sizeof(struct plan)), &host->cpus[i],
-				  request);
+			make_plan(plans[i] = allocate(1, sizeof(struct plan)), &host->cpus[i]);
 		any_worked |= !plans[i]->error.code;
 	}
 	if (any_worked)
-		print_plans(host, plans, request->json);
+		print_plans(host, plans);
 	for (size_t i = 0; i < host->count; i++) {
 		struct plan *plan = plans[i];
 
@@ -288,49 +333,30 @@ static int plan_host(const struct host *host, const struct request *request)
 			     any_worked ? " (--cpu N plans for one core type)" : "");
 			status = status_of(&plan->error);
 		}
-		event_list_free(&plan->events);
-		metric_list_free(&plan->metrics);
-		catalog_free(&plan->catalog);
-		free(plan);
+		free_plan(plan);
 	}
 	free(plans);
 	return status;
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	enum { OPTION_CPUID = FIRST_LONG_OPTION, OPTION_CPU };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "event", required_argument, NULL, 'e' },
-		{ "metrics", required_argument, NULL, 'M' },
-		{ "cpuid", required_argument, NULL, OPTION_CPUID },
-		{ "cpu", required_argument, NULL, OPTION_CPU },
-		{ 0 },
-	};
-	struct request request = { 0 };
-	const char *dump = NULL;
-	int option, only = ANY_CPU, status;
 	struct host host;
+	int status;
 
-	while ((option = next_option(argc, argv, "e:M:", options)) >= 0) {
-		if (option == 'e' || option == 'M')
-			add_to_list(option == 'e' ? &request.events : &request.metrics, optarg);
-		else if (option == OPTION_CPUID)
-			dump = optarg;
-		else if (option == OPTION_CPU)
-			only = (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1);
-		else
-			request.json = true;
-	}
-	refuse_extra_arguments(argc, argv);
-	host = host_describe(dump, only);
-	status = plan_host(&host, &request);
+	refuse_arguments(arguments);
+	host = host_describe(settings.dump, settings.cpu);
+	status = plan_host(&host);
 	free(host.cpus);
-	free(request.events);
-	free(request.metrics);
 	return status;
 }
 
-const struct command plan_command = { "plan", "show where a set of events would be placed", help,
-				      run };
+const struct command plan_command = {
+	.name = "plan",
+	.summary = "show where a set of events would be placed",
+	.usage = "rawpmu plan [-e EVENTS] [-M METRICS] [--cpuid FILE] [--cpu N] [--json]",
+	.description =
+		"Shows the PMU, and the counter and the pass that each event would get. Touches no counter.",
+	.options = options,
+	.run = run,
+};

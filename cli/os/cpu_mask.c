@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "os/cpu_mask.h"
-#include "os/cli.h"
+#include "os/memory.h"
 #include "common/support/buffer.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 bool mask_parse(const char *text, struct cpu_mask *mask)
 {
-	char *copy = check_allocation(strdup(text)), *rest = copy;
+	SCOPED_TEXT(copy, format_text("%s", text));
+	char *rest = copy;
 	bool valid = true;
 
 	*mask = (struct cpu_mask){ 0 };
@@ -26,7 +26,6 @@ bool mask_parse(const char *text, struct cpu_mask *mask)
 		while (valid && first <= last)
 			mask_add(mask, (int)first++);
 	}
-	free(copy);
 	return valid;
 }
 
@@ -50,7 +49,7 @@ char *mask_text(const struct cpu_mask *mask)
 		else if (!mask_has(mask, cpu + 1))
 			buffer_add(&text, "-%d", cpu);
 	}
-	return check_allocation(buffer_take(&text));
+	return take_text(&text);
 }
 
 struct cpu_mask allowed_cpus(void)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "os/host.h"
-#include "os/cli.h"
+#include "os/memory.h"
+#include "os/messages.h"
 #include "common/cpu/dump.h"
-#include "common/support/array.h"
 #include "common/support/file.h"
-#include "common/support/text.h"
+
+#include <stdio.h>
 
 static void read_dump(const char *path, struct host *host)
 {
