@@ -16,10 +16,11 @@ class Plan(Case):
     def on(self, name):
         return "--cpuid", self.file(name, DUMPS[name])
 
-    def seats(self, name, *arguments, **options):
+    def rounds(self, name, *arguments, **options):
+        """The plan's rounds, each a list of assignments as tuples."""
         (cpu,) = self.json("plan", *self.on(name), *arguments, **options)["cpus"]
         keys = ("event", "counter", "config", "extra_msr", "extra_value")
-        return [[tuple(seat[key] for key in keys) for seat in one] for one in cpu["passes"]]
+        return [[tuple(entry[key] for key in keys) for entry in one] for one in cpu["passes"]]
 
     def test_the_counters_of_real_cpus(self):
         if not REAL_DUMPS.is_dir():
@@ -36,7 +37,7 @@ class Plan(Case):
     def test_assignments_keep_the_order_and_the_spelling(self):
         events = ["-e", "CYCLE_ACTIVITY.STALLS_L3_MISS, cycles", "-e", "frontend_retired.l1i_miss,"]
         self.assertEqual(
-            self.seats("sapphirerapids", *events),
+            self.rounds("sapphirerapids", *events),
             [
                 [
                     ("CYCLE_ACTIVITY.STALLS_L3_MISS", "gp0", "0x60006a3", None, None),
@@ -46,15 +47,15 @@ class Plan(Case):
             ],
         )
 
-    def test_passes_and_groups(self):
-        passes = self.seats("skylake", "-e", "r1d1,r2d1,{r4d1,r8d1,r10d1}")
-        self.assertEqual(len(passes), 2)
-        self.assertTrue(any({"r4d1", "r8d1", "r10d1"} <= {s[0] for s in one} for one in passes))
+    def test_rounds_and_groups(self):
+        rounds = self.rounds("skylake", "-e", "r1d1,r2d1,{r4d1,r8d1,r10d1}")
+        self.assertEqual(len(rounds), 2)
+        self.assertTrue(any({"r4d1", "r8d1", "r10d1"} <= {s[0] for s in one} for one in rounds))
         group = "{r1d1,r2d1,r4d1,r8d1,r10d1}"
         self.refused(2, "need 5 counters", "plan", *self.on("skylake"), "-e", group)
 
     def test_zen_top_down_fits_beside_the_claim(self):
-        (only,) = self.seats("zen4", "-M", "topdown")
+        (only,) = self.rounds("zen4", "-M", "topdown")
         self.assertEqual(len(only), 6)
         self.assertIn(("ls_not_halted_cyc", "gp0", "0x76", None, None), only)
         text = self.rawpmu("plan", *self.on("zen4"), "-e", "cache-misses")
@@ -73,8 +74,8 @@ class Plan(Case):
         self.assertIn('"fixed3"', self.rawpmu(*asked, "--cpu", 1))
 
     def test_an_unknown_cpu_has_the_built_in_events(self):
-        (only,) = self.seats("future", "-e", "cycles,cache-misses,r1c2")
-        self.assertEqual([seat[2] for seat in only], ["0x3c", "0x412e", "0x1c2"])
+        (only,) = self.rounds("future", "-e", "cycles,cache-misses,r1c2")
+        self.assertEqual([entry[2] for entry in only], ["0x3c", "0x412e", "0x1c2"])
         self.refused(2, "has no table", "plan", *self.on("future"), "-e", "uops_issued.any")
 
     def test_a_dump_however_it_was_saved(self):
@@ -112,14 +113,22 @@ class Plan(Case):
             damaged.write_text(content)
             named = ["plan", *self.on("skylake"), "-e", "uops_issued.any"]
             self.refused(2, f"{damaged} is damaged", *named, env=env)
-            self.assertEqual(len(self.seats("skylake", "-e", "cycles,r10e", env=env)[0]), 2)
+            self.assertEqual(len(self.rounds("skylake", "-e", "cycles,r10e", env=env)[0]), 2)
         self.refused(2, "make events", *named, env={"RAWPMU_EVENT_DIR": str(self.scratch)})
 
     def test_names_stay_text(self):
         name = '<b>"\x1b[2J\udcff'
         events = f"cpu/event=0xc0,name='{name}'/"
-        self.assertEqual(self.seats("skylake", "-e", events)[0][0][0], name[:-1] + "\ufffd")
+        self.assertEqual(self.rounds("skylake", "-e", events)[0][0][0], name[:-1] + "\ufffd")
         self.assertNotIn("\x1b", self.rawpmu("plan", *self.on("skylake"), "-e", events))
+
+    def test_long_text_arrives_whole(self):
+        names = [f"{'n' * 150}{number}" for number in range(1, 41)]
+        events = ",".join(f"cpu/event={i},umask=0x77,name={n}/" for i, n in enumerate(names, 1))
+        (cpu,) = self.json("plan", *self.on("future"), "-e", events)["cpus"]
+        self.assertEqual([note.split()[0] for note in cpu["notes"]], names)
+        metric = "m" * 300
+        self.refused(2, f"unknown metric '{metric}'", "plan", *self.on("zen4"), "-M", metric)
 
     def test_list_searches_names_and_descriptions(self):
         def names(kind, pattern):

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* CPUID dumps. */
 #include "fuzz.h"
-#include "common/placement/place.h"
+#include "common/cpu/dump.h"
+#include "common/placement/counters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

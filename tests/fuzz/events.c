@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Event lists, through to their placement. */
 #include "fuzz.h"
-#include "common/placement/place.h"
+#include "common/events/list.h"
+#include "common/placement/clash.h"
+#include "common/placement/excess.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -16,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (size_t i = 0; i < list.count; i++)
 			REQUIRE(list.events[i].modes &&
 				!(list.events[i].config & ~catalog->cpu.config_bits));
-		place_trim(&list, &set, NULL, 0);
+		place_drop_excess(&list, &set, NULL);
 		place_or_explain(&list, &set, size % 5 ? EVENTS_MAX : 1, assignments, &error);
 	} else {
 		REQUIRE(error.code && *error.text);

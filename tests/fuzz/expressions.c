@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Metric formulas, through to their values. */
 #include "fuzz.h"
+#include "common/metrics/evaluate.h"
 #include "common/metrics/metric.h"
+#include "common/metrics/select.h"
 
 #include <math.h>
 

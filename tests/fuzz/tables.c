@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* perf's JSON tables, and the events and metrics that a damaged one might define. */
 #include "fuzz.h"
+#include "common/events/spec.h"
 #include "common/metrics/metric.h"
+#include "common/metrics/select.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,7 +3,7 @@
 #ifndef TESTS_CPUS_H
 #define TESTS_CPUS_H
 
-#include "common/events/event.h"
+#include "common/events/catalog.h"
 
 #include <string.h>
 
@@ -55,7 +55,7 @@ static inline struct cpu amd_cpu(unsigned int family, unsigned int model)
 #define MILAN amd_cpu(0x19, 0x01)
 #define GENOA amd_cpu(0x19, 0x11)
 
-/* One for each of perf's tables from Haswell and Zen 1 on, and for each core type. */
+/* Walks a CPU for each core type of each of perf's tables, from Haswell and Zen 1 on. */
 static inline bool nth_cpu(size_t n, struct cpu *cpu)
 {
 	static const uint16_t four[] = { 0x3c, 0x3f, 0x3d, 0x4f, 0x56, 0x5e,
@@ -87,6 +87,7 @@ static inline bool nth_cpu(size_t n, struct cpu *cpu)
 	return true;
 }
 
+/* Keeps the last catalog, since reading a table is slow. It is valid until the CPU changes. */
 static inline struct catalog *catalog_for(struct cpu cpu)
 {
 	static struct catalog catalog;

@@ -2,30 +2,37 @@
 /* Spellings, refusals, and every event of every table. */
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
-#include "common/placement/place.h"
+#include "common/events/generic.h"
+#include "common/events/list.h"
+#include "common/events/presets.h"
+#include "common/events/rules.h"
+#include "common/events/spec.h"
+#include "common/placement/clash.h"
+#include "common/placement/excess.h"
 #include "common/support/text.h"
 
-/* "config[+extra]:modes" for each event, or the error. */
+/* Returns "config[+extra]:modes" for each event, or the error. The next call overwrites it. */
 static const char *encode(struct cpu cpu, const char *text)
 {
-	static struct rawpmu_error error;
+	static struct buffer result;
+	struct rawpmu_error error;
 	struct event_list list = { 0 };
 
-	*error.text = 0;
-	if (event_list_parse(catalog_for(cpu), text, MODE_USER, &list, &error))
+	buffer_free(&result);
+	if (event_list_parse(catalog_for(cpu), text, MODE_USER, &list, &error)) {
+		buffer_add(&result, "%s", error.text);
 		list.count = 0;
+	}
 	for (size_t i = 0; i < list.count; i++) {
 		const struct event *event = &list.events[i];
 
-		append(error.text, sizeof(error.text), "%s%llx", i ? " " : "",
-		       (long long)event->config);
+		buffer_add(&result, "%s%llx", i ? " " : "", (long long)event->config);
 		if (event->has_extra)
-			append(error.text, sizeof(error.text), "+%llx",
-			       (long long)event->extra_value);
-		append(error.text, sizeof(error.text), ":%s", modes_name(event->modes));
+			buffer_add(&result, "+%llx", (long long)event->extra_value);
+		buffer_add(&result, ":%s", modes_name(event->modes));
 	}
 	event_list_free(&list);
-	return error.text;
+	return buffer_text(&result);
 }
 
 TEST(spellings_that_mean_the_same)
@@ -144,6 +151,34 @@ TEST(limits)
 	EXPECT_HAS(encode(SKYLAKE_SP, text), "the limit is 256");
 }
 
+TEST(a_table_with_too_long_a_name_is_refused)
+{
+	static const char *const keys[] = { "EventName", "MetricName" };
+	struct cpu cpu = SKYLAKE_SP;
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		struct rawpmu_error error;
+		struct table table = { 0 };
+		struct buffer json = { 0 };
+
+		buffer_add(&json, "[{\"EventCode\": \"1\", \"%s\": \"%0*d\"}]", keys[i],
+			   EVENT_NAME_SIZE, 0);
+		ASSERT_EQ(-EBADMSG, table_add_json(&table, &cpu, buffer_take(&json), &error));
+		EXPECT_HAS(error.text, "limit of 191 characters");
+		table_free(&table);
+	}
+}
+
+TEST(a_suffix_is_added_whole_or_refused)
+{
+	char name[EVENT_NAME_SIZE] = "";
+
+	memset(name, 'a', EVENT_NAME_SIZE - 3);
+	EXPECT_EQ(-E2BIG, add_modes_suffix(name, MODE_USER | MODE_KERNEL, NULL));
+	EXPECT_EQ(0, add_modes_suffix(name, MODE_KERNEL, NULL));
+	EXPECT_STREQ("a:k", name + EVENT_NAME_SIZE - 4);
+}
+
 static bool is_fair_refusal(const char *reason)
 {
 	return strstr(reason, "PEBS") || strstr(reason, "AnyThread") ||
@@ -180,7 +215,7 @@ TEST(every_core_event_of_every_table)
 	}
 }
 
-/* The generic names are written down by us, so their native names are held to the tables. */
+/* generic.c has its own encodings, which must equal the table's for the same native name. */
 TEST(generic_events_agree_with_the_tables)
 {
 	struct cpu cpu;
@@ -215,7 +250,7 @@ TEST(built_in_constraints_are_no_looser_than_the_tables)
 		for (size_t i = 0; cpu_is(&cpu, ON_BIG) && i < table->event_count; i++) {
 			const struct table_event *entry = &table->events[i];
 
-			/* The last two are only for sampling. */
+			/* Event 0xcd and total_cycles_ps are only for sampling. */
 			if (entry->scope != SCOPE_CORE || !entry->counters ||
 			    (entry->config & 0xff) == 0xcd ||
 			    same_name(entry->name, "inst_retired.total_cycles_ps"))
@@ -228,7 +263,7 @@ TEST(built_in_constraints_are_no_looser_than_the_tables)
 	}
 }
 
-TEST(every_preset_fits_one_pass_everywhere)
+TEST(every_preset_fits_one_round_everywhere)
 {
 	const struct preset *preset;
 	struct cpu cpu;
@@ -240,7 +275,7 @@ TEST(every_preset_fits_one_pass_everywhere)
 
 			ASSERT_EQ(0, event_list_parse(catalog_for(cpu), preset->name, MODE_USER,
 						      &list, NULL));
-			place_trim(&list, &set, NULL, 0);
+			place_drop_excess(&list, &set, NULL);
 			EXPECT_EQ(1U, place_events(list.events, list.count, &set, 9, NULL));
 			EXPECT_GE(list.count, 3U)
 			TH_LOG("%s on model %#x", preset->name, cpu.model);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Formulas, the reasons for a missing value, and every metric of every table. */
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
+#include "common/events/list.h"
+#include "common/metrics/evaluate.h"
 #include "common/metrics/metric.h"
-#include "common/placement/place.h"
+#include "common/metrics/select.h"
+#include "common/placement/search.h"
 
 #include <locale.h>
 #include <math.h>
@@ -183,7 +187,7 @@ TEST(every_topdown_node_has_its_inputs)
 				has_node(&all, leaves[i]) ||
 				(strstr(leaves[i], "dram") && has_node(&all, "tma_l3_miss_bound")));
 
-		/* Level 1 fits a span. */
+		/* Level 1 fits in one round, so a span can measure it. */
 		ASSERT_EQ(0, metric_list_parse(catalog_for(cpu), "topdown", &first, &error));
 		ASSERT_EQ(0, metric_list_add_inputs(&first, MODE_USER, &inputs, &error));
 		EXPECT_EQ(cpu_is(&cpu, ON_AMD) ? 5U : 4U, first.count);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The search, held to brute force. */
+/* Placement: the search compared with brute force, and cases from real CPUs. */
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
-#include "common/placement/place.h"
+#include "common/events/list.h"
+#include "common/placement/clash.h"
+#include "common/support/buffer.h"
 
 enum { MOST = 8 };
 
@@ -12,10 +14,7 @@ struct problem {
 	size_t count;
 };
 
-/*
- * The rules of a placement, stated on their own: whether assignment @i is right, given the earlier
- * ones.
- */
+/* Whether assignment @i is valid beside the earlier ones. This shares no code with the search. */
 static bool assignment_is_valid(const struct problem *p, const struct assignment *assignments,
 				size_t i)
 {
@@ -49,23 +48,24 @@ static bool assignment_is_valid(const struct problem *p, const struct assignment
 }
 
 static bool brute_force(const struct problem *p, struct assignment *assignments, size_t i,
-			unsigned int passes, unsigned int used)
+			unsigned int rounds, unsigned int used)
 {
 	const struct event *event = &p->events[i];
 
 	if (i == p->count)
 		return true;
-	for (unsigned int pass = 0; pass < MIN(passes, used + 1); pass++) {
+	for (unsigned int round = 0; round < MIN(rounds, used + 1); round++) {
 		for (unsigned int way = 0; way <= event->way_count; way++) {
 			bool fixed = way == event->way_count;
 
 			for (unsigned int index = 0; index < 6; index++) {
 				assignments[i] =
-					(struct assignment){ pass, index, fixed,
+					(struct assignment){ round, index, fixed,
 							     fixed ? 0 : event->ways[way].extra_msr,
 							     fixed ? 0 : event->ways[way].config };
 				if (assignment_is_valid(p, assignments, i) &&
-				    brute_force(p, assignments, i + 1, passes, MAX(used, pass + 1)))
+				    brute_force(p, assignments, i + 1, rounds,
+						MAX(used, round + 1)))
 					return true;
 			}
 		}
@@ -107,11 +107,11 @@ static struct event random_event(bool amd)
 	return event;
 }
 
-TEST(random_sets_take_the_fewest_passes)
+TEST(random_sets_take_the_fewest_rounds)
 {
-	int by_passes[MOST + 1] = { 0 };
+	int by_rounds[MOST + 1] = { 0 };
 
-	for (int round = 0; round < 4000; round++) {
+	for (int trial = 0; trial < 4000; trial++) {
 		bool amd = !pick(3);
 		struct problem p = {
 			.set = { .gp = amd ? 0x3f : 0xf, .fixed = amd ? 0 : 3, .cycles_only = amd },
@@ -120,29 +120,29 @@ TEST(random_sets_take_the_fewest_passes)
 		struct assignment assignments[MOST];
 		unsigned int fewest = 1, found;
 
-		/* Firmware has one. */
+		/* Sometimes a counter is missing, as when firmware holds it. */
 		p.set.gp &= pick(3) ? ~0U : ~(2U << pick(3));
 		for (size_t i = 0; i < p.count; i++)
 			p.events[i] = random_event(amd);
 		while (fewest <= 3 && !brute_force(&p, assignments, 0, fewest, 0))
 			fewest++;
 		found = place_events(p.events, p.count, &p.set, 3, assignments);
-		ASSERT_EQ(fewest % 4, found) TH_LOG("round %d", round);
+		ASSERT_EQ(fewest % 4, found) TH_LOG("trial %d", trial);
 		for (size_t i = 0; found && i < p.count; i++) {
 			ASSERT_TRUE(assignment_is_valid(&p, assignments, i) &&
 				    assignments[i].round < found)
-			TH_LOG("round %d", round);
+			TH_LOG("trial %d", trial);
 		}
-		by_passes[found]++;
+		by_rounds[found]++;
 	}
-	for (int passes = 0; passes <= 3; passes++)
-		EXPECT_GT(by_passes[passes], 50);
+	for (int rounds = 0; rounds <= 3; rounds++)
+		EXPECT_GT(by_rounds[rounds], 50);
 }
 
 static struct rawpmu_error error;
 static struct assignment assignments[EVENTS_MAX];
 
-static int passes_for(struct cpu cpu, const char *text, unsigned int most)
+static int rounds_for(struct cpu cpu, const char *text, unsigned int most)
 {
 	struct counter_set set = module_counters(&cpu, true);
 	struct event_list list = { 0 };
@@ -156,7 +156,7 @@ static int passes_for(struct cpu cpu, const char *text, unsigned int most)
 
 TEST(free_events_make_way_for_restricted_ones)
 {
-	ASSERT_EQ(1, passes_for(SAPPHIRE_RAPIDS,
+	ASSERT_EQ(1, rounds_for(SAPPHIRE_RAPIDS,
 				"branches,branch-misses,cache-misses,uops_issued.any,r01d1,"
 				"r02d1,r04d1,topdown.br_mispredict_slots,cycles,slots",
 				1));
@@ -169,28 +169,38 @@ TEST(free_events_make_way_for_restricted_ones)
 TEST(a_clash_names_only_its_members)
 {
 	EXPECT_EQ(-ENOSPC,
-		  passes_for(SAPPHIRE_RAPIDS, "r01d1,branches,r02d1,r04d1,cycles,r08d1,r10d1", 1));
+		  rounds_for(SAPPHIRE_RAPIDS, "r01d1,branches,r02d1,r04d1,cycles,r08d1,r10d1", 1));
 	EXPECT_HAS(error.text, ": r01d1, r02d1, r04d1, r08d1, r10d1 clash, because they need 5 "
 			       "counters, and can use only gp0-3");
 	EXPECT_EQ(-ENOSPC,
-		  passes_for(SKYLAKE_SP,
+		  rounds_for(SKYLAKE_SP,
 			     "frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 1));
 	EXPECT_HAS(error.text, "frontend_retired.l2_miss, frontend_retired.l1i_miss clash");
 	EXPECT_HAS(error.text, "MSR 0x3f7");
-	EXPECT_EQ(2, passes_for(SKYLAKE_SP,
+	EXPECT_EQ(2, rounds_for(SKYLAKE_SP,
 				"frontend_retired.l2_miss,cycles,frontend_retired.l1i_miss", 9));
 	EXPECT_EQ(2,
-		  passes_for(SKYLAKE_SP, "frontend_retired.l1i_miss,frontend_retired.l2_miss", 9));
-	EXPECT_EQ(-ENOSPC, passes_for(SKYLAKE_SP, "ref-cycles,ref-cycles:k", 1));
+		  rounds_for(SKYLAKE_SP, "frontend_retired.l1i_miss,frontend_retired.l2_miss", 9));
+	EXPECT_EQ(-ENOSPC, rounds_for(SKYLAKE_SP, "ref-cycles,ref-cycles:k", 1));
 	EXPECT_HAS(error.text, "only fixed2");
+}
+
+TEST(long_names_leave_room_for_the_reason)
+{
+	SCOPED_BUFFER(text);
+
+	for (int i = 1; i <= 7; i++)
+		buffer_add(&text, "cpu/event=%d,name=%0170d/,", 0x10 + i, i);
+	EXPECT_EQ(-ENOSPC, rounds_for(GENOA, buffer_text(&text), 1));
+	EXPECT_HAS(error.text, "... clash, because they need 6 counters");
 }
 
 TEST(the_second_offcore_event_takes_the_other_code)
 {
-	ASSERT_EQ(1, passes_for(SKYLAKE_SP, "LLC-loads,LLC-load-misses,LLC-loads:k", 1));
+	ASSERT_EQ(1, rounds_for(SKYLAKE_SP, "LLC-loads,LLC-load-misses,LLC-loads:k", 1));
 	EXPECT_TRUE(assignments[0].config == 0x1b7 && assignments[0].extra_msr == 0x1a6);
 	EXPECT_TRUE(assignments[1].config == 0x1bb && assignments[1].extra_msr == 0x1a7);
-	ASSERT_EQ(1, passes_for(ALDER_LAKE_E,
+	ASSERT_EQ(1, rounds_for(ALDER_LAKE_E,
 				"ocr.demand_data_rd.any_response,ocr.demand_rfo.any_response", 1));
 	EXPECT_TRUE(assignments[1].config == 0x2b7 && assignments[1].extra_msr == 0x1a7);
 }
@@ -200,7 +210,7 @@ TEST(tsx_keeps_counter_3)
 	struct cpu cpu = SKYLAKE_SP;
 
 	cpu.tsx_takes_counter3 = true;
-	EXPECT_EQ(2, passes_for(cpu, "branches,branch-misses,cache-misses,cache-references", 9));
+	EXPECT_EQ(2, rounds_for(cpu, "branches,branch-misses,cache-misses,cache-references", 9));
 }
 
 TEST(the_longest_list_is_placed)
@@ -210,7 +220,7 @@ TEST(the_longest_list_is_placed)
 	for (int i = 0; i < EVENTS_MAX; i++)
 		snprintf(text + strlen(text), 64, i % 4 ? "r%xd1," : "cpu/r1b7,offcore_rsp=%d/,",
 			 1 + i % 255);
-	EXPECT_EQ(EVENTS_MAX / 4, passes_for(ICE_LAKE, text, EVENTS_MAX));
+	EXPECT_EQ(EVENTS_MAX / 4, rounds_for(ICE_LAKE, text, EVENTS_MAX));
 }
 
 TEST_HARNESS_MAIN
