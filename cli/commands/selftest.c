@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/findings.h"
 #include "view/text.h"
+#include "probe/session/median.h"
 #include "probe/session/session.h"
 #include "common/support/switch_away.h"
 
@@ -287,7 +288,7 @@ static bool choose_backend(struct test *t)
 	if (!pmu)
 		die_of(&error);
 	t->opts.backend = rawpmu_backend(pmu);
-	counts = pmu->session->counters;
+	counts = pmu->session->counters.count;
 	found(&t->checks, "backend", counts ? GOOD : UNKNOWN, "%s", t->opts.backend);
 	for (const char *line = rawpmu_notes(pmu); *line;
 	     line += strcspn(line, "\n") + !!strchr(line, '\n'))

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Every size, offset and number that a released program or module has compiled in. A line here may
- * be added, and never changed.
+ * Every size, offset and number that a released program or module has compiled in. A line may be
+ * added here, but no number may ever change.
  */
 #include "tests/support/harness.h"
-#include "probe/recorder/region.h"
+#include "probe/recorder/handle.h"
 
 #define SIZE(type, bytes) EXPECT_EQ((size_t)(bytes), sizeof(struct type))
 #define AT(type, member, offset) EXPECT_EQ((size_t)(offset), offsetof(struct type, member))
@@ -92,7 +92,7 @@ TEST(the_ring)
 	AT(ring, smis, 264);
 	AT(ring, finished, 272);
 	AT(ring, answered, 276);
-	AT(ring, strays, 280);
+	AT(ring, foreign_passes, 280);
 	AT(ring, answer, 1024);
 	AT(ring, events, 2048);
 	SIZE(record, 48);
@@ -104,7 +104,7 @@ TEST(the_ring)
 
 TEST(what_the_span_probes_touch)
 {
-	PROBED(RAWPMU_SHAPE_, rawpmu, shape, 0);
+	PROBED(RAWPMU_SHAPE_, rawpmu, path, 0);
 	PROBED(RAWPMU_BYTES_, rawpmu, bytes, 4);
 	PROBED(RAWPMU_FENCE_, rawpmu, fence, 8);
 	PROBED(RAWPMU_IS_PERF_, rawpmu, is_perf, 12);
@@ -112,10 +112,10 @@ TEST(what_the_span_probes_touch)
 	PROBED(RAWPMU_PAGE_, rawpmu, page, 208);
 	PROBED(RAWPMU_LOCKS_, rawpmu, locks, 400);
 	PROBED(RAWPMU_STATE_, rawpmu, state, 404);
-	PROBED(RAWPMU_SAFE_, rawpmu, safe, 408);
+	PROBED(RAWPMU_SAFE_, rawpmu, readable, 408);
 	PROBED(RAWPMU_THREAD_, rawpmu, thread, 424);
 	EXPECT_STREQ("4096", RAWPMU_WORD_);
-	IS(HOT_PAGE, 4096);
+	IS(HANDLE_BYTES, 4096);
 	IS(RAWPMU_FENCE_NONE, 1);
 	IS(RAWPMU_FENCE_SERIALIZE, 2);
 	SIZE(rawpmu_span, 448);
@@ -128,17 +128,17 @@ TEST(what_the_span_probes_touch)
 TEST(what_the_region_probes_touch)
 {
 	PROBED(RAWPMU_WORD_AT_, rawpmu_region, word, 416);
-	PROBED(RAWPMU_FAST_, rawpmu_region, fast, 424);
-	PROBED(RAWPMU_SEEN_, rawpmu_region, seen, 428);
+	PROBED(RAWPMU_FAST_, rawpmu_region, fast_generation, 424);
+	PROBED(RAWPMU_SEEN_, rawpmu_region, generation, 428);
 	PROBED(RAWPMU_OPENING_, rawpmu_region, opening, 432);
 	PROBED(RAWPMU_SKIP_, rawpmu_region, skip, 440);
-	PROBED(RAWPMU_STRIDE_, rawpmu_region, stride, 448);
+	PROBED(RAWPMU_STRIDE_, rawpmu_region, mark_bytes, 448);
 	PROBED(RAWPMU_WORDS_, rawpmu_region, record.word, 464);
 	PROBED(RAWPMU_TSCS_, rawpmu_region, record.tsc, 480);
 	PROBED(RAWPMU_PATH_, rawpmu_region, record.path, 504);
 	PROBED(RAWPMU_MARK_PATH_, rawpmu_region, record.mark_path, 505);
 	PROBED(RAWPMU_CURSOR_, rawpmu_region, record.cursor, 508);
-	PROBED(RAWPMU_COUNTS_, rawpmu_region, marks, 512);
+	PROBED(RAWPMU_COUNTS_, rawpmu_region, readings, 512);
 	EXPECT_STREQ("69696", RAWPMU_ON_);
 	EXPECT_STREQ("69700", RAWPMU_GENERATION_);
 	IS(REGION_PRIVATE_BYTES, 69632);

@@ -21,20 +21,21 @@ static uint64_t mock_rdpmc(uint32_t index)
 
 static struct rawpmu *mock(unsigned int count, enum rawpmu_fence fence, unsigned int width)
 {
-	struct rawpmu *pmu = hot_acquire();
+	struct rawpmu *pmu = handle_acquire();
 
-	word = hot_word_page(pmu);
+	word = handle_word_page(pmu);
 	trace.rdpmc = mock_rdpmc;
-	session.hot = pmu;
-	session.counters = count;
+	session.handle = pmu;
+	session.counters.count = count;
 	*pmu = (struct rawpmu){ .bytes = 8 * count,
 				.fence = fence,
 				.session = &session,
 				.thread = thread_pointer(),
-				.shape = count <= 4 && !fence ? (int)count + 1 : SHAPE_GENERAL };
+				.path = count <= 4 && !fence ? SPAN_PATH_UNROLLED + (int)count :
+							       SPAN_PATH_GENERAL };
 	for (unsigned int i = 0; i < count; i++) {
 		pmu->index[i] = INDEX_IN_USE | i;
-		session.masks[i] = width_mask(width);
+		session.counters.masks[i] = width_mask(width);
 	}
 	return pmu;
 }
@@ -125,7 +126,7 @@ TEST(correction_can_go_negative)
 {
 	struct rawpmu *pmu = mock(1, RAWPMU_FENCE_LFENCE, 48);
 
-	session.overhead[INLINE].counts[0] = 13;
+	session.overhead[PROBE_INLINE].counts[0] = 13;
 	count_across(pmu, 0, UINT64_MAX);
 	EXPECT_EQ(-3, rawpmu_count(pmu, &span, 0));
 	EXPECT_EQ(10, rawpmu_raw_count(pmu, &span, 0));
@@ -138,7 +139,7 @@ TEST(spans_that_are_too_long_unfinished_or_foreign)
 	session.too_long = width_mask(32) / 64;
 	trace_pair(pmu);
 	EXPECT_EQ(0U, rawpmu_flags(pmu, &span));
-	EXPECT_EQ(RAWPMU_INVALID, rawpmu_flags(hot_acquire(), &span));
+	EXPECT_EQ(RAWPMU_INVALID, rawpmu_flags(handle_acquire(), &span));
 	span.tsc[1] += BIT(26);
 	EXPECT_EQ(RAWPMU_TOO_LONG, rawpmu_flags(pmu, &span));
 	EXPECT_EQ(RAWPMU_NO_COUNT, rawpmu_count(pmu, &span, 0));
@@ -173,9 +174,9 @@ TEST(perf_moves_one_member_of_the_group)
 {
 	struct rawpmu *pmu = mock(2, RAWPMU_FENCE_LFENCE, 48);
 
-	pmu->shape = SHAPE_GENERAL;
+	pmu->path = SPAN_PATH_GENERAL;
 	pmu->is_perf = pmu->locks = 1;
-	pmu->safe = 0x70000003f;
+	pmu->readable = 0x70000003f;
 	for (int i = 0; i < 2; i++)
 		pmu->page[i] = &pages[i];
 	perf_moves(0, 1 + BIT(30) + 1);

@@ -76,7 +76,7 @@ static void *read_passes(void *data)
 TEST(slow_readers_count_their_drops_and_see_no_torn_record)
 {
 	struct rawpmu_region *region = open_region(0);
-	struct reader readers[2] = { { .region = region->cold }, { .region = region->cold } };
+	struct reader readers[2] = { { .region = region->region }, { .region = region->region } };
 
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, pthread_create(&readers[i].thread, NULL, read_passes, &readers[i]));

@@ -130,14 +130,14 @@ static void print_results(const struct job *job)
 		printf(", and %zu in the second snippet", job->programs[1].snippet.size);
 	printf("; %zu and %zu copies, %zu turns; %s backend, CPU %d\n%s runs in %u pass%s; ",
 	       job->shape.unroll, 2 * job->shape.unroll, job->shape.loop, bench->backend,
-	       bench->catalog.cpu.number, count_cell((int64_t)bench->runs).text, bench->passes,
-	       bench->passes == 1 ? "" : "es");
+	       bench->catalog.cpu.number, count_cell((int64_t)bench->runs).text, bench->rounds,
+	       bench->rounds == 1 ? "" : "es");
 	if (bench->flags_known)
 		printf("%s more were disturbed, and thrown away\n",
 		       count_cell((int64_t)bench->discarded).text);
 	else
 		printf("this backend cannot tell which were disturbed\n");
-	print_lines(stdout, "Note: ", bench->notes);
+	print_lines(stdout, "Note: ", buffer_text(&bench->notes));
 
 	grid_headings(&grid, two ? "|min|median|spread|second: min|median|spread|" :
 				   "|min|median|spread|");
@@ -199,10 +199,10 @@ static void json_results(const struct job *job)
 	json_object(&json, NULL);
 	json_cpu_members(&json, &bench->catalog.cpu);
 	json_string(&json, "backend", bench->backend);
-	json_lines(&json, "notes", bench->notes);
+	json_lines(&json, "notes", buffer_text(&bench->notes));
 	json_unsigned(&json, "unroll", job->shape.unroll);
 	json_unsigned(&json, "loop", job->shape.loop);
-	json_unsigned(&json, "passes", bench->passes);
+	json_unsigned(&json, "passes", bench->rounds);
 	json_unsigned(&json, "runs", bench->runs);
 	json_count(&json, "discarded",
 		   bench->flags_known ? (int64_t)bench->discarded : RAWPMU_NO_COUNT);

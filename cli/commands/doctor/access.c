@@ -2,9 +2,9 @@
 /* What could keep the module, or perf, from counting on a CPU. */
 #include "view/findings.h"
 #include "probe/backends/perf_event.h"
-#include "probe/session/session.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
+#include "rawpmu_device.h"
 
 #include <fcntl.h>
 #include <glob.h>

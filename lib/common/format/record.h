@@ -1,25 +1,30 @@
 /* SPDX-License-Identifier: MIT */
 /* One pass, as the probes store it, the ring holds it and a capture keeps it. */
-#ifndef RECORDER_RECORD_H
-#define RECORDER_RECORD_H
+#ifndef COMMON_FORMAT_RECORD_H
+#define COMMON_FORMAT_RECORD_H
 
 #include "common/format/word.h"
 
+/* The longest name of a region or a stage, and the longest description of a ring. */
 enum { NAME_MAX_BYTES = 127, DESCRIPTION_MAX_BYTES = 128 << 10 };
 
 /*
- * After this come the low 32 bits of each counter at enter and at leave, and then each mark: the
- * low 32 bits of the TSC, and of each counter if marks read them.
+ * The fixed start of a record. It is followed by the low 32 bits of each counter at enter and at
+ * leave, and then by each mark: the low 32 bits of the TSC, and of each counter if marks read them.
  */
 struct record {
-	uint64_t word[2], tsc[2], tag;
-	uint8_t path, mark_path;
+	uint64_t word[2], tsc[2]; /* the disturbance word and the TSC, at enter and at leave */
+	uint64_t tag;
+	uint8_t path, mark_path; /* the probes' own state, which means nothing to a reader */
 	uint16_t unused;
 	uint32_t cursor; /* the bytes after this structure that the pass would have filled */
 };
 
+/* What follows struct record, which is the same for every record of a ring. */
 struct record_layout {
-	unsigned int counters, mark_counters, marks;
+	unsigned int counters; /* read at enter and at leave */
+	unsigned int mark_counters; /* read at each mark: .counters, or 0 */
+	unsigned int marks;
 };
 
 static inline uint32_t mark_bytes(const struct record_layout *layout)
@@ -27,7 +32,7 @@ static inline uint32_t mark_bytes(const struct record_layout *layout)
 	return 4 + 4 * layout->mark_counters;
 }
 
-/* What .cursor is when the pass has had this many marks. */
+/* The value of record.cursor once a pass has made @marks marks. */
 static inline uint32_t cursor_after(const struct record_layout *layout, unsigned int marks)
 {
 	return 8 * layout->counters + marks * mark_bytes(layout);
@@ -38,15 +43,13 @@ static inline uint32_t record_bytes(const struct record_layout *layout)
 	return (sizeof(struct record) + cursor_after(layout, layout->marks) + 7) / 8 * 8;
 }
 
-/*
- * What the probes themselves add to a stage, which depends on the probes at its ends, and to a
- * pass.
- */
+/* A whole pass, or a stage by the probes at its ends: enter and mark, two marks, mark and leave. */
 enum interval { INTERVAL_PASS, INTERVAL_FIRST, INTERVAL_MIDDLE, INTERVAL_LAST, INTERVALS };
 enum { QUANTITIES = 1 + RAWPMU_MAX_COUNTERS }; /* ticks, and then the counters */
 
+/* What the probes themselves add to each interval. Readers subtract it. */
 struct probe_costs {
-	int64_t of[FLAVOURS][INTERVALS][QUANTITIES];
+	int64_t of[PROBE_KINDS][INTERVALS][QUANTITIES];
 };
 
 static inline enum interval interval_of(const struct record_layout *layout, unsigned int stage)
@@ -54,7 +57,7 @@ static inline enum interval interval_of(const struct record_layout *layout, unsi
 	return !stage ? INTERVAL_FIRST : stage == layout->marks ? INTERVAL_LAST : INTERVAL_MIDDLE;
 }
 
-/* A quantity's reading at a point: 0 is enter, then come the marks, and then leave. */
+/* A quantity's reading at @point, where 0 is enter, 1 is the first mark, and the last is leave. */
 static inline uint32_t record_reading(const struct record *record,
 				      const struct record_layout *layout, unsigned int point,
 				      unsigned int quantity)
@@ -66,6 +69,7 @@ static inline uint32_t record_reading(const struct record *record,
 	return quantity ? after[2 * (quantity - 1) + !!point] : (uint32_t)record->tsc[!!point];
 }
 
+/* How far a quantity advanced between two points, modulo 2^32. */
 static inline int64_t record_difference(const struct record *record,
 					const struct record_layout *layout, unsigned int from,
 					unsigned int to, unsigned int quantity)
@@ -74,6 +78,7 @@ static inline int64_t record_difference(const struct record *record,
 			  record_reading(record, layout, from, quantity));
 }
 
+/* The pass's RAWPMU_* flags. A pass with the wrong number of marks is invalid. */
 static inline unsigned int record_flags(const struct record *record,
 					const struct record_layout *layout, bool perf)
 {

@@ -4,10 +4,11 @@
  * overwrites the oldest record and never looks at a reader. A reader copies records, reads .head
  * again, and counts as dropped those that the writer may have reached.
  *
- * A ring has one region of one thread, with one set of events. A change of events starts a new one.
+ * A ring holds one region of one thread, with one set of events. A change of events starts a new
+ * ring. Programs that link the library statically have this layout compiled in.
  */
-#ifndef RECORDER_RING_H
-#define RECORDER_RING_H
+#ifndef COMMON_FORMAT_RING_H
+#define COMMON_FORMAT_RING_H
 
 #include "common/format/record.h"
 
@@ -28,25 +29,32 @@ enum {
 
 /* The first page. The description follows it, and the records start at .data_offset. */
 struct ring {
-	uint64_t magic; /* written last */
+	uint64_t magic; /* written last, so that a ring that has it is complete */
 	uint32_t version, record_bytes;
-	uint64_t capacity;
+	uint64_t capacity; /* in records */
 	uint32_t data_offset, description_bytes;
 	uint8_t unused[32];
 
-	/* `rawpmu ctl` writes these, and changes .generation last. */
-	uint32_t on, generation, one_in, request;
+	/* The settings, which `rawpmu ctl` writes. */
+	uint32_t on;
+	uint32_t generation; /* advanced after a change, to make the writer look; never 0 */
+	uint32_t one_in; /* record one pass in this many */
+	uint32_t request; /* advanced to ask for the list in .events */
 	uint8_t unused_by_control[176];
 
-	/* The writer's, on lines that it does not read. */
+	/* The writer's output, on other cache lines than the settings, which every pass reads. */
 	uint64_t head; /* records written so far */
-	uint64_t smis; /* since the ring began */
-	uint32_t finished, answered;
-	uint64_t strays; /* passes of other threads, which were not recorded */
+	uint64_t smis; /* SMIs since the ring began, or NO_SMI_COUNT */
+	uint32_t finished; /* no more records will come */
+	uint32_t answered; /* the last .request that the writer has dealt with */
+	union {
+		uint64_t foreign_passes; /* made by other threads, and so not recorded */
+		uint64_t strays; /* Deprecated: use .foreign_passes. */
+	};
 	uint8_t unused_by_writer[736];
 
-	struct rawpmu_error answer; /* to the request that .answered names */
-	char events[2048]; /* of the request */
+	struct rawpmu_error answer; /* the outcome of the request that .answered names */
+	char events[2048];
 };
 
 _Static_assert(sizeof(struct ring) == RING_PAGE, "the probes see one page of it");
@@ -56,29 +64,17 @@ struct ring_name {
 	pid_t pid, recorder;
 };
 
-struct ring_file {
-	struct ring *ring;
-	size_t bytes;
-	int fd; /* holds the lock by which readers know that the writer lives */
-	bool kept; /* a recorder is to remove it */
-	char path[PATH_MAX];
-};
-
-/* ring.c */
+/* RAWPMU_RING_DIR, or /dev/shm. */
 const char *ring_directory(void);
+/* Returns false if @name is not that of a ring. */
 bool ring_parse_name(const char *name, struct ring_name *parsed);
+/* Whether another process holds the writer's lock on the ring that is open as @fd. */
 bool ring_has_writer(int fd);
-/* The ring is invisible to readers until ring_publish(). */
-int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
-		const char *description, size_t description_bytes, struct rawpmu_error *error);
-void ring_publish(struct ring_file *file);
-/* Moves a ring out of @file, which can then hold its successor. */
-struct ring_file ring_take(struct ring_file *file);
-void ring_finish(struct ring_file *file);
 
 /*
- * stale.c: removes the rings of this user's dead processes, but for the @spared newest. Returns how
- * many.
+ * A process that crashes leaves its rings behind, for `rawpmu record -p`. So that a crash loop
+ * cannot fill memory, this removes the rings of this user's dead processes, except those of the
+ * @spared newest. Returns how many rings it removed.
  */
 enum { DEAD_PROCESSES_SPARED = 4 };
 unsigned int ring_remove_stale(unsigned int spared);

@@ -1,20 +1,34 @@
 /* SPDX-License-Identifier: MIT */
-/* What two readings of the disturbance word mean, for spans and for recorded passes alike. */
-#ifndef WORD_H
-#define WORD_H
+/*
+ * The disturbance word changes whenever something disturbs the measured thread. Probes read it
+ * before and after the code, and this file turns the two readings into flags.
+ */
+#ifndef COMMON_FORMAT_WORD_H
+#define COMMON_FORMAT_WORD_H
 
 #include "rawpmu_device.h"
 #include "common/support/base.h"
 
-/* Set in the last reading by a probe that was called and not inlined, and so has its own cost. */
-#define WORD_OUT_OF_LINE 0x8ULL
+/* A probe that is called costs more than an inline one, so each kind is calibrated apart. */
+enum probe_kind { PROBE_INLINE, PROBE_OUT_OF_LINE, PROBE_KINDS };
+/* Deprecated: use enum probe_kind. */
 enum { INLINE, OUT_OF_LINE, FLAVOURS };
 
-/* No event counts as many as this in a tick of the TSC. */
+/* An out-of-line probe sets this bit in the second reading, to say which calibration applies. */
+#define WORD_OUT_OF_LINE 0x8ULL
+
+/* No event counts this fast, in counts per TSC tick. It bounds how soon a counter can wrap. */
 enum { MOST_PER_TICK = 64 };
 
+/* The mask of the word's field that counts in @unit. */
 #define WORD_FIELD(unit, next_unit) ((next_unit) - (unit))
 
+static inline enum probe_kind probe_kind_of(uint64_t second_reading)
+{
+	return (enum probe_kind) !!(second_reading & WORD_OUT_OF_LINE);
+}
+
+/* The RAWPMU_* flags for two readings. With @perf, any change means that perf moved a counter. */
 static inline unsigned int flags_between(bool perf, uint64_t before, uint64_t after)
 {
 	uint64_t state = before | after;
@@ -35,7 +49,8 @@ static inline unsigned int flags_between(bool perf, uint64_t before, uint64_t af
 }
 
 /*
- * The module's counters run on through a context switch. perf reloads its own, and may move them.
+ * Whether counts that have these flags are still right. The module's counters run on through a
+ * context switch, but perf reloads its counters and may move them.
  */
 static inline bool counts_hold(bool perf, unsigned int flags)
 {

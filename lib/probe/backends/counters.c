@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What the two backends with counters share. */
-#include "probe/session/session.h"
-#include "common/support/text.h"
+#include "probe/backends/counters.h"
 
 int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 {
@@ -14,32 +12,37 @@ int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 			    "this CPU has no counters that rawpmu supports; use the time backend");
 }
 
-int assign_events(struct session *s, struct counter_set set, struct rawpmu_error *error)
+int assign_events(const struct counter_request *request, struct counter_set set,
+		  struct assignment *assignments, struct rawpmu_error *error)
 {
-	const struct cpu *cpu = &s->catalog.cpu;
+	const struct cpu *cpu = request->cpu;
+	struct event_list *events = request->events;
 	struct counter_set everything = set;
-	char dropped[512] = "";
+	SCOPED_BUFFER(dropped);
 	int result;
 
-	if (cpu->hybrid && !(s->opts.flags & RAWPMU_OPT_ALL_COUNTERS)) {
+	if (cpu->hybrid && !request->all_counters) {
 		set.gp &= cpu->common_gp;
 		set.fixed &= cpu->common_fixed;
 	}
-	place_trim(&s->events, &set, dropped, sizeof(dropped));
-	if (s->events.count > RAWPMU_MAX_COUNTERS)
+	place_drop_excess(events, &set, &dropped);
+	if (dropped.failed)
+		return out_of_memory(error);
+	if (events->count > RAWPMU_MAX_COUNTERS)
 		return fail(error, ENOSPC, "too many events: %zu, and a span has room for %d",
-			    s->events.count, RAWPMU_MAX_COUNTERS);
-	result = place_or_explain(&s->events, &set, 1, s->assignments, error);
-	if (result < 0 && place_events(s->events.events, s->events.count, &everything, 1, NULL))
+			    events->count, RAWPMU_MAX_COUNTERS);
+	result = place_or_explain(events, &set, 1, assignments, error);
+	if (result < 0 && place_events(events->events, events->count, &everything, 1, NULL))
 		return fail(error, -result,
 			    "%s. Only the counters that every core type has are used; "
 			    "RAWPMU_OPT_ALL_COUNTERS lifts that for a thread that cannot be moved",
 			    error->text);
 	if (result < 0)
 		return result;
-	if (*dropped)
-		add_note(s, "no counter or no permission for these events, which were left out: %s",
-			 dropped);
-	s->counters = s->events.count;
+	if (dropped.length)
+		buffer_add_note(
+			request->notes,
+			"no counter or no permission for these events, which were left out: %s",
+			buffer_text(&dropped));
 	return 0;
 }

@@ -23,8 +23,8 @@ static int explain_owner(unsigned int cpu, unsigned long long pid, struct rawpmu
 		    cpu, pid, pid == (unsigned)getpid() ? "this one" : name);
 }
 
-static int explain(int code, const struct rawpmu_refusal *refusal, unsigned int cpu,
-		   const char *event, struct rawpmu_error *error)
+static int explain_refusal(int code, const struct rawpmu_refusal *refusal, unsigned int cpu,
+			   const char *event, struct rawpmu_error *error)
 {
 	switch (refusal->reason) {
 	case RAWPMU_REFUSED_KERNEL_MODE:
@@ -123,7 +123,7 @@ int device_claim(const struct cpu *cpu, const struct event_list *events, struct 
 		return fd;
 	code = errno;
 	close(fd);
-	return explain(code, &claim->refusal, claim->cpu, "", error);
+	return explain_refusal(code, &claim->refusal, claim->cpu, "", error);
 }
 
 struct counter_set device_counters(const struct rawpmu_claim *claim)
@@ -170,7 +170,7 @@ static void add_counter(struct rawpmu_program *program, const struct event *even
 }
 
 int device_program(int fd, const struct rawpmu_claim *claim, const struct event_list *events,
-		   const struct assignment *assignments, unsigned int pass,
+		   const struct assignment *assignments, unsigned int round,
 		   struct rawpmu_program *program, int *entries, struct rawpmu_error *error)
 {
 	const char *culprit = "";
@@ -178,7 +178,7 @@ int device_program(int fd, const struct rawpmu_claim *claim, const struct event_
 	*program = (struct rawpmu_program){ .size = sizeof(*program) };
 	for (size_t i = 0; i < events->count; i++) {
 		entries[i] = -1;
-		if (assignments[i].round != pass)
+		if (assignments[i].round != round)
 			continue;
 		if (program->count + events->events[i].paired >= RAWPMU_DEVICE_COUNTERS)
 			return fail(error, ENOSPC,
@@ -192,5 +192,5 @@ int device_program(int fd, const struct rawpmu_claim *claim, const struct event_
 	for (size_t i = 0; i < events->count; i++)
 		if (entries[i] == (int)program->refusal.entry)
 			culprit = events->events[i].name;
-	return explain(errno, &program->refusal, claim->cpu, culprit, error);
+	return explain_refusal(errno, &program->refusal, claim->cpu, culprit, error);
 }

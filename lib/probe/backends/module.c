@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Counters that the module has programmed, on the one CPU to which the thread is pinned. */
+#include "probe/backends/backend.h"
 #include "probe/backends/device.h"
-#include "probe/session/session.h"
-#include "common/support/text.h"
 
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 _Static_assert(offsetof(struct rawpmu_page, word) == 0, "the probes read it there");
@@ -22,76 +22,94 @@ static int require_pinned(const struct cpu *cpu, struct rawpmu_error *error)
 		    CPU_COUNT_S(sizeof(set), set));
 }
 
-static int blame_firmware(const struct rawpmu_claim *claim, int result, struct rawpmu_error *error)
+/* Adds to @error the counters that firmware holds, since they may be why the events do not fit. */
+static int name_held_counters(const struct rawpmu_claim *claim, int result,
+			      struct rawpmu_error *error)
 {
-	char held[128] = "";
+	SCOPED_BUFFER(held);
 
 	if (!claim->held_gp && !claim->held_fixed)
 		return result;
-	append(held, sizeof(held), "%s", claim->held_gp ? " gp" : "");
-	append_ranges(held, sizeof(held), claim->held_gp);
-	append(held, sizeof(held), "%s", claim->held_fixed ? " fixed" : "");
-	append_ranges(held, sizeof(held), claim->held_fixed);
-	return fail(error, -result, "%s. Firmware or another tool is using:%s", error->text, held);
+	buffer_add(&held, "%s", claim->held_gp ? " gp" : "");
+	buffer_add_ranges(&held, claim->held_gp);
+	buffer_add(&held, "%s", claim->held_fixed ? " fixed" : "");
+	buffer_add_ranges(&held, claim->held_fixed);
+	return fail(error, -result, "%s. Firmware or another tool is using:%s", error->text,
+		    buffer_text(&held));
 }
 
-static int start_counters(struct session *s, const struct rawpmu_claim *claim,
-			  struct rawpmu_error *error)
+static int program_counters(struct counters *counters, const struct event_list *events,
+			    const struct assignment *assignments, struct rawpmu_error *error)
 {
 	int entries[RAWPMU_MAX_COUNTERS];
 	struct rawpmu_program program;
-	int result = device_program(s->fds[0], claim, &s->events, s->assignments, 0, &program,
-				    entries, error);
-
-	for (unsigned int i = 0; i < s->counters && !result; i++) {
-		const struct rawpmu_counter *counter = &program.counters[entries[i]];
-
-		s->hot->index[i] = INDEX_IN_USE | counter->rdpmc;
-		s->masks[i] = width_mask(counter->width);
-	}
-	return result;
-}
-
-static int claim_cpu(struct session *s, struct rawpmu_error *error)
-{
-	const struct cpu *cpu = &s->catalog.cpu;
-	void *page = hot_word_page(s->hot);
-	int result = require_pmu(cpu, error);
-
-	/* A missing module is the greater obstacle, so it is the one to report. */
-	if (!result && !access(RAWPMU_DEVICE, F_OK))
-		result = require_pinned(cpu, error);
-	if (!result)
-		result = device_claim(cpu, &s->events, &s->claim, error);
-	if (result < 0)
-		return result;
-	s->fds[s->fd_count++] = result;
-	s->tsc_khz = s->claim.tsc_khz;
-	s->weak_lfence = !(s->claim.features & RAWPMU_FEATURE_LFENCE_SERIALISES);
-	return device_map(s->fds[0], &page, error);
-}
-
-static int module_open(struct session *s, struct rawpmu_error *error)
-{
-	int result = s->fd_count ? 0 : claim_cpu(s, error);
+	int result = device_program(counters->fds[0], &counters->claim, events, assignments, 0,
+				    &program, entries, error);
 
 	if (result)
 		return result;
-	result = assign_events(s, device_counters(&s->claim), error);
-	return result ? blame_firmware(&s->claim, result, error) :
-			start_counters(s, &s->claim, error);
+	counters->count = events->count;
+	for (unsigned int i = 0; i < counters->count; i++) {
+		const struct rawpmu_counter *counter = &program.counters[entries[i]];
+
+		counters->rdpmc[i] = counter->rdpmc;
+		counters->masks[i] = width_mask(counter->width);
+	}
+	return 0;
 }
 
-static void module_close(struct session *s)
+static int claim_cpu(struct counters *counters, const struct counter_request *request,
+		     struct rawpmu_error *error)
 {
-	while (s->fd_count)
-		close(s->fds[--s->fd_count]);
+	void *page = request->word_page;
+	int result = require_pmu(request->cpu, error);
+
+	/* If the module is missing too, that is the more useful error, and the claim gives it. */
+	if (!result && !access(RAWPMU_DEVICE, F_OK))
+		result = require_pinned(request->cpu, error);
+	if (!result)
+		result = device_claim(request->cpu, request->events, &counters->claim, error);
+	if (result < 0)
+		return result;
+	counters->fds[counters->fd_count++] = result;
+	counters->tsc_khz = counters->claim.tsc_khz;
+	counters->weak_lfence = !(counters->claim.features & RAWPMU_FEATURE_LFENCE_SERIALISES);
+	return device_map(counters->fds[0], &page, error);
+}
+
+/* A change of events keeps the claim, so that nobody else can take the CPU meanwhile. */
+static int module_start(struct counters *counters, const struct counter_request *request,
+			struct rawpmu_error *error)
+{
+	struct assignment assignments[RAWPMU_MAX_COUNTERS];
+	int result = counters->fd_count ? 0 : claim_cpu(counters, request, error);
+
+	if (result)
+		return result;
+	result = assign_events(request, device_counters(&counters->claim), assignments, error);
+	if (result)
+		return name_held_counters(&counters->claim, result, error);
+	return program_counters(counters, request->events, assignments, error);
+}
+
+static void module_stop(struct counters *counters)
+{
+	while (counters->fd_count)
+		close(counters->fds[--counters->fd_count]);
+	counters->count = 0;
+}
+
+void module_update_smi_count(const struct counters *counters)
+{
+	struct rawpmu_read read = { .size = sizeof(read) };
+
+	ioctl(counters->fds[0], RAWPMU_IOC_READ, &read);
 }
 
 const struct backend module_backend = {
 	.name = "module",
 	.flags_known = RAWPMU_INTERRUPTED | RAWPMU_FAULTED | RAWPMU_PREEMPTED | RAWPMU_MIGRATED |
 		       RAWPMU_TOO_LONG | RAWPMU_INVALID,
-	.open = module_open,
-	.close = module_close,
+	.start = module_start,
+	.stop = module_stop,
 };

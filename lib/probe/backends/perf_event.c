@@ -10,7 +10,7 @@
 
 enum { FIRST_ATOM_TOPDOWN = 4 };
 
-/* On a hybrid, the raw type reaches only the P-cores. */
+/* On a hybrid CPU, PERF_TYPE_RAW reaches only the P-cores, so each core type has its own. */
 static uint32_t pmu_type(const struct cpu *cpu)
 {
 	char line[32];
@@ -52,18 +52,18 @@ int perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group, const
 	      struct rawpmu_error *error)
 {
 	int fd = try_open(attr, pid, cpu, group), code = errno;
-	int most = pid < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
+	int most_paranoid = pid < 0 ? 0 : attr->exclude_kernel ? 2 : 1;
 
 	if (fd >= 0)
 		return fd;
 	switch (code) {
 	case EACCES:
 	case EPERM:
-		if (read_number_setting(2, PARANOID) > most)
+		if (read_number_setting(2, PARANOID) > most_paranoid)
 			return fail(error, code,
 				    "no permission to count %s with perf: run `sudo sysctl "
 				    "kernel.perf_event_paranoid=%d`, or run with CAP_PERFMON",
-				    name, most);
+				    name, most_paranoid);
 		return fail(error, code,
 			    "no permission to count %s with perf: the process is another "
 			    "user's, or a container's seccomp profile or a security module forbids "

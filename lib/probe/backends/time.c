@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
 /* No counters, only the TSC. The events keep their numbers, and have no counts. */
-#include "probe/session/session.h"
+#include "probe/backends/backend.h"
 
-static int time_open(struct session *s, struct rawpmu_error *error)
+static int time_start(struct counters *counters, const struct counter_request *request,
+		      struct rawpmu_error *error)
 {
 	(void)error;
-	/* Without the module there is no reading AMD's MSR, but Linux sets its bit at boot. */
-	s->weak_lfence = false;
-	s->events.count = MIN(s->events.count, RAWPMU_MAX_COUNTERS);
+	/* Only the module can read the AMD MSR that makes lfence wait, but Linux sets it at boot.
+	 */
+	counters->weak_lfence = false;
+	request->events->count = MIN(request->events->count, RAWPMU_MAX_COUNTERS);
 	return 0;
 }
 
-static void time_close(struct session *s)
+static void time_stop(struct counters *counters)
 {
-	(void)s;
+	(void)counters;
 }
 
-const struct backend time_backend = { .name = "time", .open = time_open, .close = time_close };
+const struct backend time_backend = { .name = "time", .start = time_start, .stop = time_stop };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "probe/bench/bench.h"
+#include "probe/session/options.h"
 #include "probe/session/session.h"
 #include "common/support/text.h"
 
@@ -7,17 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARM_UP = 10, MOST_ATTEMPTS_A_RUN = 10, LEAST_CLEAN_RUNS = 3 };
+enum { WARM_UP = 10, MOST_DISCARDS_PER_RUN = 10, LEAST_CLEAN_RUNS = 3 };
 
-/* Some events, and where their results go. */
-struct pass {
+/* Events that fit the counters together. */
+struct round {
 	struct event_list events;
-	size_t quantities[RAWPMU_MAX_COUNTERS];
+	size_t quantities[RAWPMU_MAX_COUNTERS]; /* each event's index in bench.quantities */
 };
 
-/* One call site for both lengths, so that all but the copies cancels. */
+/* Both lengths are called from this one place, so that everything but the copies cancels out. */
 static __attribute__((noinline)) unsigned int
-take(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
+measure_call(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
 {
 	struct rawpmu_span span;
 
@@ -25,16 +26,17 @@ take(const struct rawpmu *pmu, void (*function)(void *), void *data, double *val
 	function(data);
 	rawpmu_end(pmu, &span);
 	values[0] = (double)rawpmu_raw_ticks(pmu, &span) * 1e6 / (double)pmu->session->tsc_khz;
-	for (unsigned int i = 0; i < pmu->session->counters; i++)
+	for (unsigned int i = 0; i < pmu->session->counters.count; i++)
 		values[1 + i] = (double)rawpmu_raw_count(pmu, &span, i);
 	return rawpmu_flags(pmu, &span);
 }
 
+/* For each code, and for N and 2N copies: nanoseconds, and then each counter. */
 typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
 
 /*
- * Each function runs once unmeasured first, since the one before has displaced it from the
- * predictors.
+ * Returns whether the run was undisturbed. Each function is called twice and the first result
+ * dropped, since the function before it has displaced it from the branch predictors.
  */
 static bool run_once(const struct bench_request *request, const struct rawpmu *pmu,
 		     run_values values)
@@ -45,18 +47,19 @@ static bool run_once(const struct bench_request *request, const struct rawpmu *p
 		const struct rawpmu_code *code = &request->codes[c];
 
 		for (int twice = 0; twice < 2; twice++) {
-			take(pmu, twice ? code->twice : code->once, code->data, values[c][twice]);
+			measure_call(pmu, twice ? code->twice : code->once, code->data,
+				     values[c][twice]);
 			if (request->before)
 				request->before(code->data);
-			flags |= take(pmu, twice ? code->twice : code->once, code->data,
-				      values[c][twice]);
+			flags |= measure_call(pmu, twice ? code->twice : code->once, code->data,
+					      values[c][twice]);
 		}
 	}
 	return !flags;
 }
 
-static void keep(const struct bench_request *request, struct bench_quantity *quantity,
-		 run_values values, size_t slot)
+static void add_run(const struct bench_request *request, struct bench_quantity *quantity,
+		    run_values values, size_t slot)
 {
 	for (size_t c = 0; c < request->code_count; c++) {
 		quantity->per_copy[c][quantity->runs] = (values[c][1][slot] - values[c][0][slot]) /
@@ -69,27 +72,27 @@ static void keep(const struct bench_request *request, struct bench_quantity *qua
 }
 
 static int measure(const struct bench_request *request, struct bench *bench,
-		   const struct pass *pass, const struct rawpmu *pmu, struct rawpmu_error *error)
+		   const struct round *round, const struct rawpmu *pmu, struct rawpmu_error *error)
 {
-	size_t counters = pmu->session->counters, clean = 0, discarded = 0;
+	size_t counters = pmu->session->counters.count, clean = 0, discarded = 0;
 	run_values values = { 0 };
 
 	for (int i = 0; i < WARM_UP; i++)
 		run_once(request, pmu, values);
-	while (clean < request->runs && discarded < MOST_ATTEMPTS_A_RUN * request->runs) {
+	while (clean < request->runs && discarded < MOST_DISCARDS_PER_RUN * request->runs) {
 		if (!run_once(request, pmu, values)) {
 			discarded++;
 			continue;
 		}
 		clean++;
-		if (!bench->passes)
-			keep(request, bench->quantities, values, 0);
+		if (!bench->rounds)
+			add_run(request, bench->quantities, values, 0);
 		for (size_t i = 0; i < counters; i++)
-			keep(request, &bench->quantities[pass->quantities[i]], values, 1 + i);
+			add_run(request, &bench->quantities[round->quantities[i]], values, 1 + i);
 	}
 	for (size_t i = 0; i < counters; i++)
-		bench->quantities[pass->quantities[i]].discarded = discarded;
-	if (!bench->passes++)
+		bench->quantities[round->quantities[i]].discarded = discarded;
+	if (!bench->rounds++)
 		bench->quantities->discarded = discarded;
 	bench->runs += clean;
 	bench->discarded += discarded;
@@ -102,61 +105,59 @@ static int measure(const struct bench_request *request, struct bench *bench,
 		    discarded, clean + discarded);
 }
 
-/* The watchdog or firmware may have a counter that the plan counted on. Then the pass is halved. */
-static int run_pass(const struct bench_request *request, struct bench *bench,
-		    const struct pass *pass, struct rawpmu_error *error)
+/* If the NMI watchdog or firmware holds a counter that the round needs, it is split in two. */
+static int run_round(const struct bench_request *request, struct bench *bench,
+		     const struct round *round, struct rawpmu_error *error)
 {
 	struct rawpmu_opts opts = request->opts;
-	struct pass half = *pass;
+	struct round half = *round;
 	struct rawpmu *pmu;
 	int result;
 
 	opts.backend = bench->backend;
 	opts.metrics = NULL;
-	pmu = session_open(NULL, &pass->events, &opts, error);
+	pmu = session_open(NULL, &round->events, &opts, error);
 	if (pmu) {
-		result = measure(request, bench, pass, pmu, error);
-		rawpmu_close(pmu);
+		result = measure(request, bench, round, pmu, error);
+		session_close(pmu->session);
 		return result;
 	}
-	if (pass->events.count < 2 || (error->code != ENOSPC && error->code != EBUSY))
+	if (round->events.count < 2 || (error->code != ENOSPC && error->code != EBUSY))
 		return error->code ? -error->code : -EIO;
 	half.events.count /= 2;
-	result = run_pass(request, bench, &half, error);
+	result = run_round(request, bench, &half, error);
 	memmove(half.quantities, half.quantities + half.events.count,
 		sizeof(half.quantities) - half.events.count * sizeof(size_t));
 	half.events = (struct event_list){ half.events.events + half.events.count,
-					   pass->events.count - half.events.count, 0 };
-	return result ? result : run_pass(request, bench, &half, error);
+					   round->events.count - half.events.count, 0 };
+	return result ? result : run_round(request, bench, &half, error);
 }
 
-static int run_passes(const struct bench_request *request, struct bench *bench,
+static int run_rounds(const struct bench_request *request, struct bench *bench,
 		      const struct counter_set *set, struct rawpmu_error *error)
 {
 	struct event events[RAWPMU_MAX_COUNTERS];
 	struct assignment assignments[EVENTS_MAX];
-	int passes = place_or_explain(&bench->events, set, EVENTS_MAX, assignments, error),
-	    result = MIN(passes, 0);
+	int rounds = place_or_explain(&bench->events, set, EVENTS_MAX, assignments, error),
+	    result = MIN(rounds, 0);
 
-	for (int number = 0; number < passes && !result; number++) {
-		struct pass pass = { .events.events = events };
+	for (int number = 0; number < rounds && !result; number++) {
+		struct round round = { .events.events = events };
 
 		for (size_t i = 0;
-		     i < bench->events.count && pass.events.count < RAWPMU_MAX_COUNTERS; i++) {
+		     i < bench->events.count && round.events.count < RAWPMU_MAX_COUNTERS; i++) {
 			if ((int)assignments[i].round != number)
 				continue;
-			events[pass.events.count] = bench->events.events[i];
-			events[pass.events.count].preset = 0;
-			pass.quantities[pass.events.count++] = 1 + i;
+			events[round.events.count] = bench->events.events[i];
+			events[round.events.count].preset = 0;
+			round.quantities[round.events.count++] = 1 + i;
 		}
-		result = run_pass(request, bench, &pass, error);
+		result = run_round(request, bench, &round, error);
 	}
 	return result;
 }
 
-/*
- * A session for one event finds the backend that every pass will use, and pins the thread if asked.
- */
+/* Opens a trial session, which finds the backend for every round and pins the thread if asked. */
 static int choose_backend(const struct bench_request *request, struct bench *bench,
 			  struct counter_set *set, struct rawpmu_error *error)
 {
@@ -165,7 +166,7 @@ static int choose_backend(const struct bench_request *request, struct bench *ben
 	struct rawpmu *pmu;
 
 	opts.metrics = NULL;
-	pmu = rawpmu_open("instructions", &opts, error);
+	pmu = session_open("instructions", NULL, &opts, error);
 	if (!pmu)
 		return error->code ? -error->code : -EIO;
 	s = pmu->session;
@@ -173,16 +174,16 @@ static int choose_backend(const struct bench_request *request, struct bench *ben
 	bench->backend = s->backend->name;
 	bench->flags_known = s->backend->flags_known;
 	bench->tsc_khz = s->tsc_khz;
-	copy_text(bench->notes, sizeof(bench->notes), s->notes);
-	*set = s->counters ?
+	buffer_add(&bench->notes, "%s", notes_text(&s->notes));
+	*set = s->counters.count ?
 		       module_counters(&s->catalog.cpu, opts.flags & RAWPMU_OPT_ALL_COUNTERS) :
 		       (struct counter_set){ 0 };
-	set->no_kernel = !(s->claim.features & RAWPMU_FEATURE_KERNEL_MODE);
-	rawpmu_close(pmu);
+	set->no_kernel = !(s->counters.claim.features & RAWPMU_FEATURE_KERNEL_MODE);
+	session_close(pmu->session);
 	return 0;
 }
 
-static bool make_room(const struct bench_request *request, struct bench *bench)
+static bool allocate_quantities(const struct bench_request *request, struct bench *bench)
 {
 	bench->quantities = calloc(1 + bench->events.count, sizeof(*bench->quantities));
 	for (size_t q = 0; bench->quantities && q <= bench->events.count; q++)
@@ -214,17 +215,19 @@ int bench_run(const struct bench_request *request, struct bench *bench, struct r
 	if (result)
 		return result;
 	if (set.gp) {
-		place_trim(&bench->events, &set, NULL, 0);
-		note_event_caveats(&bench->catalog.cpu, bench->events.events, bench->events.count,
-				   bench->notes, sizeof(bench->notes));
-		note_metric_caveats(&bench->metrics, bench->notes, sizeof(bench->notes));
+		place_drop_excess(&bench->events, &set, NULL);
+		add_event_caveats(&bench->catalog.cpu, bench->events.events, bench->events.count,
+				  &bench->notes);
+		add_metric_caveats(&bench->metrics, &bench->notes);
 	}
-	if (!make_room(request, bench))
+	if (bench->notes.failed || !allocate_quantities(request, bench))
 		return out_of_memory(error);
 	if (set.gp && bench->events.count)
-		return run_passes(request, bench, &set, error);
-	bench->backend = strcmp(bench->backend, "perf") ? bench->backend : "time";
-	return run_pass(request, bench, &(struct pass){ 0 }, error);
+		return run_rounds(request, bench, &set, error);
+	/* With no events only time is measured, and perf cannot open a session for that. */
+	if (!strcmp(bench->backend, "perf"))
+		bench->backend = "time";
+	return run_round(request, bench, &(struct round){ 0 }, error);
 }
 
 static int by_value(const void *a, const void *b)
@@ -238,8 +241,7 @@ void sort_doubles(double *values, size_t count)
 	qsort(values, count, sizeof(*values), by_value);
 }
 
-/*
- * The least difference would be the luckiest noise, so the minimum is the difference of the least.
+/* The minimum is the difference of the fastest runs: the smallest difference is only lucky noise.
  */
 struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes,
 			      size_t code, size_t number)
@@ -268,6 +270,7 @@ void bench_free(struct bench *bench)
 		for (size_t c = 0; c < BENCH_MAX_CODES; c++)
 			free(bench->quantities[q].per_copy[c]);
 	free(bench->quantities);
+	buffer_free(&bench->notes);
 	metric_list_free(&bench->metrics);
 	event_list_free(&bench->events);
 	catalog_free(&bench->catalog);

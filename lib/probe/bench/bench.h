@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: MIT */
 /* The cost of one copy of some code: a run of 2N copies less a run of N, over N. */
-#ifndef BENCH_BENCH_H
-#define BENCH_BENCH_H
+#ifndef PROBE_BENCH_BENCH_H
+#define PROBE_BENCH_BENCH_H
 
 #include "common/metrics/metric.h"
+#include "common/support/buffer.h"
 
 enum { BENCH_MAX_CODES = 2, BENCH_DEFAULT_RUNS = 101 };
 
 struct bench_request {
 	const struct rawpmu_code *codes; /* their runs are interleaved */
-	size_t code_count, runs;
+	size_t code_count;
+	size_t runs; /* the undisturbed runs to take in each round */
 	const char *events;
 	struct rawpmu_opts opts;
-	void (*before)(void *data); /* each call, and outside its span; may be NULL */
+	void (*before)(void *data); /* called before each measured span; may be NULL */
 };
 
-/* Nanoseconds, or one event. */
+/* The results for nanoseconds, or for one event. */
 struct bench_quantity {
-	double *per_copy[BENCH_MAX_CODES]; /* for each clean run */
-	double least[BENCH_MAX_CODES][2]; /* of N copies and of 2N */
+	double *per_copy[BENCH_MAX_CODES]; /* for each undisturbed run */
+	double least[BENCH_MAX_CODES][2]; /* the smallest totals of N copies and of 2N */
 	uint32_t runs, discarded;
 };
 
@@ -28,16 +30,18 @@ struct bench {
 	struct metric_list metrics;
 	struct bench_quantity *quantities; /* nanoseconds, and then the events */
 	const char *backend;
-	unsigned int passes, flags_known;
+	unsigned int rounds, flags_known;
 	uint64_t tsc_khz, runs, discarded;
-	char notes[4096];
+	struct buffer notes;
 };
 
-/* Free the result either way. */
+/* Measures in as many rounds as the events need. Call bench_free() even if it fails. */
 int bench_run(const struct bench_request *request, struct bench *bench, struct rawpmu_error *error);
+/* Summarises one quantity of codes[@code]. The figures are NaN if it was not counted. */
 struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes,
 			      size_t code, size_t quantity);
 void bench_free(struct bench *bench);
+/* Sorts in ascending order. */
 void sort_doubles(double *values, size_t count);
 
 #endif

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Measures what a region's probes add, from empty passes of no, one and two marks. */
-#include "probe/recorder/region.h"
+#include "probe/recorder/calibrate.h"
+#include "probe/session/median.h"
 
 #include <stdlib.h>
 
 enum { WARM_UP = 8, SAMPLES = 51, ATTEMPTS = 2000, MOST_MARKS = 2, POINTS = MOST_MARKS + 2 };
 
+/* The exported probes, under other names so that the inline definitions do not replace them. */
 #define SYMBOL(name) __asm__(name) __attribute__((visibility("default")))
 void called_enter(struct rawpmu_region *region) SYMBOL("rawpmu_enter");
 void called_mark(struct rawpmu_region *region) SYMBOL("rawpmu_mark");
@@ -30,9 +31,9 @@ EMPTY_PASS(called_0, called_, 0)
 EMPTY_PASS(called_1, called_, 1)
 EMPTY_PASS(called_2, called_, 2)
 
-static void (*const empty_passes[FLAVOURS][MOST_MARKS + 1])(struct rawpmu_region *) = {
-	[INLINE] = { inline_0, inline_1, inline_2 },
-	[OUT_OF_LINE] = { called_0, called_1, called_2 },
+static void (*const empty_passes[PROBE_KINDS][MOST_MARKS + 1])(struct rawpmu_region *) = {
+	[PROBE_INLINE] = { inline_0, inline_1, inline_2 },
+	[PROBE_OUT_OF_LINE] = { called_0, called_1, called_2 },
 };
 
 /* Row 0 is the whole pass, and the others are its stages. */
@@ -40,11 +41,11 @@ struct medians {
 	int64_t of[POINTS][QUANTITIES];
 };
 
-static int measure(struct region *region, int flavour, unsigned int marks, struct medians *medians,
+static int measure(struct region *region, int kind, unsigned int marks, struct medians *medians,
 		   struct rawpmu_error *error)
 {
 	int64_t(*samples)[QUANTITIES][SAMPLES] = calloc(POINTS, sizeof(*samples));
-	const struct record *record = &region->hot->record;
+	const struct record *record = &region->handle->record;
 	struct record_layout layout = region->layout;
 	size_t taken = 0;
 
@@ -52,8 +53,8 @@ static int measure(struct region *region, int flavour, unsigned int marks, struc
 		return out_of_memory(error);
 	layout.marks = marks;
 	for (int attempt = -WARM_UP; attempt < ATTEMPTS && taken < SAMPLES; attempt++) {
-		empty_passes[flavour][marks](region->hot);
-		if (attempt < 0 || record_flags(record, &layout, region->session->hot->is_perf))
+		empty_passes[kind][marks](region->handle);
+		if (attempt < 0 || record_flags(record, &layout, region->session->handle->is_perf))
 			continue;
 		for (unsigned int row = 0; row <= marks + 1; row++)
 			for (unsigned int q = 0;
@@ -73,15 +74,16 @@ static int measure(struct region *region, int flavour, unsigned int marks, struc
 			    "thread is off its CPU, or the counters were taken away");
 }
 
-static int calibrate_flavour(struct region *region, int flavour, struct rawpmu_error *error)
+/* Each mark after the second is taken to cost a pass as much as the second does. */
+static int calibrate_kind(struct region *region, int kind, struct rawpmu_error *error)
 {
-	int64_t(*costs)[QUANTITIES] = region->costs.of[flavour];
+	int64_t(*costs)[QUANTITIES] = region->costs.of[kind];
 	unsigned int marks = region->layout.marks, measured = MIN(marks, MOST_MARKS);
 	struct medians fewer = { 0 }, most;
-	int result = measure(region, flavour, measured, &most, error);
+	int result = measure(region, kind, measured, &most, error);
 
 	if (!result && marks > measured)
-		result = measure(region, flavour, measured - 1, &fewer, error);
+		result = measure(region, kind, measured - 1, &fewer, error);
 	for (unsigned int q = 0; q < QUANTITIES && !result; q++) {
 		costs[INTERVAL_PASS][q] = most.of[0][q] + (int64_t)(marks - measured) *
 								  (most.of[0][q] - fewer.of[0][q]);
@@ -92,15 +94,16 @@ static int calibrate_flavour(struct region *region, int flavour, struct rawpmu_e
 	return result;
 }
 
-/* The control page is private for now, and with no ring a pass goes no further than the record. */
+/* No ring is mapped yet, so the settings are private, and each pass stays in the handle's record.
+ */
 int region_calibrate(struct region *region, struct rawpmu_error *error)
 {
-	struct rawpmu_region *hot = region->hot;
+	struct rawpmu_region *handle = region->handle;
 	int result = 0;
 
-	region_aim(region, &region->layout);
-	control_of(hot)->on = control_of(hot)->generation = hot->seen = 1;
-	for (int flavour = 0; flavour < FLAVOURS && !result; flavour++)
-		result = calibrate_flavour(region, flavour, error);
+	region_handle_configure(handle, region->session, &region->layout);
+	control_of(handle)->on = control_of(handle)->generation = handle->generation = 1;
+	for (int kind = 0; kind < PROBE_KINDS && !result; kind++)
+		result = calibrate_kind(region, kind, error);
 	return result;
 }

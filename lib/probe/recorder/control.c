@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* Obeying `rawpmu ctl`, between passes. Only a change of events makes system calls. */
-#include "probe/recorder/region.h"
-#include "common/support/text.h"
+#include "probe/recorder/control.h"
+#include "probe/recorder/publish.h"
 
 #include <string.h>
 
 static bool any_pass_is_open(const struct session *s)
 {
 	for (const struct region *region = s->regions; region; region = region->next)
-		if (region->hot->record.path != PATH_NONE)
+		if (region->handle->record.path != PATH_NONE)
 			return true;
 	return false;
 }
@@ -19,7 +18,9 @@ static void answer(struct ring *ring, uint32_t request, const struct rawpmu_erro
 	__atomic_store_n(&ring->answered, request, __ATOMIC_RELEASE);
 }
 
-static void restart(struct region *region, struct rawpmu_error *outcome)
+/* Gives the region a new ring with the old one's settings. The old one stays mapped, to answer in.
+ */
+static void replace_ring(struct region *region, struct rawpmu_error *outcome)
 {
 	struct ring *old;
 
@@ -29,8 +30,8 @@ static void restart(struct region *region, struct rawpmu_error *outcome)
 		return;
 	region->one_in = __atomic_load_n(&old->one_in, __ATOMIC_RELAXED);
 	if (region_start(region, __atomic_load_n(&old->on, __ATOMIC_RELAXED), outcome))
-		add_note(region->session, "region '%s' is no longer recorded: %s", region->name,
-			 outcome->text);
+		session_add_note(region->session, "region '%s' is no longer recorded: %s",
+				 region->name, outcome->text);
 	__atomic_store_n(&old->finished, true, __ATOMIC_RELEASE);
 }
 
@@ -55,8 +56,8 @@ void regions_try_change(struct session *s)
 	session_change_events(s, events, &outcome);
 	for (struct region *region = s->regions; s->changed_at != changed_at && region;
 	     region = region->next)
-		restart(region, &outcome);
-	/* Only now, so that whoever asked finds every new ring. */
+		replace_ring(region, &outcome);
+	/* Answer last, so that the command that asked finds every new ring. */
 	for (struct region *region = s->regions; region; region = region->next) {
 		struct ring *asked = region->previous.ring ? region->previous.ring :
 							     region->file.ring;
@@ -69,22 +70,24 @@ void regions_try_change(struct session *s)
 	errno = saved_errno;
 }
 
-int rawpmu_sync_(struct rawpmu_region *hot)
+int rawpmu_sync_(struct rawpmu_region *handle)
 {
-	struct region *region = hot->cold;
-	struct ring *control = control_of(hot);
+	struct region *region = handle->region;
+	struct ring *control = control_of(handle);
 
 	if (!region || !region->file.ring)
 		return false;
-	if (hot->thread != thread_pointer()) {
-		region_refuse_stray(hot);
+	if (handle->thread != thread_pointer()) {
+		region_refuse_foreign_pass(handle);
 		return false;
 	}
-	hot->record.path = hot->record.mark_path = PATH_NONE;
-	hot->seen = __atomic_load_n(&control->generation, __ATOMIC_ACQUIRE);
+	handle->record.path = handle->record.mark_path = PATH_NONE;
+	handle->generation = __atomic_load_n(&control->generation, __ATOMIC_ACQUIRE);
 	region->one_in = __atomic_load_n(&control->one_in, __ATOMIC_RELAXED);
-	hot->skip = 0;
-	hot->fast = region->one_in <= 1 && (uint8_t)hot->opening == PATH_FOUR ? hot->seen : 0;
+	handle->skip = 0;
+	handle->fast_generation = region->one_in <= 1 && (uint8_t)handle->opening == PATH_FOUR ?
+					  handle->generation :
+					  0;
 	region->change_waits = __atomic_load_n(&control->request, __ATOMIC_ACQUIRE) !=
 			       control->answered;
 	region_set_limit(region);

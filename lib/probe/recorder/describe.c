@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Everything that a reader needs to make sense of a ring's records. docs/capture-format.md lists
- * the keys.
- */
-#include "probe/recorder/region.h"
+#include "probe/recorder/describe.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 
@@ -18,12 +14,13 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
-enum { BUILD_ID_MAX = 64 };
+/* The rest of a description is far smaller than the other half of what readers accept. */
+enum { NOTES_MAX_BYTES = DESCRIPTION_MAX_BYTES / 2 };
 
 #define put(out, ...) (fprintf(out, __VA_ARGS__), fputc(0, out))
 
-/* The first object is the program. */
-static int find_build_id(struct dl_phdr_info *object, size_t size, void *hex)
+/* Prints the build ID of the first object that dl_iterate_phdr() offers, which is the program. */
+static int print_build_id(struct dl_phdr_info *object, size_t size, void *out)
 {
 	(void)size;
 	for (const ElfW(Phdr) *segment = object->dlpi_phdr;
@@ -42,7 +39,7 @@ static int find_build_id(struct dl_phdr_info *object, size_t size, void *hex)
 			    at > end)
 				continue;
 			for (size_t i = 0; i < note->n_descsz; i++)
-				append(hex, 2 * BUILD_ID_MAX + 1, "%02x", value[i]);
+				fprintf(out, "%02x", value[i]);
 			return 1;
 		}
 	}
@@ -51,17 +48,17 @@ static int find_build_id(struct dl_phdr_info *object, size_t size, void *hex)
 
 static void put_process(FILE *out)
 {
-	char build_id[2 * BUILD_ID_MAX + 1] = "";
 	struct timespec now;
 	struct utsname host;
 
-	dl_iterate_phdr(find_build_id, build_id);
 	uname(&host);
 	clock_gettime(CLOCK_REALTIME, &now);
 	put(out, "start.tsc=%llu", __rdtsc());
 	put(out, "start.unix_ns=%" PRId64, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
-	put(out, "program=%.200s", program_invocation_short_name);
-	put(out, "build_id=%s", build_id);
+	put(out, "program=%.*s", NAME_MAX, program_invocation_short_name);
+	fputs("build_id=", out);
+	dl_iterate_phdr(print_build_id, out);
+	fputc(0, out);
 	put(out, "pid=%d", getpid());
 	put(out, "tid=%d", gettid());
 	put(out, "kernel=%s", host.release);
@@ -105,10 +102,10 @@ static void put_cpu(FILE *out, const struct session *s)
 	put(out, "cpu.smt=%d", cpu->smt);
 	put_microcode(out, cpu->number);
 	put(out, "pmu=%s",
-	    cpu->emulated   ? "emulated" :
-	    !s->counters    ? "none" :
-	    cpu->hypervisor ? "virtual" :
-			      "physical");
+	    cpu->emulated      ? "emulated" :
+	    !s->counters.count ? "none" :
+	    cpu->hypervisor    ? "virtual" :
+				 "physical");
 }
 
 static void put_events(FILE *out, const struct session *s)
@@ -127,12 +124,25 @@ static void put_events(FILE *out, const struct session *s)
 static void put_costs(FILE *out, const struct region *region)
 {
 	fputs("costs=", out);
-	for (int flavour = 0; flavour < FLAVOURS; flavour++)
+	for (int kind = 0; kind < PROBE_KINDS; kind++)
 		for (int interval = 0; interval < INTERVALS; interval++)
 			for (unsigned int q = 0; q <= region->layout.counters; q++)
-				fprintf(out, "%s%" PRId64, flavour || interval || q ? " " : "",
-					region->costs.of[flavour][interval][q]);
+				fprintf(out, "%s%" PRId64, kind || interval || q ? " " : "",
+					region->costs.of[kind][interval][q]);
 	fputc(0, out);
+}
+
+static void put_notes(FILE *out, const char *notes)
+{
+	const char *last_line_end;
+
+	if (strlen(notes) <= NOTES_MAX_BYTES) {
+		put(out, "notes=%s", notes);
+		return;
+	}
+	last_line_end = memrchr(notes, '\n', NOTES_MAX_BYTES);
+	put(out, "notes=%.*sthe later notes are too long to record\n",
+	    last_line_end ? (int)(last_line_end + 1 - notes) : 0, notes);
 }
 
 char *region_describe(const struct region *region, size_t *bytes)
@@ -156,7 +166,7 @@ char *region_describe(const struct region *region, size_t *bytes)
 	put(out, "fence=%s", fences[s->fence]);
 	put(out, "flags_known=%u", s->backend->flags_known);
 	put(out, "tsc_khz=%" PRIu64, s->tsc_khz);
-	put(out, "notes=%s", s->notes);
+	put_notes(out, notes_text(&s->notes));
 	put_cpu(out, s);
 	put_process(out);
 	failed = ferror(out);

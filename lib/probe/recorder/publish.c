@@ -1,44 +1,42 @@
 // SPDX-License-Identifier: MIT
-/* What follows a pass, on the recording thread: no system call, allocation, lock or page fault. */
-#include "probe/recorder/region.h"
+#include "probe/recorder/publish.h"
+#include "probe/recorder/control.h"
 
-#include <sys/ioctl.h>
 #include <sys/sdt.h>
 
-enum { RECORDS_BETWEEN_CHORES = 4096 };
+enum { RECORDS_BETWEEN_HOUSEKEEPING = 4096 };
 
 /*
  * A string move takes any size with no loop, and leaves the caller's vector registers alone. Its
  * stores are visible before any later one, so a reader that sees the head sees the record.
  */
-static inline void copy_to_ring(struct rawpmu_region *hot)
+static inline void copy_to_ring(struct rawpmu_region *handle)
 {
-	const void *from = &hot->record;
-	uint64_t words = hot->record_words;
+	const void *from = &handle->record;
+	uint64_t words = handle->record_words;
 
-	__asm__ volatile("rep movsq" : "+D"(hot->slot), "+S"(from), "+c"(words) : : "memory");
-	__atomic_store_n(&control_of(hot)->head, ++hot->head, __ATOMIC_RELEASE);
-	/* A reader had these lines last. A prefetch past the ring's end does no harm. */
-	__asm__ volatile("prefetchw 256(%0)" : : "r"(hot->slot));
+	__asm__ volatile("rep movsq" : "+D"(handle->slot), "+S"(from), "+c"(words) : : "memory");
+	__atomic_store_n(&control_of(handle)->head, ++handle->head, __ATOMIC_RELEASE);
+	/* Take the next lines back from a reader's cache. Past the ring's end this is harmless. */
+	__asm__ volatile("prefetchw 256(%0)" : : "r"(handle->slot));
 }
 
-static inline void close_pass(struct rawpmu_region *hot)
+static inline void close_pass(struct rawpmu_region *handle)
 {
-	hot->record.path = hot->record.mark_path = PATH_NONE;
+	handle->record.path = handle->record.mark_path = PATH_NONE;
 }
 
 void region_count_smis(struct region *region, bool afresh)
 {
 	const struct session *s = region->session;
-	const volatile struct rawpmu_page *page = hot_word_page(s->hot);
+	const volatile struct rawpmu_page *page = handle_word_page(s->handle);
 	struct ring *ring = region->file.ring;
 
 	if (!ring || s->backend != &module_backend ||
-	    !(s->claim.features & RAWPMU_FEATURE_SMI_COUNT))
+	    !(s->counters.claim.features & RAWPMU_FEATURE_SMI_COUNT))
 		return;
 	if (afresh)
-		ioctl(s->fds[0], RAWPMU_IOC_READ,
-		      &(struct rawpmu_read){ .size = sizeof(struct rawpmu_read) });
+		module_update_smi_count(&s->counters);
 	if (ring->smis == NO_SMI_COUNT)
 		region->first_smi_count = page->smi_count;
 	__atomic_store_n(&ring->smis, (uint32_t)(page->smi_count - region->first_smi_count),
@@ -55,13 +53,14 @@ static bool any_change_waits(const struct session *s)
 
 void region_set_limit(struct region *region)
 {
-	struct rawpmu_region *hot = region->hot;
+	struct rawpmu_region *handle = region->handle;
 	const struct ring *ring = region->file.ring;
 
-	hot->limit = hot->head;
+	handle->limit = handle->head;
 	if (ring && region->one_in <= 1 && !region->threshold_ticks &&
 	    !any_change_waits(region->session))
-		hot->limit += MIN(region->wraps_at - 1 - hot->head, RECORDS_BETWEEN_CHORES);
+		handle->limit +=
+			MIN(region->wraps_at - 1 - handle->head, RECORDS_BETWEEN_HOUSEKEEPING);
 }
 
 /* Uniform on 0 to 2N - 2, so that no period in the workload can hide from the sampling. */
@@ -76,70 +75,71 @@ static uint64_t passes_to_skip(struct region *region)
 static void report_if_slow(const struct region *region, const struct record *record)
 {
 	const struct session *s = region->session;
-	const int64_t *costs =
-		region->costs.of[!!(record->word[1] & WORD_OUT_OF_LINE)][INTERVAL_PASS];
+	const int64_t *costs = region->costs.of[probe_kind_of(record->word[1])][INTERVAL_PASS];
 	int64_t ticks = (int64_t)(record->tsc[1] - record->tsc[0]) - costs[0],
 		counts[RAWPMU_MAX_COUNTERS];
 	unsigned int flags;
 
 	if (ticks <= (int64_t)region->threshold_ticks)
 		return;
-	flags = record_flags(record, &region->layout, s->hot->is_perf);
+	flags = record_flags(record, &region->layout, s->handle->is_perf);
 	for (unsigned int i = 0; i < RAWPMU_MAX_COUNTERS; i++)
-		counts[i] = i >= s->counters || !counts_hold(s->hot->is_perf, flags) ?
+		counts[i] = i >= s->counters.count || !counts_hold(s->handle->is_perf, flags) ?
 				    RAWPMU_NO_COUNT :
 				    record_difference(record, &region->layout, 0,
 						      region->layout.marks + 1, 1 + i) -
 					    costs[1 + i];
 	STAP_PROBE6(rawpmu, slow_pass, (const char *)region->name, record->tag,
-		    ticks_to_ns(ticks, s->tsc_khz), flags, (const int64_t *)counts, s->counters);
+		    ticks_to_ns(ticks, s->tsc_khz), flags, (const int64_t *)counts,
+		    s->counters.count);
 }
 
-static __attribute__((noinline)) void publish_with_chores(struct rawpmu_region *hot)
+static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_region *handle)
 {
-	struct region *region = hot->cold;
+	struct region *region = handle->region;
 	struct ring *ring = region ? region->file.ring : NULL;
 
 	/* There is no ring during calibration. */
-	if (!ring || !hot->slot) {
-		close_pass(hot);
+	if (!ring || !handle->slot) {
+		close_pass(handle);
 		return;
 	}
-	copy_to_ring(hot);
-	close_pass(hot);
-	if (hot->head >= region->wraps_at) {
-		hot->slot = (char *)ring + region->data_offset;
+	copy_to_ring(handle);
+	close_pass(handle);
+	if (handle->head >= region->wraps_at) {
+		handle->slot = (char *)ring + region->data_offset;
 		region->wraps_at += region->capacity;
 	}
 	if (region->one_in > 1)
-		hot->skip = passes_to_skip(region);
+		handle->skip = passes_to_skip(region);
 	if (region->threshold_ticks)
-		report_if_slow(region, &hot->record);
+		report_if_slow(region, &handle->record);
 	region_count_smis(region, false);
 	region_set_limit(region);
 	if (any_change_waits(region->session))
 		regions_try_change(region->session);
 }
 
-void region_refuse_stray(struct rawpmu_region *hot)
+void region_refuse_foreign_pass(struct rawpmu_region *handle)
 {
-	/* It may have overwritten a pass that the owner has open. */
-	hot->record.word[0] |= RAWPMU_WORD_LOST;
-	if (hot->slot)
-		__atomic_fetch_add(&control_of(hot)->strays, 1, __ATOMIC_RELAXED);
+	/* The foreign pass may have overwritten one that the owner has open, so mark that invalid.
+	 */
+	handle->record.word[0] |= RAWPMU_WORD_LOST;
+	if (handle->slot)
+		__atomic_fetch_add(&control_of(handle)->foreign_passes, 1, __ATOMIC_RELAXED);
 }
 
-void rawpmu_publish_(struct rawpmu_region *hot, uint64_t tag)
+void rawpmu_publish_(struct rawpmu_region *handle, uint64_t tag)
 {
-	if (hot->thread != thread_pointer()) {
-		region_refuse_stray(hot);
+	if (handle->thread != thread_pointer()) {
+		region_refuse_foreign_pass(handle);
 		return;
 	}
-	hot->record.tag = tag;
-	if (__builtin_expect(hot->head == hot->limit, 0)) {
-		publish_with_chores(hot);
+	handle->record.tag = tag;
+	if (__builtin_expect(handle->head == handle->limit, 0)) {
+		publish_with_housekeeping(handle);
 		return;
 	}
-	copy_to_ring(hot);
-	close_pass(hot);
+	copy_to_ring(handle);
+	close_pass(handle);
 }

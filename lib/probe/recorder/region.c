@@ -1,69 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Making and ending regions. */
 #include "probe/recorder/region.h"
-#include "probe/session/pool.h"
+#include "probe/recorder/calibrate.h"
+#include "probe/recorder/describe.h"
+#include "probe/recorder/publish.h"
+#include "probe/session/options.h"
 #include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <x86intrin.h>
-
-#define AT(member, offset) \
-	_Static_assert(offsetof(struct rawpmu_region, member) == (offset), #member)
-AT(word, 416);
-AT(fast, 424);
-AT(seen, 428);
-AT(opening, 432);
-AT(skip, 440);
-AT(stride, 448);
-AT(record.word, 464);
-AT(record.tsc, 480);
-AT(record.path, 504);
-AT(record.mark_path, 505);
-AT(record.cursor, 508);
-AT(marks, 512);
-_Static_assert(sizeof(struct rawpmu_region) <= REGION_PRIVATE_BYTES &&
-		       REGION_PRIVATE_BYTES + offsetof(struct ring, on) == 69696,
-	       "the probes read it there");
-
-static struct pool pool = { .private_bytes = REGION_PRIVATE_BYTES };
-
-static uint64_t path_for(const struct session *s, unsigned int counters)
-{
-	/* A mark that reads no counter has no use for perf's pages. */
-	if (s->fence != RAWPMU_FENCE_LFENCE || counters > LADDER_COUNTERS ||
-	    (s->hot->is_perf && counters))
-		return PATH_GENERAL;
-	return PATH_TSC - counters;
-}
-
-void region_aim(struct region *region, const struct record_layout *layout)
-{
-	const struct session *s = region->session;
-	struct rawpmu_region *hot = region->hot;
-
-	memcpy(hot->as_session, s->hot, sizeof(hot->as_session));
-	hot->word = hot_word_page(s->hot);
-	hot->thread = s->hot->thread;
-	hot->opening =
-		(!layout->counters && s->backend->flags_known ? PATH_GENERAL :
-								path_for(s, layout->counters)) |
-		path_for(s, layout->mark_counters) << 8 | (uint64_t)cursor_after(layout, 0) << 32;
-	hot->stride = mark_bytes(layout);
-	hot->record_words = record_bytes(layout) / 8;
-}
-
-/* From here on the probes do nothing, and publishing goes nowhere. */
-static void detach(struct rawpmu_region *hot)
-{
-	struct region *cold = hot->cold;
-
-	pool_clear_shared(&pool, hot);
-	/* This touches every page too, so that no probe faults. */
-	memset(hot, 0, sizeof(*hot));
-	hot->cold = cold;
-}
 
 static size_t ring_bytes_for(const struct region *region)
 {
@@ -91,17 +37,18 @@ static int create_ring(struct region *region, struct rawpmu_error *error)
 int region_start(struct region *region, bool on, struct rawpmu_error *error)
 {
 	const struct session *s = region->session;
-	struct rawpmu_region *hot = region->hot;
+	struct rawpmu_region *handle = region->handle;
 	int result;
 
 	region->layout = (struct record_layout){
-		.counters = s->counters,
-		.mark_counters = region->opts.flags & RAWPMU_REGION_TSC_MARKS ? 0 : s->counters,
+		.counters = s->counters.count,
+		.mark_counters = region->opts.flags & RAWPMU_REGION_TSC_MARKS ? 0 :
+										s->counters.count,
 		.marks = MAX(region->stage_count, 1) - 1,
 	};
-	detach(hot);
+	region_handle_reset(handle);
 	result = region_calibrate(region, error);
-	detach(hot);
+	region_handle_reset(handle);
 	if (!result)
 		result = create_ring(region, error);
 	if (result)
@@ -111,30 +58,29 @@ int region_start(struct region *region, bool on, struct rawpmu_error *error)
 	region->file.ring->one_in = region->one_in;
 	region->threshold_ticks =
 		(uint64_t)((double)region->opts.threshold_ns * (double)s->tsc_khz / 1e6);
-	region_aim(region, &region->layout);
+	region_handle_configure(handle, s, &region->layout);
 	region->capacity = region->wraps_at = region->file.ring->capacity;
 	region->data_offset = region->file.ring->data_offset;
-	hot->slot = (char *)region->file.ring + region->data_offset;
-	if (mmap(control_of(hot), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+	handle->slot = (char *)region->file.ring + region->data_offset;
+	if (mmap(control_of(handle), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
 		 region->file.fd, 0) == MAP_FAILED) {
-		detach(hot);
+		region_handle_reset(handle);
 		ring_finish(&region->file);
 		return out_of_memory(error);
 	}
 	/* The first store to the mapping is a page fault, which is better taken here. */
-	__atomic_store_n(&control_of(hot)->head, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&control_of(handle)->head, 0, __ATOMIC_RELAXED);
 	region_count_smis(region, true);
-	rawpmu_sync_(hot);
+	rawpmu_sync_(handle);
 	ring_publish(&region->file);
 	return 0;
 }
 
 static void free_region(struct region *region)
 {
-	region->hot->cold = NULL;
-	detach(region->hot);
+	if (region->handle)
+		region_handle_release(region->handle);
 	ring_finish(&region->file);
-	pool_release(&pool, region->hot);
 	free(region);
 }
 
@@ -206,11 +152,8 @@ static int read_arguments(struct region *region, const char *name, const char *s
 	return result || !stages ? result : set_stages(region, stages, error);
 }
 
-/*
- * Asking again gives the same region, so a function can ask for it on its first call in each
- * thread.
- */
-static int find_or_start(struct session *s, struct region *region, struct rawpmu_region **hot,
+/* Asking for a name again gives the same region, so that callers need not keep the handle. */
+static int find_or_start(struct session *s, struct region *region, struct rawpmu_region **handle,
 			 struct rawpmu_error *error)
 {
 	int result;
@@ -221,15 +164,14 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 		if (memcmp(other->stages, region->stages, sizeof(region->stages)) != 0)
 			return fail(error, EEXIST, "region '%s' exists already, with other stages",
 				    region->name);
-		*hot = other->hot;
+		*handle = other->handle;
 		return 0;
 	}
-	region->hot = pool_acquire(&pool);
-	if (!region->hot)
+	region->handle = region_handle_acquire(region);
+	if (!region->handle)
 		return out_of_memory(error);
 	if (!s->regions)
 		ring_remove_stale(DEAD_PROCESSES_SPARED);
-	region->hot->cold = region;
 	region->session = s;
 	region->one_in = region->opts.one_in;
 	region->random = __rdtsc() | 1;
@@ -238,7 +180,7 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 		return result;
 	region->next = s->regions;
 	s->regions = region;
-	*hot = region->hot;
+	*handle = region->handle;
 	return 0;
 }
 
@@ -248,24 +190,23 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 {
 	struct session *s = session_of(pmu);
 	struct region *region = s ? calloc(1, sizeof(*region)) : NULL;
-	struct rawpmu_region *hot = NULL;
+	struct rawpmu_region *handle = NULL;
 	struct rawpmu_error problem = { 0 };
 
 	if (!region)
 		set_error(&problem, s ? ENOMEM : EINVAL, "%s",
 			  s ? "out of memory" : "there is no session");
 	else if (read_arguments(region, name, stages, opts, &problem) ||
-		 find_or_start(s, region, &hot, &problem))
-		add_note(s, "region '%.60s' is not recorded: %s", region->name, problem.text);
-	if (region && !region->hot)
-		free(region);
-	else if (region && !hot)
+		 find_or_start(s, region, &handle, &problem))
+		session_add_note(s, "region '%s' is not recorded: %s", region->name, problem.text);
+	/* The new region is not kept if it failed, or if one of its name was there already. */
+	if (region && (!handle || handle != region->handle))
 		free_region(region);
 	if (error)
 		*error = problem;
-	if (!hot)
+	if (!handle)
 		errno = problem.code;
-	return hot;
+	return handle;
 }
 
 struct rawpmu_region *rawpmu_region(struct rawpmu *pmu, const char *name, const char *stages)

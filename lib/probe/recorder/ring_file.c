@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/format/ring.h"
+#include "probe/recorder/ring_file.h"
 #include "common/support/text.h"
 
 #include <fcntl.h>
@@ -11,56 +11,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(offsetof(struct ring, on) == 64 && offsetof(struct ring, generation) == 68,
-	       "the probes read them");
-_Static_assert(offsetof(struct ring, head) == 256 && offsetof(struct ring, answer) == 1024,
-	       "commands of other versions read them");
-
-/* A process that exits without closing its sessions has not crashed, and leaves nothing behind. */
-static struct living {
-	struct living *next;
+/* The rings to remove at exit, for a program that ends without closing its sessions. */
+static struct open_ring {
+	struct open_ring *next;
 	struct ring_file *file;
 	pid_t pid;
-} *living;
+} *open_rings;
 
-const char *ring_directory(void)
-{
-	const char *directory = secure_getenv("RAWPMU_RING_DIR");
-
-	return directory && *directory ? directory : "/dev/shm";
-}
-
-bool ring_parse_name(const char *name, struct ring_name *parsed)
-{
-	char copy[64], *rest = copy;
-	uint64_t numbers[2];
-
-	if (strncmp(name, RING_PREFIX, strlen(RING_PREFIX)) != 0 ||
-	    !copy_text(copy, sizeof(copy), name + strlen(RING_PREFIX)))
-		return false;
-	for (int i = 0; i < 2; i++)
-		if (!parse_unsigned(strsep(&rest, "."), 10, &numbers[i]) ||
-		    numbers[i] > INT32_MAX || !rest)
-			return false;
-	*parsed = (struct ring_name){ (pid_t)numbers[0], (pid_t)numbers[1] };
-	return strlen(rest) == 6;
-}
-
-/* A POSIX lock ends with its process, and no child inherits it. */
-bool ring_has_writer(int fd)
-{
-	struct flock lock = { .l_type = F_RDLCK };
-
-	return fcntl(fd, F_GETLK, &lock) || lock.l_type != F_UNLCK;
-}
-
-/* Memory is reserved now, since a probe that found the file system full would get SIGBUS. */
+/*
+ * Allocates the whole file now, since a probe that found the file system full would get SIGBUS.
+ * Returns 0 or an errno value.
+ */
 static int reserve(struct ring_file *file, size_t header_bytes, size_t bytes)
 {
 	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
 	int code = EFBIG;
 
-	/* Passing that limit is a SIGXFSZ. */
+	/* Growing a file past this limit would raise SIGXFSZ. */
 	getrlimit(RLIMIT_FSIZE, &limit);
 	for (; bytes >= RING_LEAST_BYTES; bytes /= 2) {
 		file->bytes = header_bytes + bytes;
@@ -75,6 +42,7 @@ static int reserve(struct ring_file *file, size_t header_bytes, size_t bytes)
 	return code;
 }
 
+/* Maps the file and touches each page, so that no probe faults. Returns 0 or an errno value. */
 static int map(struct ring_file *file)
 {
 	char *memory = mmap(NULL, file->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
@@ -84,12 +52,22 @@ static int map(struct ring_file *file)
 		return errno ? errno : ENOMEM;
 	madvise(memory, file->bytes, MADV_DONTFORK);
 	madvise(memory, file->bytes, MADV_DONTDUMP);
-	/* Against swap, where the limit allows. */
+	/* Keep the ring out of swap, if RLIMIT_MEMLOCK allows. */
 	mlock(memory, file->bytes);
 	for (size_t offset = 0; offset < file->bytes; offset += RING_PAGE)
 		((volatile char *)memory)[offset] = 0;
 	file->ring = (struct ring *)memory;
 	return 0;
+}
+
+/* Returns the descriptor, or -1 with errno set. */
+static int create_file(struct ring_file *file, pid_t recorder)
+{
+	if (snprintf(file->path, sizeof(file->path), "%s/" RING_PREFIX "%d.%d.XXXXXX",
+		     ring_directory(), getpid(), recorder) < (int)sizeof(file->path))
+		return mkostemp(file->path, O_CLOEXEC);
+	errno = ENAMETOOLONG;
+	return -1;
 }
 
 int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
@@ -104,9 +82,7 @@ int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
 	if (!recorder_text || !parse_unsigned(recorder_text, 10, &recorder) || recorder > INT32_MAX)
 		recorder = 0;
 	*file = (struct ring_file){ .kept = recorder };
-	snprintf(file->path, sizeof(file->path), "%s/" RING_PREFIX "%d.%d.XXXXXX", ring_directory(),
-		 getpid(), (int)recorder);
-	file->fd = mkostemp(file->path, O_CLOEXEC);
+	file->fd = create_file(file, (pid_t)recorder);
 	if (file->fd < 0)
 		return fail(error, errno,
 			    "cannot create a ring in %s: %s; set RAWPMU_RING_DIR to a tmpfs",
@@ -137,7 +113,7 @@ int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
 /* The list only grows and takes no lock, as a fork may come at any moment. */
 void ring_publish(struct ring_file *file)
 {
-	struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE);
+	struct open_ring *entry = __atomic_load_n(&open_rings, __ATOMIC_ACQUIRE);
 
 	__atomic_store_n(&file->ring->magic, RING_MAGIC, __ATOMIC_RELEASE);
 	for (; entry; entry = entry->next)
@@ -148,15 +124,15 @@ void ring_publish(struct ring_file *file)
 	entry = malloc(sizeof(*entry));
 	if (!entry)
 		return;
-	*entry = (struct living){ NULL, file, getpid() };
-	while (!__atomic_compare_exchange_n(&living, &entry->next, entry, true, __ATOMIC_RELEASE,
-					    __ATOMIC_RELAXED))
+	*entry = (struct open_ring){ NULL, file, getpid() };
+	while (!__atomic_compare_exchange_n(&open_rings, &entry->next, entry, true,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
 		;
 }
 
-static void forget(struct ring_file *file)
+static void remove_from_open_rings(struct ring_file *file)
 {
-	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry;
+	for (struct open_ring *entry = __atomic_load_n(&open_rings, __ATOMIC_ACQUIRE); entry;
 	     entry = entry->next)
 		__atomic_compare_exchange_n(&entry->file, &(struct ring_file *){ file }, NULL,
 					    false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
@@ -166,7 +142,7 @@ struct ring_file ring_take(struct ring_file *file)
 {
 	struct ring_file taken = *file;
 
-	forget(file);
+	remove_from_open_rings(file);
 	file->ring = NULL;
 	return taken;
 }
@@ -175,7 +151,7 @@ void ring_finish(struct ring_file *file)
 {
 	if (!file->ring)
 		return;
-	forget(file);
+	remove_from_open_rings(file);
 	__atomic_store_n(&file->ring->finished, true, __ATOMIC_RELEASE);
 	if (!file->kept || !file->ring->magic)
 		unlink(file->path);
@@ -184,10 +160,10 @@ void ring_finish(struct ring_file *file)
 	file->ring = NULL;
 }
 
-/* Other threads may still be recording, so only the names go. */
+/* Other threads may still be recording, so the files are unlinked and stay mapped. */
 static void __attribute__((destructor)) unlink_at_exit(void)
 {
-	for (struct living *entry = __atomic_load_n(&living, __ATOMIC_ACQUIRE); entry;
+	for (struct open_ring *entry = __atomic_load_n(&open_rings, __ATOMIC_ACQUIRE); entry;
 	     entry = entry->next) {
 		const struct ring_file *file = __atomic_load_n(&entry->file, __ATOMIC_ACQUIRE);
 

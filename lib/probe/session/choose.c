@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Which events a session wants: the program's, its metrics' inputs, and the environment's. */
+#include "probe/session/choose.h"
 #include "common/metrics/metric.h"
-#include "probe/session/session.h"
 #include "common/support/text.h"
 
 /* The environment chooses the events if the program did not, and otherwise adds to them. */
@@ -34,7 +33,21 @@ static int parse_events(struct session *s, const char *from_environment, struct 
 	return result;
 }
 
-/* Optional events go last, so that they give way to the inputs and never move them. */
+/* Optional events may be removed later. From the end, that does not renumber any other event. */
+static void move_optional_events_last(struct event_list *list)
+{
+	for (size_t i = 0, left = list->count; left--;) {
+		struct event event = list->events[i];
+
+		if (!event.optional) {
+			i++;
+			continue;
+		}
+		event_list_remove(list, i);
+		list->events[list->count++] = event;
+	}
+}
+
 static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
 {
 	struct metric_list metrics = { 0 };
@@ -46,21 +59,12 @@ static int add_metric_inputs(struct session *s, struct rawpmu_error *error)
 		const struct metric *metric = &metrics.metrics[i];
 
 		if (metric->missing.code)
-			add_note(s, "%s will have no value: %s", metric->name,
-				 metric->missing.text);
+			buffer_add_note(&s->notes.draft, "%s will have no value: %s", metric->name,
+					metric->missing.text);
 	}
-	note_metric_caveats(&metrics, s->notes, sizeof(s->notes));
+	add_metric_caveats(&metrics, &s->notes.draft);
 	metric_list_free(&metrics);
-	for (size_t i = 0, left = s->events.count; left--;) {
-		struct event event = s->events.events[i];
-
-		if (!event.optional) {
-			i++;
-			continue;
-		}
-		event_list_remove(&s->events, i);
-		s->events.events[s->events.count++] = event;
-	}
+	move_optional_events_last(&s->events);
 	return result;
 }
 

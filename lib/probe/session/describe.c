@@ -17,7 +17,7 @@ const char *rawpmu_backend(const struct rawpmu *pmu)
 
 const char *rawpmu_notes(const struct rawpmu *pmu)
 {
-	return session_of(pmu) ? pmu->session->notes : "";
+	return session_of(pmu) ? notes_text(&pmu->session->notes) : "";
 }
 
 unsigned int rawpmu_flags_known(const struct rawpmu *pmu)

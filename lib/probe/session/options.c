@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "probe/session/session.h"
+#include "probe/session/options.h"
 
 #include <string.h>
 
 enum { OPTIONS_MAX_BYTES = 4096 };
 
-/* A newer program's options are accepted as long as it has left the new ones at zero. */
 int read_options(const void *given, void *options, size_t size, const char *type,
 		 struct rawpmu_error *error)
 {

@@ -46,7 +46,7 @@ void *pool_acquire(struct pool *pool)
 
 void pool_clear_shared(const struct pool *pool, void *memory)
 {
-	/* It adds no mapping, so it has no reason to fail, and there would be no remedy. */
+	/* This only replaces a mapping, so it should not fail, and there would be no remedy. */
 	/* NOLINTNEXTLINE(bugprone-unused-return-value) */
 	(void)mmap((char *)memory + pool->private_bytes, PAGE, READ_WRITE, PRIVATE | MAP_FIXED, -1,
 		   0);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Memory for the probes to read: private pages that a fork wipes, then one page over which a shared
- * one can be mapped. It is reused and never unmapped, so a probe that outlives its owner finds it
- * off.
+ * Memory for handles. Each block has private pages, which a fork wipes, and then one page over
+ * which a shared page can be mapped. Blocks are reused and never unmapped, so a probe on a closed
+ * handle finds it off and does not fault.
  */
-#ifndef POOL_H
-#define POOL_H
+#ifndef PROBE_SESSION_POOL_H
+#define PROBE_SESSION_POOL_H
 
 #include "common/support/base.h"
 
@@ -14,8 +14,9 @@ struct pool {
 	struct slot *slots;
 };
 
+/* Returns a block as its last user left it, or a new one of zeros; NULL if memory ran out. */
 void *pool_acquire(struct pool *pool);
-/* Puts a private page of zeros in the shared one's place. */
+/* Replaces the block's shared page with a private page of zeros. */
 void pool_clear_shared(const struct pool *pool, void *memory);
 void pool_release(struct pool *pool, const void *memory);
 

@@ -2,7 +2,7 @@
 /* From a span's raw readings to flags, counts and time. */
 #include "probe/session/session.h"
 
-/* NULL unless the session is on and the span is one of its own, with the events that it has now. */
+/* The session, or NULL if it is off, or the span is another's or predates a change of events. */
 static const struct session *owner_of(const struct rawpmu *pmu, const struct rawpmu_span *span)
 {
 	const struct session *s = span && span->session == pmu ? session_of(pmu) : NULL;
@@ -10,7 +10,8 @@ static const struct session *owner_of(const struct rawpmu *pmu, const struct raw
 	return s && span->tsc[0] >= s->changed_at ? s : NULL;
 }
 
-static bool is_plain(const struct rawpmu_span *span)
+/* The common case. An out-of-line probe sets a bit in the second word, so its words differ. */
+static bool is_undisturbed_inline(const struct rawpmu_span *span)
 {
 	return span->word[0] == span->word[1] && !(span->word[0] & RAWPMU_WORD_STATE);
 }
@@ -26,8 +27,8 @@ static unsigned int flags_of(const struct session *s, const struct rawpmu_span *
 
 	if (!s)
 		return RAWPMU_INVALID;
-	if (!is_plain(span))
-		flags = flags_between(s->hot->is_perf, span->word[0], span->word[1]);
+	if (!is_undisturbed_inline(span))
+		flags = flags_between(s->handle->is_perf, span->word[0], span->word[1]);
 	/* Time also runs backwards in a span that was begun again and not ended. */
 	if (is_too_long(s, span))
 		flags |= span->tsc[1] < span->tsc[0] ? RAWPMU_INVALID : RAWPMU_TOO_LONG;
@@ -36,12 +37,13 @@ static unsigned int flags_of(const struct session *s, const struct rawpmu_span *
 
 static const struct overhead *overhead_of(const struct session *s, const struct rawpmu_span *span)
 {
-	return &s->overhead[span->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE];
+	return &s->overhead[probe_kind_of(span->word[1])];
 }
 
 static int64_t difference(const struct session *s, const struct rawpmu_span *span, size_t event)
 {
-	return (int64_t)((span->count[event][1] - span->count[event][0]) & s->masks[event]);
+	return (int64_t)((span->count[event][1] - span->count[event][0]) &
+			 s->counters.masks[event]);
 }
 
 unsigned int rawpmu_flags(const struct rawpmu *pmu, const struct rawpmu_span *span)
@@ -54,7 +56,7 @@ int64_t rawpmu_raw_count(const struct rawpmu *pmu, const struct rawpmu_span *spa
 {
 	const struct session *s = owner_of(pmu, span);
 
-	if (!s || event >= s->counters || !counts_hold(pmu->is_perf, flags_of(s, span)))
+	if (!s || event >= s->counters.count || !counts_hold(pmu->is_perf, flags_of(s, span)))
 		return RAWPMU_NO_COUNT;
 	return difference(s, span, event);
 }
@@ -66,6 +68,7 @@ int64_t rawpmu_count(const struct rawpmu *pmu, const struct rawpmu_span *span, u
 	return raw == RAWPMU_NO_COUNT ? raw : raw - overhead_of(pmu->session, span)->counts[event];
 }
 
+/* Out of line, so that the common case in rawpmu_counts() saves no registers. */
 static __attribute__((noinline)) unsigned int count_one_by_one(const struct rawpmu *pmu,
 							       const struct rawpmu_span *span,
 							       int64_t *counts, unsigned int size)
@@ -80,10 +83,10 @@ unsigned int rawpmu_counts(const struct rawpmu *pmu, const struct rawpmu_span *s
 {
 	const struct session *s = owner_of(pmu, span);
 
-	if (!s || size > s->counters || !is_plain(span) || is_too_long(s, span))
+	if (!s || size > s->counters.count || !is_undisturbed_inline(span) || is_too_long(s, span))
 		return count_one_by_one(pmu, span, counts, size);
 	for (size_t i = size; i--;)
-		counts[i] = difference(s, span, i) - s->overhead[INLINE].counts[i];
+		counts[i] = difference(s, span, i) - s->overhead[PROBE_INLINE].counts[i];
 	return 0;
 }
 
@@ -112,8 +115,8 @@ int64_t rawpmu_delta(const struct rawpmu *pmu, unsigned int event, uint64_t befo
 {
 	const struct session *s = session_of(pmu);
 
-	if (!s || event >= s->counters || before == (uint64_t)RAWPMU_NO_COUNT ||
+	if (!s || event >= s->counters.count || before == (uint64_t)RAWPMU_NO_COUNT ||
 	    after == (uint64_t)RAWPMU_NO_COUNT)
 		return RAWPMU_NO_COUNT;
-	return (int64_t)((after - before) & s->masks[event]);
+	return (int64_t)((after - before) & s->counters.masks[event]);
 }

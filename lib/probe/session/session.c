@@ -1,18 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* Opening and closing a session. */
 #include "probe/session/session.h"
-#include "probe/recorder/region.h"
+#include "probe/session/calibrate.h"
+#include "probe/session/choose.h"
+#include "probe/session/options.h"
 #include "common/support/text.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <x86intrin.h>
 
-enum { AFFINITY_SETS = 8 };
+enum { AFFINITY_SETS = 8 }; /* room for 8,192 CPUs */
 
+/* In order of preference. */
 static const struct backend *const backends[] = { &module_backend, &perf_backend, &time_backend };
 
 static int read_opts(const struct rawpmu_opts *given, struct rawpmu_opts *opts,
@@ -30,25 +31,31 @@ static int read_opts(const struct rawpmu_opts *given, struct rawpmu_opts *opts,
 	return 0;
 }
 
-static int choose_backend(const char *name, const struct backend **only, struct rawpmu_error *error)
+/* Sets *@only to the backend that the program or the environment names, or to NULL for any. */
+static int find_named_backend(const char *name, const struct backend **only,
+			      struct rawpmu_error *error)
 {
-	char copy[32];
+	SCOPED_BUFFER(copy);
 
 	*only = NULL;
 	if (!name)
 		name = secure_getenv("RAWPMU_BACKEND");
-	copy_text(copy, sizeof(copy), name ? skip_space(name) : "");
-	if (!*trim(copy) || same_name(copy, "auto"))
+	buffer_add(&copy, "%s", name ? name : "");
+	if (copy.failed)
+		return out_of_memory(error);
+	name = trim(copy.bytes);
+	if (!*name || same_name(name, "auto"))
 		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(backends); i++)
-		if (same_name(copy, backends[i]->name))
+		if (same_name(name, backends[i]->name))
 			*only = backends[i];
-	return *only ? 0 :
-		       fail(error, EINVAL, "unknown backend '%s': choose module, perf or time",
-			    copy);
+	if (!*only)
+		return fail(error, EINVAL, "unknown backend '%s': choose module, perf or time",
+			    name);
+	return 0;
 }
 
-static int pin(int cpu, struct rawpmu_error *error)
+static int pin_thread(int cpu, struct rawpmu_error *error)
 {
 	cpu_set_t set[AFFINITY_SETS] = { 0 };
 
@@ -63,68 +70,99 @@ static int pin(int cpu, struct rawpmu_error *error)
 	return 0;
 }
 
-static void switch_on(struct session *s)
+/* Describes the running counters in the handle, and turns the probes on. */
+static void enable_probes(struct session *s)
 {
-	struct rawpmu *hot = s->hot;
+	const struct counters *counters = &s->counters;
+	struct rawpmu *handle = s->handle;
 	uint64_t narrowest = UINT64_MAX;
-	bool ladder;
 
 	s->fence = s->opts.fence;
-	if (s->fence == RAWPMU_FENCE_LFENCE && s->weak_lfence) {
+	if (s->fence == RAWPMU_FENCE_LFENCE && counters->weak_lfence) {
 		s->fence = RAWPMU_FENCE_SERIALIZE;
-		add_note(s, "lfence does not serialise on this CPU, so the probes use cpuid");
+		buffer_add_note(&s->notes.draft,
+				"lfence does not serialise on this CPU, so the probes use cpuid");
 	}
-	for (unsigned int i = 0; i < s->counters; i++)
-		narrowest = MIN(narrowest, s->masks[i]);
+	for (unsigned int i = 0; i < counters->count; i++) {
+		narrowest = MIN(narrowest, counters->masks[i]);
+		if (counters->is_perf)
+			handle->page[i] = counters->pages[i];
+		else
+			handle->index[i] = INDEX_IN_USE | counters->rdpmc[i];
+	}
 	s->too_long = narrowest / MOST_PER_TICK;
-	ladder = !hot->is_perf && s->fence == RAWPMU_FENCE_LFENCE && s->counters <= LADDER_COUNTERS;
-	hot->fence = s->fence;
-	hot->bytes = s->counters * sizeof(*hot->index);
-	hot->shape = ladder ? (int32_t)s->counters + 1 : SHAPE_GENERAL;
+	handle->fence = s->fence;
+	handle->bytes = counters->count * sizeof(*handle->index);
+	if (counters->is_perf) {
+		handle->is_perf = true;
+		handle->readable = counters->readable;
+		handle->locks = 1; /* No sum of locks is odd, so the first span fills in .index. */
+	}
+	if (counters->is_perf || s->fence != RAWPMU_FENCE_LFENCE ||
+	    counters->count > UNROLLED_COUNTERS)
+		handle->path = SPAN_PATH_GENERAL;
+	else
+		handle->path = SPAN_PATH_UNROLLED + (int32_t)counters->count;
 }
 
-static void stop_backend(struct session *s)
+/* Has the session's backend count its events, and calibrates the probes on them. */
+static int start_counting(struct session *s, struct rawpmu_error *error)
 {
-	hot_reset(s->hot);
-	s->backend->close(s);
-	s->counters = 0;
-	memset(s->masks, 0, sizeof(s->masks));
-}
-
-static int run_backend(struct session *s, struct rawpmu_error *error)
-{
+	const struct counter_request request = {
+		.cpu = &s->catalog.cpu,
+		.events = &s->events,
+		.all_counters = s->opts.flags & RAWPMU_OPT_ALL_COUNTERS,
+		.word_page = handle_word_page(s->handle),
+		.notes = &s->notes.draft,
+	};
 	int result;
 
-	s->hot->shape = SHAPE_OFF;
-	memset(s->hot->index, 0, sizeof(s->hot->index));
-	result = s->backend->open(s, error);
+	s->handle->path = SPAN_PATH_OFF;
+	memset(s->handle->index, 0, sizeof(s->handle->index));
+	result = s->backend->start(&s->counters, &request, error);
 	if (result)
 		return result;
-	switch_on(s);
+	enable_probes(s);
 	return session_calibrate(s, error);
 }
 
-/* A backend trims the events, so each starts from its own copy. */
+/* The probes go off first, since rdpmc faults once the backend has stopped. */
+static void stop_counting(struct session *s)
+{
+	handle_reset(s->handle);
+	s->backend->stop(&s->counters);
+}
+
+static int add_events(struct event_list *to, const struct event_list *from,
+		      struct rawpmu_error *error)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < from->count && !result; i++)
+		result = event_list_add(to, &from->events[i], error);
+	return result;
+}
+
+/* A backend gets a copy of the events to remove from. If it fails, its notes are dropped too. */
 static int try_backend(struct session *s, const struct backend *backend,
 		       const struct event_list *wanted, struct rawpmu_error *error)
 {
-	size_t notes = strlen(s->notes);
-	int result = 0;
+	int result;
 
 	s->backend = backend;
 	s->events.count = 0;
-	for (size_t i = 0; i < wanted->count && !result; i++)
-		result = event_list_add(&s->events, &wanted->events[i], error);
+	result = add_events(&s->events, wanted, error);
 	if (!result)
-		result = run_backend(s, error);
+		result = start_counting(s, error);
 	if (result) {
-		stop_backend(s);
-		s->notes[notes] = 0;
+		stop_counting(s);
+		notes_discard(&s->notes);
 	}
 	return result;
 }
 
-static int start_backend(struct session *s, const struct backend *only, struct rawpmu_error *error)
+/* Starts @only, or if that is NULL the first backend that works. */
+static int choose_backend(struct session *s, const struct backend *only, struct rawpmu_error *error)
 {
 	struct event_list wanted = s->events;
 	int result = -ENODEV;
@@ -133,70 +171,83 @@ static int start_backend(struct session *s, const struct backend *only, struct r
 	for (size_t i = 0; i < ARRAY_SIZE(backends) && result; i++) {
 		if (only && only != backends[i])
 			continue;
+		result = notes_publish(&s->notes, error);
+		if (result)
+			break;
 		result = try_backend(s, backends[i], &wanted, error);
-		/*
-		 * Events that do not fit are the caller's to change, and are never quietly not
-		 * counted.
-		 */
+		/* Falling back would quietly leave uncounted the events that do not fit. */
 		if (only || result == -ENOSPC)
 			break;
 		if (result)
-			add_note(s, "%s backend passed over: %s", backends[i]->name, error->text);
+			buffer_add_note(&s->notes.draft, "%s backend passed over: %s",
+					backends[i]->name, error->text);
 	}
 	event_list_free(&wanted);
 	return result;
 }
 
-static void note_caveats(struct session *s)
+/* Notes what may make the results wrong, and publishes all the notes so far. */
+static int publish_caveats(struct session *s, struct rawpmu_error *error)
 {
 	const struct cpu *cpu = &s->catalog.cpu;
+	struct buffer *notes = &s->notes.draft;
 
 	if (cpu->emulated)
-		add_note(s, EMULATED_NOTE);
-	else if (cpu->hypervisor && s->counters)
-		add_note(s,
-			 "the PMU is virtual: reads may trap, and the host's work is not flagged");
+		buffer_add_note(notes, EMULATED_NOTE);
+	else if (cpu->hypervisor && s->counters.count)
+		buffer_add_note(notes, "the PMU is virtual: reads may trap, and the host's work "
+				       "is not flagged");
 	if (!cpu->invariant_tsc && !cpu->hypervisor)
-		add_note(s, "the TSC is not invariant, so times are wrong when the frequency "
-			    "changes");
-	note_event_caveats(cpu, s->events.events, s->counters, s->notes, sizeof(s->notes));
+		buffer_add_note(notes, "the TSC is not invariant, so times are wrong when the "
+				       "frequency changes");
+	add_event_caveats(cpu, s->events.events, s->counters.count, notes);
+	return notes_publish(&s->notes, error);
+}
+
+/* After a failed change of events. The time backend needs nothing, so it is the last resort. */
+static void resume_counting(struct session *s)
+{
+	struct rawpmu_error error;
+
+	if (!start_counting(s, &error))
+		return;
+	buffer_add_note(&s->notes.draft, "counting stopped at a change of events: %s", error.text);
+	stop_counting(s);
+	s->backend = &time_backend;
+	start_counting(s, &error);
 }
 
 int session_change_events(struct session *s, const char *events, struct rawpmu_error *error)
 {
 	struct event_list old = s->events;
+	bool stopped = false;
 	int result;
 
 	s->events = (struct event_list){ 0 };
 	result = session_choose_events(s, events, error);
 	if (!result) {
+		stopped = true;
 		s->changed_at = __rdtsc();
-		result = run_backend(s, error);
+		result = start_counting(s, error);
 	}
+	if (!result)
+		result = publish_caveats(s, error);
 	if (!result) {
 		event_list_free(&old);
-		note_caveats(s);
 		return 0;
 	}
 	event_list_free(&s->events);
 	s->events = old;
-	if (s->hot->shape == SHAPE_OFF || result == -EIO || result == -EAGAIN) {
-		struct rawpmu_error again;
-
-		if (run_backend(s, &again)) {
-			add_note(s, "counting stopped at a change of events: %s", again.text);
-			stop_backend(s);
-			s->backend = &time_backend;
-			run_backend(s, &again);
-		}
-	}
+	if (stopped)
+		resume_counting(s);
+	notes_publish(&s->notes, NULL);
 	return result;
 }
 
-static int start(struct session *s, const char *events, const struct event_list *parsed,
-		 const struct backend *only, struct rawpmu_error *error)
+static int set_up(struct session *s, const char *events, const struct event_list *parsed,
+		  const struct backend *only, struct rawpmu_error *error)
 {
-	int tsc_mode = PR_TSC_ENABLE, result = s->opts.pin ? pin(s->opts.cpu, error) : 0;
+	int tsc_mode = PR_TSC_ENABLE, result = s->opts.pin ? pin_thread(s->opts.cpu, error) : 0;
 	struct cpu cpu;
 
 	if (result)
@@ -209,26 +260,28 @@ static int start(struct session *s, const char *events, const struct event_list 
 	if ((events && !(s->named_events = strdup(events))) ||
 	    (s->opts.metrics && !(s->named_metrics = strdup(s->opts.metrics))))
 		return out_of_memory(error);
-	for (size_t i = 0; parsed && i < parsed->count && !result; i++)
-		result = event_list_add(&s->events, &parsed->events[i], error);
-	if (!parsed)
+	if (parsed)
+		result = add_events(&s->events, parsed, error);
+	else
 		result = session_choose_events(s, secure_getenv("RAWPMU_EVENTS"), error);
 	if (!result)
-		result = start_backend(s, only, error);
+		result = choose_backend(s, only, error);
 	if (result)
 		return result;
-	if (!s->tsc_khz)
-		s->tsc_khz = tsc_measure_khz();
+	s->tsc_khz = s->counters.tsc_khz ? s->counters.tsc_khz : tsc_measure_khz();
 	s->opts.backend = s->opts.metrics = NULL;
-	note_caveats(s);
-	return 0;
+	result = publish_caveats(s, error);
+	if (result)
+		stop_counting(s);
+	return result;
 }
 
 static void free_session(struct session *s)
 {
-	hot_release(s->hot);
+	handle_release(s->handle);
 	event_list_free(&s->events);
 	catalog_free(&s->catalog);
+	notes_free(&s->notes);
 	free(s->named_events);
 	free(s->named_metrics);
 	pthread_mutex_destroy(&s->catalog_lock);
@@ -239,12 +292,12 @@ static struct session *new_session(const struct rawpmu_opts *opts)
 {
 	struct session *s = calloc(1, sizeof(*s));
 
-	if (!s || !(s->hot = hot_acquire())) {
+	if (!s || !(s->handle = handle_acquire())) {
 		free(s);
 		return NULL;
 	}
-	s->hot->session = s;
-	s->hot->thread = thread_pointer();
+	s->handle->session = s;
+	s->handle->thread = thread_pointer();
 	s->opts = *opts;
 	pthread_mutex_init(&s->catalog_lock, NULL);
 	return s;
@@ -260,7 +313,7 @@ struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 	struct session *s;
 
 	error = error ? error : &unwanted;
-	if (read_opts(given, &opts, error) || choose_backend(opts.backend, &only, error))
+	if (read_opts(given, &opts, error) || find_named_backend(opts.backend, &only, error))
 		goto failed;
 	s = new_session(&opts);
 	if (!s) {
@@ -268,10 +321,10 @@ struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 		goto failed;
 	}
 	sched_getaffinity(0, sizeof(affinity), affinity);
-	if (!start(s, events, parsed, only, error)) {
+	if (!set_up(s, events, parsed, only, error)) {
 		error->code = 0;
 		*error->text = 0;
-		return s->hot;
+		return s->handle;
 	}
 	if (opts.pin)
 		sched_setaffinity(0, sizeof(affinity), affinity);
@@ -281,19 +334,22 @@ failed:
 	return NULL;
 }
 
-struct rawpmu *rawpmu_open(const char *events, const struct rawpmu_opts *opts,
-			   struct rawpmu_error *error)
+void session_add_note(struct session *s, const char *format, ...)
 {
-	return session_open(events, NULL, opts, error);
+	SCOPED_BUFFER(line);
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vadd(&line, format, arguments);
+	va_end(arguments);
+	if (line.failed)
+		return;
+	buffer_add_note(&s->notes.draft, "%s", buffer_text(&line));
+	notes_publish(&s->notes, NULL);
 }
 
-void rawpmu_close(struct rawpmu *pmu)
+void session_close(struct session *s)
 {
-	struct session *s = session_of(pmu);
-
-	if (!s)
-		return;
-	regions_close(s);
-	stop_backend(s);
+	stop_counting(s);
 	free_session(s);
 }

@@ -1,92 +1,60 @@
 /* SPDX-License-Identifier: MIT */
-/* The part of a session that no probe reads. */
-#ifndef SESSION_H
-#define SESSION_H
+/*
+ * A session chooses events, has a backend count them, and describes the running counters to the
+ * probes in its handle. No probe reads struct session itself.
+ */
+#ifndef PROBE_SESSION_SESSION_H
+#define PROBE_SESSION_SESSION_H
 
-#include "probe/session/hot.h"
-#include "common/placement/place.h"
-#include "rawpmu_device.h"
+#include "probe/backends/backend.h"
+#include "probe/session/handle.h"
+#include "probe/session/median.h" /* for files that do not include it yet */
+#include "probe/session/notes.h"
 
 #include <pthread.h>
 
+/* What an empty span counts. */
 struct overhead {
 	int64_t ticks, counts[RAWPMU_MAX_COUNTERS];
 };
 
 struct session {
-	struct rawpmu *hot;
+	struct rawpmu *handle;
 	const struct backend *backend;
-	unsigned int counters; /* that are read: the number of events, or 0 */
-	uint64_t masks[RAWPMU_MAX_COUNTERS];
-	uint64_t too_long; /* in ticks */
+	struct counters counters;
+	uint64_t too_long; /* in a span of more ticks than this, a counter may have wrapped */
 	uint64_t changed_at; /* the TSC when the events last changed */
-	struct overhead overhead[FLAVOURS];
+	struct overhead overhead[PROBE_KINDS];
 	uint64_t tsc_khz;
 
-	struct rawpmu_opts opts; /* without its strings */
-	enum rawpmu_fence fence;
-	bool weak_lfence;
+	struct rawpmu_opts opts; /* its strings are the caller's, and are NULL once it is open */
+	enum rawpmu_fence fence; /* the one in use, which may be stronger than .opts asked for */
 	struct event_list events;
-	struct assignment assignments[RAWPMU_MAX_COUNTERS];
 	struct catalog catalog;
-	pthread_mutex_t catalog_lock; /* results may be evaluated in any thread */
-	char notes[4096];
+	pthread_mutex_t catalog_lock; /* any thread may call rawpmu_metric() */
+	struct notes notes;
 	char *named_events, *named_metrics; /* the program's own, which a change of events keeps */
-	struct region *regions;
 
-	/* The backend's. */
-	int fds[RAWPMU_MAX_COUNTERS];
-	void *pages[RAWPMU_MAX_COUNTERS];
-	unsigned int fd_count;
-	struct rawpmu_claim claim;
+	struct region *regions; /* a list that only the recorder reads and writes */
 };
 
-struct backend {
-	const char *name;
-	unsigned int flags_known;
-	/*
-	 * Fills in .counters, .masks and the hot indexes. ENOSPC: the events do not fit.
-	 * It is called again to change the events.
-	 */
-	int (*open)(struct session *session, struct rawpmu_error *error);
-	/* Also follows an open that failed. */
-	void (*close)(struct session *session);
-};
-
-extern const struct backend module_backend, perf_backend, time_backend;
-
+/* NULL for a handle that is NULL, closed, or inherited across a fork. */
 static inline struct session *session_of(const struct rawpmu *pmu)
 {
 	return pmu ? pmu->session : NULL;
 }
 
-/* A difference must fit in a count, which is signed. */
-static inline uint64_t width_mask(unsigned int width)
-{
-	return BIT(MIN(width, 63)) - 1;
-}
-
-/* session.c */
-/* rawpmu_open(), but if @parsed is not NULL, for just those events. */
+/* As rawpmu_open(). If @parsed is not NULL, it counts those events and no others. */
 struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 			    const struct rawpmu_opts *opts, struct rawpmu_error *error);
-/* As if RAWPMU_EVENTS had been @events. On failure the old ones count again, or else none does. */
+/*
+ * Counts what the session would have counted if RAWPMU_EVENTS had been @events. On failure it goes
+ * back to the old events, or to the time backend if even those cannot be started.
+ */
 int session_change_events(struct session *session, const char *events, struct rawpmu_error *error);
-
-/* options.c: copies options that start with their size, and may be a newer program's */
-int read_options(const void *given, void *options, size_t size, const char *type,
-		 struct rawpmu_error *error);
-
-/* choose.c */
-int session_choose_events(struct session *session, const char *more, struct rawpmu_error *error);
-
-/* backends/common.c */
-int require_pmu(const struct cpu *cpu, struct rawpmu_error *error);
-/* Trims the session's events to what @set has room for, and assignments them. */
-int assign_events(struct session *session, struct counter_set set, struct rawpmu_error *error);
-
-/* calibrate.c */
-int64_t median(int64_t *values, size_t count);
-int session_calibrate(struct session *session, struct rawpmu_error *error);
+/* Adds a line to rawpmu_notes(). The line is lost if memory has run out. */
+void session_add_note(struct session *session, const char *format, ...) PRINTF(2);
+/* Stops the counters and frees the session, which must have no regions. */
+void session_close(struct session *session);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The inline probes as symbols, for other languages and for pointers to functions. */
+/* The span probes as symbols, for other languages and for pointers to functions. */
 #define RAWPMU_OUT_OF_LINE_
-#include "probe/recorder/region.h"
+#include "common/format/word.h"
 
 void rawpmu_begin(const struct rawpmu *pmu, struct rawpmu_span *span)
 {
@@ -22,27 +22,4 @@ uint64_t rawpmu_read(const struct rawpmu *pmu, unsigned int event)
 	if (event < RAWPMU_MAX_COUNTERS)
 		RAWPMU_READ_(pmu, event, value);
 	return value;
-}
-
-void rawpmu_enter(struct rawpmu_region *region)
-{
-	rawpmu_enter_(region);
-}
-
-void rawpmu_mark(struct rawpmu_region *region)
-{
-	RAWPMU_MARK_(region);
-}
-
-void rawpmu_leave(struct rawpmu_region *region, uint64_t tag)
-{
-	RAWPMU_LEAVE_(region, closed);
-	region->record.word[1] |= WORD_OUT_OF_LINE;
-	rawpmu_publish_(region, tag);
-closed:;
-}
-
-void rawpmu_cancel(struct rawpmu_region *region)
-{
-	rawpmu_cancel_(region);
 }

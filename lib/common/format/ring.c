@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-/*
- * A crashed process leaves its rings for `rawpmu record -p`. A crash loop must not fill memory with
- * them.
- */
+/* Finding rings in their directory, and removing those of dead processes. */
 #include "common/format/ring.h"
 #include "common/support/array.h"
+#include "common/support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,18 +11,54 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+_Static_assert(offsetof(struct ring, on) == 64 && offsetof(struct ring, generation) == 68,
+	       "the probes read them");
+_Static_assert(offsetof(struct ring, head) == 256 && offsetof(struct ring, answer) == 1024,
+	       "commands of other versions read them");
+
+const char *ring_directory(void)
+{
+	const char *directory = secure_getenv("RAWPMU_RING_DIR");
+
+	return directory && *directory ? directory : "/dev/shm";
+}
+
+bool ring_parse_name(const char *name, struct ring_name *parsed)
+{
+	char copy[64], *rest = copy;
+	uint64_t numbers[2];
+
+	if (strncmp(name, RING_PREFIX, strlen(RING_PREFIX)) != 0 ||
+	    !copy_text(copy, sizeof(copy), name + strlen(RING_PREFIX)))
+		return false;
+	for (int i = 0; i < 2; i++)
+		if (!parse_unsigned(strsep(&rest, "."), 10, &numbers[i]) ||
+		    numbers[i] > INT32_MAX || !rest)
+			return false;
+	*parsed = (struct ring_name){ (pid_t)numbers[0], (pid_t)numbers[1] };
+	return strlen(rest) == 6;
+}
+
+/* The writer's lock is a POSIX one, which ends with its process and which no child inherits. */
+bool ring_has_writer(int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return fcntl(fd, F_GETLK, &lock) || lock.l_type != F_UNLCK;
+}
+
 struct stale {
 	char name[NAME_MAX + 1];
 	pid_t pid;
 	int64_t made_ns;
 };
 
-static bool exists(pid_t pid)
+static bool process_exists(pid_t pid)
 {
 	return pid && (!kill(pid, 0) || errno == EPERM);
 }
 
-/* Opening and closing one of this process's own rings would drop its lock. */
+/* This process's own rings are passed over, since closing one would drop its lock. */
 static bool is_stale(int directory, const char *name, struct stale *found)
 {
 	struct ring_name parsed;
@@ -32,14 +66,15 @@ static bool is_stale(int directory, const char *name, struct stale *found)
 	bool stale;
 	int fd;
 
-	if (!ring_parse_name(name, &parsed) || parsed.pid == getpid() || exists(parsed.recorder))
+	if (!ring_parse_name(name, &parsed) || parsed.pid == getpid() ||
+	    process_exists(parsed.recorder))
 		return false;
 	fd = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
 		return false;
-	/* An empty one is being made, and has no lock yet. */
+	/* An empty file may be a ring that is being made, and has no lock yet. */
 	stale = !fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
-		!ring_has_writer(fd) && (status.st_size || !exists(parsed.pid));
+		!ring_has_writer(fd) && (status.st_size || !process_exists(parsed.pid));
 	close(fd);
 	if (!stale)
 		return false;
