@@ -104,7 +104,7 @@ TEST(the_ring)
 
 TEST(what_the_span_probes_touch)
 {
-	PROBED(RAWPMU_SHAPE_, rawpmu, path, 0);
+	PROBED(RAWPMU_SPAN_PATH_, rawpmu, path, 0);
 	PROBED(RAWPMU_BYTES_, rawpmu, bytes, 4);
 	PROBED(RAWPMU_FENCE_, rawpmu, fence, 8);
 	PROBED(RAWPMU_IS_PERF_, rawpmu, is_perf, 12);
@@ -112,7 +112,7 @@ TEST(what_the_span_probes_touch)
 	PROBED(RAWPMU_PAGE_, rawpmu, page, 208);
 	PROBED(RAWPMU_LOCKS_, rawpmu, locks, 400);
 	PROBED(RAWPMU_STATE_, rawpmu, state, 404);
-	PROBED(RAWPMU_SAFE_, rawpmu, readable, 408);
+	PROBED(RAWPMU_READABLE_, rawpmu, readable, 408);
 	PROBED(RAWPMU_THREAD_, rawpmu, thread, 424);
 	EXPECT_STREQ("4096", RAWPMU_WORD_);
 	IS(HANDLE_BYTES, 4096);
@@ -128,19 +128,19 @@ TEST(what_the_span_probes_touch)
 TEST(what_the_region_probes_touch)
 {
 	PROBED(RAWPMU_WORD_AT_, rawpmu_region, word, 416);
-	PROBED(RAWPMU_FAST_, rawpmu_region, fast_generation, 424);
-	PROBED(RAWPMU_SEEN_, rawpmu_region, generation, 428);
+	PROBED(RAWPMU_FAST_GENERATION_, rawpmu_region, fast_generation, 424);
+	PROBED(RAWPMU_GENERATION_, rawpmu_region, generation, 428);
 	PROBED(RAWPMU_OPENING_, rawpmu_region, opening, 432);
 	PROBED(RAWPMU_SKIP_, rawpmu_region, skip, 440);
-	PROBED(RAWPMU_STRIDE_, rawpmu_region, mark_bytes, 448);
+	PROBED(RAWPMU_MARK_BYTES_, rawpmu_region, mark_bytes, 448);
 	PROBED(RAWPMU_WORDS_, rawpmu_region, record.word, 464);
 	PROBED(RAWPMU_TSCS_, rawpmu_region, record.tsc, 480);
 	PROBED(RAWPMU_PATH_, rawpmu_region, record.path, 504);
 	PROBED(RAWPMU_MARK_PATH_, rawpmu_region, record.mark_path, 505);
 	PROBED(RAWPMU_CURSOR_, rawpmu_region, record.cursor, 508);
-	PROBED(RAWPMU_COUNTS_, rawpmu_region, readings, 512);
-	EXPECT_STREQ("69696", RAWPMU_ON_);
-	EXPECT_STREQ("69700", RAWPMU_GENERATION_);
+	PROBED(RAWPMU_READINGS_, rawpmu_region, readings, 512);
+	EXPECT_STREQ("69696", RAWPMU_RING_ON_);
+	EXPECT_STREQ("69700", RAWPMU_RING_GENERATION_);
 	IS(REGION_PRIVATE_BYTES, 69632);
 	IS(PATH_FOUR, 1);
 	IS(PATH_TSC, 5);

@@ -5,12 +5,14 @@
 
 /* clang-format off */
 
-/* The compiler must have this variable in a register here, and forgets what it knew of it. */
+/* Makes the compiler compute a variable here and forget its value, so that the work is kept. */
 #define RAWPMU_KEEP(integer_or_pointer) __asm__ __volatile__("" : "+r"(integer_or_pointer))
+/* As RAWPMU_KEEP(), for a floating-point or vector variable. */
 #define RAWPMU_KEEP_FLOAT(value) __asm__ __volatile__("" : "+x"(value))
-/* The compiler must have done every store so far, and must load again. */
+/* Makes the compiler emit every earlier store, and repeat later loads. It is no instruction. */
 #define RAWPMU_BARRIER() __asm__ __volatile__("" : : : "memory")
 
+/* Copies of a statement, and a function that runs its statements in a loop of 32 turns. */
 #define RAWPMU_4_(...) { __VA_ARGS__; RAWPMU_BARRIER(); } { __VA_ARGS__; RAWPMU_BARRIER(); } \
 		       { __VA_ARGS__; RAWPMU_BARRIER(); } { __VA_ARGS__; RAWPMU_BARRIER(); }
 #define RAWPMU_16_(...) RAWPMU_4_(__VA_ARGS__) RAWPMU_4_(__VA_ARGS__) \
@@ -27,7 +29,10 @@
 		} \
 	}
 
-/* Defines `struct rawpmu_code name`. @setup is run first and not counted; it can use `void *data`. */
+/*
+ * Defines `static struct rawpmu_code name`, at file scope, for the statement in the remaining
+ * arguments. @setup runs first and is not counted. Both can use `void *data`, which is name.data.
+ */
 #define RAWPMU_CODE(name, setup, ...) \
 	RAWPMU_LOOP_(name##_once_, setup, RAWPMU_16_(__VA_ARGS__)) \
 	RAWPMU_LOOP_(name##_twice_, setup, RAWPMU_16_(__VA_ARGS__) RAWPMU_16_(__VA_ARGS__)) \

@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* With RAWPMU_DISABLE, every call compiles to nothing and the library need not be linked. */
+/*
+ * With RAWPMU_DISABLE, every call compiles to nothing and the library need not be linked. These
+ * stubs answer much as the functions in <rawpmu.h> do for a NULL session. Include that, not this.
+ */
 #ifndef RAWPMU_DISABLED_H
 #define RAWPMU_DISABLED_H
 
+/* Shorthand for the start of a stub, and for the parameters that stubs ignore. */
 #define RAWPMU_OFF_ static __inline__ __attribute__((__always_inline__, __unused__))
 #define RAWPMU_ANY_ __attribute__((__unused__))
 #define RAWPMU_PMU_ const struct rawpmu *pmu RAWPMU_ANY_
@@ -11,7 +15,7 @@
 
 /* clang-format off */
 
-/* All zeros is a session that is off, even to code that was built with its probes. */
+/* Succeeds, with a session of zeros. Files that were built with the probes find that one off. */
 RAWPMU_OFF_ struct rawpmu *rawpmu_open(const char *events RAWPMU_ANY_,
 				       const struct rawpmu_opts *opts RAWPMU_ANY_,
 				       struct rawpmu_error *error)

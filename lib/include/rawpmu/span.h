@@ -2,15 +2,15 @@
 /*
  * The span probes. Include <rawpmu.h>, not this; a name that ends in _ is private.
  *
- * Each edge is one asm statement, so that every compiler, at every call site, puts the same
- * instructions inside the window, and one calibration holds for them all.
+ * Each probe is one asm statement, so that every compiler, at every call site, puts the same
+ * instructions inside the measured window, and one calibration holds for them all.
  *
  *	begin:	word, lfence, counters, TSC, lfence
  *	end:	lfence, TSC, counters, lfence, word
  *
  * rdpmc and rdtsc are not ordered. The inner fences keep the measured code from overlapping the
- * reads. The outer ones keep the reads between the two loads of the disturbance word, so that
- * whatever disturbs a read has changed the word.
+ * reads. The outer ones keep the reads between the two loads of the disturbance word, which
+ * the kernel changes at each interrupt, fault and switch, so no disturbed read goes unnoticed.
  */
 #ifndef RAWPMU_SPAN_H
 #define RAWPMU_SPAN_H
@@ -22,22 +22,27 @@
 /* clang-format off */
 
 /*
- * Offsets in a session, which lib/hot.h mirrors. The shape is 0 when the session is off, 1 more
- * than the number of counters for up to four of them with lfence, and negative for all else.
+ * Offsets in a session's handle, which is struct rawpmu in lib/probe/session/handle.h.
+ *
+ * Its path selects the code that runs. It is 0 if the session is off, 1 + N for the unrolled reads
+ * of N counters with lfence, where N is 0 to 4, and negative for the general path.
  */
-#define RAWPMU_SHAPE_	"0"
-#define RAWPMU_BYTES_	"4"	/* 8 for each counter */
-#define RAWPMU_FENCE_	"8"
-#define RAWPMU_IS_PERF_	"12"
-#define RAWPMU_INDEX_	"16"	/* for each counter, ECX for rdpmc and a high half that is not 0 */
-#define RAWPMU_PAGE_	"208"	/* for each counter, perf's mapped page */
-#define RAWPMU_LOCKS_	"400"	/* the sum of their locks when the indexes were read */
-#define RAWPMU_STATE_	"404"
-#define RAWPMU_SAFE_	"408"	/* the counters on which rdpmc cannot fault */
-#define RAWPMU_THREAD_	"424"	/* the thread pointer of its owner */
-#define RAWPMU_WORD_	"4096"
+#define RAWPMU_SPAN_PATH_	"0"
+#define RAWPMU_BYTES_		"4"	/* 8 times the number of counters */
+#define RAWPMU_FENCE_		"8"	/* enum rawpmu_fence */
+#define RAWPMU_IS_PERF_		"12"	/* not 0 on the perf backend */
+#define RAWPMU_INDEX_		"16"	/* each counter's ECX for rdpmc; bit 32 is set if in use */
+#define RAWPMU_PAGE_		"208"	/* each counter's mapped perf page */
+#define RAWPMU_LOCKS_		"400"	/* the sum of the pages' locks when the indexes were read */
+#define RAWPMU_STATE_		"404"	/* perf's state bits for the disturbance word */
+#define RAWPMU_READABLE_	"408"	/* the mask of the counters on which rdpmc cannot fault */
+#define RAWPMU_THREAD_		"424"	/* the thread pointer of the session's thread */
+#define RAWPMU_WORD_		"4096"	/* the disturbance word, in the module's page */
 
-/* In these, p is the session's register, %rsi is the span, and edge is 0 or 8. */
+/*
+ * Reads into the span, whose address is in %rsi. The handle's register is p, and edge is 0 at the
+ * span's begin and 8 at its end.
+ */
 #define RAWPMU_STORE_(offset, index) \
 	"mov %%eax, " offset "(%%rsi" index ")\n" \
 	"mov %%edx, 4+" offset "(%%rsi" index ")\n"
@@ -50,22 +55,26 @@
 	"mov " RAWPMU_INDEX_ "+8*" n "(" p "), %%ecx\n" \
 	"rdpmc\n" RAWPMU_STORE_("40+16*" n "+" edge, "")
 
-/* Four counters fall through the ladder with no branch, and fewer jump into it. */
-#define RAWPMU_LADDER_(p, edge) \
+/* Reads four counters with no branch. Label 10 + N is the entry point that reads only N. */
+#define RAWPMU_UNROLLED_(p, edge) \
 	RAWPMU_COUNTER_(p, edge, "3") \
 	"13:" RAWPMU_COUNTER_(p, edge, "2") \
 	"12:" RAWPMU_COUNTER_(p, edge, "1") \
 	"11:" RAWPMU_COUNTER_(p, edge, "0") \
 	"10:"
-#define RAWPMU_TO_RUNG_(p, way) \
-	"cmpl $3, " RAWPMU_SHAPE_ "(" p ")\n" \
-	"ja 13" way "\n" \
-	"je 12" way "\n" \
-	"cmpl $2, " RAWPMU_SHAPE_ "(" p ")\n" \
-	"je 11" way "\n" \
-	"jmp 10" way "\n"
+/* Jumps to the entry point for fewer than four counters. The direction is "f" or "b". */
+#define RAWPMU_TO_ENTRY_(p, direction) \
+	"cmpl $3, " RAWPMU_SPAN_PATH_ "(" p ")\n" \
+	"ja 13" direction "\n" \
+	"je 12" direction "\n" \
+	"cmpl $2, " RAWPMU_SPAN_PATH_ "(" p ")\n" \
+	"je 11" direction "\n" \
+	"jmp 10" direction "\n"
 
-/* The general path: any fence, any number of counters, and perf. */
+/*
+ * The general path serves any fence, any number of counters, and perf. This loop runs its body for
+ * each counter, from the last to the first, with %r8 at 8 times (the counter's number + 1).
+ */
 #define RAWPMU_EACH_(p, body) \
 	"mov " RAWPMU_BYTES_ "(" p "), %%r8d\n" \
 	"test %%r8d, %%r8d\n" \
@@ -74,11 +83,12 @@
 	"sub $8, %%r8d\n" \
 	"jnz 20b\n" \
 	"21:"
-#define RAWPMU_ANY_COUNTERS_(p, edge) \
+#define RAWPMU_GENERAL_COUNTERS_(p, edge) \
 	RAWPMU_EACH_(p, \
 		"mov " RAWPMU_INDEX_ "-8(" p ",%%r8), %%ecx\n" \
 		"rdpmc\n" RAWPMU_STORE_("24+" edge, ",%%r8,2"))
-#define RAWPMU_ANY_FENCE_(p) \
+/* The session's fence. cpuid overwrites %rbx, which is kept in %r8 meanwhile. */
+#define RAWPMU_GENERAL_FENCE_(p) \
 	"cmpl $1, " RAWPMU_FENCE_ "(" p ")\n" \
 	"jb 22f\n" \
 	"je 23f\n" \
@@ -96,7 +106,10 @@
 	RAWPMU_EACH_(p, \
 		"mov " RAWPMU_PAGE_ "-8(" p ",%%r8), %%rdx\n" \
 		"add 8(%%rdx), %%eax\n")
-/* An event that is on no counter, or on an unsafe one, reads counter 0 and marks the word lost. */
+/*
+ * If the sum of the locks in %eax has changed, reads each counter's index from its page again. An
+ * event that is on no readable counter reads counter 0 instead, and the state marks the word lost.
+ */
 #define RAWPMU_REINDEX_(p) \
 	"cmp " RAWPMU_LOCKS_ "(" p "), %%eax\n" \
 	"je 25f\n" \
@@ -110,15 +123,15 @@
 		"or %%ecx, %%edx\n" \
 		"and $63, %%edx\n" \
 		"bts $32, %%rcx\n" \
-		"bt %%edx, " RAWPMU_SAFE_ "(" p ")\n" \
+		"bt %%edx, " RAWPMU_READABLE_ "(" p ")\n" \
 		"jc 24f\n" \
 		"xor %%ecx, %%ecx\n" \
 		"movl $2, " RAWPMU_STATE_ "(" p ")\n" \
 		"24: mov %%rcx, " RAWPMU_INDEX_ "-8(" p ",%%r8)\n") \
 	"mov %%eax, " RAWPMU_LOCKS_ "(" p ")\n" \
 	"25:"
-/* Given the module's word in %rax. */
-#define RAWPMU_ANY_WORD_(p, reindex) \
+/* Leaves the module's word in %rax, or with perf makes one from the locks and the state. */
+#define RAWPMU_GENERAL_WORD_(p, reindex) \
 	"cmpl $0, " RAWPMU_IS_PERF_ "(" p ")\n" \
 	"je 26f\n" \
 	RAWPMU_SUM_LOCKS_(p) reindex \
@@ -127,7 +140,7 @@
 	"or %%rdx, %%rax\n" \
 	"26:"
 
-/* The compiler is to weigh these by the path that runs, not by their text. */
+/* `asm inline` keeps the length of this text from counting against inlining the caller. */
 #if (defined(__clang__) && __clang_major__ >= 11) || (!defined(__clang__) && __GNUC__ >= 9)
 #define RAWPMU_ASM_ __asm__ __volatile__ __inline__
 #else
@@ -138,6 +151,8 @@
 /*
  * Both ends of the span are stored to first, so that no page of it faults inside the window.
  * Another thread would read the counters of its own CPU, so its span gets no session.
+ *
+ * Labels: 2 another thread, 3 fewer than four counters, 4 four counters, 9 done.
  */
 #define RAWPMU_BEGIN_(pmu, span) RAWPMU_ASM_( \
 	"lea %0, %%rsi\n" \
@@ -148,51 +163,55 @@
 	"mov %%fs:0, %%rax\n" \
 	"cmp %%rax, " RAWPMU_THREAD_ "(%1)\n" \
 	"jne 2f\n" \
-	"cmpl $5, " RAWPMU_SHAPE_ "(%1)\n" \
+	"cmpl $5, " RAWPMU_SPAN_PATH_ "(%1)\n" \
 	"je 4f\n" \
-	"cmpl $0, " RAWPMU_SHAPE_ "(%1)\n" \
+	"cmpl $0, " RAWPMU_SPAN_PATH_ "(%1)\n" \
 	"jg 3f\n" \
 	"je 9f\n" \
 	"mov " RAWPMU_BYTES_ "(%1), %%eax\n" \
 	"mov %1, 32(%%rsi,%%rax,2)\n" \
-	"mov " RAWPMU_WORD_ "(%1), %%rax\n" RAWPMU_ANY_WORD_("%1", RAWPMU_REINDEX_("%1")) \
+	"mov " RAWPMU_WORD_ "(%1), %%rax\n" RAWPMU_GENERAL_WORD_("%1", RAWPMU_REINDEX_("%1")) \
 	"mov %%rax, 8(%%rsi)\n" \
-	RAWPMU_ANY_FENCE_("%1") RAWPMU_ANY_COUNTERS_("%1", "0") RAWPMU_TSC_("0") \
-	RAWPMU_ANY_FENCE_("%1") \
+	RAWPMU_GENERAL_FENCE_("%1") RAWPMU_GENERAL_COUNTERS_("%1", "0") RAWPMU_TSC_("0") \
+	RAWPMU_GENERAL_FENCE_("%1") \
 	"jmp 9f\n" \
 	"2: movq $0, (%%rsi)\n" \
 	"jmp 9f\n" \
-	"3:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_TO_RUNG_("%1", "f") \
-	"4:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_LADDER_("%1", "0") RAWPMU_TSC_("0") \
+	"3:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_TO_ENTRY_("%1", "f") \
+	"4:" RAWPMU_LOAD_WORD_("%1", "0") "lfence\n" RAWPMU_UNROLLED_("%1", "0") RAWPMU_TSC_("0") \
 	"lfence\n" \
 	"9:" \
 	: "=m"(*(span)) : "r"(pmu) : RAWPMU_CLOBBERS_)
 
 /*
- * The session comes from the span, or the compiler might reload it inside the window. Its shape is
- * tested again because a fork may have wiped it. No branch is taken on the way to four counters.
+ * The handle comes from the span, or the compiler might reload it inside the window. Its path is
+ * tested again because a fork may have wiped it. With four counters, no branch is taken before the
+ * reads.
+ *
+ * Labels: 3 fewer than four counters, 4 the general path or off, 9 done.
  */
 #define RAWPMU_END_(span) RAWPMU_ASM_( \
 	"lea %0, %%rsi\n" \
 	"mov (%%rsi), %%rdi\n" \
 	"test %%rdi, %%rdi\n" \
 	"jz 9f\n" \
-	"cmpl $5, " RAWPMU_SHAPE_ "(%%rdi)\n" \
+	"cmpl $5, " RAWPMU_SPAN_PATH_ "(%%rdi)\n" \
 	"jne 3f\n" \
-	"lfence\n" RAWPMU_TSC_("8") RAWPMU_LADDER_("%%rdi", "8") \
+	"lfence\n" RAWPMU_TSC_("8") RAWPMU_UNROLLED_("%%rdi", "8") \
 	"lfence\n" RAWPMU_LOAD_WORD_("%%rdi", "8") \
 	"jmp 9f\n" \
-	"3: cmpl $0, " RAWPMU_SHAPE_ "(%%rdi)\n" \
+	"3: cmpl $0, " RAWPMU_SPAN_PATH_ "(%%rdi)\n" \
 	"jle 4f\n" \
-	"lfence\n" RAWPMU_TSC_("8") RAWPMU_TO_RUNG_("%%rdi", "b") \
+	"lfence\n" RAWPMU_TSC_("8") RAWPMU_TO_ENTRY_("%%rdi", "b") \
 	"4: je 9f\n" \
-	RAWPMU_ANY_FENCE_("%%rdi") RAWPMU_TSC_("8") RAWPMU_ANY_COUNTERS_("%%rdi", "8") \
-	RAWPMU_ANY_FENCE_("%%rdi") \
-	"mov " RAWPMU_WORD_ "(%%rdi), %%rax\n" RAWPMU_ANY_WORD_("%%rdi", "") \
+	RAWPMU_GENERAL_FENCE_("%%rdi") RAWPMU_TSC_("8") RAWPMU_GENERAL_COUNTERS_("%%rdi", "8") \
+	RAWPMU_GENERAL_FENCE_("%%rdi") \
+	"mov " RAWPMU_WORD_ "(%%rdi), %%rax\n" RAWPMU_GENERAL_WORD_("%%rdi", "") \
 	"mov %%rax, 16(%%rsi)\n" \
 	"9:" \
 	: "+m"(*(span)) : : "rdi", RAWPMU_CLOBBERS_)
 
+/* One rdpmc, or RAWPMU_NO_COUNT if the handle is NULL or the event's index is not in use. */
 #define RAWPMU_READ_(pmu, event, value) RAWPMU_ASM_( \
 	"test %1, %1\n" \
 	"jnz 3f\n" \
@@ -210,8 +229,10 @@
 
 /* clang-format on */
 
+/* A definition that is only ever inlined. Taking its address gives the library's symbol. */
 #define RAWPMU_INLINE_ extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 
+/* The library defines RAWPMU_OUT_OF_LINE_ where it makes those symbols. */
 #ifndef RAWPMU_OUT_OF_LINE_
 RAWPMU_INLINE_ void rawpmu_begin(const struct rawpmu *pmu, struct rawpmu_span *span)
 {
