@@ -4,14 +4,29 @@
 #include "analysis/live/live.h"
 #include "probe/recorder/region.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 
 enum { PASSES = 2000000, STAGES = 8 };
 
 static struct rawpmu *pmu;
+static char directory[] = "/dev/shm/ring-test-XXXXXX";
+
+/* In the shared directory, a dead process may have left a ring under the pid that a test now has. */
+static void __attribute__((constructor)) use_a_private_directory(void)
+{
+	if (!mkdtemp(directory))
+		ksft_exit_fail_msg("cannot make %s\n", directory);
+	setenv("RAWPMU_RING_DIR", directory, 1);
+}
+
+/* Each test is a child that ends with _exit(), so this runs once, after them all. */
+static void __attribute__((destructor)) remove_the_directory(void)
+{
+	ring_remove_stale(0);
+	rmdir(directory);
+}
 
 static struct rawpmu_region *open_region(unsigned int one_in)
 {
@@ -57,17 +72,17 @@ static void *read_passes(void *data)
 	const struct ring *ring = r->region->file.ring;
 	uint64_t buffer[RING_LEAST_BYTES / 8];
 
-	for (uint64_t next = 0, rounds = 0; next < PASSES;) {
+	for (uint64_t next = 0, batches = 0; next < PASSES;) {
 		size_t count = ring_copy(ring, (const char *)ring + ring->data_offset,
 					 ring->capacity, ring->record_bytes, &next, &r->dropped,
-					 buffer, rounds++ % 2 ? 3 : SIZE_MAX);
+					 buffer, batches++ % 2 ? 3 : SIZE_MAX);
 
 		for (size_t i = 0; i < count; i++)
 			r->torn += !is_whole((void *)((char *)buffer + i * ring->record_bytes),
 					     &r->region->layout, next - count + i);
 		r->read += count;
-		/* Long enough to be lapped, so that it reads just where the writer is. */
-		if (rounds % 4 == 0)
+		/* Fall a lap behind, to read just where the writer is. No assertion needs this. */
+		if (batches % 4 == 0)
 			usleep(100);
 	}
 	return NULL;
@@ -77,11 +92,15 @@ TEST(slow_readers_count_their_drops_and_see_no_torn_record)
 {
 	struct rawpmu_region *region = open_region(0);
 	struct reader readers[2] = { { .region = region->region }, { .region = region->region } };
+	uint64_t tag = 0;
 
+	/* The readers start a lap behind, so they drop passes however the threads are scheduled. */
+	while (tag <= region->region->capacity)
+		pass(region, tag++);
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, pthread_create(&readers[i].thread, NULL, read_passes, &readers[i]));
-	for (uint64_t tag = 0; tag < PASSES; tag++)
-		pass(region, tag);
+	while (tag < PASSES)
+		pass(region, tag++);
 	for (const struct reader *r = readers; r < readers + 2; r++) {
 		pthread_join(r->thread, NULL);
 		EXPECT_EQ(0U, r->torn);
@@ -141,6 +160,7 @@ TEST(sampling_is_jittered)
 	struct rawpmu_region *region = open_region(10);
 	unsigned int by_phase[10] = { 0 };
 
+	region->region->random = 1; /* in place of a seed from the TSC */
 	for (uint64_t tag = 0; tag < 200000; tag++) {
 		uint64_t before = region->head;
 
@@ -152,31 +172,63 @@ TEST(sampling_is_jittered)
 	rawpmu_close(pmu);
 }
 
-static bool recording_faults(void)
+/* A page that the kernel is moving, or has swapped out, counts as mapped. */
+static size_t mapped_pages_between(int pagemap, uintptr_t start, uintptr_t end)
 {
-	struct rawpmu_region *region = open_region(0);
-	struct rusage before, after;
+	const uint64_t present = BIT(63), moving_or_swapped = BIT(62);
+	size_t count = 0;
 
-	pass(region, 0);
-	getrusage(RUSAGE_THREAD, &before);
-	for (uint64_t tag = 0; tag < 5000; tag++)
-		pass(region, tag);
-	getrusage(RUSAGE_THREAD, &after);
-	rawpmu_close(pmu);
-	return !region || before.ru_minflt != after.ru_minflt;
+	for (uintptr_t page = start / RING_PAGE; page < end / RING_PAGE; page++) {
+		uint64_t entry;
+
+		if (pread(pagemap, &entry, sizeof(entry), (off_t)(page * sizeof(entry))) < 0)
+			abort();
+		count += !!(entry & (present | moving_or_swapped));
+	}
+	return count;
 }
 
-/* The host may migrate a page at any time. A fault of ours would come in every new process. */
+/* Counts the pages of this process's writable mappings, apart from a sanitizer's large ones. */
+static size_t mapped_pages(void)
+{
+	static char maps[1 << 18];
+	int list = open("/proc/self/maps", O_RDONLY), pagemap = open("/proc/self/pagemap", O_RDONLY);
+	size_t length = 0, count = 0;
+
+	memset(maps, 0, sizeof(maps));
+	for (ssize_t got; (got = read(list, maps + length, sizeof(maps) - 1 - length)) > 0;)
+		length += got;
+	/* Each line starts with "START-END rw". */
+	for (char *at = maps; *at; at = strchr(at, '\n') + 1) {
+		uintptr_t start = strtoul(at, &at, 16), end = strtoul(at + 1, &at, 16);
+
+		if (at[2] == 'w' && end - start < (4 << 20))
+			count += mapped_pages_between(pagemap, start, end);
+	}
+	close(list);
+	close(pagemap);
+	return count;
+}
+
+/*
+ * A fault that recording causes maps a page. The kernel's count of faults will not do, since it
+ * includes those that the host causes by moving or reclaiming pages. In the lab, where nothing does
+ * that, tests/selftests/regions.c counts the faults themselves.
+ */
 TEST(recording_takes_no_page_fault)
 {
-	int status = -1;
+	struct rawpmu_region *region = open_region(0);
+	size_t before;
 
-	for (int attempt = 0; attempt < 3 && status; attempt++) {
-		if (!fork())
-			_exit(recording_faults());
-		wait(&status);
-	}
-	EXPECT_EQ(0, status);
+	ASSERT_NE(NULL, region);
+	mapped_pages(); /* maps the pages that counting needs */
+	before = mapped_pages();
+	for (uint64_t tag = 0; tag < 5000; tag++)
+		pass(region, tag);
+	EXPECT_EQ(before, mapped_pages());
+	EXPECT_GT(before, (size_t)(RING_LEAST_BYTES + REGION_PRIVATE_BYTES) / RING_PAGE);
+	EXPECT_EQ(5000U, region->head);
+	rawpmu_close(pmu);
 }
 
 TEST(bad_arguments)
