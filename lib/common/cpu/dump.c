@@ -30,8 +30,7 @@ static int finish_cpu(struct reader *r, struct rawpmu_error *error)
 	if (!cpuid_leaf(&r->leaves, 0, 0)->ebx || !cpuid_leaf(&r->leaves, 1, 0)->eax)
 		return fail(error, EINVAL, "the CPU that ends at line %u lacks leaf 0 or 1",
 			    r->line);
-	/* Without this check, a dump that was cut short would look like a CPU with fewer counters.
-	 */
+	/* Without this check, a truncated dump would look like a CPU with fewer counters. */
 	if (!cpuid_leaf(&r->leaves, LEAF_EXTENDED, 0)->eax)
 		return fail(error, EINVAL,
 			    "the CPU that ends at line %u lacks leaf 0x80000000: "

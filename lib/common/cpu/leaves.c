@@ -50,8 +50,7 @@ int cpuid_read(struct cpuid_leaves *leaves)
 {
 	int number;
 
-	/* A thread that moves meanwhile could mix the leaves of two core types, so it starts again.
-	 */
+	/* If the thread moved, the leaves could be from two core types, so they are read again. */
 	do {
 		number = sched_getcpu();
 		for (size_t i = 0; i < ARRAY_SIZE(kept); i++)

@@ -5,9 +5,9 @@
 #include <x86intrin.h>
 
 enum {
-	ATTEMPTS = 16, /* at reading the two clocks together */
+	ATTEMPTS = 16, /* tries at reading the two clocks together */
 	PRECISION = 20000, /* the rate is wanted to one part in this many */
-	LONGEST_NS = 20000000, /* the measurement ends then, however imprecise */
+	LONGEST_NS = 20000000, /* the longest measurement, whatever its precision */
 };
 
 /* The TSC and the kernel's clock, read at nearly the same time. */

@@ -162,8 +162,7 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	suggest_names(&catalog->table, &suggestions);
 	if (!buffer_add_suggestions(&hint, &suggestions) && !catalog->problem.code)
 		buffer_add(&hint, "; `rawpmu list` shows the names");
-	/* The tables' names are shown in lower case. Generic ones, with hyphens, keep their case.
-	 */
+	/* Suggestions are in lower case, except for generic names such as LLC-loads. */
 	if (hint.length && suggestions.best[0] && !strchr(suggestions.best[0], '-'))
 		make_lower(hint.bytes);
 	if (catalog->problem.code)

@@ -9,8 +9,7 @@ enum { EVENT_NAME_SIZE = 192, EVENTS_MAX = 256, MAX_WAYS = 4 };
 /* An event's "modes" are the privilege levels in which it counts. */
 enum { MODE_USER = 1, MODE_KERNEL = 2 };
 enum { CONFIG_CYCLES_INTEL = 0x3c, CONFIG_CYCLES_AMD = 0x76, CONFIG_INSTRUCTIONS = 0xc0 };
-/* Intel's extra MSRs, which hold the part of some events' selection that a config has no room for.
- */
+/* Intel's extra MSRs. Some events need a value in one of them, besides their config. */
 enum { MSR_OFFCORE = 0x1a6, MSR_OMR = 0x3e0, MSR_LOAD_LATENCY = 0x3f6, MSR_FRONTEND = 0x3f7 };
 
 /* These flags mark the config of an event that no counter counts; see catalog.lenient. */

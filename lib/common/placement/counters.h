@@ -7,8 +7,7 @@
 
 struct counter_set {
 	uint32_t gp, fixed; /* masks of the programmable and the fixed counters */
-	/* The module holds an AMD CPU with one counter of .gp, which can therefore only count
-	 * cycles. */
+	/* The counter of .gp with which the module holds an AMD CPU. It can only count cycles. */
 	uint32_t cycles_only;
 	unsigned int cycles_modes; /* the modes in which that counter counts; 0 if not yet chosen */
 	bool no_kernel; /* counting kernel mode is not permitted */

@@ -184,6 +184,7 @@ static bool decide(struct search *s, size_t i, int rounds_used)
 		return true;
 	event = &s->events[i];
 	choice = &s->choices[i];
+	/* An option is a pair's first counter, or a way. A plain group member has just one. */
 	options = event->paired	    ? pair_starts(s->set) :
 		  uses_extra(event) ? BIT(event->way_count) - 1 :
 				      1;
@@ -220,7 +221,7 @@ static unsigned int least_rounds(const struct event *events, size_t count,
 	unsigned int least = 1, pairs = 0, pair_room = __builtin_popcount(pair_starts(set));
 
 	for (size_t i = 0; i < count; i++) {
-		unsigned int values = 0; /* distinct ones that need the MSRs of event i */
+		unsigned int values = 0; /* the distinct values that need event i's MSRs */
 
 		pairs += events[i].paired;
 		for (size_t j = 0; j <= i && uses_extra(&events[i]); j++) {
