@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* rawpmu list: searches the events, presets and metrics of each core type. */
-#include "command_table.h"
 #include "options/options.h"
 #include "os/host.h"
 #include "os/memory.h"

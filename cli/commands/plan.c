@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* rawpmu plan: shows the counter and the round that each event would get on each core type. */
-#include "command_table.h"
 #include "options/options.h"
 #include "os/host.h"
 #include "os/memory.h"
