@@ -69,9 +69,6 @@ endif
 $(FUZZERS) $(UNIT_TESTS) $(BUILD)/tests/bench/report: private LDLIBS += $(ANALYSIS_LIBS)
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
-$(BUILD)/tests/fuzz/samples: $(addprefix $(BUILD)/obj/cli/,commands/profile/perf_data.o \
-	commands/profile/index.o os/memory.o os/messages.o view/text.o)
-$(BUILD)/tests/fuzz/samples: private INCLUDES += -Icli
 
 .PHONY: test-programs selftests sanitized sanitized-programs test bench demo lint torture mutations
 .PHONY: abi-baseline prepare-tests

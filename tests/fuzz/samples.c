@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf.data files. */
-#include "commands/profile/perf_data.h"
+#include "analysis/profile/perf_data.h"
 #include "fuzz.h"
-
-const struct command *current_command;
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
@@ -13,13 +11,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (perf_data_parse(&data, &error))
 		REQUIRE(*error.text);
 	for (size_t i = 0; !error.code && i < data.record_count; i++) {
-		size_t offset = data.timeline[i].value;
+		struct perf_event_header header;
 		struct sample sample;
 
 		REQUIRE(!i || data.timeline[i - 1].key <= data.timeline[i].key);
-		if (header_at(&data, offset).type != PERF_RECORD_SAMPLE)
+		memcpy(&header, bytes + data.timeline[i].value, sizeof(header));
+		if (header.type != PERF_RECORD_SAMPLE) {
+			struct mapping_change change = timeline_change(&data, i);
+
+			REQUIRE((change.kind == MAPPING_ADDED) ==
+				(header.type == PERF_RECORD_MMAP2));
 			continue;
-		REQUIRE(read_sample(&data, offset, &sample));
+		}
+		REQUIRE(timeline_sample(&data, i, &sample));
 		REQUIRE(sample.chain + 8 * sample.depth <= data.bytes + size);
 	}
 	perf_data_free(&data);

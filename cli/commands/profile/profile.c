@@ -1,43 +1,34 @@
 // SPDX-License-Identifier: MIT
-#include "commands/profile/profile.h"
-#include "os/child.h"
-#include "os/host.h"
-#include "os/output_file.h"
+#include "analysis/profile/judge.h"
+#include "commands/profile/run.h"
 #include "common/support/text.h"
+#include "options/options.h"
+#include "os/capture_file.h"
+#include "os/child.h"
+#include "os/cpu_mask.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "os/output_file.h"
+#include "view/html/flames.h"
+#include "view/profile/folded.h"
+#include "view/profile/tables.h"
+#include "view/profile/wording.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static const char help[] =
-	"Usage: rawpmu profile [OPTION...] [--] COMMAND...\n"
-	"       rawpmu profile [OPTION...] (-p PID | -i FILE)\n\n"
-	"Where in the code the events fall: in a whole run, in a region, or in its slowest passes.\n\n"
-	"  -e, --event LIST     up to 8 events (default: cycles); :p insists on precise samples\n"
-	"  -F, --freq HZ        samples a second, of each event (default: 4000)\n"
-	"  -c, --count PERIOD   or a sample for every so many events\n"
-	"  -g, --call-graph     record stacks, by frame pointers\n"
-	"      --cpu N          pin the command to this CPU\n"
-	"  -p, --pid PID        a running process, until it ends or this is interrupted\n"
-	"      --duration TIME  with -p, stop after this long\n"
-	"  -o, --output FILE    perf's samples (default: perf.data); passes go to FILE.rawpmu\n"
-	"  -i, --input FILE     look again at an earlier profile\n"
-	"      --region NAME    only the samples inside this region's passes\n"
-	"      --slowest SHARE  only those in its slowest passes, such as 1%, beside the others\n"
-	"      --rows N         in each table (default: 15)\n"
-	"      --folded FILE    write folded stacks\n"
-	"      --html FILE      write flame graphs\n"
-	"      --json           print JSON\n\n"
-	"The status is the command's. If that was 0, it is 4 where nothing can be concluded.\n";
+enum { DEFAULT_FREQUENCY = 4000 };
 
-struct views {
-	const char *input, *folded, *html;
-	size_t rows;
+static struct {
+	char *events;
+	struct sampling sampling;
+	const char *input, *region, *folded, *html;
+	double slowest; /* a fraction, or 0 */
+	uint64_t rows;
 	bool json;
-};
+} settings = { .sampling.cpu = ANY_CPU, .rows = 15 };
 
-static double share_option(const char *text)
+static void take_slowest(const char *text)
 {
 	const char *unit;
 	double percent = parse_double(text, &unit);
@@ -45,99 +36,138 @@ static double share_option(const char *text)
 	if (strcmp(skip_space(unit), "%") != 0 || !(percent > 0 && percent <= 50))
 		die(STATUS_USAGE,
 		    "--slowest takes a share of up to 50%%, such as 1%% or 0.1%%, not '%s'", text);
-	return percent / 100;
+	settings.slowest = percent / 100;
 }
 
-static void check_options(struct profile *p, const struct views *views)
+static const struct command_option options[] = {
+	OPT_EVENTS(&settings.events,
+		   "up to 8 events (default: cycles); :p insists on precise samples"),
+	OPT_NUMBER('F', "freq", "HZ", &settings.sampling.frequency, 1, 1000000,
+		   "samples a second, of each event (default: 4000)"),
+	OPT_NUMBER('c', "count", "PERIOD", &settings.sampling.period, 1, INT32_MAX,
+		   "or a sample for every so many events"),
+	OPT_FLAG('g', "call-graph", &settings.sampling.stacks, "record stacks, by frame pointers"),
+	OPT_CPU(&settings.sampling.cpu, "pin the command to this CPU"),
+	OPT_PID(&settings.sampling.pid, "a running process, until it ends or this is interrupted"),
+	OPT_SECONDS(0, "duration", &settings.sampling.duration, "with -p, stop after this long"),
+	OPT_TEXT('o', "output", "FILE", &settings.sampling.path,
+		 "perf's samples (default: perf.data); passes go to FILE.rawpmu"),
+	OPT_TEXT('i', "input", "FILE", &settings.input, "look again at an earlier profile"),
+	OPT_TEXT(0, "region", "NAME", &settings.region,
+		 "only the samples inside this region's passes"),
+	OPT_CALL(0, "slowest", "SHARE", take_slowest,
+		 "only those in its slowest passes, such as 1%, beside the others"),
+	OPT_NUMBER(0, "rows", "N", &settings.rows, 1, 100000, "in each table (default: 15)"),
+	OPT_TEXT(0, "folded", "FILE", &settings.folded, "write folded stacks"),
+	OPT_TEXT(0, "html", "FILE", &settings.html, "write flame graphs"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
+
+static void check_settings(void)
 {
-	if (!!*p->command + !!p->pid + !!views->input != 1)
+	const struct sampling *s = &settings.sampling;
+
+	if (!!*s->command + !!s->pid + !!settings.input != 1)
 		die(STATUS_USAGE, "give one of a command, -p PID and -i FILE; see --help");
-	if (p->frequency && p->period)
+	if (s->frequency && s->period)
 		die(STATUS_USAGE, "give -F or -c, not both");
-	if (views->input && (p->events || p->frequency || p->period || p->stacks || p->path))
+	if (settings.input &&
+	    (settings.events || s->frequency || s->period || s->stacks || s->path))
 		die(STATUS_USAGE, "-e, -F, -c, -g and -o are for recording, and -i only reads");
-	if ((p->cpu != ANY_CPU && !*p->command) || (p->duration && !p->pid))
+	if ((s->cpu != ANY_CPU && !*s->command) || (s->duration && !s->pid))
 		die(STATUS_USAGE, "--cpu is for a command, and --duration is for -p");
-	if (p->pid && !process_lives(p->pid))
-		die(STATUS_UNMEASURED, "process %d is not running", p->pid);
-	p->path = views->input ? views->input : p->path ? p->path : "perf.data";
-	p->frequency = p->frequency ? p->frequency : 4000;
+	if (s->pid && !process_lives(s->pid))
+		die(STATUS_UNMEASURED, "process %d is not running", s->pid);
 }
 
-static void parse_options(int argc, char **argv, struct profile *p, struct views *views)
+static bool wants_passes(void)
 {
-	enum { CPU = FIRST_LONG_OPTION, DURATION, REGION, SLOWEST, ROWS, FOLDED, HTML };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "event", required_argument, NULL, 'e' },
-		{ "freq", required_argument, NULL, 'F' },
-		{ "count", required_argument, NULL, 'c' },
-		{ "call-graph", no_argument, NULL, 'g' },
-		{ "cpu", required_argument, NULL, CPU },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "duration", required_argument, NULL, DURATION },
-		{ "output", required_argument, NULL, 'o' },
-		{ "input", required_argument, NULL, 'i' },
-		{ "region", required_argument, NULL, REGION },
-		{ "slowest", required_argument, NULL, SLOWEST },
-		{ "rows", required_argument, NULL, ROWS },
-		{ "folded", required_argument, NULL, FOLDED },
-		{ "html", required_argument, NULL, HTML },
-		{ 0 },
-	};
-
-	for (int option; (option = next_option(argc, argv, "+e:F:c:gp:o:i:", options)) >= 0;) {
-		if (option == 'e')
-			add_to_list(&p->events, optarg);
-		else if (option == 'F')
-			p->frequency = number_option("-F", optarg, 1, 1000000);
-		else if (option == 'c')
-			p->period = number_option("-c", optarg, 1, INT32_MAX);
-		else if (option == CPU)
-			p->cpu = (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1);
-		else if (option == 'p')
-			p->pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
-		else if (option == DURATION)
-			p->duration = seconds_option("--duration", optarg);
-		else if (option == 'o')
-			p->path = optarg;
-		else if (option == 'i')
-			views->input = optarg;
-		else if (option == REGION)
-			p->region = optarg;
-		else if (option == SLOWEST)
-			p->slowest = share_option(optarg);
-		else if (option == ROWS)
-			views->rows = number_option("--rows", optarg, 1, 100000);
-		else if (option == FOLDED)
-			views->folded = optarg;
-		else if (option == HTML)
-			views->html = optarg;
-		p->stacks |= option == 'g';
-		views->json |= option == OPTION_JSON;
-	}
-	p->command = argv + optind;
-	check_options(p, views);
+	return settings.region || settings.slowest;
 }
 
-static void read_samples(struct perf_data *data, const char *path)
+static const char *samples_path(void)
+{
+	return settings.input ?: settings.sampling.path ?: "perf.data";
+}
+
+/* Returns as run_perf() does. */
+static int record(struct perf_events *events, struct buffer *notes, bool *recorded)
+{
+	struct sampling sampling = settings.sampling;
+
+	sampling.path = samples_path();
+	sampling.frequency = sampling.frequency ?: DEFAULT_FREQUENCY;
+	sampling.needs_passes = wants_passes();
+	*events = request_events(settings.events, sampling.pid, sampling.cpu, notes);
+	if (settings.slowest && !events->has_pmu)
+		die(STATUS_UNMEASURED,
+		    "--slowest ranks passes by cycles:u, and there is no PMU to count them. "
+		    "Latency will not do: a sample's own interrupt makes its pass slow");
+	return run_perf(&sampling, events, notes, recorded);
+}
+
+static void open_samples(struct perf_data *data, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct rawpmu_error error;
-	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status))
+	if (fd < 0)
 		die(STATUS_USAGE, "cannot open %s: %s", path, errno_text(errno));
-	*data = (struct perf_data){ .path = path, .modified = status.st_mtime };
-	if (S_ISREG(status.st_mode) && status.st_size) {
-		data->size = status.st_size;
-		data->bytes = mmap(NULL, data->size, PROT_READ, MAP_PRIVATE, fd, 0);
-	}
-	if (data->bytes == MAP_FAILED)
-		die(STATUS_UNMEASURED, "cannot read %s: %s", path, errno_text(errno));
+	if (perf_data_open(data, fd, path, &error))
+		die_of(&error);
 	close(fd);
-	if (perf_data_parse(data, &error))
-		die(STATUS_USAGE, "%s", error.text);
+}
+
+/* --slowest needs no --region if the capture has only one. */
+static const char *only_region(const struct capture *capture)
+{
+	const char *name = capture->regions->first->name;
+
+	for (size_t i = 1; i < capture->region_count; i++)
+		if (!region_is_wanted(&capture->regions[i], name))
+			die(STATUS_USAGE,
+			    "there are several regions, such as '%s' and '%s': run `rawpmu profile "
+			    "-i %s --slowest ... --region NAME`",
+			    name, capture->regions[i].first->name, samples_path());
+	return name;
+}
+
+static void note_backend(const struct stream *stream, bool samples_hardware, struct buffer *notes)
+{
+	if (samples_hardware && !strcmp(stream_value(stream, "backend"), "module"))
+		buffer_add_note(notes, "the program insists on the module backend, and perf cannot "
+				       "sample a CPU that it has claimed: use -e cpu-clock");
+	if (!strcmp(stream_value(stream, "pmu"), "emulated"))
+		buffer_add_note(notes, EMULATED_NOTE);
+}
+
+/* Joins the samples to the passes in the capture beside them. */
+static void join_capture(struct join *join, const struct perf_data *data, bool samples_hardware,
+			 struct buffer *notes)
+{
+	char *path = format_text("%s" CAPTURE_SUFFIX, data->path);
+	struct rawpmu_error error;
+	struct capture capture;
+	int result;
+
+	if (access(path, F_OK))
+		die(STATUS_UNMEASURED,
+		    "there are no passes to go with %s: the program made no region, or its "
+		    "rawpmu_open() failed",
+		    data->path);
+	open_capture(&capture, path, settings.region);
+	result = join_passes(join, data, &capture, settings.region ?: only_region(&capture),
+			     settings.slowest, &error);
+	if (result == -ETIME)
+		die(STATUS_UNMEASURED, "%s. `rawpmu profile -i %s` shows the whole run", error.text,
+		    data->path);
+	check_reading(result, &error);
+	for (size_t i = 0; i < capture.region_count; i++)
+		if (region_is_wanted(&capture.regions[i], join->region))
+			note_backend(capture.regions[i].first, samples_hardware, notes);
+	capture_close(&capture);
+	free(path);
 }
 
 static bool is_stdout(const char *path)
@@ -145,74 +175,82 @@ static bool is_stdout(const char *path)
 	return path && !strcmp(path, "-");
 }
 
-static void write_view(const struct profile *p, const char *path,
-		       void (*write)(FILE *out, const struct profile *p))
+static void show(const struct profile *p, const char *notes)
 {
+	FILE *out = is_stdout(settings.folded) || is_stdout(settings.html) ? stderr : stdout;
 	struct output output;
 
-	if (!path)
-		return;
-	output = output_open(path);
-	write(output.out, p);
-	output_close(&output);
-}
-
-static void show(const struct profile *p, const struct views *views)
-{
-	FILE *out = is_stdout(views->folded) || is_stdout(views->html) ? stderr : stdout;
-
-	if (views->json)
-		json_profile(out, p);
+	if (settings.json)
+		json_profile(out, p, notes);
 	else
-		print_profile(out, p, views->rows);
-	write_view(p, views->folded, write_folded);
-	write_view(p, views->html, write_flames);
+		print_profile(out, p, notes, settings.rows);
+	if (settings.folded) {
+		output = output_open(settings.folded);
+		write_folded(output.out, p);
+		output_close(&output);
+	}
+	if (settings.html) {
+		output = output_open(settings.html);
+		write_flames(output.out, p, notes);
+		output_close(&output);
+	}
 }
 
-static void free_profile(struct profile *p)
+static enum status analyse(bool samples_hardware, struct buffer *notes)
 {
-	if (p->sets)
-		capture_close(&p->capture);
-	for (unsigned int i = 0; i < p->perf_event_count; i++)
-		free(p->perf_events[i]);
-	places_free(&p->places);
-	perf_data_free(&p->data);
-	numbering_free(&p->frames);
-	free(p->by_function.amounts);
-	free(p->by_line.amounts);
-	free(p->by_frame.amounts);
-	free(p->sets);
-	free(p->events);
+	struct rawpmu_error error;
+	struct join join = { 0 };
+	struct profile profile;
+	struct perf_data data;
+	bool conclusive;
+
+	open_samples(&data, samples_path());
+	if (wants_passes())
+		join_capture(&join, &data, samples_hardware, notes);
+	if (tally_samples(&profile, &data, &join, &error))
+		die_of(&error);
+	add_profile_notes(&profile, notes);
+	if (notes->failed)
+		die_of_memory();
+	show(&profile, buffer_text(notes));
+	conclusive = profile_is_conclusive(&profile);
+	profile_free(&profile);
+	join_free(&join);
+	perf_data_free(&data);
+	return conclusive ? STATUS_DONE : STATUS_INCONCLUSIVE;
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	static struct profile p = { .cpu = ANY_CPU };
-	struct views views = { .rows = 15 };
+	struct perf_events events = { 0 };
 	bool recorded = true;
+	SCOPED_BUFFER(notes);
 	int status = 0;
 
-	parse_options(argc, argv, &p, &views);
-	if (!views.input) {
-		request_events(&p);
-		if (p.slowest && !p.has_pmu)
-			die(STATUS_UNMEASURED,
-			    "--slowest ranks passes by cycles:u, and there is no PMU to count them. "
-			    "Latency will not do: a sample's own interrupt makes its pass slow");
-		status = run_perf(&p, &recorded);
-	}
-	if (!recorded)
-		return status;
+	settings.sampling.command = arguments;
+	check_settings();
+	if (!settings.input)
+		status = record(&events, &notes, &recorded);
 	keep_failure(status);
-	read_samples(&p.data, p.path);
-	if (p.region || p.slowest)
-		join_passes(&p);
-	tally_samples(&p);
-	judge_profile(&p);
-	show(&p, &views);
-	free_profile(&p);
-	return status ? status : p.inconclusive ? STATUS_INCONCLUSIVE : STATUS_DONE;
+	if (recorded) {
+		enum status verdict = analyse(events.has_hardware, &notes);
+
+		status = status ?: (int)verdict;
+	}
+	perf_events_free(&events);
+	return status;
 }
 
-const struct command profile_command = { "profile", "where in the code the events fall", help,
-					 run };
+const struct command profile_command = {
+	.name = "profile",
+	.summary = "where in the code the events fall",
+	.usage = "rawpmu profile [OPTION...] [--] COMMAND...\n"
+		 "rawpmu profile [OPTION...] (-p PID | -i FILE)",
+	.description =
+		"Where in the code the events fall: in a whole run, in a region, or in its slowest passes.",
+	.options = options,
+	.epilogue =
+		"The status is the command's. If that was 0, it is 4 where nothing can be concluded.",
+	.runs_program = true,
+	.run = run,
+};

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: MIT
-/*
- * Running perf beside the program while its rings are drained. perf attaches to a child of ours, so
- * that the program's status and output are its own.
- */
-#include "os/child.h"
-#include "os/host.h"
-#include "os/rings.h"
-#include "commands/profile/profile.h"
-#include "rawpmu_device.h"
+/* perf attaches to a child of ours, so that the program's status and output stay its own. */
+#include "commands/profile/run.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
+#include "os/avoid_cpu.h"
+#include "os/child.h"
+#include "os/clock.h"
+#include "os/cpu_mask.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "os/rings.h"
+#include "rawpmu_device.h"
+#include "view/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,23 +19,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	SAMPLES,
-	PASSES,
-	LOG,
-	FILES,
-	MOST_ARGUMENTS = 20 + 2 * MAX_SAMPLED,
-	MOST_LOG_BYTES = 1 << 20
-};
+enum { SAMPLES, PASSES, LOG, FILES };
+enum { MOST_ARGUMENTS = 20 + 2 * MAX_SAMPLED };
+enum { MOST_LOG_BYTES = 1 << 20, MOST_MAPS_BYTES = 64 << 20 };
 
-enum { MOST_MAPS_BYTES = 64 << 20 };
-
-/* Each is written under another name, so that a failed run costs no earlier profile. */
+/* The files have these temporary names until the end, so a failed run costs no earlier profile. */
 static char *unfinished[FILES];
 
 struct sampler {
+	const struct sampling *asked;
+	const struct perf_events *events;
 	struct child perf;
-	int control;
+	int control; /* our end of the socket on which perf takes commands */
 	struct live live;
 	struct capture_writer writer;
 	struct pace pace;
@@ -45,36 +42,36 @@ static void remove_unfinished(void)
 		unlink(unfinished[i]);
 }
 
-static void prepare_files(const struct profile *p, struct sampler *s)
+static void prepare_files(const char *path, struct capture_writer *writer)
 {
 	static const char *const kinds[FILES] = { "samples", "passes", "log" };
 	struct stat status;
 	int fd;
 
-	if (!stat(p->path, &status) && !S_ISREG(status.st_mode))
+	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		die(STATUS_USAGE, "%s is no ordinary file, and the samples must be read back",
-		    p->path);
+		    path);
 	for (int i = 0; i < FILES; i++)
-		unfinished[i] = format_text("%s.%d.%s", p->path, getpid(), kinds[i]);
+		unfinished[i] = format_text("%s.%d.%s", path, getpid(), kinds[i]);
 	atexit(remove_unfinished);
 	fd = open(unfinished[PASSES], O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
-		die(STATUS_USAGE, "cannot write %s: %s", p->path, errno_text(errno));
-	writer_start(&s->writer, fd);
+		die(STATUS_USAGE, "cannot write %s: %s", path, errno_text(errno));
+	writer_start(writer, fd);
 }
 
-static void keep_files(const struct profile *p, bool has_passes)
+/* Gives the files their names. The earlier profile becomes PATH.old, and its passes go with it. */
+static void keep_files(const char *path, bool has_passes)
 {
-	char *passes = format_text("%s" CAPTURE_SUFFIX, p->path);
-	char *old = format_text("%s.old", p->path),
-	     *old_passes = format_text("%s" CAPTURE_SUFFIX, old);
+	char *passes = format_text("%s" CAPTURE_SUFFIX, path);
+	char *old = format_text("%s.old", path);
+	char *old_passes = format_text("%s" CAPTURE_SUFFIX, old);
 
-	if (!rename(p->path, old))
+	if (!rename(path, old))
 		unlink(old_passes);
 	rename(passes, old_passes);
-	if (rename(unfinished[SAMPLES], p->path) ||
-	    (has_passes && rename(unfinished[PASSES], passes)))
-		die(STATUS_UNMEASURED, "cannot write %s: %s", p->path, errno_text(errno));
+	if (rename(unfinished[SAMPLES], path) || (has_passes && rename(unfinished[PASSES], passes)))
+		die(STATUS_UNMEASURED, "cannot write %s: %s", path, errno_text(errno));
 	free(passes);
 	free(old);
 	free(old_passes);
@@ -89,9 +86,10 @@ static void __attribute__((noreturn)) die_of_perf(const struct sampler *s)
 	die(STATUS_UNMEASURED, "perf record failed with status %d", s->perf.status);
 }
 
-/* perf answers once its events are on. */
-static bool start_perf(const struct profile *p, struct sampler *s, pid_t target)
+/* Returns once perf is sampling, since only then does it answer a ping; false if it never does. */
+static bool start_perf(struct sampler *s, pid_t target)
 {
+	const struct sampling *asked = s->asked;
 	char control[32], pid[16], rate[24], answer[8];
 	const char *argv[MOST_ARGUMENTS] = {
 		"perf",
@@ -112,14 +110,14 @@ static bool start_perf(const struct profile *p, struct sampler *s, pid_t target)
 		die(STATUS_UNMEASURED, "cannot make a socket: %s", errno_text(errno));
 	snprintf(control, sizeof(control), "fd:%d,%d", ends[1], ends[1]);
 	snprintf(pid, sizeof(pid), "%d", target);
-	snprintf(rate, sizeof(rate), "%" PRIu64, p->period ? p->period : p->frequency);
-	argv[count++] = p->period ? "-c" : "-F";
+	snprintf(rate, sizeof(rate), "%" PRIu64, asked->period ?: asked->frequency);
+	argv[count++] = asked->period ? "-c" : "-F";
 	argv[count++] = rate;
-	if (p->stacks)
+	if (asked->stacks)
 		argv[count++] = "--call-graph=fp";
-	for (unsigned int i = 0; i < p->perf_event_count; i++) {
+	for (unsigned int i = 0; i < s->events->count; i++) {
 		argv[count++] = "-e";
-		argv[count++] = p->perf_events[i];
+		argv[count++] = s->events->arguments[i];
 	}
 	s->perf = start_tool(argv, "/dev/null", unfinished[LOG]);
 	s->control = ends[0];
@@ -138,7 +136,7 @@ static void __attribute__((noreturn)) die_of_start(struct sampler *s)
 	die_of_perf(s);
 }
 
-/* perf may have ended with the program, or at the terminal's interrupt. */
+/* perf may have ended already, with the program or at the terminal's interrupt. */
 static void stop_perf(struct sampler *s)
 {
 	send(s->control, "stop\n", 5, MSG_NOSIGNAL);
@@ -148,25 +146,33 @@ static void stop_perf(struct sampler *s)
 		die_of_perf(s);
 }
 
-static int profile_command_run(const struct profile *p, struct sampler *s, bool *ran)
+/* Tells the command's library to record for us, with a backend that leaves the PMU to perf. */
+static void set_environment(bool has_pmu)
 {
-	const char *chosen = getenv("RAWPMU_BACKEND");
-	bool keeps_time = chosen && same_name(chosen, "time");
-	struct child child;
+	const char *backend = getenv("RAWPMU_BACKEND");
 	char recorder[16];
 
 	snprintf(recorder, sizeof(recorder), "%d", getpid());
 	setenv("RAWPMU_RECORDER", recorder, true);
-	if (!keeps_time)
-		setenv("RAWPMU_BACKEND", p->has_pmu ? "perf" : "time", true);
-	/* This ranks the passes, and leaves the other counters to the samples. */
-	if (p->has_pmu)
+	if (!backend || !same_name(backend, "time"))
+		setenv("RAWPMU_BACKEND", has_pmu ? "perf" : "time", true);
+	/* Cycles alone can rank the passes, which leaves the other counters for the samples. */
+	if (has_pmu)
 		setenv("RAWPMU_EVENTS", "cycles", true);
+}
+
+/* Returns the command's status. */
+static int sample_command(struct sampler *s, bool *ran)
+{
+	int cpu = s->asked->cpu;
+	struct child child;
+
+	set_environment(s->events->has_pmu);
 	s->live.recorder = getpid();
-	child = child_prepare(p->command, p->cpu);
-	if (p->cpu != ANY_CPU)
-		stay_off_cpu(p->cpu);
-	if (!start_perf(p, s, child.pid)) {
+	child = child_prepare(s->asked->command, cpu);
+	if (cpu != ANY_CPU)
+		stay_off_cpu(cpu);
+	if (!start_perf(s, child.pid)) {
 		child_abandon(&child);
 		die_of_start(s);
 	}
@@ -188,41 +194,43 @@ static bool has_module_session(pid_t pid)
 	return has;
 }
 
-static void profile_process(const struct profile *p, struct sampler *s)
+static void sample_process(struct sampler *s)
 {
-	double end;
+	double duration = s->asked->duration, end;
+	pid_t pid = s->asked->pid;
 
-	s->live.pid = p->pid;
-	if (p->region || p->slowest)
+	s->live.pid = pid;
+	if (s->asked->needs_passes)
 		require_rings(&s->live);
-	if (p->samples_hardware && has_module_session(p->pid))
+	if (s->events->has_hardware && has_module_session(pid))
 		die(STATUS_UNMEASURED,
 		    "process %d holds its CPU's counters through the module, so perf cannot "
 		    "sample them: use -e cpu-clock, or restart it with RAWPMU_BACKEND=perf",
-		    p->pid);
+		    pid);
 	scan_rings(&s->live);
-	if (!start_perf(p, s, p->pid))
+	if (!start_perf(s, pid))
 		die_of_start(s);
-	/* Passes from before the first sample must not be ranked. */
+	/* Open the rings afresh, so that passes from before the first sample are not ranked. */
 	live_close(&s->live);
-	s->live = (struct live){ .pid = p->pid, .removes_ended = true };
-	end = seconds_now() + p->duration;
-	while (!stop_signal && (!p->duration || seconds_now() < end) && !child_wait(&s->perf, 0))
+	s->live = (struct live){ .pid = pid, .removes_ended = true };
+	end = seconds_now() + duration;
+	while (!stop_signal && (!duration || seconds_now() < end) && !child_wait(&s->perf, 0))
 		sleep_for(keep_up(&s->live, &s->writer, &s->pace));
 }
 
-int run_perf(struct profile *p, bool *recorded)
+int run_perf(const struct sampling *sampling, const struct perf_events *events,
+	     struct buffer *notes, bool *recorded)
 {
-	struct sampler s = { .live.removes_ended = true };
+	struct sampler s = { .asked = sampling, .events = events, .live.removes_ended = true };
 	int status = 0;
 
-	prepare_files(p, &s);
+	prepare_files(sampling->path, &s.writer);
 	catch_stop_signals();
 	*recorded = true;
-	if (p->pid)
-		profile_process(p, &s);
+	if (sampling->pid)
+		sample_process(&s);
 	else
-		status = profile_command_run(p, &s, recorded);
+		status = sample_command(&s, recorded);
 	scan_rings(&s.live);
 	live_drain(&s.live, &s.writer);
 	report_problem(&s.live);
@@ -230,10 +238,10 @@ int run_perf(struct profile *p, bool *recorded)
 	stop_perf(&s);
 	writer_finish(&s.writer);
 	if (close(s.writer.fd) || s.writer.failure)
-		add_note(p, "not every pass could be saved: %s",
-			 errno_text(s.writer.failure ? s.writer.failure : errno));
+		buffer_add_note(notes, "not every pass could be saved: %s",
+				errno_text(s.writer.failure ? s.writer.failure : errno));
 	if (*recorded)
-		keep_files(p, s.writer.streams);
+		keep_files(sampling->path, s.writer.streams);
 	signal(SIGINT, SIG_DFL);
 	signal(SIGTERM, SIG_DFL);
 	return status;

@@ -1,59 +1,16 @@
 // SPDX-License-Identifier: MIT
-/* One page of flame graphs. They are whole without the script, which adds zoom and search. */
+/* The graphs are whole without the page's script, which only adds zoom and search. */
+#include "view/html/flames.h"
+#include "os/memory.h"
+#include "view/html/assets.h"
 #include "view/html/page.h"
-#include "commands/profile/profile.h"
+#include "view/profile/wording.h"
 
 #include <math.h>
 
+/* A frame with a smaller share is not drawn. */
 #define NARROWEST 0.0002
 enum { ROW_PIXELS = 19 };
-
-/* clang-format off */
-static const char style[] =
-	"figure{width:100%}.flame{position:relative;overflow:hidden;margin-top:4px}"
-	".flame div{position:absolute;height:18px;box-sizing:border-box;overflow:hidden;"
-	"font-size:12px;line-height:18px;text-indent:3px;white-space:nowrap;text-overflow:ellipsis;"
-	"color:#1c2330;cursor:pointer;box-shadow:inset -1px 0 var(--paper)}"
-	".flame div:hover{filter:brightness(.9)}.flame .above{opacity:.5}"
-	".flame .found{background:#d9a6ff!important}"
-	"output{font-weight:400;color:var(--flag);margin-left:1em}"
-	"input{font:inherit;margin-top:10px;padding:3px 8px;width:22em;max-width:90%}";
-
-static const char script[] =
-	"<script>\n"
-	"const graphs = [...document.querySelectorAll('.flame')];\n"
-	"const search = document.querySelector('input');\n"
-	"const extent = frame => [+frame.dataset.x, +frame.dataset.w, +frame.dataset.depth];\n"
-	"function zoom(graph, target) {\n"
-	"  const [left, width, level] = extent(target);\n"
-	"  for (const frame of graph.children) {\n"
-	"    const [x, w, depth] = extent(frame), above = depth < level;\n"
-	"    frame.hidden = Math.min(x + w, left + width) - Math.max(x, left) < 1e-7;\n"
-	"    frame.classList.toggle('above', above);\n"
-	"    frame.style.left = (above ? 0 : 100 * (x - left) / width) + '%';\n"
-	"    frame.style.width = (above ? 100 : 100 * w / width) + '%';\n"
-	"  }\n"
-	"}\n"
-	"function find(graph, text) {\n"
-	"  const found = [];\n"
-	"  for (const frame of graph.children)\n"
-	"    if (frame.classList.toggle('found', text !== '' && frame.dataset.depth > 0 &&\n"
-	"        frame.textContent.toLowerCase().includes(text)))\n"
-	"      found.push(extent(frame));\n"
-	"  let end = 0, share = 0;\n"
-	"  for (const [x, w] of found.sort((a, b) => a[0] - b[0])) {\n"
-	"    share += Math.max(x + w - Math.max(x, end), 0);\n"
-	"    end = Math.max(end, x + w);\n"
-	"  }\n"
-	"  graph.parentNode.querySelector('output').value =\n"
-	"    text && `${(100 * share).toFixed(1)}% matched`;\n"
-	"}\n"
-	"for (const graph of graphs)\n"
-	"  graph.onclick = event => event.target !== graph && zoom(graph, event.target);\n"
-	"search.oninput = () => graphs.forEach(g => find(g, search.value.trim().toLowerCase()));\n"
-	"onkeydown = event => event.key === 'Escape' && graphs.forEach(g => zoom(g, g.children[0]));\n"
-	"</script>\n";
-/* clang-format on */
 
 struct graph {
 	FILE *out;
@@ -62,6 +19,7 @@ struct graph {
 	bool against_typical;
 };
 
+/* A frame as it is drawn. Its x and its width are fractions of the whole graph. */
 struct box {
 	size_t frame;
 	const char *name;
@@ -69,6 +27,7 @@ struct box {
 	unsigned int depth;
 };
 
+/* Against typical passes, red has grown and blue shrunk. Otherwise the name picks a warm colour. */
 static void write_colour(const struct graph *g, const struct box *box, double typical)
 {
 	double change = (box->width - typical) / (box->width + typical);
@@ -105,7 +64,7 @@ static void write_box(const struct graph *g, const struct box *box)
 	fputs("</div>\n", g->out);
 }
 
-static int by_name(const void *left, const void *right)
+static int by_depth_and_name(const void *left, const void *right)
 {
 	const struct box *a = left, *b = right;
 
@@ -113,7 +72,7 @@ static int by_name(const void *left, const void *right)
 				      strcmp(a->name, b->name);
 }
 
-/* The frames that are wide enough to draw, callers first, and a caller's callees by name. */
+/* Places each frame on its caller, with its siblings in order of name. Returns the boxes' count. */
 static size_t lay_out(const struct graph *g, struct box **boxes)
 {
 	const struct profile *p = g->p;
@@ -123,18 +82,17 @@ static size_t lay_out(const struct graph *g, struct box **boxes)
 
 	push(*boxes, count, ((struct box){ .name = "all", .width = 1 }));
 	for (size_t frame = 1; frame < p->frames.count; frame++) {
-		const struct pair *call = &p->frames.pairs[frame];
-		struct box box = { frame, p->places.functions[call->value].name, 0,
+		struct box box = { frame, frame_function(p, frame)->name, 0,
 				   share_of(p, &p->by_frame, frame, g->column, CHOSEN),
-				   depths[call->key] + 1 };
+				   depths[frame_caller(p, frame)] + 1 };
 
 		depths[frame] = box.depth;
 		if (box.width >= NARROWEST)
 			push(*boxes, count, box);
 	}
-	qsort(*boxes, count, sizeof(**boxes), by_name);
+	qsort(*boxes, count, sizeof(**boxes), by_depth_and_name);
 	for (struct box *box = *boxes + 1; box < *boxes + count; box++) {
-		double *free_x = &next_x[p->frames.pairs[box->frame].key];
+		double *free_x = &next_x[frame_caller(p, box->frame)];
 
 		box->x = next_x[box->frame] = *free_x;
 		*free_x += box->width;
@@ -150,10 +108,10 @@ static void write_graph(const struct graph *g)
 	size_t count = lay_out(g, &boxes);
 
 	fputs("<figure><figcaption>", g->out);
-	print_markup(g->out, "%s%s", g->p->data.columns[g->column]->name,
-		     g->against_typical ? ": the tail against typical passes" :
-		     g->p->slowest	? " in the tail" :
-					  "");
+	print_markup(g->out, "%s%s", g->p->data->columns[g->column]->name,
+		     g->against_typical	 ? ": the tail against typical passes" :
+		     g->p->join->slowest ? " in the tail" :
+					   "");
 	fputs("<output></output></figcaption>\n", g->out);
 	if (g->against_typical)
 		element(g->out, "p class=\"dim\"",
@@ -176,28 +134,32 @@ static void write_lines(FILE *out, const char *lead, const char *lines)
 	}
 }
 
-void write_flames(FILE *out, const struct profile *p)
+void write_flames(FILE *out, const struct profile *p, const char *notes)
 {
 	char *description = describe_profile(p);
 
-	page_start(out, "rawpmu profile", style, true);
-	element(out, "h2", p->region ? p->region : p->path);
-	if (p->slowest)
-		element(out, "p", tail_verdict(p).text);
+	page_start(out, "rawpmu profile", flames_css, true);
+	element(out, "h2", p->join->region ?: p->data->path);
+	if (p->join->slowest) {
+		char *verdict = tail_verdict(p);
+
+		element(out, "p", verdict);
+		free(verdict);
+	}
 	write_lines(out, "", description);
-	write_lines(out, "Note: ", p->notes);
+	write_lines(out, "Note: ", notes);
 	free(description);
 	fputs("<input type=\"search\" placeholder=\"Search for a function\" aria-label=\"Search\">\n",
 	      out);
 	element(out, "p class=\"dim\"",
 		"Click a frame to zoom in; click all, or press Esc, to zoom out.");
-	for (unsigned int column = 0; column < p->data.column_count; column++) {
+	for (unsigned int column = 0; column < p->data->column_count; column++) {
 		if (!total_of(p, column, CHOSEN)->weight)
 			continue;
 		if (total_of(p, column, TYPICAL)->weight)
 			write_graph(&(struct graph){ out, p, column, true });
 		write_graph(&(struct graph){ out, p, column, false });
 	}
-	fputs(script, out);
+	fprintf(out, "<script>\n%s</script>\n", flames_js);
 	page_end(out);
 }

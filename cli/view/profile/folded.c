@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Stacks in the form that flame-graph tools read: "outer;inner WEIGHT". */
-#include "commands/profile/profile.h"
+#include "view/profile/folded.h"
+#include "os/memory.h"
 
+/* Replaces the characters that would end a frame or a line. */
 static void write_name(FILE *out, const char *name, char after)
 {
 	for (; *name; name++)
@@ -11,29 +12,29 @@ static void write_name(FILE *out, const char *name, char after)
 
 static void write_stack(FILE *out, const struct profile *p, size_t frame)
 {
-	uint32_t stack[1 + MAX_DEPTH];
+	const char *names[1 + MAX_CALLERS];
 	size_t depth = 0;
 
-	for (; frame; frame = p->frames.pairs[frame].key)
-		stack[depth++] = p->frames.pairs[frame].value;
+	for (; frame != ROOT_FRAME; frame = frame_caller(p, frame))
+		names[depth++] = frame_function(p, frame)->name;
 	while (depth--)
-		write_name(out, p->places.functions[stack[depth]].name, depth ? ';' : ' ');
+		write_name(out, names[depth], depth ? ';' : ' ');
 }
 
 void write_folded(FILE *out, const struct profile *p)
 {
-	for (unsigned int column = 0; column < p->data.column_count; column++) {
+	for (unsigned int column = 0; column < p->data->column_count; column++) {
 		double *in_callees = allocate(p->frames.count, sizeof(*in_callees));
 
-		/* A caller's row comes before its callees'. */
-		for (size_t frame = p->frames.count - 1; frame; frame--) {
+		/* A line has a frame's own weight. Going backwards adds up its callees' first. */
+		for (size_t frame = p->frames.count - 1; frame != ROOT_FRAME; frame--) {
 			double weight = amount_at(p, &p->by_frame, frame, column, CHOSEN)->weight;
 
-			in_callees[p->frames.pairs[frame].key] += weight;
+			in_callees[frame_caller(p, frame)] += weight;
 			if (weight <= in_callees[frame])
 				continue;
-			if (p->data.column_count > 1)
-				write_name(out, p->data.columns[column]->name, ';');
+			if (p->data->column_count > 1)
+				write_name(out, p->data->columns[column]->name, ';');
 			write_stack(out, p, frame);
 			fprintf(out, "%.0f\n", weight - in_callees[frame]);
 		}

@@ -1,19 +1,31 @@
 // SPDX-License-Identifier: MIT
-#include "commands/profile/binary.h"
+#include "analysis/profile/binary.h"
+#include "common/support/array.h"
 
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
-/* libstdc++'s, whose header is for C++ alone. */
+/* The addresses of a function or of a compilation unit. */
+struct extent {
+	uint64_t start, end;
+	const char *name; /* of a function */
+	uint64_t detail; /* a function's rank among its aliases, or a unit's offset in the DWARF */
+};
+
+/* libstdc++'s demangler is declared here because its header does not compile as C. */
 char *cxa_demangle(const char *name, char *buffer, size_t *length,
 		   int *status) __asm__("__cxa_demangle");
+enum { DEMANGLER_OUT_OF_MEMORY = -1 };
 
 char *demangle(const char *symbol)
 {
-	char *plain = check_allocation(strndup(symbol, strcspn(symbol, "@")));
-	char *readable = strncmp(plain, "_Z", 2) ? NULL : cxa_demangle(plain, NULL, NULL, NULL);
+	char *plain = strndup(symbol, strcspn(symbol, "@")), *readable;
+	int status;
 
-	if (!readable)
+	if (!plain || strncmp(plain, "_Z", 2) != 0)
+		return plain;
+	readable = cxa_demangle(plain, NULL, NULL, &status);
+	if (!readable && status != DEMANGLER_OUT_OF_MEMORY)
 		return plain;
 	free(plain);
 	return readable;
@@ -28,7 +40,7 @@ static int by_start(const void *left, const void *right)
 	return (a->detail > b->detail) - (a->detail < b->detail);
 }
 
-/* Of several with one start, the last. */
+/* If several extents start at one address, the last of them is found. */
 static const struct extent *find_extent(const struct extent *extents, size_t count,
 					uint64_t address)
 {
@@ -45,8 +57,14 @@ static const struct extent *find_extent(const struct extent *extents, size_t cou
 	return low && address < extents[low - 1].end ? &extents[low - 1] : NULL;
 }
 
-/* Only symbols with a size count, or a stripped function would get its neighbour's name. */
-static void read_functions(struct binary *binary, Dwfl_Module *module)
+/* An alias ranks higher with fewer underscores, then if shorter: malloc above __libc_malloc. */
+static uint64_t alias_rank(const char *name)
+{
+	return UINT32_MAX - (strspn(name, "_") << 16) - strlen(name);
+}
+
+/* Symbols with no size are left out, or a stripped function would get its neighbour's name. */
+static int read_functions(struct binary *binary, Dwfl_Module *module)
 {
 	for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
 		GElf_Sym symbol;
@@ -58,17 +76,17 @@ static void read_functions(struct binary *binary, Dwfl_Module *module)
 		if (!name || !*name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
 		    GELF_ST_TYPE(symbol.st_info) == STT_TLS)
 			continue;
-		/* malloc is a better name than __libc_malloc. */
-		function = (struct extent){ start, start + symbol.st_size, name,
-					    UINT32_MAX - (strspn(name, "_") << 16) - strlen(name) };
-		push(binary->functions, binary->function_count, function);
+		function = (struct extent){ start, start + symbol.st_size, name, alias_rank(name) };
+		if (!array_push(binary->functions, binary->function_count, function))
+			return -ENOMEM;
 	}
 	if (binary->functions)
 		qsort(binary->functions, binary->function_count, sizeof(struct extent), by_start);
+	return 0;
 }
 
-/* elfutils would look in .debug_aranges, which clang does not write. */
-static void read_units(struct binary *binary)
+/* elfutils finds an address's unit through .debug_aranges, which clang does not write. */
+static int read_units(struct binary *binary)
 {
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
@@ -76,56 +94,71 @@ static void read_units(struct binary *binary)
 	while (!dwarf_get_units(binary->dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
 		Dwarf_Addr base, start, end;
 
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-			if (start && start < end)
-				push(binary->units, binary->unit_count,
-				     ((struct extent){ start, end, NULL, dwarf_dieoffset(&die) }));
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+			struct extent range = { start, end, NULL, dwarf_dieoffset(&die) };
+
+			if (!start || start >= end)
+				continue;
+			if (!array_push(binary->units, binary->unit_count, range))
+				return -ENOMEM;
+		}
 	}
 	if (binary->units)
 		qsort(binary->units, binary->unit_count, sizeof(struct extent), by_start);
+	return 0;
 }
 
 static bool is_as_recorded(const struct binary *binary, Dwfl_Module *module, bool modified_since)
 {
-	const struct mapping_record *first = &binary->first;
+	const struct mapping_record *mapping = &binary->mapping;
 	const unsigned char *id;
 	GElf_Addr address;
 	int bytes = dwfl_module_build_id(module, &id, &address);
 
-	if (!first->build_id_bytes)
+	if (!mapping->build_id_bytes)
 		return !modified_since;
-	return bytes > 0 && !memcmp(id, first->build_id, MIN((size_t)bytes, first->build_id_bytes));
+	return bytes > 0 &&
+	       !memcmp(id, mapping->build_id, MIN((size_t)bytes, mapping->build_id_bytes));
 }
 
-/* Returns what went wrong, or NULL. */
-static const char *open_binary(struct binary *binary, time_t recorded)
+/* A file that cannot give names is no error: the profile goes on without them. */
+static int give_up(struct binary *binary, const char *problem)
+{
+	binary->problem = problem;
+	return 0;
+}
+
+static int open_binary(struct binary *binary, time_t recorded)
 {
 	static const Dwfl_Callbacks callbacks = { .find_elf = dwfl_build_id_find_elf,
 						  .find_debuginfo = dwfl_standard_find_debuginfo };
-	const char *path = binary->first.path;
+	const char *path = binary->mapping.path;
 	Dwfl_Module *module;
 	struct stat status;
 	GElf_Addr bias;
 
+	binary->tried = true;
 	if (*path != '/' || !strcmp(path, "//anon"))
-		return "is no file";
+		return give_up(binary, "is no file");
 	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return "is gone";
-	binary->session = check_allocation(dwfl_begin(&callbacks));
+		return give_up(binary, "is gone");
+	binary->session = dwfl_begin(&callbacks);
+	if (!binary->session)
+		return -ENOMEM;
 	module = dwfl_report_elf(binary->session, binary->name, path, -1, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
 	if (!module)
-		return "cannot be read";
+		return give_up(binary, "cannot be read");
 	if (!is_as_recorded(binary, module, status.st_mtime > recorded))
-		return "has changed since it was profiled";
+		return give_up(binary, "has changed since it was profiled");
 	binary->elf = dwfl_module_getelf(module, &bias);
-	read_functions(binary, module);
+	if (read_functions(binary, module))
+		return -ENOMEM;
 	binary->dwarf = dwfl_module_getdwarf(module, &binary->dwarf_bias);
-	if (binary->dwarf)
-		read_units(binary);
-	return NULL;
+	return binary->dwarf ? read_units(binary) : 0;
 }
 
+/* Converts an offset in the file to the address that the file's symbols use. */
 static bool address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
@@ -139,28 +172,27 @@ static bool address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 	return false;
 }
 
-struct source binary_look_up(struct binary *binary, uint64_t offset, time_t recorded)
+int binary_look_up(struct binary *binary, uint64_t offset, time_t recorded, struct source *source)
 {
 	const struct extent *function, *unit;
-	struct source source = { 0 };
 	Dwarf_Line *line = NULL;
 	uint64_t address;
 	Dwarf_Die die;
 
-	if (!binary->tried)
-		binary->problem = open_binary(binary, recorded);
-	binary->tried = true;
+	*source = (struct source){ 0 };
+	if (!binary->tried && open_binary(binary, recorded))
+		return -ENOMEM;
 	if (!address_of(binary, offset, &address))
-		return source;
+		return 0;
 	function = find_extent(binary->functions, binary->function_count, address);
-	source.symbol = function ? function->name : NULL;
+	source->symbol = function ? function->name : NULL;
 	address -= binary->dwarf_bias;
 	unit = find_extent(binary->units, binary->unit_count, address);
 	if (unit && dwarf_offdie(binary->dwarf, unit->detail, &die))
 		line = dwarf_getsrc_die(&die, address);
-	if (line && !dwarf_lineno(line, &source.line) && source.line)
-		source.file = dwarf_linesrc(line, NULL, NULL);
-	return source;
+	if (line && !dwarf_lineno(line, &source->line) && source->line)
+		source->file = dwarf_linesrc(line, NULL, NULL);
+	return 0;
 }
 
 void binary_close(struct binary *binary)

@@ -1,55 +1,62 @@
 // SPDX-License-Identifier: MIT
 /*
- * Which pass each sample fell in. perf's clock is a function of the TSC, and the file has that
- * function, so a pass's edges are put on the samples' clock with no error.
+ * perf's clock is a function of the TSC, and perf.data holds that function. So the edges of a pass
+ * convert to the samples' clock exactly.
  */
-#include "commands/profile/profile.h"
-#include "common/support/text.h"
+#include "analysis/profile/join.h"
+#include "common/support/array.h"
 
 #include <math.h>
-#include <unistd.h>
 
-struct join {
-	struct profile *p;
-	struct pair *samples; /* a thread and a place in the timeline, in that order */
+struct joiner {
+	struct join *join;
+	const struct perf_data *data;
+
+	/* Each sample's thread and index in the timeline, sorted by thread and then by time. */
+	struct pair *samples;
 	size_t sample_count;
-	size_t *cursors; /* for each stream, 1 more than where it has got to in .samples */
+	/* For each stream, 1 plus the index in .samples to go on from; 0 before its first pass. */
+	size_t *cursors;
 
-	int cycles_column;
-	struct pair *ranks;
+	int cycles_column; /* 0 if the region did not count user-mode cycles */
+	struct pair *ranks; /* The keys are the passes' cycles. */
 	size_t rank_count;
-	/* Passes with just the least cycles are taken at even intervals, as far as they are needed.
+	bool out_of_memory;
+
+	/*
+	 * Many passes may tie at the tail's least cycles. The tail takes as many of them as it
+	 * needs, spread evenly over the run.
 	 */
 	uint64_t ties, ties_wanted, tie_credit;
 };
 
-static void index_samples(struct join *join)
+static int index_samples(struct joiner *j)
 {
-	struct perf_data *data = &join->p->data;
 	struct sample sample;
 
-	for (size_t i = 0; i < data->record_count; i++)
-		if (header_at(data, data->timeline[i].value).type == PERF_RECORD_SAMPLE &&
-		    read_sample(data, data->timeline[i].value, &sample))
-			push(join->samples, join->sample_count, ((struct pair){ sample.tid, i }));
-	sort_by_key(join->samples, join->sample_count);
+	for (size_t i = 0; i < j->data->record_count; i++)
+		if (timeline_sample(j->data, i, &sample) &&
+		    !array_push(j->samples, j->sample_count, ((struct pair){ sample.tid, i })))
+			return -ENOMEM;
+	return sort_by_key(j->samples, j->sample_count);
 }
 
-static bool is_before(const struct join *join, size_t sample, uint64_t tid, uint64_t time)
+/* Whether the sample sorts before this thread and time. */
+static bool is_before(const struct joiner *j, size_t sample, uint64_t tid, uint64_t time)
 {
-	const struct pair *at = &join->samples[sample];
+	const struct pair *at = &j->samples[sample];
 
-	return at->key != tid ? at->key < tid : join->p->data.timeline[at->value].key < time;
+	return at->key != tid ? at->key < tid : j->data->timeline[at->value].key < time;
 }
 
-static size_t first_from(const struct join *join, uint64_t tid, uint64_t time)
+static size_t first_sample_from(const struct joiner *j, uint64_t tid, uint64_t time)
 {
-	size_t low = 0, high = join->sample_count;
+	size_t low = 0, high = j->sample_count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (is_before(join, middle, tid, time))
+		if (is_before(j, middle, tid, time))
 			low = middle + 1;
 		else
 			high = middle;
@@ -57,89 +64,100 @@ static size_t first_from(const struct join *join, uint64_t tid, uint64_t time)
 	return low;
 }
 
-static void claim_samples(struct join *join, const struct pass *pass, enum set set)
+/* A stream's passes come in order of time, so only its first pass needs a search. */
+static void claim_samples(struct joiner *j, const struct pass *pass, enum set set)
 {
-	uint64_t start = time_of_tsc(&join->p->data, pass->start_tsc),
-		 end = time_of_tsc(&join->p->data, pass->end_tsc), tid = pass->stream->tid;
-	size_t *cursor = &join->cursors[pass->stream->number];
-	size_t at = *cursor ? *cursor - 1 : first_from(join, tid, start);
+	uint64_t start = time_of_tsc(j->data, pass->start_tsc);
+	uint64_t end = time_of_tsc(j->data, pass->end_tsc);
+	uint64_t tid = pass->stream->tid;
+	size_t *cursor = &j->cursors[pass->stream->number];
+	size_t at = *cursor ? *cursor - 1 : first_sample_from(j, tid, start);
 
-	for (; at < join->sample_count && is_before(join, at, tid, end + 1); at++)
-		if (!is_before(join, at, tid, start))
-			join->p->sets[join->samples[at].value] = set;
+	for (; at < j->sample_count && is_before(j, at, tid, end + 1); at++)
+		if (!is_before(j, at, tid, start))
+			j->join->sets[j->samples[at].value] = set;
 	*cursor = at + 1;
 }
 
-static int64_t cycles_of(const struct join *join, const struct pass *pass)
+static int64_t cycles_of(const struct joiner *j, const struct pass *pass)
 {
-	int64_t cycles = join->cycles_column ? pass->values[join->cycles_column] : RAWPMU_NO_COUNT;
+	int64_t cycles = j->cycles_column ? pass->values[j->cycles_column] : RAWPMU_NO_COUNT;
 
 	return cycles == RAWPMU_NO_COUNT ? cycles : MAX(cycles, 0);
 }
 
-static void rank_pass(const struct pass *pass, void *data)
+static void rank_pass(const struct pass *pass, void *joiner)
 {
-	struct join *join = data;
-	int64_t cycles = cycles_of(join, pass);
+	struct joiner *j = joiner;
+	int64_t cycles = cycles_of(j, pass);
 
-	if (cycles != RAWPMU_NO_COUNT)
-		push(join->ranks, join->rank_count, ((struct pair){ cycles, 0 }));
+	if (cycles != RAWPMU_NO_COUNT &&
+	    !array_push(j->ranks, j->rank_count, ((struct pair){ cycles, 0 })))
+		j->out_of_memory = true;
 }
 
-static void find_tail(struct join *join, const struct selection *selection)
+/* Finds the least cycles of a pass in the tail, and how many passes tie there. */
+static int find_tail(struct joiner *j, const struct selection *selection,
+		     struct rawpmu_error *error)
 {
-	struct rawpmu_error error;
 	uint64_t least;
 	size_t first;
+	int result;
 
-	join->rank_count = join->ties = join->ties_wanted = join->tie_credit = 0;
-	or_die(each_pass(selection, rank_pass, join, &error), &error);
-	if (!join->rank_count)
-		return;
-	sort_by_key(join->ranks, join->rank_count);
-	first = join->rank_count -
-		MAX((size_t)llround((double)join->rank_count * join->p->slowest), 1);
-	least = join->ranks[first].key;
-	join->p->least_cycles = (int64_t)least;
-	for (size_t i = 0; i < join->rank_count; i++) {
-		join->ties += join->ranks[i].key == least;
-		join->ties_wanted += join->ranks[i].key == least && i >= first;
+	j->rank_count = j->ties = j->ties_wanted = j->tie_credit = 0;
+	result = each_pass(selection, rank_pass, j, error);
+	if (result)
+		return result;
+	if (j->out_of_memory || sort_by_key(j->ranks, j->rank_count))
+		return out_of_memory(error);
+	if (!j->rank_count)
+		return 0;
+	first = j->rank_count - MAX((size_t)llround((double)j->rank_count * j->join->slowest), 1);
+	least = j->ranks[first].key;
+	j->join->least_cycles = (int64_t)least;
+	for (size_t i = 0; i < j->rank_count; i++) {
+		j->ties += j->ranks[i].key == least;
+		j->ties_wanted += j->ranks[i].key == least && i >= first;
 	}
+	return 0;
 }
 
-static enum set set_of(struct join *join, int64_t cycles)
+static enum set choose_set(struct joiner *j, int64_t cycles)
 {
-	if (!join->p->slowest)
+	if (!j->join->slowest)
 		return CHOSEN;
 	if (cycles == RAWPMU_NO_COUNT)
 		return LEFT_OUT;
-	if (cycles != join->p->least_cycles)
-		return cycles > join->p->least_cycles ? CHOSEN : TYPICAL;
-	join->tie_credit += join->ties_wanted;
-	if (join->tie_credit < join->ties)
+	if (cycles != j->join->least_cycles)
+		return cycles > j->join->least_cycles ? CHOSEN : TYPICAL;
+	j->tie_credit += j->ties_wanted;
+	if (j->tie_credit < j->ties)
 		return TYPICAL;
-	join->tie_credit -= join->ties;
+	j->tie_credit -= j->ties;
 	return CHOSEN;
 }
 
-static void join_pass(const struct pass *pass, void *data)
+static void join_pass(const struct pass *pass, void *joiner)
 {
-	struct join *join = data;
-	struct profile *p = join->p;
-	int64_t cycles = cycles_of(join, pass);
-	enum set set = set_of(join, cycles);
+	struct joiner *j = joiner;
+	struct join *join = j->join;
+	int64_t ns = pass->values[0], cycles = cycles_of(j, pass);
+	enum set set = choose_set(j, cycles);
 
 	if (set == LEFT_OUT) {
-		p->unranked++;
+		join->unranked++;
 		return;
 	}
-	p->passes[set]++;
-	p->pass_ns[set] += pass->values[0] == RAWPMU_NO_COUNT ? 0 : (double)pass->values[0];
-	p->pass_cycles[set] += cycles == RAWPMU_NO_COUNT ? 0 : (double)cycles;
-	claim_samples(join, pass, set);
+	join->passes[set]++;
+	join->total_ns[set] += ns == RAWPMU_NO_COUNT ? 0 : (double)ns;
+	join->total_cycles[set] += cycles == RAWPMU_NO_COUNT ? 0 : (double)cycles;
+	claim_samples(j, pass, set);
 }
 
-/* Or 0. A sample's handler runs in the kernel, so this count does not say which passes had one. */
+/*
+ * Returns the column of user-mode cycles, or 0. Only that count can rank the passes: a sample's
+ * handler runs in the kernel, so any count that includes the kernel favours the sampled passes.
+ */
 static int user_cycles_column(const struct captured_region *region)
 {
 	for (size_t i = 0; i < region->events.count; i++)
@@ -149,70 +167,55 @@ static int user_cycles_column(const struct captured_region *region)
 	return 0;
 }
 
-static void join_region(struct join *join, const struct captured_region *region)
+static int join_region(struct joiner *j, const struct capture *capture,
+		       const struct captured_region *region, struct rawpmu_error *error)
 {
-	struct selection all = select_all(&join->p->capture, region);
-	const char *backend = stream_value(region->first, "backend");
-	struct rawpmu_error error;
+	struct selection all = select_all(capture, region);
+	int result = 0;
 
-	if (!strcmp(backend, "module") && join->p->samples_hardware)
-		add_note(join->p,
-			 "the program insists on the module backend, and perf cannot sample "
-			 "a CPU that it has claimed: use -e cpu-clock");
-	if (!strcmp(stream_value(region->first, "pmu"), "emulated"))
-		add_note(join->p, EMULATED_NOTE);
-	join->cycles_column = user_cycles_column(region);
-	if (join->p->slowest && !join->cycles_column)
-		die(STATUS_UNMEASURED,
-		    "--slowest ranks passes by cycles:u, which region '%s' did not count (backend "
-		    "%s). Latency will not do: a sample's own interrupt makes its pass slow",
-		    region->first->name, backend);
-	if (join->p->slowest)
-		find_tail(join, &all);
-	or_die(each_pass(&all, join_pass, join, &error), &error);
-	join->p->dropped += region->dropped;
+	j->join->dropped += region->dropped;
+	j->cycles_column = user_cycles_column(region);
+	if (j->join->slowest && !j->cycles_column)
+		return fail(
+			error, ENODATA,
+			"--slowest ranks passes by cycles:u, which region '%s' did not count (backend "
+			"%s). Latency will not do: a sample's own interrupt makes its pass slow",
+			region->first->name, stream_value(region->first, "backend"));
+	if (j->join->slowest)
+		result = find_tail(j, &all, error);
+	return result ?: each_pass(&all, join_pass, j, error);
 }
 
-static void open_passes(struct profile *p)
+int join_passes(struct join *join, const struct perf_data *data, const struct capture *capture,
+		const char *region, double slowest, struct rawpmu_error *error)
 {
-	char *path = format_text("%s" CAPTURE_SUFFIX, p->path);
+	struct joiner j = { .join = join, .data = data };
+	int result = 0;
 
-	if (access(path, F_OK))
-		die(STATUS_UNMEASURED,
-		    "there are no passes to go with %s: the program made no region, or its "
-		    "rawpmu_open() failed",
-		    p->path);
-	open_capture(&p->capture, path, p->region);
-	for (size_t i = 1; !p->region && i < p->capture.region_count; i++)
-		if (!region_is_wanted(&p->capture.regions[i], p->capture.regions->first->name))
-			die(STATUS_USAGE,
-			    "there are several regions, such as '%s' and '%s': run `rawpmu profile "
-			    "-i %s --slowest ... --region NAME`",
-			    p->capture.regions->first->name, p->capture.regions[i].first->name,
-			    p->path);
-	p->region = p->region ? p->region : p->capture.regions->first->name;
+	*join = (struct join){ .region = strdup(region), .slowest = slowest };
+	if (!data->time_mult)
+		return fail(
+			error, ETIME,
+			"samples cannot be matched to passes, since perf's clock did not run on the "
+			"TSC: that needs a stable TSC, and no paravirtual clock");
+	join->sets = malloc(data->record_count + 1);
+	j.cursors = calloc(capture->stream_count + 1, sizeof(*j.cursors));
+	if (!join->region || !join->sets || !j.cursors || index_samples(&j))
+		result = out_of_memory(error);
+	else
+		memset(join->sets, LEFT_OUT, data->record_count);
+	/* One name can have several regions: on a hybrid, there is one for each type of core. */
+	for (size_t i = 0; !result && i < capture->region_count; i++)
+		if (region_is_wanted(&capture->regions[i], region))
+			result = join_region(&j, capture, &capture->regions[i], error);
+	free(j.samples);
+	free(j.cursors);
+	free(j.ranks);
+	return result;
 }
 
-void join_passes(struct profile *p)
+void join_free(struct join *join)
 {
-	struct join join = { .p = p };
-
-	open_passes(p);
-	if (!p->data.time_mult)
-		die(STATUS_UNMEASURED,
-		    "samples cannot be matched to passes, since perf's clock did not run on the TSC: "
-		    "that needs a stable TSC, and no paravirtual clock. `rawpmu profile -i %s` shows "
-		    "the whole run",
-		    p->path);
-	p->sets = memset(allocate(p->data.record_count + 1, 1), LEFT_OUT, p->data.record_count);
-	join.cursors = allocate(p->capture.stream_count, sizeof(*join.cursors));
-	index_samples(&join);
-	for (size_t i = 0; i < p->capture.region_count; i++)
-		if (region_is_wanted(&p->capture.regions[i], p->region))
-			join_region(&join, &p->capture.regions[i]);
-	free(join.samples);
-	free(join.cursors);
-	free(join.ranks);
-	free((char *)p->capture.path);
-	p->capture.path = NULL;
+	free(join->region);
+	free(join->sets);
 }

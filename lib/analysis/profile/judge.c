@@ -1,17 +1,55 @@
 // SPDX-License-Identifier: MIT
-/* What stands out in a profile, and what makes it doubtful. */
-#include "commands/profile/profile.h"
-#include "common/support/text.h"
+#include "analysis/profile/judge.h"
 
 #include <math.h>
 
-enum { LEAST_SAMPLES = 100 };
-/* A sample that is not precise can come some hundreds of cycles after its event. */
-enum { SKID_CYCLES = 200, SKID_NS = 70, LEAST_SKIDS = 5 };
-#define WELL_ABOVE 2.0
+/* A sample that is not precise can come about this long after its event. */
+enum { SKID_CYCLES = 200, SKID_NS = 70 };
+/* A pass must last several skids, or many of its samples belong to events before it. */
+enum { LEAST_SKIDS_IN_PASS = 5 };
+
+/* A share is well above another if it leads by this ratio, this gap and this many errors. */
+#define LEAST_RATIO 2.0
 #define LEAST_GAP 0.05
-#define STANDARD_ERRORS 4.0
-#define WORTH_A_NOTE 0.05
+#define LEAST_STANDARD_ERRORS 4.0
+
+bool can_skid(const struct sampled_event *event)
+{
+	return event->attr.type != PERF_TYPE_SOFTWARE && !is_sampled_precisely(event);
+}
+
+static bool passes_are_too_short(const struct join *join)
+{
+	double passes = (double)join->passes[CHOSEN];
+
+	if (join->total_cycles[CHOSEN])
+		return join->total_cycles[CHOSEN] / passes < LEAST_SKIDS_IN_PASS * SKID_CYCLES;
+	return join->total_ns[CHOSEN] / passes < LEAST_SKIDS_IN_PASS * SKID_NS;
+}
+
+uint64_t samples_in_evidence(const struct profile *p, unsigned int column)
+{
+	uint64_t chosen = total_of(p, column, CHOSEN)->samples;
+
+	return p->join->slowest ? MIN(chosen, total_of(p, column, TYPICAL)->samples) : chosen;
+}
+
+enum evidence evidence_of(const struct profile *p, unsigned int column)
+{
+	if (samples_in_evidence(p, column) < LEAST_SAMPLES)
+		return EVIDENCE_TOO_FEW_SAMPLES;
+	if (p->join->region && can_skid(p->data->columns[column]) && passes_are_too_short(p->join))
+		return EVIDENCE_LOST_IN_SKID;
+	return EVIDENCE_ENOUGH;
+}
+
+bool profile_is_conclusive(const struct profile *p)
+{
+	for (unsigned int column = 0; column < p->data->column_count; column++)
+		if (evidence_of(p, column) == EVIDENCE_ENOUGH)
+			return true;
+	return false;
+}
 
 static bool counts_cycles(const struct perf_event_attr *attr)
 {
@@ -21,29 +59,31 @@ static bool counts_cycles(const struct perf_event_attr *attr)
 	       (attr->config == CONFIG_CYCLES_INTEL || attr->config == CONFIG_CYCLES_AMD);
 }
 
-/* Shares of different modes are never compared. */
-static int cycles_column(const struct profile *p, unsigned int modes)
+/* Returns the column of cycles in just these modes, or -1. Other modes' shares do not compare. */
+static int cycles_column(const struct perf_data *data, unsigned int modes)
 {
-	for (unsigned int column = 0; column < p->data.column_count; column++)
-		if (counts_cycles(&p->data.columns[column]->attr) &&
-		    p->data.columns[column]->modes == modes)
+	for (unsigned int column = 0; column < data->column_count; column++)
+		if (counts_cycles(&data->columns[column]->attr) &&
+		    data->columns[column]->modes == modes)
 			return (int)column;
 	return -1;
 }
 
+/* The standard error is that of a two-proportion z-test. */
 static bool is_well_above(double share, uint64_t samples, double base, uint64_t base_samples)
 {
-	double n = (double)samples, m = (double)base_samples,
-	       pooled = (share * n + base * m) / (n + m);
+	double n = (double)samples, m = (double)base_samples;
+	double pooled = (share * n + base * m) / (n + m);
+	double standard_error = sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
 
-	return share >= WELL_ABOVE * base && share - base >= LEAST_GAP &&
-	       share - base >= STANDARD_ERRORS * sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
+	return share >= LEAST_RATIO * base && share - base >= LEAST_GAP &&
+	       share - base >= LEAST_STANDARD_ERRORS * standard_error;
 }
 
 bool is_above_cycles(const struct profile *p, const struct tally *tally, size_t row,
 		     unsigned int column)
 {
-	int cycles = cycles_column(p, p->data.columns[column]->modes);
+	int cycles = cycles_column(p->data, p->data->columns[column]->modes);
 
 	return cycles >= 0 && is_well_above(share_of(p, tally, row, column, CHOSEN),
 					    total_of(p, column, CHOSEN)->samples,
@@ -60,149 +100,39 @@ bool is_above_typical(const struct profile *p, const struct tally *tally, size_t
 			     total_of(p, column, TYPICAL)->samples);
 }
 
-struct long_text tail_verdict(const struct profile *p)
+struct tail_difference widest_tail_difference(const struct profile *p)
 {
-	struct long_text verdict = { "The tail's profile looks like the typical one." };
 	const struct tally *tally = &p->by_function;
-	double widest = 0;
+	struct tail_difference widest = { 0 };
 
-	if (p->inconclusive)
-		return (struct long_text){ "No conclusion about the tail: see the notes." };
 	for (size_t row = 0; row < tally->rows; row++) {
-		for (unsigned int column = 0; column < p->data.column_count; column++) {
-			double tail = share_of(p, tally, row, column, CHOSEN),
-			       typical = share_of(p, tally, row, column, TYPICAL);
+		for (unsigned int column = 0; column < p->data->column_count; column++) {
+			double tail = share_of(p, tally, row, column, CHOSEN);
+			double typical = share_of(p, tally, row, column, TYPICAL);
 
-			if (!is_above_typical(p, tally, row, column) || tail - typical <= widest)
-				continue;
-			widest = tail - typical;
-			snprintf(
-				verdict.text, sizeof(verdict.text),
-				"%.600s has %.1f%% of %s in the tail, and %.1f%% in typical passes.",
-				p->places.functions[row].name, 100 * tail,
-				p->data.columns[column]->name, 100 * typical);
+			if (is_above_typical(p, tally, row, column) &&
+			    tail - typical > widest.tail_share - widest.typical_share)
+				widest = (struct tail_difference){ &p->places.functions[row],
+								   p->data->columns[column], tail,
+								   typical };
 		}
 	}
-	return verdict;
+	return widest;
 }
 
-static bool passes_are_too_short(const struct profile *p)
+/*
+ * A sample's handler adds no user-mode cycles itself, but the cache misses that it leaves behind
+ * do. If those decide which passes are slowest, the tail has more samples than its cycles account
+ * for.
+ */
+bool sampling_made_the_tail(const struct profile *p)
 {
-	double passes = (double)p->passes[CHOSEN];
+	int column = cycles_column(p->data, MODE_USER);
+	double tail_rate, typical_rate;
 
-	return p->pass_cycles[CHOSEN] ?
-		       p->pass_cycles[CHOSEN] / passes < LEAST_SKIDS * SKID_CYCLES :
-		       p->pass_ns[CHOSEN] / passes < LEAST_SKIDS * SKID_NS;
-}
-
-/* Returns whether anything can be concluded from the event. */
-static bool judge_event(struct profile *p, unsigned int column)
-{
-	const struct sampled_event *event = p->data.columns[column];
-	bool skids = event->attr.type != PERF_TYPE_SOFTWARE && event->attr.precise_ip < 2;
-	uint64_t samples = total_of(p, column, CHOSEN)->samples;
-
-	if (skids)
-		add_note(p,
-			 "samples that are not precise can skid: an address may be some hundreds "
-			 "of cycles past its event");
-	if (p->slowest)
-		samples = MIN(samples, total_of(p, column, TYPICAL)->samples);
-	if (samples < LEAST_SAMPLES) {
-		add_note(
-			p,
-			"too few samples of %s to conclude anything: %d, and %d are needed. Run for "
-			"longer, or sample more often with -F or -c",
-			event->name, (int)samples, LEAST_SAMPLES);
+	if (!p->join->slowest || column < 0 || total_of(p, column, CHOSEN)->samples < LEAST_SAMPLES)
 		return false;
-	}
-	if (skids && p->region && passes_are_too_short(p)) {
-		add_note(
-			p,
-			"the passes are too short against the skid of %s to conclude anything: its "
-			"samples may belong to events before the pass",
-			event->name);
-		return false;
-	}
-	return true;
-}
-
-/* The handler's cycles are not counted, but the misses that it leaves behind are. */
-static void check_for_selection(struct profile *p)
-{
-	int column = cycles_column(p, MODE_USER);
-	const struct amount *tail, *typical;
-	double excess;
-
-	if (column < 0)
-		return;
-	tail = total_of(p, column, CHOSEN);
-	typical = total_of(p, column, TYPICAL);
-	excess = (tail->weight / p->pass_cycles[CHOSEN]) /
-		 (typical->weight / p->pass_cycles[TYPICAL]);
-	if (tail->samples >= LEAST_SAMPLES && excess > WELL_ABOVE)
-		add_note(
-			p,
-			"the tail has over twice the samples that its cycles account for, so many of "
-			"its passes are there only because a sample disturbed them");
-}
-
-static double largest_share(const struct profile *p, const struct tally *tally, size_t row)
-{
-	double share = 0;
-
-	for (unsigned int column = 0; column < p->data.column_count; column++)
-		share = fmax(share, share_of(p, tally, row, column, CHOSEN));
-	return share;
-}
-
-static void check_symbols(struct profile *p)
-{
-	for (size_t row = 0; row < p->by_function.rows; row++) {
-		const struct function *function = &p->places.functions[row];
-		const struct binary *binary = &p->places.binaries[function->binary];
-
-		if (largest_share(p, &p->by_function, row) < WORTH_A_NOTE)
-			continue;
-		if (function->binary == BINARY_KERNEL)
-			add_note(p, "`perf report -i %s` names the kernel's functions", p->path);
-		else if (binary->problem)
-			add_note(p, "%s %s, so its functions have no names", binary->first.path,
-				 binary->problem);
-		else if (!function->named && binary->tried)
-			add_note(
-				p,
-				"%s has no symbols for some of its samples: if it is stripped, profile "
-				"an unstripped build, or install its debug symbols",
-				binary->first.path);
-		else if (!binary->unit_count && binary->tried)
-			add_note(p, "%s has no source lines: build it with -g", binary->first.path);
-	}
-}
-
-void judge_profile(struct profile *p)
-{
-	p->inconclusive = true;
-	for (unsigned int column = 0; column < p->data.column_count; column++)
-		if (judge_event(p, column))
-			p->inconclusive = false;
-	if (p->slowest)
-		check_for_selection(p);
-	check_symbols(p);
-	if (p->data.lost)
-		add_note(p, "perf lost %s samples, so the shares may be biased: sample less often",
-			 count_cell((int64_t)p->data.lost).text);
-	if (p->data.throttled)
-		add_note(p,
-			 "the kernel paused the sampling %s times, so the shares may be biased: "
-			 "sample less often",
-			 count_cell((int64_t)p->data.throttled).text);
-	if (p->dropped)
-		add_note(p, "%s passes were dropped, and their samples are left out",
-			 count_cell((int64_t)p->dropped).text);
-	if (p->unranked)
-		add_note(
-			p,
-			"%s passes have no count of cycles, as after a context switch, and are left out",
-			count_cell((int64_t)p->unranked).text);
+	tail_rate = total_of(p, column, CHOSEN)->weight / p->join->total_cycles[CHOSEN];
+	typical_rate = total_of(p, column, TYPICAL)->weight / p->join->total_cycles[TYPICAL];
+	return tail_rate / typical_rate > LEAST_RATIO;
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "commands/profile/perf_data.h"
-#include "common/support/text.h"
+#include "analysis/profile/perf_data.h"
+#include "common/support/array.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 enum { HEADER_BYTES = 104, DATA_AT = 40, FEATURES_AT = 72, FEATURE_EVENT_DESC = 12 };
 enum { RECORD_TIME_CONV = 79, RECORD_COMPRESSED = 81, RECORD_COMPRESSED2 = 83 };
@@ -8,12 +11,29 @@ enum { MMAP2_NAME_AT = 72, MOST_BUILD_ID_BYTES = 20 };
 
 #define REQUIRED_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-/* Past its end a cursor gives zeros, and remembers. */
+/* A read past the cursor's end gives 0 and sets .overran, so one check can follow many reads. */
 struct cursor {
 	const char *at;
 	size_t left;
 	bool overran;
 };
+
+/* Reads an integer that may not be aligned. */
+static uint64_t load(const void *at, size_t bytes)
+{
+	uint64_t value = 0;
+
+	memcpy(&value, at, bytes);
+	return value;
+}
+
+static struct perf_event_header header_at(const struct perf_data *data, size_t offset)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, data->bytes + offset, sizeof(header));
+	return header;
+}
 
 static const char *skip(struct cursor *cursor, uint64_t bytes)
 {
@@ -34,7 +54,7 @@ static uint64_t take(struct cursor *cursor, size_t bytes)
 	return at ? load(at, bytes) : 0;
 }
 
-/* The part of the file that the offset and the size at @offset describe. */
+/* The file describes a section by its offset and size. Those two numbers are at @offset. */
 static struct cursor section_at(const struct perf_data *data, uint64_t offset)
 {
 	struct cursor description = { data->bytes, data->size, false }, section = description;
@@ -62,19 +82,31 @@ static int damaged(const struct perf_data *data, struct rawpmu_error *error)
 		    data->path);
 }
 
-/* IBS samples every mode, so there the name alone says which were wanted. */
-static void name_event(struct sampled_event *event, const char *name, size_t bytes)
+/* IBS samples every mode, so only the name's suffix says which modes the user asked for. */
+static unsigned int wanted_modes(const struct sampled_event *event)
 {
-	const struct perf_event_attr *attr = &event->attr;
-	const char *suffix;
+	const char *suffix = strrchr(event->name, ':');
+	unsigned int modes = 0;
 
-	memcpy(event->name, name, MIN(bytes, sizeof(event->name) - 1));
-	suffix = strrchr(event->name, ':');
-	if (!suffix || !parse_modes(suffix + 1, &event->modes, &(bool){ false }))
-		event->modes = 0;
-	if (!event->modes)
-		event->modes = (attr->exclude_user ? 0 : MODE_USER) |
-			       (attr->exclude_kernel ? 0 : MODE_KERNEL);
+	if (suffix && parse_modes(suffix + 1, &modes, &(bool){ false }) && modes)
+		return modes;
+	return (event->attr.exclude_user ? 0 : MODE_USER) |
+	       (event->attr.exclude_kernel ? 0 : MODE_KERNEL);
+}
+
+/* If two events claim one id, the first keeps it. */
+static int read_ids(struct perf_data *data, struct cursor *cursor, uint64_t count)
+{
+	while (count--) {
+		size_t known = data->ids.count;
+		int number = numbering_add_item(&data->ids, take(cursor, 8), 0, data->event_of_id);
+
+		if (number < 0)
+			return number;
+		if (data->ids.count > known)
+			data->event_of_id[number] = data->event_count;
+	}
+	return 0;
 }
 
 static int read_event(struct perf_data *data, struct cursor *cursor, size_t attr_bytes,
@@ -88,7 +120,10 @@ static int read_event(struct perf_data *data, struct cursor *cursor, size_t attr
 	if (!attr || !name || ids > cursor->left / 8)
 		return damaged(data, error);
 	memcpy(&event->attr, attr, MIN(attr_bytes, sizeof(event->attr)));
-	name_event(event, name, name_bytes);
+	event->name = strndup(name, name_bytes);
+	if (!event->name)
+		return out_of_memory(error);
+	event->modes = wanted_modes(event);
 	if ((event->attr.sample_type & REQUIRED_FIELDS) != REQUIRED_FIELDS ||
 	    event->attr.sample_type & PERF_SAMPLE_READ || !event->attr.sample_id_all)
 		return fail(error, EINVAL, "%s: the samples of %s have no time, or carry counts",
@@ -101,12 +136,8 @@ static int read_event(struct perf_data *data, struct cursor *cursor, size_t attr
 		event->column = (int)data->column_count;
 		data->columns[data->column_count++] = event;
 	}
-	while (ids--) {
-		size_t known = data->ids.count;
-
-		if (number_of(&data->ids, take(cursor, 8), 0) == known)
-			push(data->event_of_id, known, data->event_count);
-	}
+	if (read_ids(data, cursor, ids))
+		return out_of_memory(error);
 	data->event_count++;
 	return 0;
 }
@@ -129,14 +160,12 @@ static int read_events(struct perf_data *data, uint64_t table, struct rawpmu_err
 	return result || data->column_count ? result : damaged(data, error);
 }
 
-/* An id that no event has is on a record that perf made up, in the first event's layout. */
-static const struct sampled_event *event_of(struct perf_data *data, uint64_t id)
+/* Records that perf synthesises have an id of no event, and use the first event's layout. */
+static const struct sampled_event *event_of(const struct perf_data *data, uint64_t id)
 {
-	size_t known = data->ids.count, number = number_of(&data->ids, id, 0);
+	int number = numbering_find(&data->ids, id, 0);
 
-	if (number == known)
-		push(data->event_of_id, known, 0);
-	return &data->events[data->event_of_id[number]];
+	return &data->events[number < 0 ? 0 : data->event_of_id[number]];
 }
 
 static uint64_t take_if(struct cursor *cursor, bool present)
@@ -144,12 +173,12 @@ static uint64_t take_if(struct cursor *cursor, bool present)
 	return present ? take(cursor, 8) : 0;
 }
 
-bool read_sample(struct perf_data *data, size_t offset, struct sample *sample)
+static bool read_sample(const struct perf_data *data, size_t offset, struct sample *sample)
 {
 	struct cursor cursor = body_at(data, offset);
 	uint64_t fields = data->events->attr.sample_type, id;
 
-	/* Events have the same fields, unless each record starts by saying whose it is. */
+	/* All events' samples have the same fields, unless each starts with its event's id. */
 	sample->event = data->events;
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		sample->event = event_of(data, take(&cursor, 8));
@@ -173,7 +202,8 @@ bool read_sample(struct perf_data *data, size_t offset, struct sample *sample)
 	return !cursor.overran && sample->depth <= cursor.left / 8;
 }
 
-bool read_mapping(const struct perf_data *data, size_t offset, struct mapping_record *mapping)
+static bool read_mapping(const struct perf_data *data, size_t offset,
+			 struct mapping_record *mapping)
 {
 	struct perf_event_header header = header_at(data, offset);
 	const char *record = data->bytes + offset;
@@ -182,7 +212,6 @@ bool read_mapping(const struct perf_data *data, size_t offset, struct mapping_re
 	    !memchr(record + MMAP2_NAME_AT, 0, header.size - MMAP2_NAME_AT))
 		return false;
 	*mapping = (struct mapping_record){
-		.pid = load(record + 8, 4),
 		.start = load(record + 16, 8),
 		.size = load(record + 24, 8),
 		.offset = load(record + 32, 8),
@@ -194,8 +223,8 @@ bool read_mapping(const struct perf_data *data, size_t offset, struct mapping_re
 	return mapping->build_id_bytes <= MOST_BUILD_ID_BYTES;
 }
 
-/* A record that is no sample ends with some of a sample's fields, the time among them. */
-static bool read_trailing_time(struct perf_data *data, size_t offset, uint64_t *time)
+/* A record that is not a sample ends with some of a sample's fields, the time among them. */
+static bool read_trailing_time(const struct perf_data *data, size_t offset, uint64_t *time)
 {
 	const uint64_t after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
 				    PERF_SAMPLE_IDENTIFIER;
@@ -214,7 +243,7 @@ static bool read_trailing_time(struct perf_data *data, size_t offset, uint64_t *
 	return true;
 }
 
-static bool add_to_timeline(struct perf_data *data, size_t offset)
+static int add_to_timeline(struct perf_data *data, size_t offset, struct rawpmu_error *error)
 {
 	uint32_t type = header_at(data, offset).type;
 	struct mapping_record mapping;
@@ -222,9 +251,12 @@ static bool add_to_timeline(struct perf_data *data, size_t offset)
 
 	if (type == PERF_RECORD_SAMPLE ? !read_sample(data, offset, &sample) :
 					 !read_trailing_time(data, offset, &sample.time))
-		return false;
-	push(data->timeline, data->record_count, ((struct pair){ sample.time, offset }));
-	return type != PERF_RECORD_MMAP2 || read_mapping(data, offset, &mapping);
+		return damaged(data, error);
+	if (type == PERF_RECORD_MMAP2 && !read_mapping(data, offset, &mapping))
+		return damaged(data, error);
+	if (!array_push(data->timeline, data->record_count, ((struct pair){ sample.time, offset })))
+		return out_of_memory(error);
+	return 0;
 }
 
 static int read_records(struct perf_data *data, struct cursor records, struct rawpmu_error *error)
@@ -236,6 +268,7 @@ static int read_records(struct perf_data *data, struct cursor records, struct ra
 		uint32_t type = take(&records, 4);
 		uint64_t size = take(&records, 4) >> 16;
 		struct cursor body;
+		int result;
 
 		if (size < sizeof(struct perf_event_header) || !skip(&records, size - 8))
 			return damaged(data, error);
@@ -245,8 +278,9 @@ static int read_records(struct perf_data *data, struct cursor records, struct ra
 		case PERF_RECORD_MMAP2:
 		case PERF_RECORD_FORK:
 		case PERF_RECORD_COMM:
-			if (!add_to_timeline(data, offset))
-				return damaged(data, error);
+			result = add_to_timeline(data, offset, error);
+			if (result)
+				return result;
 			break;
 		case PERF_RECORD_LOST:
 			skip(&body, 8);
@@ -271,10 +305,9 @@ static int read_records(struct perf_data *data, struct cursor records, struct ra
 			break;
 		}
 	}
-	/* Newer versions of perf report each loss in both ways. */
+	/* Newer versions of perf report each loss in both kinds of record. */
 	data->lost = MAX(data->lost, lost_samples);
-	sort_by_key(data->timeline, data->record_count);
-	return 0;
+	return sort_by_key(data->timeline, data->record_count) ? out_of_memory(error) : 0;
 }
 
 int perf_data_parse(struct perf_data *data, struct rawpmu_error *error)
@@ -296,11 +329,68 @@ int perf_data_parse(struct perf_data *data, struct rawpmu_error *error)
 	return result;
 }
 
+int perf_data_open(struct perf_data *data, int fd, const char *path, struct rawpmu_error *error)
+{
+	struct stat status;
+
+	*data = (struct perf_data){ .path = path };
+	if (fstat(fd, &status))
+		return fail(error, errno, "cannot read %s: %s", path, errno_text(errno));
+	data->modified = status.st_mtime;
+	if (S_ISREG(status.st_mode) && status.st_size) {
+		const char *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+		if (bytes == MAP_FAILED)
+			return fail(error, errno, "cannot read %s: %s", path, errno_text(errno));
+		data->bytes = bytes;
+		data->size = status.st_size;
+		data->mapped = true;
+	}
+	return perf_data_parse(data, error);
+}
+
 void perf_data_free(struct perf_data *data)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(data->events); i++)
+		free(data->events[i].name);
 	numbering_free(&data->ids);
 	free(data->event_of_id);
 	free(data->timeline);
+	if (data->mapped)
+		munmap((void *)data->bytes, data->size);
+}
+
+bool timeline_sample(const struct perf_data *data, size_t index, struct sample *sample)
+{
+	size_t offset = data->timeline[index].value;
+
+	return header_at(data, offset).type == PERF_RECORD_SAMPLE &&
+	       read_sample(data, offset, sample);
+}
+
+struct mapping_change timeline_change(const struct perf_data *data, size_t index)
+{
+	size_t offset = data->timeline[index].value;
+	struct perf_event_header header = header_at(data, offset);
+	struct cursor body = body_at(data, offset);
+	struct mapping_change change = { .pid = take(&body, 4) };
+
+	if (header.type == PERF_RECORD_MMAP2 && read_mapping(data, offset, &change.mapping)) {
+		change.kind = MAPPING_ADDED;
+	} else if (header.type == PERF_RECORD_COMM && header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+		change.kind = MAPPINGS_CLEARED;
+	} else if (header.type == PERF_RECORD_FORK && !(header.misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		/* A new thread is its own parent process, and shares the mappings already. */
+		change.parent = take(&body, 4);
+		if (change.parent != change.pid)
+			change.kind = MAPPINGS_INHERITED;
+	}
+	return change;
+}
+
+uint64_t chain_entry(const struct sample *sample, size_t index)
+{
+	return load(sample->chain + 8 * index, 8);
 }
 
 uint64_t time_of_tsc(const struct perf_data *data, uint64_t tsc)

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs `perf record` on a program, and saves the passes of the program's regions meanwhile. */
+#ifndef CLI_COMMANDS_PROFILE_RUN_H
+#define CLI_COMMANDS_PROFILE_RUN_H
+
+#include "commands/profile/request.h"
+
+/* The passes are kept beside the samples, in a file with this added to its name. */
+#define CAPTURE_SUFFIX ".rawpmu"
+
+struct sampling {
+	const char *path; /* of the samples */
+	uint64_t frequency, period; /* The frequency applies if the period is 0. */
+	bool stacks;
+
+	/* A command to start, pinned to the CPU unless that is ANY_CPU. */
+	char **command;
+	int cpu;
+
+	/* Or else a running process, for so many seconds, or until it ends if that is 0. */
+	pid_t pid;
+	double duration;
+	bool needs_passes;
+};
+
+/*
+ * Returns the command's status, or 0 for a running process. If the command could not be run,
+ * *@recorded is false and an earlier profile is left as it was.
+ */
+int run_perf(const struct sampling *sampling, const struct perf_events *events,
+	     struct buffer *notes, bool *recorded);
+
+#endif

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+#include "view/profile/wording.h"
+#include "analysis/profile/judge.h"
+#include "os/memory.h"
+#include "view/text.h"
+
+/* A function with a smaller share of every event gets no note about its missing names. */
+#define LEAST_SHARE_NOTED 0.05
+
+/* Control characters in a name must not break the description into other lines. */
+static void add_name(struct buffer *text, const char *name)
+{
+	char *printable = make_printable(format_text("%s", name));
+
+	buffer_add(text, "%s", printable);
+	free(printable);
+}
+
+static void describe_passes(struct buffer *text, const struct join *join)
+{
+	int64_t chosen = (int64_t)join->passes[CHOSEN];
+
+	buffer_add(text, "Region ");
+	add_name(text, join->region);
+	if (join->slowest)
+		buffer_add(
+			text,
+			": the slowest %s of %s passes, which took %s user-mode cycles or more\n",
+			count_cell(chosen).text,
+			count_cell(chosen + (int64_t)join->passes[TYPICAL]).text,
+			count_cell(chosen ? join->least_cycles : RAWPMU_NO_COUNT).text);
+	else
+		buffer_add(text, ": %s passes\n", count_cell(chosen).text);
+}
+
+static void describe_samples(struct buffer *text, const struct profile *p, unsigned int column)
+{
+	const struct sampled_event *event = p->data->columns[column];
+
+	add_name(text, event->name);
+	buffer_add(text, ": %s %ssamples", count_cell((int64_t)p->all_samples[column]).text,
+		   is_sampled_precisely(event) ? "precise " : "");
+	if (p->join->region)
+		buffer_add(text, ", %s in %s",
+			   count_cell((int64_t)total_of(p, column, CHOSEN)->samples).text,
+			   p->join->slowest ? "the tail" : "the passes");
+	if (p->join->slowest)
+		buffer_add(text, ", %s in typical passes",
+			   count_cell((int64_t)total_of(p, column, TYPICAL)->samples).text);
+	buffer_add(text, "\n");
+}
+
+char *describe_profile(const struct profile *p)
+{
+	struct buffer text = { 0 };
+
+	if (p->join->region)
+		describe_passes(&text, p->join);
+	for (unsigned int column = 0; column < p->data->column_count; column++)
+		describe_samples(&text, p, column);
+	return take_text(&text);
+}
+
+char *tail_verdict(const struct profile *p)
+{
+	struct tail_difference widest = widest_tail_difference(p);
+
+	if (!profile_is_conclusive(p))
+		return format_text("No conclusion about the tail: see the notes.");
+	if (!widest.function)
+		return format_text("The tail's profile looks like the typical one.");
+	return format_text("%s has %.1f%% of %s in the tail, and %.1f%% in typical passes.",
+			   widest.function->name, 100 * widest.tail_share, widest.event->name,
+			   100 * widest.typical_share);
+}
+
+static void note_evidence(const struct profile *p, unsigned int column, struct buffer *notes)
+{
+	const struct sampled_event *event = p->data->columns[column];
+	enum evidence evidence = evidence_of(p, column);
+
+	if (can_skid(event))
+		buffer_add_note(notes, "samples that are not precise can skid: an address may be "
+				       "some hundreds of cycles past its event");
+	if (evidence == EVIDENCE_TOO_FEW_SAMPLES)
+		buffer_add_note(notes,
+				"too few samples of %s to conclude anything: %d, and %d are "
+				"needed. Run for longer, or sample more often with -F or -c",
+				event->name, (int)samples_in_evidence(p, column), LEAST_SAMPLES);
+	if (evidence == EVIDENCE_LOST_IN_SKID)
+		buffer_add_note(notes,
+				"the passes are too short against the skid of %s to conclude "
+				"anything: its samples may belong to events before the pass",
+				event->name);
+}
+
+static void note_missing_names(const struct profile *p, const struct function *function,
+			       struct buffer *notes)
+{
+	const struct binary *binary = &p->places.binaries[function->binary];
+	const char *path = binary->mapping.path;
+
+	if (function->binary == BINARY_KERNEL)
+		buffer_add_note(notes, "`perf report -i %s` names the kernel's functions",
+				p->data->path);
+	else if (binary->problem)
+		buffer_add_note(notes, "%s %s, so its functions have no names", path,
+				binary->problem);
+	else if (binary->tried && !function->named)
+		buffer_add_note(notes,
+				"%s has no symbols for some of its samples: if it is stripped, "
+				"profile an unstripped build, or install its debug symbols",
+				path);
+	else if (binary->tried && !binary->unit_count)
+		buffer_add_note(notes, "%s has no source lines: build it with -g", path);
+}
+
+static void note_losses(const struct profile *p, struct buffer *notes)
+{
+	if (p->data->lost)
+		buffer_add_note(notes,
+				"perf lost %s samples, so the shares may be biased: "
+				"sample less often",
+				count_cell((int64_t)p->data->lost).text);
+	if (p->data->throttled)
+		buffer_add_note(notes,
+				"the kernel paused the sampling %s times, so the shares may be "
+				"biased: sample less often",
+				count_cell((int64_t)p->data->throttled).text);
+	if (p->join->dropped)
+		buffer_add_note(notes, "%s passes were dropped, and their samples are left out",
+				count_cell((int64_t)p->join->dropped).text);
+	if (p->join->unranked)
+		buffer_add_note(notes,
+				"%s passes have no count of cycles, as after a context switch, "
+				"and are left out",
+				count_cell((int64_t)p->join->unranked).text);
+}
+
+void add_profile_notes(const struct profile *p, struct buffer *notes)
+{
+	for (unsigned int column = 0; column < p->data->column_count; column++)
+		note_evidence(p, column, notes);
+	if (sampling_made_the_tail(p))
+		buffer_add_note(
+			notes,
+			"the tail has over twice the samples that its cycles account for, "
+			"so many of its passes are there only because a sample disturbed them");
+	for (size_t row = 0; row < p->by_function.rows; row++)
+		if (largest_share(p, &p->by_function, row, CHOSEN) >= LEAST_SHARE_NOTED)
+			note_missing_names(p, &p->places.functions[row], notes);
+	note_losses(p, notes);
+}
