@@ -26,6 +26,7 @@ def record(kind, body, misc=2):
 
 
 def sideband(kind, body, time, misc=2):
+    """A record that is not a sample. It ends with a thread, a time and an event's id."""
     return record(kind, body + bytes(-len(body) % 8) + struct.pack("<3Q", 0, time, 0), misc)
 
 
@@ -40,7 +41,7 @@ def fork(child, time):
 
 
 def sample(stack, time=1, event=0, period=1, tid=PID, pid=PID, misc=2):
-    """stack: the sampled address, and then return addresses."""
+    """The stack is the sampled address, and then the return addresses."""
     head = struct.pack(
         "<Q2I5Q", stack[0], pid, tid, time, 1 + event, period, 1 + len(stack), USER_CONTEXT
     )
@@ -58,7 +59,8 @@ def perf_data(records, events=(CYCLES,), precise=0, on_tsc=True):
     for number, (name, config) in enumerate(events):
         bits = 1 << 18 | precise << 15  # sample_id_all
         described += struct.pack("<2I5Q16x", 4, 64, config, 1, FIELDS, 0, bits)
-        described += struct.pack("<2I64sQ", 1, 64, name.encode(), 1 + number)
+        room = len(name) // 64 * 64 + 64
+        described += struct.pack(f"<2I{room}sQ", 1, room, name.encode(), 1 + number)
     header = struct.pack(
         "<8s8Q4Q", b"PERFILE2", 104, 80, 0, 0, 104, len(body), 0, 0, 1 << 12, 0, 0, 0
     )

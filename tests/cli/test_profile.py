@@ -7,6 +7,9 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
+import time
+import unittest
 
 import captures
 from samples import (
@@ -26,15 +29,17 @@ from support import BUILD, RAWPMU, Case, run, shares
 HOTSPOTS = BUILD / "tests/programs/hotspots"
 HOSTILE = "<img src=x onerror=alert(1)>;'&amp"
 STAND_IN = "x" * len(HOSTILE)
+LONG_NAME = "long" * 400
 SOURCE = """
 namespace book { template <class T> struct side { void insert(T) {} }; }
 template struct book::side<int>;
 // A test gives the next function a hostile name of the same length.
-extern "C" void %s() {}
+extern "C" void STAND_IN() {}
 extern "C" void usual() {}
 extern "C" void seldom() {}
+extern "C" void LONG_NAME() {}
 int main() {}
-""".replace("%s", STAND_IN)
+""".replace("STAND_IN", STAND_IN).replace("LONG_NAME", LONG_NAME)
 INSERT = "book::side<int>::insert(int)"
 # Appended to a page, this works it as a user would and writes down what happened.
 DRIVER = """<script>
@@ -79,7 +84,7 @@ class MadeUp(Case):
         return json.loads(done.stdout)
 
     def with_passes(self, rows, samples, events=("cycles",), **options):
-        """rows: each pass's ticks and cycles. samples(start, end, number) gives its samples."""
+        """A row is a pass's ticks and cycles, and samples(start, end, number) gives its samples."""
         records = [captures.record(i, [row[: 1 + len(events)]]) for i, row in enumerate(rows)]
         stream = captures.stream(events=events, pid=PID, tid=PID)
         self.file(
@@ -119,8 +124,8 @@ class MadeUp(Case):
     def test_the_join_is_exact_to_a_tick_of_the_clock(self):
         def samples(start, end, _):
             inside, outside = self.stack("usual"), self.stack("seldom")
-            yield from (sample(inside, time) for time in (start, end))
-            yield from (sample(outside, time) for time in (start - 1, end + 1))
+            yield from (sample(inside, at) for at in (start, end))
+            yield from (sample(outside, at) for at in (start - 1, end + 1))
             yield sample(outside, start + 1, tid=PID + 1)
 
         report = self.report(self.with_passes([[2000, 5000]] * 60, samples), "--region", "path")
@@ -190,6 +195,15 @@ class MadeUp(Case):
             self.succeed("strip", flag, self.binary)
             self.assertIn(reason, self.report(self.data(records))["notes"][-1])
 
+    def test_long_names_arrive_whole(self):
+        text = self.rawpmu("profile", "-i", self.tail(LONG_NAME), "--slowest", "10%")
+        self.assertIn(f"{LONG_NAME} has 75.0% of cycles:u in the tail", " ".join(text.split()))
+        gone = self.scratch.joinpath(*["folder" * 30] * 10)
+        records = [mapping(gone, time=1), *[sample(self.stack("usual"), 2)] * 100]
+        report = self.report(self.data(records, events=[(f"{LONG_NAME}:u", 0x3C)]))
+        self.assertEqual(report["events"][0]["event"], f"{LONG_NAME}:u")
+        self.assertEqual(report["notes"][-1], f"{gone} is gone, so its functions have no names")
+
     def test_the_page_zooms_and_searches_and_names_stay_text(self):
         self.binary.write_bytes(
             self.binary.read_bytes().replace(STAND_IN.encode(), HOSTILE.encode())
@@ -236,16 +250,14 @@ class MadeUp(Case):
 
 
 class OnThisHost(Case):
-    def setUp(self):
-        super().setUp()
-        if (
-            not shutil.which("perf")
-            or run(
-                "perf", "record", "-e", "cpu-clock:u", "-N", "-o", self.scratch / "probe", "true"
-            ).returncode
-        ):
-            self.skipTest("perf cannot sample on this host")
-        (self.scratch / "probe").unlink()
+    """Samples follow the program's CPU time, so the host's load does not change their number."""
+
+    @classmethod
+    def setUpClass(cls):
+        with tempfile.TemporaryDirectory() as folder:
+            probe = ["perf", "record", "-e", "cpu-clock:u", "--buildid-mmap", "--no-bpf-event"]
+            if not shutil.which("perf") or run(*probe, "true", cwd=folder).returncode:
+                raise unittest.SkipTest("perf cannot sample on this host")
 
     def profile(self, *arguments, **options):
         return run(RAWPMU, "profile", *arguments, cwd=self.scratch, **options)
@@ -264,11 +276,30 @@ class OnThisHost(Case):
             float(theirs.split("%")[0]), 100 * shares(report)["compute"], delta=0.5
         )
 
-    def test_a_running_process(self):
-        with subprocess.Popen([HOTSPOTS, "split", "100000"]) as process:
-            done = self.profile("--json", "-p", process.pid, "--duration", "0.5")
-            process.kill()
-        self.assertEqual(json.loads(done.stdout)["functions"][0]["function"], "compute")
+    def start(self, *command, **options):
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.scratch, **options)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def test_a_running_process_until_it_ends(self):
+        process = self.start(HOTSPOTS, "split", "100000")
+        profiler = self.start(RAWPMU, "profile", "--json", "-gF10000", "-p", str(process.pid))
+        # Only samples can make perf's file this large.
+        while not any(path.stat().st_size > 128 << 10 for path in self.scratch.iterdir()):
+            self.assertIsNone(profiler.poll())
+            time.sleep(0.01)
+        process.kill()
+        report = json.loads(profiler.communicate()[0])
+        self.assertEqual((report["functions"][0]["function"], profiler.returncode), ("compute", 0))
+
+    def test_a_duration_ends_the_profile_and_leaves_the_process(self):
+        idle = self.start("sh", "-c", "echo ready; read -r _", stdin=subprocess.PIPE)
+        idle.stdout.readline()
+        done = self.profile("-p", idle.pid, "--duration", "10ms")
+        self.assertEqual(done.returncode, 4, done.stderr)
+        self.assertIn("too few samples", done.stdout)
+        self.assertIsNone(idle.poll())
 
     def test_a_failure_costs_no_earlier_profile(self):
         self.file("perf.data", "earlier")
