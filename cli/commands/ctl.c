@@ -1,28 +1,38 @@
 // SPDX-License-Identifier: MIT
-#include "view/captures.h"
 #include "analysis/live/control.h"
+#include "options/options.h"
+#include "os/memory.h"
 #include "os/rings.h"
-#include "common/support/text.h"
+#include "view/json.h"
+#include "view/text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
 
-static const char help[] =
-	"Usage: rawpmu ctl [-p PID] [--json]\n"
-	"       rawpmu ctl -p PID [on | off] [--sample N] [--region NAME] [-e EVENTS]\n"
-	"       rawpmu ctl --clean\n\n"
-	"Shows or changes what running programs record. A change takes effect between passes.\n\n"
-	"  -p, --pid PID       the process\n"
-	"      on, off         switch recording\n"
-	"      --sample N      record one pass in N, at jittered intervals; 1 is every pass\n"
-	"      --region NAME   only this region\n"
-	"  -e, --event LIST    replace the events that the program did not name itself, for all its\n"
-	"                      regions. Its thread makes system calls for this, for some milliseconds.\n"
-	"      --timeout TIME  how long to wait for it to change its events (default: 5 s)\n"
-	"      --clean         remove the rings that your crashed programs have left\n"
-	"      --json          print JSON\n";
+static struct {
+	pid_t pid;
+	int64_t one_in;
+	const char *region;
+	char *events;
+	double timeout;
+	bool clean, json;
+} settings = { .one_in = KEEP, .timeout = 5 };
+
+static const struct command_option options[] = {
+	OPT_PID(&settings.pid, "the process"),
+	OPT_WORDS("on, off", "switch recording"),
+	OPT_NUMBER(0, "sample", "N", &settings.one_in, 1, INT32_MAX,
+		   "record one pass in N, at jittered intervals; 1 is every pass"),
+	OPT_REGION(&settings.region),
+	OPT_EVENTS(&settings.events,
+		   "replace the events that the program did not name itself, for all its\n"
+		   "regions. Its thread makes system calls for this, for some milliseconds."),
+	OPT_SECONDS(0, "timeout", &settings.timeout,
+		    "how long to wait for it to change its events (default: 5 s)"),
+	OPT_FLAG(0, "clean", &settings.clean,
+		 "remove the rings that your crashed programs have left"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
 
 static const char *state_of(const struct live_ring *r)
 {
@@ -31,10 +41,10 @@ static const char *state_of(const struct live_ring *r)
 
 static void add_ring(struct grid *grid, const struct live_ring *r)
 {
-	char events[1024] = "";
+	SCOPED_BUFFER(events);
 
 	for (unsigned int i = 0; i < r->stream.layout.counters; i++)
-		append(events, sizeof(events), "%s%s", i ? "," : "", r->stream.events[i].name);
+		buffer_add(&events, "%s%s", i ? "," : "", r->stream.events[i].name);
 	grid_add(grid, "%" PRIu64, r->stream.pid);
 	grid_add(grid, "%" PRIu64, r->stream.tid);
 	grid_add(grid, "%s", stream_value(&r->stream, "program"));
@@ -43,7 +53,7 @@ static void add_ring(struct grid *grid, const struct live_ring *r)
 	grid_add(grid, "1 in %" PRIu32, MAX(r->ring->one_in, 1));
 	grid_add(grid, "%s", count_cell((int64_t)r->ring->head).text);
 	grid_add(grid, "%s", stream_value(&r->stream, "backend"));
-	grid_add(grid, "%s", *events ? events : "-");
+	grid_add(grid, "%s", events.length ? buffer_text(&events) : "-");
 }
 
 static void json_ring(struct json *json, const struct live_ring *r)
@@ -65,6 +75,7 @@ static void json_ring(struct json *json, const struct live_ring *r)
 	json_close(json);
 }
 
+/* Unusable rings come last. */
 static int by_thread_and_name(const void *first, const void *second)
 {
 	const struct live_ring *a = *(struct live_ring *const *)first,
@@ -76,7 +87,7 @@ static int by_thread_and_name(const void *first, const void *second)
 						strcmp(a->stream.name, b->stream.name);
 }
 
-static void show(pid_t pid, bool as_json)
+static void show_rings(pid_t pid, bool as_json)
 {
 	struct live live = { .pid = pid, .with_dead = true };
 	struct grid grid = { .alignment = "rrllllrll" };
@@ -95,7 +106,7 @@ static void show(pid_t pid, bool as_json)
 		grid_headings(&grid, "pid|tid|program|region|state|sampling|passes|backend|events");
 	}
 	for (size_t i = 0; i < live.usable; i++) {
-		/* A recorder has yet to collect it. */
+		/* A finished ring is only waiting for its recorder to collect it. */
 		if (live.rings[i]->ring->finished)
 			continue;
 		if (as_json)
@@ -109,62 +120,46 @@ static void show(pid_t pid, bool as_json)
 	live_close(&live);
 }
 
-static int run(int argc, char **argv)
+static enum status apply_changes(int on)
 {
-	enum { OPTION_SAMPLE = FIRST_LONG_OPTION, OPTION_REGION, OPTION_TIMEOUT, OPTION_CLEAN };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "pid", required_argument, NULL, 'p' },
-		{ "sample", required_argument, NULL, OPTION_SAMPLE },
-		{ "region", required_argument, NULL, OPTION_REGION },
-		{ "event", required_argument, NULL, 'e' },
-		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-		{ "clean", no_argument, NULL, OPTION_CLEAN },
-		{ 0 },
-	};
-	struct live live = { .writable = true };
-	bool json = false, clean = false;
-	int on = KEEP, status = STATUS_DONE;
-	const char *region = NULL;
-	int64_t one_in = KEEP;
-	char *events = NULL;
-	double timeout = 5;
+	struct live live = { .pid = settings.pid, .writable = true };
+	enum status status = STATUS_DONE;
 
-	for (int option; (option = next_option(argc, argv, "p:e:", options)) >= 0;) {
-		if (option == 'p')
-			live.pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
-		else if (option == OPTION_SAMPLE)
-			one_in = (int64_t)number_option("--sample", optarg, 1, INT32_MAX);
-		else if (option == OPTION_REGION)
-			region = optarg;
-		else if (option == 'e')
-			add_to_list(&events, optarg);
-		else if (option == OPTION_TIMEOUT)
-			timeout = seconds_option("--timeout", optarg);
-		clean |= option == OPTION_CLEAN;
-		json |= option == OPTION_JSON;
-	}
-	if (optind < argc && is_listed("on,off", ',', argv[optind]))
-		on = same_name(argv[optind++], "on");
-	refuse_extra_arguments(argc, argv);
-	if (clean)
-		warn("%u stale rings removed", ring_remove_stale(0));
-	if (on != KEEP || one_in != KEEP || events) {
-		if (!live.pid)
-			die(STATUS_USAGE,
-			    "a change needs -p PID; `rawpmu ctl` lists the processes");
-		require_rings(&live);
-		if (!live_steer(&live, region, on, one_in))
-			die(STATUS_USAGE, "process %d has no region '%s'", live.pid, region ?: "");
-		if (events)
-			status = change_events(&live, events, timeout);
-		live_close(&live);
-	}
-	show(live.pid, json);
-	free(events);
+	if (!live.pid)
+		die(STATUS_USAGE, "a change needs -p PID; `rawpmu ctl` lists the processes");
+	require_rings(&live);
+	if (!live_steer(&live, settings.region, on, settings.one_in))
+		die(STATUS_USAGE, "process %d has no region '%s'", live.pid, settings.region ?: "");
+	if (settings.events)
+		status = change_events(&live, settings.events, settings.timeout);
+	live_close(&live);
 	return status;
 }
 
-const struct command ctl_command = { "ctl",
-				     "switch, sample or change the events of a running program",
-				     help, run };
+static int run(char **arguments)
+{
+	enum status status = STATUS_DONE;
+	int on = KEEP;
+
+	if (*arguments && is_listed("on,off", ',', *arguments))
+		on = same_name(*arguments++, "on");
+	refuse_arguments(arguments);
+	if (settings.clean)
+		warn("%u stale rings removed", ring_remove_stale(0));
+	if (on != KEEP || settings.one_in != KEEP || settings.events)
+		status = apply_changes(on);
+	show_rings(settings.pid, settings.json);
+	return status;
+}
+
+const struct command ctl_command = {
+	.name = "ctl",
+	.summary = "switch, sample or change the events of a running program",
+	.usage = "rawpmu ctl [-p PID] [--json]\n"
+		 "rawpmu ctl -p PID [on | off] [--sample N] [--region NAME] [-e EVENTS]\n"
+		 "rawpmu ctl --clean",
+	.description =
+		"Shows or changes what running programs record. A change takes effect between passes.",
+	.options = options,
+	.run = run,
+};

@@ -1,41 +1,52 @@
 // SPDX-License-Identifier: MIT
-#include "view/captures.h"
+#include "options/options.h"
+#include "os/avoid_cpu.h"
+#include "os/capture_file.h"
 #include "os/child.h"
+#include "os/clock.h"
+#include "os/cpu_mask.h"
 #include "os/host.h"
+#include "os/memory.h"
 #include "os/rings.h"
+#include "view/json.h"
+#include "view/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char help[] =
-	"Usage: rawpmu record [-e EVENTS] [--cpu N] [-r RUNS] [-o FILE] -- COMMAND...\n"
-	"       rawpmu record [-e EVENTS] [--duration TIME] [-o FILE] -p PID\n\n"
-	"Saves every pass of a program's regions, from another CPU. With the pid of a process that has\n"
-	"crashed, saves its last passes.\n\n"
-	"  -e, --event LIST     events to add to the program's own; try @tail\n"
-	"  -o, --output FILE    the capture (default: " DEFAULT_CAPTURE
-	"); an old one becomes FILE.old\n"
-	"      --cpu N          pin the command to this CPU, as the module needs\n"
-	"  -r, --repeat RUNS    run it so many times; diff wants at least 3\n"
-	"      --ring MIB       the size of each of its rings (default: 16)\n"
-	"  -p, --pid PID        a running process, until it ends or this is interrupted\n"
-	"      --duration TIME  with -p, stop after this long\n"
-	"      --json           print the totals as JSON\n\n"
-	"The status is the command's, or 3 if that was 0 and nothing could be recorded.\n";
+enum { SECONDS_TO_CHANGE_EVENTS = 5 };
 
-struct recording {
+static struct {
 	const char *path;
-	char *events, *backup, **command;
+	char *events;
 	int cpu;
 	pid_t pid;
-	unsigned int runs;
+	unsigned int runs, ring_mib;
 	double duration;
 	bool json;
+} settings = { .path = DEFAULT_CAPTURE, .cpu = ANY_CPU, .runs = 1 };
+
+static const struct command_option options[] = {
+	OPT_EVENTS(&settings.events, "events to add to the program's own; try @tail"),
+	OPT_TEXT('o', "output", "FILE", &settings.path,
+		 "the capture (default: " DEFAULT_CAPTURE "); an old one becomes FILE.old"),
+	OPT_CPU(&settings.cpu, "pin the command to this CPU, as the module needs"),
+	OPT_NUMBER('r', "repeat", "RUNS", &settings.runs, 1, CAPTURE_MAX_RUNS,
+		   "run it so many times; diff wants at least 3"),
+	OPT_NUMBER(0, "ring", "MIB", &settings.ring_mib, 1, RING_MOST_BYTES >> 20,
+		   "the size of each of its rings (default: 16)"),
+	OPT_PID(&settings.pid, "a running process, until it ends or this is interrupted"),
+	OPT_SECONDS(0, "duration", &settings.duration, "with -p, stop after this long"),
+	OPT_FLAG(0, "json", &settings.json, "print the totals as JSON"),
+	OPT_END,
+};
+
+struct recording {
 	struct capture_writer writer;
+	char *backup; /* Where an earlier capture of the same name was moved to, or NULL. */
+	unsigned int runs; /* How many were started. */
 };
 
 static void open_output(struct recording *r)
@@ -43,21 +54,22 @@ static void open_output(struct recording *r)
 	struct stat status;
 	int fd;
 
-	if (!lstat(r->path, &status) && S_ISREG(status.st_mode) && status.st_size) {
-		r->backup = format_text("%s.old", r->path);
-		if (rename(r->path, r->backup))
-			die(STATUS_USAGE, "cannot move %s aside: %s", r->path, errno_text(errno));
+	if (!lstat(settings.path, &status) && S_ISREG(status.st_mode) && status.st_size) {
+		r->backup = format_text("%s.old", settings.path);
+		if (rename(settings.path, r->backup))
+			die(STATUS_USAGE, "cannot move %s aside: %s", settings.path,
+			    errno_text(errno));
 	}
-	fd = open(r->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	fd = open(settings.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0)
-		die(STATUS_USAGE, "cannot write %s: %s", r->path, errno_text(errno));
+		die(STATUS_USAGE, "cannot write %s: %s", settings.path, errno_text(errno));
 	writer_start(&r->writer, fd);
 }
 
 /* Finds a typo before the program does, which might carry on without its session. */
-static void check_events(const struct recording *r)
+static void check_events(void)
 {
-	struct host host = host_describe(NULL, r->cpu);
+	struct host host = host_describe(NULL, settings.cpu);
 	struct rawpmu_error error;
 	bool known = false;
 
@@ -67,7 +79,7 @@ static void check_events(const struct recording *r)
 
 		catalog_init(&catalog, &host.cpus[i]);
 		known = first_of_type(&host, i) &&
-			!event_list_parse(&catalog, r->events, MODE_USER, &list, &error);
+			!event_list_parse(&catalog, settings.events, MODE_USER, &list, &error);
 		event_list_free(&list);
 		catalog_free(&catalog);
 	}
@@ -76,7 +88,7 @@ static void check_events(const struct recording *r)
 	free(host.cpus);
 }
 
-static void set_number(const char *variable, uint64_t value)
+static void setenv_number(const char *variable, uint64_t value)
 {
 	char text[24];
 
@@ -84,43 +96,41 @@ static void set_number(const char *variable, uint64_t value)
 	setenv(variable, text, true);
 }
 
-static void finish_rings(struct live *live, struct capture_writer *writer)
+static void drain_last_passes(struct live *live, struct capture_writer *writer)
 {
 	scan_rings(live);
 	live_drain(live, writer);
 	report_problem(live);
 }
 
-static int record_command_runs(struct recording *r)
+static int record_runs(struct recording *r, char **command)
 {
 	struct live live = { .recorder = getpid(), .removes_ended = true };
 	struct cpu_mask allowed = allowed_cpus();
 	int status = 0;
 
-	set_number("RAWPMU_RECORDER", getpid());
-	if (r->events) {
-		check_events(r);
-		setenv("RAWPMU_EVENTS", r->events, true);
+	setenv_number("RAWPMU_RECORDER", getpid());
+	if (settings.events) {
+		check_events();
+		setenv("RAWPMU_EVENTS", settings.events, true);
 	}
-	for (; live.run < r->runs && !status && !stop_signal && !r->writer.failure; live.run++) {
-		struct child child = child_prepare(r->command, r->cpu);
+	for (; live.run < settings.runs && !status && !stop_signal && !r->writer.failure;
+	     live.run++) {
+		struct child child = child_prepare(command, settings.cpu);
 		struct pace pace = { 0 };
 
-		/*
-		 * This process has moved off the measured CPUs, and the command must not inherit
-		 * that.
-		 */
-		if (r->cpu == ANY_CPU)
+		/* The command must not inherit this process's move off the measured CPUs. */
+		if (settings.cpu == ANY_CPU)
 			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
 		else
-			stay_off_cpu(r->cpu);
+			stay_off_cpu(settings.cpu);
 		if (!live.run)
 			open_output(r);
 		if (child_start(&child))
 			while (!child_wait(
 				&child, r->writer.failure ? -1 : keep_up(&live, &r->writer, &pace)))
 				;
-		finish_rings(&live, &r->writer);
+		drain_last_passes(&live, &r->writer);
 		status = child.status;
 	}
 	r->runs = live.run;
@@ -130,18 +140,18 @@ static int record_command_runs(struct recording *r)
 
 static void record_process(struct recording *r)
 {
-	struct live live = { .pid = r->pid,
-			     .with_dead = !process_lives(r->pid),
+	struct live live = { .pid = settings.pid,
+			     .with_dead = !process_lives(settings.pid),
 			     .removes_ended = true };
 	struct pace pace = { 0 };
 	double end;
 
-	if (r->events) {
-		struct live control = { .pid = r->pid, .writable = true };
+	if (settings.events) {
+		struct live control = { .pid = settings.pid, .writable = true };
 		enum status status;
 
 		require_rings(&control);
-		status = change_events(&control, r->events, 5);
+		status = change_events(&control, settings.events, SECONDS_TO_CHANGE_EVENTS);
 		if (status != STATUS_DONE && status != STATUS_INCONCLUSIVE)
 			exit(status);
 		live_close(&control);
@@ -150,13 +160,13 @@ static void record_process(struct recording *r)
 	for (size_t i = 0; i < live.count; i++)
 		if (live.rings[i]->ring && !live.rings[i]->ring->on)
 			warn("region '%s' is switched off: `rawpmu ctl -p %d on`",
-			     live.rings[i]->stream.name, r->pid);
+			     live.rings[i]->stream.name, settings.pid);
 	open_output(r);
-	end = seconds_now() + r->duration;
-	while (!stop_signal && !r->writer.failure && (!r->duration || seconds_now() < end) &&
-	       (live.usable || process_lives(r->pid)))
+	end = seconds_now() + settings.duration;
+	while (!stop_signal && !r->writer.failure && (!settings.duration || seconds_now() < end) &&
+	       (live.usable || process_lives(settings.pid)))
 		sleep_for(keep_up(&live, &r->writer, &pace));
-	finish_rings(&live, &r->writer);
+	drain_last_passes(&live, &r->writer);
 	live_close(&live);
 }
 
@@ -164,17 +174,17 @@ static void print_totals(const struct recording *r)
 {
 	struct json json = { .out = stdout };
 
-	if (!r->json) {
+	if (!settings.json) {
 		warn("%s passes in %u run%s, %s dropped, saved to %s",
 		     count_cell((int64_t)r->writer.passes).text, r->runs, r->runs == 1 ? "" : "s",
-		     count_cell((int64_t)r->writer.dropped).text, r->path);
+		     count_cell((int64_t)r->writer.dropped).text, settings.path);
 		if (r->writer.dropped)
 			warn("where the program outran the recorder, raise --ring, write to a faster "
 			     "disk, or sample");
 		return;
 	}
 	json_object(&json, NULL);
-	json_string(&json, "path", r->path);
+	json_string(&json, "path", settings.path);
 	json_count(&json, "runs", r->runs);
 	json_unsigned(&json, "passes", r->writer.passes);
 	json_unsigned(&json, "dropped", r->writer.dropped);
@@ -187,75 +197,56 @@ static int conclude(struct recording *r, int status)
 	if (close(r->writer.fd) && !r->writer.failure)
 		r->writer.failure = errno;
 	if (r->writer.failure)
-		warn("cannot write %s: %s. The passes before that can be read", r->path,
+		warn("cannot write %s: %s. The passes before that can be read", settings.path,
 		     r->writer.failure == E2BIG ? "too many streams" :
 						  errno_text(r->writer.failure));
-	/* A command that never ran must not cost the last good capture. */
-	if (!r->writer.streams && status && r->backup && !rename(r->backup, r->path))
-		warn("nothing was recorded, so %s is as it was", r->path);
+	/* A command that never ran must not displace the last good capture. */
+	if (!r->writer.streams && status && r->backup && !rename(r->backup, settings.path))
+		warn("nothing was recorded, so %s is as it was", settings.path);
 	else if (!r->writer.streams)
 		warn("nothing was recorded: the program made no region, or its rawpmu_open() "
 		     "failed");
 	else
 		print_totals(r);
 	free(r->backup);
-	free(r->events);
 	if (status)
 		return status;
 	return r->writer.failure || !r->writer.passes ? STATUS_UNMEASURED : STATUS_DONE;
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	enum { OPTION_CPU = FIRST_LONG_OPTION, OPTION_RING, OPTION_DURATION };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "event", required_argument, NULL, 'e' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "cpu", required_argument, NULL, OPTION_CPU },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "ring", required_argument, NULL, OPTION_RING },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "duration", required_argument, NULL, OPTION_DURATION },
-		{ 0 },
-	};
-	struct recording r = { .path = DEFAULT_CAPTURE, .cpu = ANY_CPU, .runs = 1 };
-	uint64_t ring = 0;
+	bool for_command = settings.cpu != ANY_CPU || settings.runs > 1 || settings.ring_mib;
+	struct recording r = { .runs = 1 };
 	int status = 0;
 
-	for (int option; (option = next_option(argc, argv, "+e:o:r:p:", options)) >= 0;) {
-		if (option == 'e')
-			add_to_list(&r.events, optarg);
-		else if (option == 'o')
-			r.path = optarg;
-		else if (option == OPTION_CPU)
-			r.cpu = (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1);
-		else if (option == 'r')
-			r.runs = number_option("-r", optarg, 1, CAPTURE_MAX_RUNS);
-		else if (option == OPTION_RING)
-			ring = number_option("--ring", optarg, 1, RING_MOST_BYTES >> 20);
-		else if (option == 'p')
-			r.pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
-		else if (option == OPTION_DURATION)
-			r.duration = seconds_option("--duration", optarg);
-		r.json |= option == OPTION_JSON;
-	}
-	r.command = argv + optind;
-	if (!r.pid == !*r.command)
+	if (!settings.pid == !*arguments)
 		die(STATUS_USAGE, "give either a command or -p PID; see --help");
-	if (r.pid ? r.cpu != ANY_CPU || r.runs > 1 || ring : r.duration > 0)
+	if (settings.pid ? for_command : settings.duration > 0)
 		die(STATUS_USAGE,
 		    "--cpu, -r and --ring are for a command, and --duration is for -p");
-	if (ring)
-		set_number("RAWPMU_RING_MIB", ring);
+	if (settings.ring_mib)
+		setenv_number("RAWPMU_RING_MIB", settings.ring_mib);
 	catch_stop_signals();
-	if (r.pid)
+	if (settings.pid)
 		record_process(&r);
 	else
-		status = record_command_runs(&r);
+		status = record_runs(&r, arguments);
 	ring_remove_stale(DEAD_PROCESSES_SPARED);
 	return conclude(&r, status);
 }
 
-const struct command record_command = { "record", "save every pass of a program's regions", help,
-					run };
+const struct command record_command = {
+	.name = "record",
+	.summary = "save every pass of a program's regions",
+	.usage = "rawpmu record [-e EVENTS] [--cpu N] [-r RUNS] [-o FILE] -- COMMAND...\n"
+		 "rawpmu record [-e EVENTS] [--duration TIME] [-o FILE] -p PID",
+	.description =
+		"Saves every pass of a program's regions, from another CPU. With the pid of a process that has\n"
+		"crashed, saves its last passes.",
+	.options = options,
+	.epilogue =
+		"The status is the command's, or 3 if that was 0 and nothing could be recorded.",
+	.runs_program = true,
+	.run = run,
+};

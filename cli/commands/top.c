@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "view/captures.h"
+#include "analysis/stats/metrics.h"
 #include "options/options.h"
+#include "os/capture_file.h"
 #include "os/child.h"
+#include "os/clock.h"
 #include "os/rings.h"
+#include "view/metric.h"
+#include "view/provenance.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -25,6 +29,7 @@ static const struct command_option options[] = {
 
 static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(99), PERCENTILE(99.9) };
 
+/* One region, over one interval. */
 struct view {
 	const struct capture *capture;
 	struct summary summary;
@@ -35,13 +40,6 @@ struct view {
 static double ipc_of(const struct view *v, unsigned int row)
 {
 	return summary_metric(v->capture, &v->summary, row, &v->ipc, NULL);
-}
-
-static double disturbed_share(const struct summary *summary)
-{
-	return summary->region->flags_known && summary->passes ?
-		       (double)summary->disturbed / (double)summary->passes :
-		       NAN;
 }
 
 static void add_rows(struct grid *grid, const struct view *v)
@@ -105,13 +103,12 @@ static void json_region(struct json *json, const struct view *v)
 	json_close(json);
 }
 
-static void show(const struct capture *capture, double seconds, bool as_json)
+static void show_interval(const struct capture *capture, double seconds, bool as_json)
 {
-	struct summary_request request = { { percentiles[0], percentiles[1], percentiles[2] },
-					   ARRAY_SIZE(percentiles),
-					   NULL,
-					   NULL,
-					   NULL };
+	struct summary_request request = {
+		.percentiles = { percentiles[0], percentiles[1], percentiles[2] },
+		.percentile_count = ARRAY_SIZE(percentiles),
+	};
 	struct json json = { .out = stdout, .one_line = true };
 	struct grid grid = { .alignment = "lrrrrrrrrl" };
 
@@ -120,8 +117,8 @@ static void show(const struct capture *capture, double seconds, bool as_json)
 		json_number(&json, "seconds", seconds);
 		json_array(&json, "regions");
 	} else {
-		grid_headings(&grid, "region|passes/s|p50 ns|p99 ns|p99.9 ns|max "
-				     "ns|IPC|disturbed|dropped|backend");
+		grid_headings(&grid, "region|passes/s|p50 ns|p99 ns|p99.9 ns|max ns|"
+				     "IPC|disturbed|dropped|backend");
 	}
 	for (size_t i = 0; i < capture->region_count; i++) {
 		struct selection selection = select_all(capture, &capture->regions[i]);
@@ -168,7 +165,7 @@ static int run(char **arguments)
 
 		capture_interval(&live, settings.delay, &capture);
 		now = seconds_now();
-		show(&capture, now - last, settings.json);
+		show_interval(&capture, now - last, settings.json);
 		last = now;
 		capture_close(&capture);
 	}

@@ -43,6 +43,8 @@
 		.completes = "metrics")
 #define OPT_PID(address, help) OPT_NUMBER('p', "pid", "PID", address, 1, INT32_MAX, help)
 #define OPT_CPU(address, help) OPT_NUMBER(0, "cpu", "N", address, 0, MAX_CPUS - 1, help)
+#define OPT_REGION(address) OPT_TEXT(0, "region", "NAME", address, "only this region")
+#define OPT_CLEAN(address) OPT_FLAG(0, "clean", address, "leave out the disturbed passes")
 #define OPT_JSON(address) OPT_FLAG(0, "json", address, "print JSON")
 
 /* Any other type is a compile error. */

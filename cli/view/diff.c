@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "os/output_file.h"
-#include "commands/diff/diff.h"
-#include "common/support/text.h"
+#include "view/diff.h"
+#include "os/memory.h"
+#include "view/escape.h"
+#include "view/json.h"
+#include "view/text.h"
 
 #include <math.h>
 
@@ -20,28 +22,25 @@ static struct percentile_name statistic_name(const struct comparison *c)
 				    percentile_name(percentile);
 }
 
-struct long_text comparison_title(const struct comparison *c)
+/* The rule, or the statistic as a rule would name it. The caller frees it. */
+static char *comparison_title(const struct comparison *c)
 {
 	const struct captured_region *region = c->regions[OLD];
 	unsigned int row = c->statistics[OLD].row;
-	struct long_text title = { "" };
 
 	if (c->rule)
-		copy_text(title.text, sizeof(title.text), c->rule);
-	else
-		append(title.text, sizeof(title.text), "%s%s%s.%s.%s", region_title(region),
-		       row ? "." : "", row ? row_name(region, row) : "",
-		       column_title(region, c->statistics[OLD].column), statistic_name(c).text);
-	return title;
+		return format_text("%s", c->rule);
+	return format_text("%s%s%s.%s.%s", region_title(region), row ? "." : "",
+			   row ? row_name(region, row) : "",
+			   column_title(region, c->statistics[OLD].column), statistic_name(c).text);
 }
 
-static struct change change_of(const struct comparison *c)
+static double value_on(const struct comparison *c, enum side side)
 {
-	if (c->outcome == OUTCOME_UNMEASURED)
-		return (struct change){ NAN, NAN, NAN };
-	return change_between(&c->estimates[OLD], &c->estimates[NEW]);
+	return c->estimates[side].runs ? c->estimates[side].value : NAN;
 }
 
+/* In percent, unless the old value is not positive. */
 static struct cell change_cell(const struct comparison *c, double change)
 {
 	struct cell cell = { "-" };
@@ -56,50 +55,53 @@ static struct cell change_cell(const struct comparison *c, double change)
 
 static const char *verdict_of(const struct comparison *c)
 {
-	struct change change = change_of(c);
+	struct change change = comparison_change(c);
 
 	if (c->rule || c->outcome != OUTCOME_PASSED)
 		return outcomes[c->outcome];
 	return change.low > 0 ? "higher" : change.high < 0 ? "lower" : "no detectable change";
 }
 
-void print_comparisons(const struct comparison *comparisons, size_t count)
+/* Adds a row to the table, and its reason to @reasons unless an earlier row had the same. */
+static void add_row(struct grid *grid, struct buffer *reasons, const struct comparison *c)
+{
+	struct change change = comparison_change(c);
+	const char *reason = comparison_reason(c);
+	SCOPED_TEXT(title, comparison_title(c));
+
+	grid_add(grid, "%s", title);
+	grid_add(grid, "%s", number_cell(value_on(c, OLD)).text);
+	grid_add(grid, "%s", number_cell(value_on(c, NEW)).text);
+	grid_add(grid, "%s", change_cell(c, change.value).text);
+	grid_add(grid, isnan(change.value) ? "-" : "%s to %s", change_cell(c, change.low).text,
+		 change_cell(c, change.high).text);
+	grid_add(grid, "%s", verdict_of(c));
+	if (reason && !contains(buffer_text(reasons), reason))
+		buffer_add(reasons, "%s: %s\n", outcomes[c->outcome], reason);
+}
+
+void print_diff(const struct diff *diff)
 {
 	struct grid grid = { .alignment = "lrrrll" };
-	char reasons[4096] = "";
+	SCOPED_BUFFER(reasons);
 
 	grid_headings(&grid, "means over the runs|old|new|change|95% interval|");
-	for (const struct comparison *c = comparisons; c < comparisons + count; c++) {
-		struct change change = change_of(c);
-
-		if (c->rule && (c == comparisons || !c[-1].rule))
-			grid_headings(&grid, "||||||rules|||||");
-		grid_add(&grid, "%s", comparison_title(c).text);
-		for (int side = OLD; side < SIDES; side++)
-			grid_add(&grid, "%s",
-				 number_cell(c->estimates[side].runs ? c->estimates[side].value :
-								       NAN)
-					 .text);
-		grid_add(&grid, "%s", change_cell(c, change.value).text);
-		grid_add(&grid, isnan(change.value) ? "-" : "%s to %s",
-			 change_cell(c, change.low).text, change_cell(c, change.high).text);
-		grid_add(&grid, "%s", verdict_of(c));
-		if (c->reason && !contains(reasons, c->reason))
-			append(reasons, sizeof(reasons), "%s: %s\n", outcomes[c->outcome],
-			       c->reason);
-	}
+	for_each_item(c, diff->overview, diff->overview_count)
+		add_row(&grid, &reasons, c);
+	if (diff->rule_count)
+		grid_headings(&grid, "||||||rules|||||");
+	for_each_item(c, diff->rules, diff->rule_count)
+		add_row(&grid, &reasons, c);
 	grid_print(&grid, stdout, "");
-	fputs(*reasons ? "\n" : "", stdout);
-	print_lines(stdout, "", reasons);
+	fputs(reasons.length ? "\n" : "", stdout);
+	print_lines(stdout, "", buffer_text(&reasons));
 }
 
 static void json_comparison(struct json *json, const struct comparison *c)
 {
 	const struct captured_region *region = c->regions[OLD];
-	struct change change = change_of(c);
-	double base = c->estimates[OLD].runs && c->estimates[OLD].value > 0 ?
-			      c->estimates[OLD].value :
-			      NAN;
+	struct change change = comparison_change(c);
+	double base = value_on(c, OLD) > 0 ? value_on(c, OLD) : NAN;
 
 	json_object(json, NULL);
 	json_string(json, "rule", c->rule);
@@ -108,69 +110,72 @@ static void json_comparison(struct json *json, const struct comparison *c)
 	json_string(json, "quantity",
 		    region ? column_name(region, c->statistics[OLD].column) : NULL);
 	json_string(json, "statistic", statistic_name(c).text);
-	json_number(json, "old", c->estimates[OLD].runs ? c->estimates[OLD].value : NAN);
-	json_number(json, "new", c->estimates[NEW].runs ? c->estimates[NEW].value : NAN);
+	json_number(json, "old", value_on(c, OLD));
+	json_number(json, "new", value_on(c, NEW));
 	json_number(json, "change", change.value);
 	json_number(json, "low", change.low);
 	json_number(json, "high", change.high);
 	json_number(json, "relative_change", change.value / base);
 	json_string(json, "verdict", verdict_of(c));
-	json_string(json, "reason", c->reason);
+	json_string(json, "reason", comparison_reason(c));
 	json_close(json);
 }
 
-void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings,
-		      enum outcome overall)
+void json_diff(const struct diff *diff)
 {
 	struct json json = { .out = stdout };
 
 	json_object(&json, NULL);
-	json_string(&json, "verdict", outcomes[overall]);
-	json_lines(&json, "warnings", warnings);
-	for (int rules = 0; rules < 2; rules++) {
-		json_array(&json, rules ? "rules" : "changes");
-		for (size_t i = 0; i < count; i++)
-			if (!!comparisons[i].rule == rules)
-				json_comparison(&json, &comparisons[i]);
-		json_close(&json);
-	}
+	json_string(&json, "verdict", outcomes[diff->outcome]);
+	json_lines(&json, "warnings", buffer_text(&diff->warnings));
+	json_array(&json, "changes");
+	for_each_item(c, diff->overview, diff->overview_count)
+		json_comparison(&json, c);
+	json_close(&json);
+	json_array(&json, "rules");
+	for_each_item(c, diff->rules, diff->rule_count)
+		json_comparison(&json, c);
+	json_close(&json);
 	json_close(&json);
 }
 
 /* What was not decided is an error and not a skip, since a CI system shows a skip as green. */
+static void write_test_case(FILE *out, const struct comparison *c)
+{
+	struct change change = comparison_change(c);
+	SCOPED_TEXT(title, comparison_title(c));
+
+	fputs("  <testcase classname=\"rawpmu\" name=\"", out);
+	print_markup(out, "%s", title);
+	fputs("\">", out);
+	if (c->outcome != OUTCOME_PASSED) {
+		fprintf(out, "<%s type=\"%s\" message=\"",
+			c->outcome == OUTCOME_FAILED ? "failure" : "error", outcomes[c->outcome]);
+		if (comparison_reason(c))
+			print_markup(out, "%s", comparison_reason(c));
+		else
+			print_markup(out, "%s (95%% interval: %s to %s)",
+				     change_cell(c, change.value).text,
+				     change_cell(c, change.low).text,
+				     change_cell(c, change.high).text);
+		fputs("\"/>", out);
+	}
+	fputs("</testcase>\n", out);
+}
+
 void write_junit(FILE *out, const struct comparison *comparisons, size_t count)
 {
 	size_t failures = 0, errors = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		failures += comparisons[i].outcome == OUTCOME_FAILED;
-		errors += comparisons[i].outcome != OUTCOME_FAILED &&
-			  comparisons[i].outcome != OUTCOME_PASSED;
+	for_each_item(c, comparisons, count) {
+		failures += c->outcome == OUTCOME_FAILED;
+		errors += c->outcome != OUTCOME_FAILED && c->outcome != OUTCOME_PASSED;
 	}
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<testsuite name=\"rawpmu diff\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
 		count, failures, errors);
-	for (const struct comparison *c = comparisons; c < comparisons + count; c++) {
-		struct change change = change_of(c);
-
-		fputs("  <testcase classname=\"rawpmu\" name=\"", out);
-		print_markup(out, "%s", comparison_title(c).text);
-		fputs("\">", out);
-		if (c->outcome != OUTCOME_PASSED) {
-			fprintf(out, "<%s type=\"%s\" message=\"",
-				c->outcome == OUTCOME_FAILED ? "failure" : "error",
-				outcomes[c->outcome]);
-			if (c->reason)
-				print_markup(out, "%s", c->reason);
-			else
-				print_markup(out, "%s (95%% interval: %s to %s)",
-					     change_cell(c, change.value).text,
-					     change_cell(c, change.low).text,
-					     change_cell(c, change.high).text);
-			fputs("\"/>", out);
-		}
-		fputs("</testcase>\n", out);
-	}
+	for_each_item(c, comparisons, count)
+		write_test_case(out, c);
 	fputs("</testsuite>\n", out);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* One row for each pass. The columns are those of all the regions together. */
-#include "os/output_file.h"
 #include "commands/export/export.h"
-#include "common/support/array.h"
+#include "os/memory.h"
+#include "view/escape.h"
+#include "view/pass.h"
 
 #include <inttypes.h>
 
@@ -10,7 +11,7 @@ struct csv {
 	struct export *export;
 	char **headings;
 	size_t count;
-	int *sources; /* for each heading, one of the current region's values, or -1 */
+	int *sources; /* For each heading, an index into the current region's values, or -1. */
 };
 
 static char *heading_of(const struct captured_region *region, unsigned int value)
@@ -21,7 +22,7 @@ static char *heading_of(const struct captured_region *region, unsigned int value
 			   column_name(region, value % region->columns));
 }
 
-/* A name that a region has twice gets two columns. */
+/* Finds or adds a heading for each of a region's values. A name that it has twice gets two. */
 static void map_region(struct csv *csv, const struct captured_region *region)
 {
 	csv->sources = check_allocation(reallocarray(

@@ -1,29 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "commands/export/export.h"
+#include "commands/export/openmetrics.h"
+#include "common/support/text.h"
+#include "options/options.h"
+#include "os/capture_file.h"
 #include "os/child.h"
+#include "os/clock.h"
 #include "os/output_file.h"
 #include "os/rings.h"
-#include "common/support/text.h"
 
 #include <string.h>
 
-static const char help[] =
-	"Usage: rawpmu export [FILE] [-f FORMAT] [--region NAME] [--clean] [-o OUTPUT]\n"
-	"       rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]\n\n"
-	"Writes a capture for other tools, or keeps histograms of running programs in a file for\n"
-	"node_exporter's textfile collector.\n\n"
-	"  -f, --format FORMAT  csv, jsonl, perfetto or openmetrics (default: by OUTPUT's extension,\n"
-	"                       and otherwise csv; running programs give openmetrics)\n"
-	"      --json           the same as -f jsonl\n"
-	"      --region NAME    only this region\n"
-	"      --clean          leave out the disturbed passes\n"
-	"  -o, --output FILE    write there, in one step, and not to stdout\n"
-	"  -p, --pid PID        a running process\n"
-	"      --all            all your running programs, and those that start later\n"
-	"      --interval TIME  keep reading, and write again this often. Without it, the passes that\n"
-	"                       are in the rings are written once.\n";
-
-enum format { FORMAT_CSV, FORMAT_JSON_LINES, FORMAT_PERFETTO, FORMAT_OPENMETRICS, FORMAT_UNSAID };
+enum format { FORMAT_CSV, FORMAT_JSON_LINES, FORMAT_PERFETTO, FORMAT_OPENMETRICS, NO_FORMAT };
 
 static const struct {
 	const char *names, *extensions;
@@ -34,43 +22,73 @@ static const struct {
 	[FORMAT_OPENMETRICS] = { "openmetrics,prometheus", ".prom" },
 };
 
-void export_passes(struct export *export, void (*before)(void *data), pass_visitor *visit,
-		   void *data)
-{
-	for (size_t i = 0; i < export->capture->region_count; i++) {
-		struct selection selection =
-			select_all(export->capture, &export->capture->regions[i]);
-		struct rawpmu_error error;
-
-		if (!region_is_wanted(selection.region, export->region))
-			continue;
-		export->current = selection.region;
-		selection.clean = export->clean;
-		if (before)
-			before(data);
-		check_reading(each_pass(&selection, visit, data, &error), &error);
-	}
-}
-
 static enum format find_format(const char *text, bool by_extension)
 {
 	enum format format = 0;
 
-	while (format < FORMAT_UNSAID &&
+	while (format < NO_FORMAT &&
 	       !is_listed(by_extension ? formats[format].extensions : formats[format].names, ',',
 			  text))
 		format++;
 	return format;
 }
 
-static void export_file(struct export *export, const char *path, enum format format, const char *to)
+static struct {
+	enum format format;
+	const char *region, *output;
+	pid_t pid;
+	double interval;
+	bool clean, all;
+} settings = { .format = NO_FORMAT };
+
+static void take_format(const char *name)
 {
+	settings.format = find_format(name, false);
+	if (settings.format == NO_FORMAT)
+		die(STATUS_USAGE, "unknown format '%s'; choose csv, jsonl, perfetto or openmetrics",
+		    name);
+}
+
+static void take_json(const char *no_value)
+{
+	(void)no_value;
+	settings.format = FORMAT_JSON_LINES;
+}
+
+static const struct command_option options[] = {
+	OPT_CALL('f', "format", "FORMAT", take_format,
+		 "csv, jsonl, perfetto or openmetrics (default: by OUTPUT's extension,\n"
+		 "and otherwise csv; running programs give openmetrics)"),
+	OPT_CALL(0, "json", NULL, take_json, "the same as -f jsonl"),
+	OPT_REGION(&settings.region),
+	OPT_CLEAN(&settings.clean),
+	OPT_TEXT('o', "output", "FILE", &settings.output,
+		 "write there, in one step, and not to stdout"),
+	OPT_PID(&settings.pid, "a running process"),
+	OPT_FLAG(0, "all", &settings.all, "all your running programs, and those that start later"),
+	OPT_SECONDS(0, "interval", &settings.interval,
+		    "keep reading, and write again this often. Without it, the passes that\n"
+		    "are in the rings are written once."),
+	OPT_END,
+};
+
+static enum format choose_format(void)
+{
+	const char *extension = settings.output ? strrchr(settings.output, '.') : NULL;
+
+	return settings.format == NO_FORMAT && extension ? find_format(extension, true) :
+							   settings.format;
+}
+
+static void export_file(struct export *export, const char *path)
+{
+	enum format format = choose_format();
 	struct totals totals = { 0 };
 	struct capture capture;
 	struct output output;
 
 	open_capture(&capture, path, export->region);
-	output = output_open(to);
+	output = output_open(settings.output);
 	export->capture = &capture;
 	export->out = output.out;
 	if (format == FORMAT_JSON_LINES) {
@@ -89,9 +107,10 @@ static void export_file(struct export *export, const char *path, enum format for
 	export->capture = NULL;
 }
 
-/* A second's passes at a time, so that memory does not grow with the interval. */
-static void export_live(struct export *export, struct live *live, double interval, const char *to)
+/* Passes are totalled a second at a time, so that memory does not grow with the interval. */
+static void export_live(struct export *export, struct live *live)
 {
+	double interval = settings.interval;
 	struct totals totals = { 0 };
 	double due = 0;
 
@@ -112,7 +131,7 @@ static void export_live(struct export *export, struct live *live, double interva
 		if (!last && seconds_now() < due)
 			continue;
 		due = seconds_now() + interval;
-		output = output_open(to);
+		output = output_open(settings.output);
 		totals_print(&totals, output.out);
 		fflush(output.out);
 		output_close(&output);
@@ -121,59 +140,33 @@ static void export_live(struct export *export, struct live *live, double interva
 	live_close(live);
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	enum { OPTION_REGION = FIRST_LONG_OPTION, OPTION_CLEAN, OPTION_ALL, OPTION_INTERVAL };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "format", required_argument, NULL, 'f' },
-		{ "region", required_argument, NULL, OPTION_REGION },
-		{ "clean", no_argument, NULL, OPTION_CLEAN },
-		{ "output", required_argument, NULL, 'o' },
-		{ "pid", required_argument, NULL, 'p' },
-		{ "all", no_argument, NULL, OPTION_ALL },
-		{ "interval", required_argument, NULL, OPTION_INTERVAL },
-		{ 0 },
-	};
-	struct live live = { .with_backlog = true };
-	enum format format = FORMAT_UNSAID;
-	struct export export = { 0 };
-	const char *to = NULL, *path;
-	double interval = 0;
-	bool running = false;
+	struct export export = { .region = settings.region, .clean = settings.clean };
+	struct live live = { .pid = settings.pid, .with_backlog = true };
+	bool running = settings.pid || settings.all;
+	const char *path = *arguments && !running ? *arguments++ : DEFAULT_CAPTURE;
 
-	for (int option; (option = next_option(argc, argv, "f:o:p:", options)) >= 0;) {
-		if (option == 'f' && (format = find_format(optarg, false)) == FORMAT_UNSAID)
-			die(STATUS_USAGE,
-			    "unknown format '%s'; choose csv, jsonl, perfetto or openmetrics",
-			    optarg);
-		else if (option == OPTION_JSON)
-			format = FORMAT_JSON_LINES;
-		else if (option == OPTION_REGION)
-			export.region = optarg;
-		else if (option == 'o')
-			to = optarg;
-		else if (option == 'p')
-			live.pid = (pid_t)number_option("-p", optarg, 1, INT32_MAX);
-		else if (option == OPTION_INTERVAL)
-			interval = seconds_option("--interval", optarg);
-		export.clean |= option == OPTION_CLEAN;
-		running |= option == 'p' || option == OPTION_ALL;
-	}
-	path = optind < argc && !running ? argv[optind++] : DEFAULT_CAPTURE;
-	refuse_extra_arguments(argc, argv);
-	if (running ? format < FORMAT_OPENMETRICS : interval > 0)
-		die(STATUS_USAGE, "running programs give only openmetrics, and --interval is only "
-				  "for them");
-	if (format == FORMAT_UNSAID && to && strrchr(to, '.'))
-		format = find_format(strrchr(to, '.'), true);
+	refuse_arguments(arguments);
+	if (running ? settings.format != FORMAT_OPENMETRICS && settings.format != NO_FORMAT :
+		      settings.interval > 0)
+		die(STATUS_USAGE,
+		    "running programs give only openmetrics, and --interval is only for them");
 	if (running)
-		export_live(&export, &live, interval, to);
+		export_live(&export, &live);
 	else
-		export_file(&export, path, format, to);
+		export_file(&export, path);
 	return STATUS_DONE;
 }
 
-const struct command export_command = { "export",
-					"write CSV, JSON lines, a Perfetto trace or OpenMetrics",
-					help, run };
+const struct command export_command = {
+	.name = "export",
+	.summary = "write CSV, JSON lines, a Perfetto trace or OpenMetrics",
+	.usage = "rawpmu export [FILE] [-f FORMAT] [--region NAME] [--clean] [-o OUTPUT]\n"
+		 "rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]",
+	.description =
+		"Writes a capture for other tools, or keeps histograms of running programs in a file for\n"
+		"node_exporter's textfile collector.",
+	.options = options,
+	.run = run,
+};

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef CLI_EXPORT_EXPORT_H
-#define CLI_EXPORT_EXPORT_H
+/* The formats that write each pass of a capture. */
+#ifndef CLI_COMMANDS_EXPORT_EXPORT_H
+#define CLI_COMMANDS_EXPORT_EXPORT_H
 
-#include "view/captures.h"
+#include "analysis/capture/passes.h"
+
+#include <stdio.h>
 
 struct export
 {
 	const struct capture *capture;
-	const char *region; /* NULL: all */
+	const char *region; /* NULL for all. */
 	bool clean;
 	FILE *out;
 	const struct captured_region *current;
@@ -20,15 +23,5 @@ void export_passes(struct export *export, void (*before)(void *data), pass_visit
 void export_csv(struct export *export);
 void export_json_lines(struct export *export);
 void export_perfetto(struct export *export);
-
-/* openmetrics.c: totals that grow over one capture after another */
-struct totals {
-	struct total **series;
-	size_t count;
-};
-
-void totals_add(struct totals *totals, struct export *export);
-void totals_print(const struct totals *totals, FILE *out);
-void totals_free(struct totals *totals);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/export/export.h"
+#include "view/pass.h"
 
 static void write_pass(const struct pass *pass, void *data)
 {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Cumulative histograms. No label holds a pid, so a series lives on through a restart. */
-#include "commands/export/export.h"
-#include "common/support/array.h"
+#include "commands/export/openmetrics.h"
+#include "common/support/text.h"
+#include "os/memory.h"
 
 #include <inttypes.h>
 
-/* In nanoseconds: finest where hot paths are. */
+/* The buckets' upper bounds in nanoseconds. They are closest at the lengths of hot paths. */
 static const int64_t bounds[] = { 25,	 50,	75,    100,    150,	200,	 300,  400,
 				  500,	 750,	1000,  1500,   2000,	3000,	 5000, 7500,
 				  10000, 20000, 50000, 100000, 1000000, 10000000 };
@@ -20,6 +21,7 @@ struct total {
 	int64_t sum;
 };
 
+/* The totals that the current stream's values and flags are added to. */
 struct adding {
 	struct totals *totals;
 	struct export *export;
@@ -44,6 +46,7 @@ static void write_label(FILE *out, const char *key, const char *value)
 	putc('"', out);
 }
 
+/* Finds or makes the series with these labels. @stage and @key may be NULL. */
 static struct total *total_for(struct totals *totals, enum family family,
 			       const struct stream *stream, const char *stage, const char *key,
 			       const char *value)
@@ -77,19 +80,16 @@ static struct total *total_for(struct totals *totals, enum family family,
 	return total;
 }
 
-static void look_up(struct adding *a, const struct stream *stream)
+static void select_stream(struct adding *a, const struct stream *stream)
 {
 	const struct captured_region *region = &a->export->capture->regions[stream->region];
 
 	a->stream = stream;
 	memset(a->values, 0, sizeof(a->values));
 	for (unsigned int row = 0; row < region->rows; row++) {
-		unsigned int counters = row && stream->layout.marks ? stream->layout.mark_counters :
-								      stream->layout.counters;
-
 		a->values[(size_t)row * region->columns] =
 			total_for(a->totals, SECONDS, stream, row_name(region, row), NULL, NULL);
-		for (unsigned int i = 0; i < counters; i++) {
+		for (unsigned int i = 0; i < stream_counters(stream, row); i++) {
 			unsigned int column = stream->events[i].column,
 				     at = row * region->columns + column;
 
@@ -107,14 +107,14 @@ static void look_up(struct adding *a, const struct stream *stream)
 					  NULL;
 }
 
-/* Correction can take a short pass below zero, and a counter must never fall. */
+/* A short pass can be negative once the probes' cost is off, but a counter must never fall. */
 static void add_pass(const struct pass *pass, void *data)
 {
 	struct adding *a = data;
 	const struct captured_region *region = a->export->current;
 
 	if (pass->stream != a->stream)
-		look_up(a, pass->stream);
+		select_stream(a, pass->stream);
 	for_each_bit(bit, pass->flags)
 		if (a->flagged[bit])
 			a->flagged[bit]->sum++;
@@ -146,7 +146,7 @@ void totals_add(struct totals *totals, struct export *export)
 
 		if (!region_is_wanted(&export->capture->regions[stream->region], export->region))
 			continue;
-		look_up(a, stream);
+		select_stream(a, stream);
 		total_for(totals, DROPPED, stream, NULL, NULL, NULL)->sum +=
 			(int64_t)stream->dropped;
 	}

@@ -4,6 +4,7 @@
  * cost in them. The corrected values are their arguments.
  */
 #include "commands/export/export.h"
+#include "view/pass.h"
 
 #include <inttypes.h>
 
@@ -12,7 +13,7 @@ struct trace {
 	struct json json;
 };
 
-/* One origin and one rate for the whole trace, or a region would drift out of the one around it. */
+/* The trace has one origin and one rate, or a region would drift out of the one around it. */
 static int64_t trace_ns(const struct capture *capture, uint64_t tsc)
 {
 	uint64_t origin = UINT64_MAX;
@@ -46,7 +47,7 @@ static void write_slice(struct trace *t, const struct pass *pass, unsigned int r
 	json_number(&t->json, "dur", (double)(end - start) / 1000);
 	json_object(&t->json, "args");
 	if (!row) {
-		/* As text, since a viewer's numbers have 53 bits. */
+		/* The tag is a string, since a viewer's numbers have only 53 bits. */
 		snprintf(tag, sizeof(tag), "%" PRIu64, pass->tag);
 		json_string(&t->json, "tag", tag);
 		json_string(&t->json, "flags", flags_text(pass->flags, WITH_SPACES));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/html/report.h"
 #include "analysis/stats/histogram.h"
+#include "analysis/stats/report.h"
 #include "os/capture_file.h"
 #include "os/memory.h"
 #include "view/explanation.h"
@@ -12,9 +13,6 @@
 #include <math.h>
 
 enum { SAMPLED = 1500, SLOWEST_DRAWN = 300, LISTED = 10, CURVE_POINTS = 120 };
-
-static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(90), PERCENTILE(99),
-					    PERCENTILE(99.9) };
 
 struct dot {
 	int64_t unix_ns, values[MAX_COLUMNS];
@@ -41,8 +39,8 @@ static void add_dot(struct view *v, int64_t unix_ns, unsigned int flags, const i
 		push(v->dots, v->dot_count, dot);
 }
 
-/* At random, since every Nth pass could miss a period in the workload. */
-static void sample(const struct pass *pass, void *data)
+/* The dots are chosen at random, since every Nth pass could miss a period in the workload. */
+static void sample_pass(const struct pass *pass, void *data)
 {
 	struct view *v = data;
 
@@ -51,6 +49,7 @@ static void sample(const struct pass *pass, void *data)
 		add_dot(v, pass_unix_ns(pass), pass->flags, pass->values);
 }
 
+/* The class that gives a dot its colour in page.css. */
 static const char *class_of(const struct view *v, const struct dot *dot)
 {
 	bool slow = v->explanation.tail.passes &&
@@ -182,9 +181,8 @@ static void write_explanation(const struct view *v)
 
 static void write_percentiles(const struct view *v)
 {
-	fputs("<h3>Percentiles</h3>\n<div "
-	      "class=\"scroll\"><table><thead><tr><th></th><th></th><td>count</td><td>min</"
-	      "td><td>p50</td>"
+	fputs("<h3>Percentiles</h3>\n<div class=\"scroll\"><table>"
+	      "<thead><tr><th></th><th></th><td>count</td><td>min</td><td>p50</td>"
 	      "<td>p90</td><td>p99</td><td>p99.9</td><td>max</td></tr></thead>\n",
 	      v->out);
 	for (unsigned int i = 0; i < v->region->rows * v->region->columns; i++) {
@@ -198,7 +196,7 @@ static void write_percentiles(const struct view *v)
 		element(v->out, "th", column_title(v->region, column));
 		number_element(v->out, (int64_t)series->count);
 		number_element(v->out, series->min);
-		for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
+		for (size_t p = 0; p < REPORT_PERCENTILES; p++)
 			number_element(v->out, series->percentiles[p]);
 		number_element(v->out, series->max);
 		fputs("</tr>\n", v->out);
@@ -210,8 +208,8 @@ static void write_worst(const struct view *v, size_t listed)
 {
 	const struct captured_region *region = v->region;
 
-	fputs("<h3>The slowest passes</h3>\n<div "
-	      "class=\"scroll\"><table><thead><tr><th>tag</th><th>flags</th><td>ns</td>",
+	fputs("<h3>The slowest passes</h3>\n<div class=\"scroll\"><table>"
+	      "<thead><tr><th>tag</th><th>flags</th><td>ns</td>",
 	      v->out);
 	for (unsigned int row = 1; row < region->rows; row++)
 		element(v->out, "td", row_name(region, row));
@@ -286,8 +284,8 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 
 	page_start(out, title, "", false);
 	for (size_t i = 0; i < capture->region_count; i++) {
-		struct summary_request request = { .percentile_count = ARRAY_SIZE(percentiles),
-						   .also = sample,
+		struct summary_request request = { .percentile_count = REPORT_PERCENTILES,
+						   .also = sample_pass,
 						   .data = v };
 		struct selection selection = select_all(capture, &capture->regions[i]);
 		struct rawpmu_error error;
@@ -296,9 +294,9 @@ void write_html_report(FILE *out, const struct capture *capture, const char *reg
 			continue;
 		*v = (struct view){ out, selection.region, .random = { 1, 2, 3 } };
 		selection.clean = clean;
-		memcpy(request.percentiles, percentiles, sizeof(percentiles));
-		check_allocation(
-			worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)) ? v : NULL);
+		memcpy(request.percentiles, report_percentiles, sizeof(report_percentiles));
+		if (!worst_init(&v->worst, v->region, MAX(worst, SLOWEST_DRAWN)))
+			die_of_memory();
 		check_reading(summarise(&selection, &request, &v->summary, &error) ||
 				      explain_tail(&selection, 0, &v->explanation, &error),
 			      &error);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The arithmetic that the recording thread leaves to its readers. */
-#include "analysis/capture/capture.h"
+/* The recording thread stores raw readings. This subtracts them, and takes off the probes' cost. */
+#include "analysis/capture/passes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Past this a time is no time, and sums of such could overflow. */
+/* A longer pass is marked invalid: it cannot be real, and sums of such times could overflow. */
 #define MOST_TICKS BIT(52)
 
 struct decoder {
@@ -54,7 +53,7 @@ static void forget_values(struct decoder *d)
 		d->pass.values[i] = RAWPMU_NO_COUNT;
 }
 
-/* Clean passes of one stream all have the same values, so the unknown ones need no resetting. */
+/* A stream's clean passes all fill the same cells, so only a flagged pass resets the others. */
 static void decode(struct decoder *d, const struct record *record)
 {
 	const struct stream *stream = d->stream;
@@ -140,42 +139,4 @@ int64_t pass_unix_ns(const struct pass *pass)
 
 	ticks = MAX(MIN(ticks, (int64_t)MOST_TICKS), -(int64_t)MOST_TICKS);
 	return (int64_t)(stream->start_unix_ns + (uint64_t)ticks_to_ns(ticks, stream->tsc_khz));
-}
-
-const char *row_name(const struct captured_region *region, unsigned int row)
-{
-	return row ? region->first->stages[row - 1] : NULL;
-}
-
-const char *column_name(const struct captured_region *region, unsigned int column)
-{
-	return column ? region->events.events[column - 1].name : "ns";
-}
-
-const char *flag_name(unsigned int bit)
-{
-	static const char *const names[FLAG_COUNT] = { "interrupted", "faulted",  "preempted",
-						       "migrated",    "too_long", "invalid" };
-
-	return names[bit];
-}
-
-const char *region_title(const struct captured_region *region)
-{
-	return region->title;
-}
-
-const char *column_title(const struct captured_region *region, unsigned int column)
-{
-	return column ? region->column_titles[column] : "ns";
-}
-
-bool region_is_wanted(const struct captured_region *region, const char *name)
-{
-	return !name || !strcmp(region->first->name, name);
-}
-
-bool flag_is_known(const struct captured_region *region, unsigned int bit)
-{
-	return (region->flags_known | RAWPMU_TOO_LONG | RAWPMU_INVALID) >> bit & 1;
 }

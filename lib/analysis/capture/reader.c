@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * Opening a capture reads every chunk's header. The passes' checksums are checked as they are read.
- */
+/* Opening a capture reads each chunk's header. A payload is checked when it is first read. */
 #include "analysis/capture/capture.h"
 #include "common/support/array.h"
 #include "common/support/buffer.h"
@@ -73,8 +71,8 @@ static char *make_column_title(const struct event *event)
 	return buffer_take(&title);
 }
 
-static int find_column(struct captured_region *region, struct stream *stream, unsigned int index,
-		       struct rawpmu_error *error)
+static int assign_column(struct captured_region *region, struct stream *stream, unsigned int index,
+			 struct rawpmu_error *error)
 {
 	struct stream_event *wanted = &stream->events[index];
 	struct event event = { .config = wanted->config,
@@ -107,7 +105,7 @@ static int find_column(struct captured_region *region, struct stream *stream, un
 	return event_list_add(&region->events, &event, error);
 }
 
-static int join_region(struct capture *capture, struct stream *stream, struct rawpmu_error *error)
+static int add_to_region(struct capture *capture, struct stream *stream, struct rawpmu_error *error)
 {
 	struct captured_region *region, fresh = { .first = stream,
 						  .columns = 1,
@@ -131,7 +129,7 @@ static int join_region(struct capture *capture, struct stream *stream, struct ra
 		return out_of_memory(error);
 	region->flags_known &= stream->flags_known;
 	for (unsigned int i = 0; i < stream->event_count && !result; i++)
-		result = find_column(region, stream, i, error);
+		result = assign_column(region, stream, i, error);
 	return result;
 }
 
@@ -167,7 +165,7 @@ static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t
 	stream->number = chunk->stream;
 	stream->run = payload.run;
 	capture->runs = MAX(capture->runs, payload.run + 1);
-	return join_region(capture, stream, error);
+	return add_to_region(capture, stream, error);
 }
 
 static int add_passes(struct capture *capture, const struct passes_chunk *chunk, off_t start,
@@ -195,7 +193,7 @@ static int add_passes(struct capture *capture, const struct passes_chunk *chunk,
 	return array_push(region->chunks, region->chunk_count, *chunk) ? 0 : out_of_memory(error);
 }
 
-/* After a loss of power, a file's last blocks can be there and empty. */
+/* After a loss of power, a file's last blocks can exist but hold only zeros. */
 static bool only_zeros_follow(const struct capture *capture, off_t offset)
 {
 	char block[4096];
@@ -232,7 +230,7 @@ static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error 
 					       header.bytes, header.payload_crc, false };
 		if (size - chunk.offset < header.bytes)
 			break;
-		/* Other types are a later version's additions, which this one can do without. */
+		/* A chunk of another type is a later version's addition, and is skipped. */
 		if (header.type == CHUNK_STREAM)
 			result = add_stream(capture, &chunk, at, error);
 		else if (header.type == CHUNK_PASSES)

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* A stream's description comes from a file or from another process, so nothing in it is trusted. */
-#include "analysis/capture/capture.h"
+#include "analysis/capture/stream.h"
+#include "common/events/event.h"
 #include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define COST_LIMIT BIT(40)
+/* The recording program checked its events, so a reader accepts every bit that any CPU has. */
+#define ANY_VENDORS_CONFIG_BITS 0xff1fff84ffff
 
 /* The next value for @key after the string at @after, which may be NULL. */
 static const char *next_value(const struct stream *stream, const char *key, const char *after)
@@ -26,6 +29,11 @@ const char *stream_value(const struct stream *stream, const char *key)
 	const char *value = next_value(stream, key, NULL);
 
 	return value ? value : "";
+}
+
+unsigned int stream_counters(const struct stream *stream, unsigned int row)
+{
+	return row && stream->layout.marks ? stream->layout.mark_counters : stream->layout.counters;
 }
 
 static uint64_t number_or_zero(const struct stream *stream, const char *key, uint64_t most)
@@ -49,7 +57,7 @@ static void parse_cpu(struct stream *stream)
 		.hybrid = *core_type,
 		.unit = *core_type ? core_type : "cpu_core",
 		.emulated = !strcmp(stream_value(stream, "pmu"), "emulated"),
-		.config_bits = 0xff1fff84ffff, /* any vendor's: the events have been checked once */
+		.config_bits = ANY_VENDORS_CONFIG_BITS,
 	};
 	copy_text(cpu->vendor, sizeof(cpu->vendor), stream_value(stream, "cpu.vendor"));
 	copy_text(cpu->brand, sizeof(cpu->brand), stream_value(stream, "cpu.brand"));

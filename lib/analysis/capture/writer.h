@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef CAPTURE_WRITER_H
-#define CAPTURE_WRITER_H
+/* Writes a capture file. */
+#ifndef ANALYSIS_CAPTURE_WRITER_H
+#define ANALYSIS_CAPTURE_WRITER_H
 
 #include "analysis/capture/format.h"
 
@@ -9,11 +10,12 @@
  */
 struct capture_writer {
 	int fd;
-	int failure; /* an errno value */
+	int failure; /* The errno value of the first failure, or 0. */
 	uint32_t streams;
 	uint64_t passes, dropped, bytes;
 };
 
+/* Writes the header. The caller closes @fd in the end. */
 void writer_start(struct capture_writer *writer, int fd);
 /* Returns the stream's number. */
 uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const char *description,
@@ -21,6 +23,7 @@ uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const ch
 void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 		       const struct passes_payload *payload, const void *records, size_t count,
 		       size_t record_bytes);
+/* Writes the chunk that marks a capture as complete. */
 void writer_finish(struct capture_writer *writer);
 
 #endif

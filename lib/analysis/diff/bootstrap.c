@@ -4,7 +4,7 @@
  * run, which keeps a burst together. A block is kept as a histogram that is good to 1%: that limits
  * only the interval, since the estimate itself is exact.
  */
-#include "analysis/diff/compare.h"
+#include "analysis/diff/bootstrap.h"
 #include "analysis/stats/histogram.h"
 
 #include <math.h>
@@ -13,17 +13,17 @@
 
 enum { BLOCKS = 32, BLOCK_BITS = 7, DRAWS_OF_BLOCKS = 128, DRAWS_OF_RUNS = 2000 };
 
-/* One of a pass's values, in one run. */
+/* The histograms of one of a pass's values, for each block of one run. */
 struct blocks {
-	uint64_t (*counts)[BLOCKS]; /* for each bucket; made cumulative once they are all in */
-	size_t first, last; /* buckets in use */
+	uint64_t (*counts)[BLOCKS]; /* For each bucket. accumulate() makes them cumulative. */
+	size_t first, last; /* The range of buckets in use. */
 	double sums[BLOCKS];
 };
 
 struct run_work {
 	size_t value_count;
 	bool *wanted;
-	struct blocks *blocks; /* for each of a pass's values */
+	struct blocks *blocks; /* Indexed like a pass's values. */
 	uint64_t seen, passes;
 };
 
@@ -33,7 +33,7 @@ struct run_result {
 	float deviations[DRAWS_OF_BLOCKS];
 };
 
-/* Seeded, so that a comparison always gives the same answer. */
+/* The seeds are fixed, so that a comparison always gives the same answer. */
 static unsigned int draw(unsigned short state[3], unsigned int below)
 {
 	return (uint64_t)nrand48(state) * below >> 31;
@@ -62,7 +62,8 @@ static void accumulate(struct blocks *b, const struct series *series)
 			b->counts[bucket][block] += b->counts[bucket - 1][block];
 }
 
-static uint64_t weighted(const struct blocks *b, size_t bucket, const unsigned int *weights)
+/* How many values are in or below @bucket, when each block is drawn @weights[block] times. */
+static uint64_t count_up_to(const struct blocks *b, size_t bucket, const unsigned int *weights)
 {
 	uint64_t total = 0;
 
@@ -74,7 +75,7 @@ static uint64_t weighted(const struct blocks *b, size_t bucket, const unsigned i
 static double statistic_of(const struct blocks *b, percentile_t percentile,
 			   const unsigned int *weights)
 {
-	uint64_t count = weighted(b, b->last, weights), rank, below;
+	uint64_t count = count_up_to(b, b->last, weights), rank, below;
 	size_t low = b->first, high = b->last;
 	struct bucket bucket;
 	double sum = 0;
@@ -87,15 +88,15 @@ static double statistic_of(const struct blocks *b, percentile_t percentile,
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (weighted(b, middle, weights) < rank)
+		if (count_up_to(b, middle, weights) < rank)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	bucket = bucket_at(low, BLOCK_BITS);
-	below = weighted(b, low - 1, weights);
+	below = count_up_to(b, low - 1, weights);
 	return (double)bucket.least + (double)(BIT(bucket.shift) - 1) * (double)(rank - below) /
-					      (double)(weighted(b, low, weights) - below);
+					      (double)(count_up_to(b, low, weights) - below);
 }
 
 static void resample_blocks(const struct blocks *b, percentile_t percentile,
@@ -151,12 +152,13 @@ struct job {
 	const struct statistic *statistics;
 	size_t count;
 	struct estimate *estimates;
-	struct run_result *results; /* for each statistic, room for every run */
+	struct run_result *results; /* Each statistic has room for every run. */
 	unsigned int runs;
 	struct summary_request request;
 };
 
-static size_t place_of(const struct summary_request *request, percentile_t percentile)
+/* The index of @percentile in the request, or the count if it is not there. */
+static size_t index_of(const struct summary_request *request, percentile_t percentile)
 {
 	size_t place = 0;
 
@@ -182,7 +184,7 @@ static void take_results(struct job *job, const struct summary *summary, struct 
 		estimate->few_passes |= has_few_passes(statistic->percentile, series->count);
 		result->exact = statistic->percentile == MEAN ?
 					series->sum / (double)series->count :
-					(double)series->percentiles[place_of(
+					(double)series->percentiles[index_of(
 						&job->request, statistic->percentile)];
 		resample_blocks(&w->blocks[series - summary->series], statistic->percentile,
 				result);
@@ -229,7 +231,7 @@ static int plan_job(struct job *job, const struct captured_region *region, bool 
 
 	for (size_t s = 0; s < job->count; s++) {
 		const struct statistic *statistic = &job->statistics[s];
-		size_t place = place_of(request, statistic->percentile);
+		size_t place = index_of(request, statistic->percentile);
 
 		job->estimates[s] = (struct estimate){ NAN, NAN, 0, false };
 		wanted[statistic->row * region->columns + statistic->column] = true;

@@ -3,12 +3,13 @@
 
 #include <math.h>
 
+/* A single run's variance comes from its 32 blocks, which give these degrees of freedom. */
 enum { BLOCK_FREEDOM = 31 };
 
 /*
  * The 97.5th percentile of Student's t. Rounding the degrees of freedom down errs on the wide side.
  */
-static double student(double freedom)
+static double t_quantile(double freedom)
 {
 	static const double first[] = { 12.706, 4.303, 3.182, 2.776, 2.571,
 					2.447,	2.365, 2.306, 2.262, 2.228 };
@@ -31,8 +32,8 @@ struct change change_between(const struct estimate *old, const struct estimate *
 
 	if (variance > 0)
 		margin = sqrt(variance) *
-			 student(pow(variance, 2) / (pow(old->variance, 2) / freedom_of(old) +
-						     pow(new->variance, 2) / freedom_of(new)));
+			 t_quantile(pow(variance, 2) / (pow(old->variance, 2) / freedom_of(old) +
+							pow(new->variance, 2) / freedom_of(new)));
 	return (struct change){ change, change - margin, change + margin };
 }
 

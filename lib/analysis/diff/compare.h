@@ -1,50 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Whether a statistic differs between two captures, given that runs differ and passes are
- * correlated.
- */
-#ifndef ANALYSIS_COMPARE_H
-#define ANALYSIS_COMPARE_H
+/* Whether a statistic differs between two estimates, and whether that is past a limit. */
+#ifndef ANALYSIS_DIFF_COMPARE_H
+#define ANALYSIS_DIFF_COMPARE_H
 
-#include "analysis/stats/summary.h"
+#include "analysis/diff/bootstrap.h"
 
-#define MEAN UINT32_MAX /* in a percentile's place */
+enum { LEAST_RUNS = 3 };
 
-enum { LEAST_RUNS = 3, LEAST_PASSES_BEYOND = 10, LEAST_PASSES = 32 };
-
-struct statistic {
-	unsigned int row, column;
-	percentile_t percentile;
-};
-
-/* The mean over the runs of each run's exact statistic. */
-struct estimate {
-	double value, variance;
-	unsigned int runs; /* that have a value; 0 if it was never measured */
-	bool few_passes; /* in some run */
-};
-
-/* bootstrap.c */
-int estimate_statistics(const struct selection *selection, const struct statistic *statistics,
-			size_t count, struct estimate *estimates, struct rawpmu_error *error);
-
-/* compare.c */
+/* The new value less the old, and the 95% interval of that. */
 struct change {
-	double value, low, high; /* new less old, and its 95% interval */
+	double value, low, high;
 };
 
+/* From best to worst. */
 enum outcome { OUTCOME_PASSED, OUTCOME_INCONCLUSIVE, OUTCOME_UNMEASURED, OUTCOME_FAILED };
 
 struct limit {
-	bool upper; /* > and not < */
-	bool relative;
-	double amount; /* a fraction if it is relative */
+	bool upper; /* The change must not be above the amount; otherwise, not below it. */
+	bool relative; /* The amount is a fraction of the old value. */
+	double amount;
 };
 
 struct change change_between(const struct estimate *old, const struct estimate *new);
-/* NULL, or why the two are too thin to judge by. */
+/* Says why there are too few runs or passes to judge by, or returns NULL. */
 const char *too_few(const struct estimate *old, const struct estimate *new);
-/* Fails if the change is past the limit and surely not 0, and passes if it is surely within it. */
+/* A change fails if it is past the limit and surely not 0, and passes if it is surely within it. */
 enum outcome judge(const struct estimate *old, const struct estimate *new,
 		   const struct limit *limit, bool allow_few);
 

@@ -1,37 +1,32 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef CLI_DIFF_DIFF_H
-#define CLI_DIFF_DIFF_H
+/* One statistic of one region, in the old capture and in the new. */
+#ifndef ANALYSIS_DIFF_COMPARISON_H
+#define ANALYSIS_DIFF_COMPARISON_H
 
-#include "view/captures.h"
 #include "analysis/diff/compare.h"
+#include "common/support/buffer.h"
 
-enum { OLD, NEW, SIDES, MOST_GATES = 256 };
+enum side { OLD, NEW, SIDES };
 
-/* A statistic on both sides. It is a gate if it has a rule. */
 struct comparison {
+	/* These three are set only if the comparison comes from a rule. */
 	const char *rule;
-	char *subject; /* "REGION[.STAGE].QUANTITY", as typed */
+	char *subject; /* The rule's "REGION[.STAGE].QUANTITY". */
 	struct limit limit;
 
 	const struct captured_region *regions[SIDES];
 	struct statistic statistics[SIDES];
 	struct estimate estimates[SIDES];
 	enum outcome outcome;
-	char *reason; /* why it could not be measured, or is inconclusive */
+	struct buffer reason;
 };
 
-/* gate.c */
-struct comparison gate_parse(const char *rule);
-/* Sets the regions and the statistics, or else the reason. */
-void gate_resolve(struct comparison *gate, const struct capture captures[SIDES]);
-/* Finds what .regions[OLD] and .statistics[OLD] mean in the new capture. */
+/* Why it could not be measured or is inconclusive, or NULL. */
+const char *comparison_reason(const struct comparison *comparison);
+/* Finds the old side's region, stage and event in the new capture, or else sets the reason. */
 void find_counterpart(struct comparison *comparison, const struct capture *new);
-
-/* output.c */
-struct long_text comparison_title(const struct comparison *comparison);
-void print_comparisons(const struct comparison *comparisons, size_t count);
-void json_comparisons(const struct comparison *comparisons, size_t count, const char *warnings,
-		      enum outcome overall);
-void write_junit(FILE *out, const struct comparison *comparisons, size_t count);
+/* The change and its interval, which are NaN if it could not be measured. */
+struct change comparison_change(const struct comparison *comparison);
+void comparison_free(struct comparison *comparison);
 
 #endif

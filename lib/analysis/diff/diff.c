@@ -1,81 +1,94 @@
 // SPDX-License-Identifier: MIT
-#include "commands/diff/diff.h"
-#include "os/output_file.h"
+#include "analysis/diff/diff.h"
+#include "analysis/diff/rule.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
-static const char help[] =
-	"Usage: rawpmu diff OLD NEW [--fail-if RULE]... [--allow-few] [--clean] [--junit FILE] [--json]\n\n"
-	"Compares two captures, each of several runs (rawpmu record -r 5), with 95% intervals.\n\n"
-	"      --fail-if RULE  REGION[.STAGE].QUANTITY.STATISTIC > CHANGE, or <. The quantity is ns or\n"
-	"                      an event; the statistic is min, max, mean or a percentile; the change is\n"
-	"                      in % or in the quantity's own unit. For one: 'book.ns.p99.9 > +10%'\n"
-	"      --allow-few     judge even with under 3 runs a side, or few passes\n"
-	"      --clean         leave out the disturbed passes\n"
-	"      --junit FILE    write the rules' results as JUnit XML\n"
-	"      --json          print JSON\n\n"
-	"Status: 0 every rule holds; 1 a change is past its limit, and surely not zero; 3 something\n"
-	"could not be measured; 4 there are too few passes or runs, or an interval straddles its limit.\n";
+int diff_add_rule(struct diff *d, const char *rule, struct rawpmu_error *error)
+{
+	struct comparison c;
+	int result = rule_parse(rule, &c, error);
 
-struct diff {
-	struct capture captures[SIDES];
-	struct comparison *comparisons;
-	size_t count;
-	bool clean, allow_few;
-	char notes[4096];
-};
+	if (!result && !array_push(d->rules, d->rule_count, c))
+		result = out_of_memory(error);
+	if (result)
+		comparison_free(&c);
+	return result;
+}
+
+/* Counts through the overview, and then through the rules. Past the end it is NULL. */
+static struct comparison *comparison_at(const struct diff *d, size_t index)
+{
+	if (index < d->overview_count)
+		return &d->overview[index];
+	index -= d->overview_count;
+	return index < d->rule_count ? &d->rules[index] : NULL;
+}
 
 static bool is_median_time(const struct statistic *statistic)
 {
 	return !statistic->row && !statistic->column && statistic->percentile == PERCENTILE(50);
 }
 
-static void add_overview_row(struct diff *d, const struct captured_region *region,
+/* These two return false if memory ran out. */
+static bool add_overview_row(struct diff *d, const struct captured_region *region,
 			     struct statistic statistic)
 {
 	struct comparison c = { .regions = { region }, .statistics = { statistic } };
+	bool wanted;
 
 	find_counterpart(&c, &d->captures[NEW]);
-	/* The first row says what is missing, and a warning covers a changed event. */
-	if (c.reason && !is_median_time(&statistic))
-		free(c.reason);
-	else
-		push(d->comparisons, d->count, c);
+	/* Of a region's rows that have no counterpart, only the first is kept, to say so. */
+	wanted = !comparison_reason(&c) || is_median_time(&statistic);
+	if (wanted && array_push(d->overview, d->overview_count, c))
+		return true;
+	comparison_free(&c);
+	return !wanted;
 }
 
-static void add_overview(struct diff *d, const struct captured_region *region)
+static bool add_overview(struct diff *d, const struct captured_region *region)
 {
 	static const percentile_t percentiles[] = { PERCENTILE(50), PERCENTILE(99),
 						    PERCENTILE(99.9) };
+	bool added = true;
 
 	for (unsigned int row = 0; row < region->rows; row++)
 		for (size_t p = 0; p < ARRAY_SIZE(percentiles); p++)
-			add_overview_row(d, region, (struct statistic){ row, 0, percentiles[p] });
+			added &= add_overview_row(d, region,
+						  (struct statistic){ row, 0, percentiles[p] });
 	for (unsigned int column = 1; region->first->layout.counters && column < region->columns;
 	     column++)
-		add_overview_row(d, region, (struct statistic){ 0, column, PERCENTILE(50) });
+		added &= add_overview_row(d, region,
+					  (struct statistic){ 0, column, PERCENTILE(50) });
+	return added;
 }
 
-static void estimate_region(struct diff *d, int side, const struct captured_region *region)
+/* All of a region's statistics are estimated together, so that its passes are read only once. */
+static int estimate_region(struct diff *d, enum side side, const struct captured_region *region,
+			   struct rawpmu_error *error)
 {
+	size_t most = d->overview_count + d->rule_count + 1, count = 0;
 	struct selection selection = select_all(&d->captures[side], region);
-	struct statistic *statistics = allocate(d->count, sizeof(*statistics));
-	struct estimate *estimates = allocate(d->count, sizeof(*estimates));
-	struct rawpmu_error error;
-	size_t count = 0;
+	struct comparison **users = calloc(most, sizeof(struct comparison *)), *c;
+	struct statistic *statistics = calloc(most, sizeof(*statistics));
+	struct estimate *estimates = calloc(most, sizeof(*estimates));
+	int result = users && statistics && estimates ? 0 : out_of_memory(error);
 
-	for (size_t i = 0; i < d->count; i++)
-		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
-			statistics[count++] = d->comparisons[i].statistics[side];
+	for (size_t i = 0; !result && (c = comparison_at(d, i)); i++) {
+		if (c->regions[side] != region || comparison_reason(c))
+			continue;
+		users[count] = c;
+		statistics[count++] = c->statistics[side];
+	}
 	selection.clean = d->clean;
-	check_reading(count &&
-			      estimate_statistics(&selection, statistics, count, estimates, &error),
-		      &error);
-	for (size_t i = d->count; i--;)
-		if (d->comparisons[i].regions[side] == region && !d->comparisons[i].reason)
-			d->comparisons[i].estimates[side] = estimates[--count];
+	if (count)
+		result = estimate_statistics(&selection, statistics, count, estimates, error);
+	for (size_t i = 0; !result && i < count; i++)
+		users[i]->estimates[side] = estimates[i];
+	free(users);
 	free(statistics);
 	free(estimates);
+	return result;
 }
 
 static void decide(const struct diff *d, struct comparison *c)
@@ -84,36 +97,34 @@ static void decide(const struct diff *d, struct comparison *c)
 	const char *few = d->allow_few ? NULL : too_few(old, new);
 
 	c->outcome = judge(old, new, &c->limit, d->allow_few);
+	/* A row of the overview has no limit to fail. */
 	if (!c->rule && c->outcome != OUTCOME_UNMEASURED)
 		c->outcome = few ? OUTCOME_INCONCLUSIVE : OUTCOME_PASSED;
-	if (c->outcome == OUTCOME_UNMEASURED && !c->reason)
-		c->reason = format_text("%s has no value of %s in any pass",
-					d->captures[old->runs ? NEW : OLD].path,
-					column_title(c->regions[OLD], c->statistics[OLD].column));
+	if (c->outcome == OUTCOME_UNMEASURED && !comparison_reason(c))
+		buffer_add(&c->reason, "%s has no value of %s in any pass",
+			   d->captures[old->runs ? NEW : OLD].path,
+			   column_title(c->regions[OLD], c->statistics[OLD].column));
+	else if (c->outcome == OUTCOME_INCONCLUSIVE && few)
+		buffer_add(&c->reason, "%s; or pass --allow-few", few);
 	else if (c->outcome == OUTCOME_INCONCLUSIVE)
-		c->reason = few ? format_text("%s; or pass --allow-few", few) :
-				  format_text("the interval straddles the limit: record more runs");
+		buffer_add(&c->reason, "the interval straddles the limit: record more runs");
 }
 
-static struct long_text events_of(const struct captured_region *region)
+static void list_events(const struct captured_region *region, struct buffer *names)
 {
-	struct long_text names = { "" };
-
 	for (unsigned int column = 1; column < region->columns; column++)
-		append(names.text, sizeof(names.text), "%s%s", column > 1 ? "," : "",
-		       column_title(region, column));
-	return names;
+		buffer_add(names, "%s%s", column > 1 ? "," : "", column_title(region, column));
 }
 
 static void warn_if_different(struct diff *d, const char *what, const char *old, const char *new)
 {
 	if (!same_name(old, new))
-		add_note(d, "the captures differ in %s: %s, and then %s", what, *old ? old : "none",
-			 *new ? new : "none");
+		buffer_add_note(&d->warnings, "the captures differ in %s: %s, and then %s", what,
+				*old ? old : "none", *new ? new : "none");
 }
 
-/* Every stream, since one run may have fallen back to another backend. */
-static void compare_streams(struct diff *d, const struct stream *base, int side,
+/* Every stream is compared with @base, since one run may have fallen back to another backend. */
+static void compare_streams(struct diff *d, const struct stream *base, enum side side,
 			    const struct captured_region *region)
 {
 	static const char *const keys[][2] = { { "cpu.brand", "CPU" },
@@ -135,121 +146,68 @@ static void compare_streams(struct diff *d, const struct stream *base, int side,
 			warn_if_different(d, keys[i][1], stream_value(base, keys[i][0]),
 					  stream_value(stream, keys[i][0]));
 		if (stream->cpu.emulated)
-			add_note(d, EMULATED_NOTE);
+			buffer_add_note(&d->warnings, "%s", EMULATED_NOTE);
 	}
 }
 
 static void compare_conditions(struct diff *d, const struct captured_region *old,
 			       const struct captured_region *new)
 {
+	SCOPED_BUFFER(old_events);
+	SCOPED_BUFFER(new_events);
+
+	list_events(old, &old_events);
+	list_events(new, &new_events);
+	d->warnings.failed |= old_events.failed || new_events.failed;
 	compare_streams(d, old->first, OLD, old);
 	compare_streams(d, old->first, NEW, new);
-	warn_if_different(d, "events", events_of(old).text, events_of(new).text);
+	warn_if_different(d, "events", buffer_text(&old_events), buffer_text(&new_events));
 	if (old->dropped || new->dropped)
-		add_note(d, "passes were dropped, and those may not be like the rest");
+		buffer_add_note(&d->warnings,
+				"passes were dropped, and those may not be like the rest");
 }
 
-/* With rules, they alone decide. Without, the median time of each region does. */
-static enum outcome compare(struct diff *d, bool has_rules)
+static int conclude(struct diff *d, struct rawpmu_error *error)
 {
-	enum outcome overall = OUTCOME_PASSED;
+	struct comparison *c;
 
-	for (int side = OLD; side < SIDES; side++)
-		for (size_t i = 0; i < d->captures[side].region_count; i++)
-			estimate_region(d, side, &d->captures[side].regions[i]);
-	for (struct comparison *c = d->comparisons; c < d->comparisons + d->count; c++) {
+	d->outcome = OUTCOME_PASSED;
+	for (size_t i = 0; (c = comparison_at(d, i)); i++) {
 		bool leads_region = !c->rule && is_median_time(&c->statistics[OLD]);
 
 		decide(d, c);
 		if (leads_region && c->regions[NEW])
 			compare_conditions(d, c->regions[OLD], c->regions[NEW]);
-		if (has_rules ? !!c->rule : leads_region)
-			overall = MAX(overall, c->outcome);
+		if (d->rule_count ? !!c->rule : leads_region)
+			d->outcome = MAX(d->outcome, c->outcome);
+		if (c->reason.failed || d->warnings.failed)
+			return out_of_memory(error);
 	}
-	return overall;
+	return 0;
 }
 
-static void save_junit(const char *path, const struct comparison *comparisons, size_t count)
+int diff_compare(struct diff *d, struct rawpmu_error *error)
 {
-	struct output output = output_open(path);
+	int result = 0;
 
-	write_junit(output.out, comparisons, count);
-	output_close(&output);
+	for (size_t i = 0; i < d->captures[OLD].region_count; i++)
+		if (!add_overview(d, &d->captures[OLD].regions[i]))
+			return out_of_memory(error);
+	for (size_t i = 0; i < d->rule_count; i++)
+		rule_resolve(&d->rules[i], d->captures);
+	for (enum side side = OLD; side < SIDES; side++)
+		for (size_t i = 0; !result && i < d->captures[side].region_count; i++)
+			result = estimate_region(d, side, &d->captures[side].regions[i], error);
+	return result ? result : conclude(d, error);
 }
 
-/* So that a CI system never shows the last run's results for one that could not start. */
-static void save_failed_junit(const char *path)
+void diff_free(struct diff *d)
 {
-	save_junit(path,
-		   &(struct comparison){
-			   "reading the captures", .outcome = OUTCOME_UNMEASURED,
-			   .reason = "a capture is empty, missing or damaged; see the log" },
-		   1);
+	struct comparison *c;
+
+	for (size_t i = 0; (c = comparison_at(d, i)); i++)
+		comparison_free(c);
+	free(d->overview);
+	free(d->rules);
+	buffer_free(&d->warnings);
 }
-
-static int run(int argc, char **argv)
-{
-	enum { OPTION_FAIL_IF = FIRST_LONG_OPTION, OPTION_ALLOW_FEW, OPTION_CLEAN, OPTION_JUNIT };
-	static const struct option options[] = {
-		COMMON_OPTIONS,
-		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
-		{ "allow-few", no_argument, NULL, OPTION_ALLOW_FEW },
-		{ "clean", no_argument, NULL, OPTION_CLEAN },
-		{ "junit", required_argument, NULL, OPTION_JUNIT },
-		{ 0 },
-	};
-	static const enum status statuses[] = { STATUS_DONE, STATUS_INCONCLUSIVE, STATUS_UNMEASURED,
-						STATUS_FAILED };
-	static struct comparison gates[MOST_GATES];
-	const char *junit = NULL, *paths[SIDES];
-	struct diff d = { 0 };
-	size_t gate_count = 0;
-	enum outcome overall;
-	bool json = false;
-
-	for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-		if (option == OPTION_FAIL_IF && gate_count == MOST_GATES)
-			die(STATUS_USAGE, "too many rules: the limit is %d", MOST_GATES);
-		if (option == OPTION_FAIL_IF)
-			gates[gate_count++] = gate_parse(optarg);
-		junit = option == OPTION_JUNIT ? optarg : junit;
-		d.allow_few |= option == OPTION_ALLOW_FEW;
-		d.clean |= option == OPTION_CLEAN;
-		json |= option == OPTION_JSON;
-	}
-	paths[OLD] = take_argument(argc, argv, "the old capture");
-	paths[NEW] = take_argument(argc, argv, "the new capture");
-	refuse_extra_arguments(argc, argv);
-	if (junit && strcmp(junit, "-") != 0)
-		save_failed_junit(junit);
-	for (int side = OLD; side < SIDES; side++)
-		open_capture(&d.captures[side], paths[side], NULL);
-
-	for (size_t i = 0; i < d.captures[OLD].region_count; i++)
-		add_overview(&d, &d.captures[OLD].regions[i]);
-	for (size_t i = 0; i < gate_count; i++) {
-		gate_resolve(&gates[i], d.captures);
-		push(d.comparisons, d.count, gates[i]);
-	}
-	overall = compare(&d, gate_count);
-	print_lines(stderr, "rawpmu diff: warning: ", d.notes);
-	if (json)
-		json_comparisons(d.comparisons, d.count, d.notes, overall);
-	else
-		print_comparisons(d.comparisons, d.count);
-	if (junit)
-		save_junit(junit, d.comparisons + (gate_count ? d.count - gate_count : 0),
-			   gate_count ? gate_count : d.count);
-
-	for (size_t i = 0; i < d.count; i++) {
-		free(d.comparisons[i].subject);
-		free(d.comparisons[i].reason);
-	}
-	free(d.comparisons);
-	for (int side = OLD; side < SIDES; side++)
-		capture_close(&d.captures[side]);
-	return statuses[overall];
-}
-
-const struct command diff_command = { "diff", "compare two builds, and gate CI on the result", help,
-				      run };

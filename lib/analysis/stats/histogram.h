@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Buckets over all of int64_t: one for each small value, and then 2^bits for each power of two. */
-#ifndef ANALYSIS_HISTOGRAM_H
-#define ANALYSIS_HISTOGRAM_H
+#ifndef ANALYSIS_STATS_HISTOGRAM_H
+#define ANALYSIS_STATS_HISTOGRAM_H
 
 #include "common/support/base.h"
 
@@ -19,7 +19,7 @@ static inline size_t bucket_of(int64_t value, unsigned int bits)
 	return bucket_count(bits) / 2 + (value < 0 ? ~offset : offset);
 }
 
-/* A bucket holds 2^shift values, from its least. */
+/* A bucket holds 2^shift consecutive values, starting at .least. */
 struct bucket {
 	int64_t least;
 	unsigned int shift;

@@ -3,20 +3,17 @@
  * A region's events can change in mid-capture, and a ratio of counts from different passes would be
  * wrong.
  */
-#include "analysis/stats/summary.h"
-#include "common/metrics/metric.h"
+#include "analysis/stats/metrics.h"
 
 #include <math.h>
 
 static bool counts_all(const struct stream *stream, unsigned int row, const int *positions,
 		       size_t count)
 {
-	size_t counters = row && stream->layout.marks ? stream->layout.mark_counters :
-							stream->layout.counters;
 	size_t found = 0;
 
 	for (size_t input = 0; input < count; input++)
-		for (size_t i = 0; i < counters; i++)
+		for (size_t i = 0; i < stream_counters(stream, row); i++)
 			found += (int)stream->events[i].column == 1 + positions[input];
 	return found == count;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A percentile's rank and its name. */
-#include "analysis/stats/summary.h"
+#include "analysis/stats/percentile.h"
 #include "common/support/text.h"
 
 #include <stdio.h>

@@ -1,29 +1,31 @@
 // SPDX-License-Identifier: MIT
 /*
- * One look at the passes finds the bucket that holds each percentile. Where that is wider than one
- * value, further looks divide it, by 4096 each time. Values under 4096 need no second look, and the
- * others are kept for it if they are few enough, so that the capture is usually read only once.
+ * A first reading of the passes finds the histogram bucket that holds each percentile. A bucket
+ * that is wider than one value is then divided by 4096 at each further reading. Values under 4096
+ * have a bucket each, and larger ones are kept in memory if they are few enough, so the file is
+ * usually read only once.
  */
 #include "analysis/stats/summary.h"
 #include "analysis/stats/histogram.h"
 #include "common/support/array.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum { STEP_BITS = 12 };
-enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* from 0, and each has a bucket to itself */
+enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* Each value from 0 up to this has its own bucket. */
 
 /* A percentile that is not yet exact. */
 struct target {
-	size_t value; /* of a pass */
+	size_t value; /* An index into a pass's values. */
 	int64_t *answer;
 	struct bucket bucket;
-	uint64_t rank; /* within the bucket, from 1 */
-	uint64_t *parts;
+	uint64_t rank; /* Its rank within the bucket, from 1. */
+	uint64_t *parts; /* The count in each of the parts that the bucket is divided into. */
 };
 
-/* Those of one series. */
+/* The values of one series that are not small. */
 struct large_values {
 	int64_t *values;
 	size_t count;
@@ -81,7 +83,7 @@ static void add_to_totals(struct series *series, int64_t value, uint64_t times)
 	series->max = MAX(series->max, value);
 }
 
-/* Nearly all values are small, and totalling those from the histogram spares each pass the work. */
+/* Nearly all values are small. Totalling them once, from the histogram, keeps count_pass() fast. */
 static void total_small_values(struct series *series)
 {
 	const uint64_t *times = &series->histogram[bucket_of(0, SUMMARY_BITS)];
@@ -98,7 +100,7 @@ static void keep_large_value(struct work *w, struct large_values *large, int64_t
 				       !array_push(large->values, large->count, value);
 }
 
-static void first_look(const struct pass *pass, void *data)
+static void count_pass(const struct pass *pass, void *data)
 {
 	struct work *w = data;
 	struct summary *summary = w->summary;
@@ -148,7 +150,7 @@ static void count_in_part(const struct target *target, int64_t value)
 		target->parts[offset >> part_shift(target)]++;
 }
 
-static void closer_look(const struct pass *pass, void *data)
+static void count_pass_in_parts(const struct pass *pass, void *data)
 {
 	const struct work *w = data;
 
@@ -156,7 +158,7 @@ static void closer_look(const struct pass *pass, void *data)
 		count_in_part(target, pass->values[target->value]);
 }
 
-static void look_at_kept_values(const struct work *w)
+static void count_kept_values_in_parts(const struct work *w)
 {
 	for_each_item(target, w->targets, w->target_count) {
 		const struct large_values *large = &w->large[target->value];
@@ -174,7 +176,7 @@ static size_t find_rank(const uint64_t *counts, size_t index, size_t last, uint6
 	return index;
 }
 
-static void aim(struct work *w, size_t value)
+static void locate_percentiles(struct work *w, size_t value)
 {
 	struct series *series = &w->summary->series[value];
 
@@ -207,9 +209,9 @@ static int refine(struct work *w, const struct selection *selection, struct rawp
 	for (size_t i = 0; i < w->target_count; i++)
 		w->targets[i].parts = parts + (i << STEP_BITS);
 	if (w->lost_large_values)
-		result = each_pass(selection, closer_look, w, error);
+		result = each_pass(selection, count_pass_in_parts, w, error);
 	else
-		look_at_kept_values(w);
+		count_kept_values_in_parts(w);
 	for (size_t i = 0; i < w->target_count; i++) {
 		struct target t = w->targets[i];
 
@@ -259,7 +261,7 @@ int summarise(const struct selection *selection, const struct summary_request *r
 				     .stream_count = selection->capture->stream_count,
 				     .first_unix_ns = INT64_MAX,
 				     .last_unix_ns = INT64_MIN };
-	result = prepare(&w) ? each_pass(selection, first_look, &w, error) : out_of_memory(error);
+	result = prepare(&w) ? each_pass(selection, count_pass, &w, error) : out_of_memory(error);
 	if (!result && w.short_of_memory)
 		result = out_of_memory(error);
 	for (size_t i = 0; !result && i < w.value_count; i++) {
@@ -267,7 +269,7 @@ int summarise(const struct selection *selection, const struct summary_request *r
 			total_small_values(&summary->series[i]);
 		if (!summary->series[i].count)
 			summary->series[i].min = RAWPMU_NO_COUNT;
-		aim(&w, i);
+		locate_percentiles(&w, i);
 		if (i)
 			free_histogram(&summary->series[i]);
 	}
@@ -291,4 +293,18 @@ void summary_free(struct summary *summary)
 	free(summary->stream_sums);
 	free(summary->series);
 	*summary = (struct summary){ 0 };
+}
+
+double flag_share(const struct summary *summary, unsigned int bit)
+{
+	return summary->passes && flag_is_known(summary->region, bit) ?
+		       (double)summary->flagged[bit] / (double)summary->passes :
+		       NAN;
+}
+
+double disturbed_share(const struct summary *summary)
+{
+	return summary->region->flags_known && summary->passes ?
+		       (double)summary->disturbed / (double)summary->passes :
+		       NAN;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A heap with the fastest of the kept passes at its root. */
-#include "analysis/stats/summary.h"
+#include "analysis/stats/worst.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Reads a region's passes from a capture, one at a time. */
+#ifndef ANALYSIS_CAPTURE_PASSES_H
+#define ANALYSIS_CAPTURE_PASSES_H
+
+#include "analysis/capture/capture.h"
+
+enum { ANY_RUN = -1 };
+
+struct pass {
+	const struct stream *stream;
+	const struct record *record;
+	uint64_t sequence, tag, start_tsc, end_tsc;
+	unsigned int flags;
+	/* At row * columns + column: a value less the probes' own cost, or RAWPMU_NO_COUNT. */
+	int64_t values[MAX_ROWS * MAX_COLUMNS];
+};
+
+/* Which passes to read. */
+struct selection {
+	const struct capture *capture;
+	const struct captured_region *region;
+	int run; /* One run, or ANY_RUN. */
+	bool clean; /* Leaves out the passes that have any flag. */
+	int64_t least_ns; /* Leaves out faster passes. RAWPMU_NO_COUNT leaves out none. */
+};
+
+static inline struct selection select_all(const struct capture *capture,
+					  const struct captured_region *region)
+{
+	return (struct selection){ capture, region, ANY_RUN, false, RAWPMU_NO_COUNT };
+}
+
+/* @pass is valid only during the call. */
+typedef void pass_visitor(const struct pass *pass, void *data);
+/* Visits the selected passes in the file's order. Each call reads the file again. */
+int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
+	      struct rawpmu_error *error);
+/* When the pass began. This is derived from the TSC, so it drifts by microseconds a second. */
+int64_t pass_unix_ns(const struct pass *pass);
+
+#endif

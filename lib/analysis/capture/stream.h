@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* A stream is the passes of one region in one thread, with one set of events. */
+#ifndef ANALYSIS_CAPTURE_STREAM_H
+#define ANALYSIS_CAPTURE_STREAM_H
+
+#include "common/cpu/cpu.h"
+#include "common/format/record.h"
+
+enum { FLAG_COUNT = 6 };
+
+struct stream_event {
+	const char *name, *native;
+	uint64_t config, extra;
+	unsigned int modes;
+	unsigned int column; /* Its place among the values of its region's passes. */
+};
+
+struct stream {
+	/* From the description, which docs/capture-format.md specifies. Strings point into it. */
+	char *description;
+	size_t description_bytes;
+	const char *name, *stages[RAWPMU_MAX_STAGES];
+	unsigned int stage_count, event_count, flags_known;
+	struct stream_event events[RAWPMU_MAX_COUNTERS];
+	struct record_layout layout;
+	int64_t *costs; /* The probes' own cost, by flavour, then interval, then quantity. */
+	bool perf, pinned;
+	uint64_t tsc_khz, start_tsc, start_unix_ns, pid, tid;
+	struct cpu cpu;
+
+	/* From the capture that holds the stream. */
+	unsigned int run;
+	size_t number, region; /* Indexes into the capture's streams and regions. */
+	uint64_t passes, dropped;
+	uint64_t smis; /* UINT64_MAX if unknown. */
+	uint32_t one_in; /* The sparsest sampling that was used. */
+};
+
+/* The stream takes over @description, and must be freed even on failure. */
+int stream_parse(struct stream *stream, char *description, size_t bytes,
+		 struct rawpmu_error *error);
+void stream_free(struct stream *stream);
+/* The description's first value for @key, or "". */
+const char *stream_value(const struct stream *stream, const char *key);
+/* How many events are counted in a row: a stage has none if its marks read only the TSC. */
+unsigned int stream_counters(const struct stream *stream, unsigned int row);
+
+#endif
