@@ -14,18 +14,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TOOL_MAY_WAIT = 120 };
+enum { TOOL_GRACE_SECONDS = 120 };
 
 volatile sig_atomic_t stop_signal;
-static volatile sig_atomic_t running;
+static volatile sig_atomic_t running_child;
 
-/* The terminal's signals have gone to the child too. */
+/* A signal from the terminal has reached the child already, so only others are passed on. */
 static void on_stop(int signal, siginfo_t *info, void *context)
 {
 	(void)context;
 	stop_signal = signal;
-	if (running && info->si_code != SI_KERNEL)
-		kill(running, signal);
+	if (running_child && info->si_code != SI_KERNEL)
+		kill(running_child, signal);
 }
 
 static void do_nothing(int signal)
@@ -33,7 +33,7 @@ static void do_nothing(int signal)
 	(void)signal;
 }
 
-/* Handlers, and not SIG_IGN, so that the child starts with the defaults. */
+/* These are handlers and not SIG_IGN, so that the child starts with the default actions. */
 void catch_stop_signals(void)
 {
 	struct sigaction stop = { .sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART },
@@ -46,7 +46,7 @@ void catch_stop_signals(void)
 	signal(SIGXFSZ, do_nothing);
 }
 
-static void __attribute__((noreturn)) become(char **argv, int go, int failed)
+static void __attribute__((noreturn)) exec_when_told(char **argv, int go, int failed)
 {
 	char byte;
 	int code;
@@ -73,7 +73,7 @@ struct child child_prepare(char **argv, int cpu)
 		die(STATUS_UNMEASURED, "cannot start %s: %s", argv[0], errno_text(errno));
 	if (!pid) {
 		close(go[1]);
-		become(argv, go[0], failed[1]);
+		exec_when_told(argv, go[0], failed[1]);
 	}
 	close(go[0]);
 	close(failed[1]);
@@ -99,7 +99,7 @@ bool child_start(struct child *child)
 {
 	int code = 0;
 
-	running = child->pid;
+	running_child = child->pid;
 	if (write(child->go, "", 1) != 1 || read(child->failed, &code, sizeof(code)) < 0)
 		code = errno;
 	if (code) {
@@ -121,14 +121,14 @@ bool child_wait(struct child *child, double seconds)
 	sigemptyset(&only_child);
 	sigaddset(&only_child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &only_child, &before);
-	for (int look = 0; look < 2 && !child->ended; look++) {
+	for (int check = 0; check < 2 && !child->ended; check++) {
 		child->ended = wait4(child->pid, &status, seconds < 0 ? 0 : WNOHANG,
 				     &child->usage) == child->pid;
 		if (child->ended) {
 			child->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 							    SIGNALLED + WTERMSIG(status);
-			running = 0;
-		} else if (!look && seconds > 0) {
+			running_child = 0;
+		} else if (!check && seconds > 0) {
 			sigtimedwait(&only_child, NULL, &patience);
 		}
 	}
@@ -167,7 +167,7 @@ static double cpu_seconds(pid_t pid)
 
 int run_tool(const char *const *argv, const char *out, const char *errors, double seconds)
 {
-	double deadline = seconds_now() + seconds + TOOL_MAY_WAIT;
+	double deadline = seconds_now() + seconds + TOOL_GRACE_SECONDS;
 	struct child child = start_tool(argv, out, errors);
 
 	while (!child_wait(&child, 0.1))

@@ -13,22 +13,22 @@ enum { CANNOT_RUN = 126, NOT_FOUND = 127, SIGNALLED = 128 };
 struct child {
 	pid_t pid;
 	const char *name;
-	int go, failed; /* pipes */
+	int go, failed; /* Pipes: one lets the child exec, and one brings back exec's errno. */
 	bool ended;
-	int status; /* as a shell would give it */
+	int status; /* As a shell would give it. */
 	struct rusage usage;
 };
 
-/*
- * The signal that asked us to stop, or 0. One that was sent to us alone is passed on to the child.
- */
+/* The signal that asked this process to stop, or 0. */
 extern volatile sig_atomic_t stop_signal;
+/* Catches SIGINT, SIGTERM and SIGHUP from now on, and passes them on to a running child. */
 void catch_stop_signals(void);
 
-/* It waits just before exec, pinned to @cpu unless that is negative. */
+/* Forks a child that waits just before exec, pinned to @cpu unless that is negative. */
 struct child child_prepare(char **argv, int cpu);
-/* False, after saying why, if it could not be run. The status is then 126 or 127. */
+/* Lets the child exec. If that fails, says why and returns false; the status is 126 or 127. */
 bool child_start(struct child *child);
+/* Ends a prepared child without running its program. */
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
 bool child_wait(struct child *child, double seconds);
@@ -39,7 +39,7 @@ struct child start_tool(const char *const *argv, const char *out, const char *er
  * status. It gets @seconds of CPU time, and two minutes more to wait for a slow disk.
  */
 int run_tool(const char *const *argv, const char *out, const char *errors, double seconds);
-/* A zombie does not count. */
+/* Whether the process exists and is not a zombie. */
 bool process_lives(pid_t pid);
 
 #endif

@@ -20,16 +20,16 @@ void json_array(struct json *json, const char *key);
 /* Closing the outermost value ends the line. */
 void json_close(struct json *json);
 
-/* NULL, RAWPMU_NO_COUNT and NaN are null. */
+/* NULL, RAWPMU_NO_COUNT and NaN are written as null. */
 void json_string(struct json *json, const char *key, const char *value);
 void json_count(struct json *json, const char *key, int64_t value);
 void json_number(struct json *json, const char *key, double value);
 void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);
-/* A string such as "0x3f7", or null. */
+/* Writes a string such as "0x3f7", or null unless the value is @present. */
 void json_hex(struct json *json, const char *key, uint64_t value, bool present);
-/* An array with a string for each line. */
+/* Writes an array with a string for each line. */
 void json_lines(struct json *json, const char *key, const char *text);
 
 #endif

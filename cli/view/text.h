@@ -7,13 +7,14 @@
 
 #include <stdio.h>
 
+/* fprintf() that replaces control characters, so that a name cannot drive the terminal. */
 void print_safely(FILE *out, const char *format, ...) PRINTF(2);
 /* Wraps at 100 columns. Later lines are indented as far as @lead is long. */
 void print_paragraph(FILE *out, const char *lead, const char *text);
 /* Prints each line of @lines as a paragraph, after @lead. */
 void print_lines(FILE *out, const char *lead, const char *lines);
 
-/* A cell's worth of text, returned by value. */
+/* A number as text, returned by value. */
 struct cell {
 	char text[48];
 };
@@ -24,7 +25,7 @@ struct cell number_cell(double value);
 
 /* A table is printed when it is whole, since the columns are as wide as their widest cell. */
 struct grid {
-	const char *alignment; /* a letter for each column: l or r */
+	const char *alignment; /* A letter for each column: l or r. */
 	char **cells;
 	size_t count;
 };
@@ -32,9 +33,9 @@ struct grid {
 void grid_add(struct grid *grid, const char *format, ...) PRINTF(2);
 #define grid_add_unless(blank, grid, ...) \
 	((blank) ? grid_add(grid, "%s", "") : grid_add(grid, __VA_ARGS__))
-/* Adds the cells that '|' divides, which are not user's text. */
+/* Adds several cells at once, divided by '|'. It is not for users' text, which may hold one. */
 void grid_headings(struct grid *grid, const char *headings);
-/* Frees the cells too. */
+/* Prints the table, and frees its cells. */
 void grid_print(struct grid *grid, FILE *out, const char *indent);
 
 #endif

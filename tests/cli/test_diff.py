@@ -75,6 +75,15 @@ class Diff(Case):
         self.assertEqual([case.get("name") for case in cases], rules)
         self.assertEqual([[e.tag for e in case] for case in cases], [[], ["failure"], ["error"]])
 
+    def test_long_rules_and_warnings_arrive_whole(self):
+        rule, brand = "x" * 5000 + ".ns.p50 > 1%", "y" * 5000
+        self.assertEqual(
+            self.status(c.runs_of(TIMES, **{"cpu.brand": brand}), "--fail-if", rule), 3
+        )
+        self.assertIn(rule, self.done.stdout)
+        self.assertIn(brand, self.done.stderr)
+        self.refused(2, f"'{rule}%': the change", "diff", "--fail-if", f"{rule}%")
+
     def test_bad_rules(self):
         for rule in ("path.ns.p99", "path.p99 > 1", "path.ns.p101 > 1", "path.ns.p99 > 1,5%"):
             self.refused(2, "A rule is like", "diff", "old", "new", "--fail-if", rule)

@@ -3,18 +3,15 @@
 
 import re
 
-from support import RAWPMU, ROOT, Case, in_lab_root, run
+from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run
 
 BASELINE = ROOT / "tests/abi/librawpmu.abi"
+COMPLETION = BUILD / "completion.bash"
 
 
 class Packaging(Case):
     def make(self, *arguments):
         return run("make", "-s", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""})
-
-    def completion(self):
-        self.assertEqual(self.make("build/completion.bash").stderr, "")
-        return ROOT / "build/completion.bash"
 
     def abidiff(self, baseline):
         built = self.file("built.abi", self.succeed(ROOT / "tests/abi/describe"))
@@ -51,10 +48,14 @@ class Packaging(Case):
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("install linux-headers-", done.stderr)
 
-    def test_completion(self):
-        completion = self.completion()
+    def complete(self, *typed):
+        """What bash offers for the last of these words."""
         script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _rawpmu "$1" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}" """
+        return self.succeed("bash", "-c", script, COMPLETION, RAWPMU, *typed).split()
+
+    def test_completion(self):
+        self.assertEqual(self.make("build/completion.bash").stderr, "")
         for typed, offered in {
             "re": "record report",
             "profile --sl": "--slowest",
@@ -62,7 +63,21 @@ class Packaging(Case):
             "record -e @ta": "@tail",
             "stat -M ip": "ipc",
         }.items():
-            words = [completion, RAWPMU, *typed.split()]
-            self.assertEqual(
-                self.succeed("bash", "-c", script, *words).split()[:2], offered.split()
-            )
+            self.assertEqual(self.complete(*typed.split())[:2], offered.split())
+
+    def test_the_parser_help_man_page_and_completion_have_the_same_flags(self):
+        self.assertEqual(self.make("man", "build/completion.bash").stderr, "")
+        commands = re.findall(r"^  (\w+)", self.rawpmu("--help"), re.MULTILINE)
+        self.assertEqual(self.complete(""), sorted(commands))
+        for command in commands:
+            helped = self.rawpmu(command, "--help")
+            page = (BUILD / f"man/rawpmu-{command}.1").read_text().replace("\\-", "-")
+            flags = set(self.complete(command, "--")) - {"--help"}
+            for text in (helped, page):
+                self.assertEqual(set(re.findall(r"--[a-z][a-z-]+", text)), flags, command)
+            for term in re.findall(r"^  (-\w, --[a-z-]+)", helped, re.MULTILINE):
+                self.assertIn(f"\\fB{term}", page)
+            for flag in flags:
+                # A flag that takes a value takes the first --help as that.
+                done = run(RAWPMU, command, flag, "--help", "--help")
+                self.assertRegex(done.stdout + done.stderr, "^Usage: |'--help'", flag)

@@ -150,8 +150,9 @@ class Steer(Live):
 
     def test_off_on_and_sampling(self):
         pid = self.serve().pid
-        self.counts(pid, "off", "--region", "inner")
-        time.sleep(0.05)
+        switched = self.counts(pid, "off", "--region", "inner")
+        # A pass of inner that had begun is over once the pass around it is.
+        wait_for(lambda: self.counts(pid)["path"] > switched["path"])
         stopped = self.counts(pid)
         wait_for(lambda: self.counts(pid)["path"] > stopped["path"] + 100)
         self.assertEqual(self.counts(pid)["inner"], stopped["inner"])
@@ -170,7 +171,8 @@ class Steer(Live):
         self.refused(2, "keeps its events: unknown event", "ctl", "-p", server.pid, "-e", "cycels")
         regions = self.json("ctl", "-p", server.pid, "-e", "branches")["regions"]
         self.assertEqual([region["events"] for region in regions], [["branches"]] * 2)
-        time.sleep(0.3)
+        wait_for(lambda: self.counts(server.pid)["inner"] > regions[0]["passes"] + 100)
+        wait_for(lambda: b"event=branches" in self.capture.read_bytes())
         server.terminate()
         server.wait()
         self.assertEqual(recorder.wait(), 0)

@@ -93,6 +93,16 @@ class Report(Case):
         self.refused(3, "it has path", "report", self.capture, "--region", "other")
         self.refused(2, "would destroy it", "report", self.capture, "-o", self.capture)
 
+    def test_long_notes_and_long_lists_of_names_arrive_whole(self):
+        notes = [f"note {i} " + "x" * 1500 for i in range(8)]
+        capture = self.file("notes", c.runs_of([100], 1, notes="\n".join(notes)))
+        (region,) = self.json("report", capture)["regions"]
+        self.assertEqual(region["notes"][1:], notes)
+        names = [f"region-{i}-" + "x" * 40 for i in range(100)]
+        streams = b"".join(c.stream(i, region=name) for i, name in enumerate(names))
+        capture = self.file("names", c.header() + streams + c.END)
+        self.refused(3, f"it has {', '.join(names)}\n", "report", capture, "--region", "other")
+
     def test_chunks_of_a_later_kind_are_passed_over(self):
         later = self.file("later", thousand() + c.chunk(77, 0, b"more") + c.END)
         self.assertEqual(self.rawpmu("report", later), self.rawpmu("report", self.capture))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Capture files. Most inputs get their checksums put right, or nothing behind those would be
- * reached.
+ * Fuzzes the reader of captures. Most inputs have their checksums corrected first, since otherwise
+ * the code behind those checks would never be reached.
  */
 #include "analysis/diff/compare.h"
 #include "analysis/explain/explain.h"

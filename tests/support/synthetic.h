@@ -2,10 +2,10 @@
 /*
  * Captures with passes that a test makes up. A tick is a nanosecond, and the probes cost nothing.
  */
-#ifndef TESTS_SYNTHETIC_H
-#define TESTS_SYNTHETIC_H
+#ifndef TESTS_SUPPORT_SYNTHETIC_H
+#define TESTS_SUPPORT_SYNTHETIC_H
 
-#include "analysis/capture/capture.h"
+#include "analysis/capture/passes.h"
 #include "analysis/capture/writer.h"
 
 #include <stdio.h>
@@ -48,8 +48,8 @@ static inline void synthetic_flush(struct synthetic *s)
 }
 
 /*
- * The region is "path" on a Skylake server, with stages "s0" and so on, and these generic or table
- * events.
+ * Starts a stream of the region "path" on a Skylake server. Its stages are "s0", "s1" and so on.
+ * @events may be generic, or from the tables.
  */
 static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned int stages,
 				    const char *events)

@@ -109,7 +109,7 @@ TEST(percentiles_are_exact_with_more_large_values_than_are_kept)
 	int64_t passes = (MOST_KEPT_VALUES / 20 / 1000 + 10) * 1000L;
 
 	check_series(_metadata, 5000, passes);
-	/* These need a third look. */
+	/* Values this large need a third reading of the capture. */
 	check_series(_metadata, 1 << 24, passes);
 }
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How often diff cries wolf, and how often it sees one: 100 seeded trials of a million passes a
- * side.
+ * How often diff raises a false alarm, and how often it finds a real change, in 100 seeded trials
+ * of a million passes a side.
  */
 #include "tests/support/harness.h"
 #include "tests/support/synthetic.h"
-#include "analysis/diff/compare.h"
+#include "analysis/diff/diff.h"
 
 #include <math.h>
 
@@ -110,6 +110,23 @@ TEST(verdicts)
 	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &few, &over, false));
 	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &few, &over, true));
 	EXPECT_EQ(OUTCOME_UNMEASURED, judge(&old, &none, &over, true));
+}
+
+TEST(a_bad_rule_is_an_error_and_is_not_added)
+{
+	struct rawpmu_error error;
+	struct diff diff = { 0 };
+
+	EXPECT_EQ(-EINVAL, diff_add_rule(&diff, "path.ns.p99 >= 1", &error));
+	EXPECT_STREQ("use > or <", error.text);
+	EXPECT_EQ(-EINVAL, diff_add_rule(&diff, "path.p99 > 1", &error));
+	ASSERT_EQ(0, diff_add_rule(&diff, " a<b.ns.p99.9 < -5% ", &error));
+	ASSERT_EQ(1, diff.rule_count);
+	EXPECT_STREQ("a<b.ns", diff.rules->subject);
+	EXPECT_EQ(PERCENTILE(99.9), diff.rules->statistics[OLD].percentile);
+	EXPECT_TRUE(!diff.rules->limit.upper && diff.rules->limit.relative);
+	EXPECT_TRUE(diff.rules->limit.amount == -0.05);
+	diff_free(&diff);
 }
 
 TEST_HARNESS_MAIN

@@ -3,7 +3,9 @@
 #include "view/html/assets.h"
 
 #include <math.h>
+#include <string.h>
 
+/* A plot's margins, in pixels. */
 enum { LEFT = 64, RIGHT = 18, TOP = 10, BOTTOM = 40 };
 
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script)
@@ -28,9 +30,10 @@ void element(FILE *out, const char *tag, const char *text)
 {
 	fprintf(out, "<%s>", tag);
 	print_markup(out, "%s", text);
-	fprintf(out, "</%.*s>\n", (int)__builtin_strcspn(tag, " "), tag);
+	fprintf(out, "</%.*s>\n", (int)strcspn(tag, " "), tag);
 }
 
+/* How far along the axis a value is, from 0 to 1. */
 static double fraction(const struct axis *axis, double value)
 {
 	value = MAX(MIN(value, axis->most), axis->least);

@@ -9,7 +9,7 @@
 /* The page may load nothing, and run a script only if @has_script. */
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script);
 void page_end(FILE *out);
-/* <tag>text</tag>, with the text escaped. */
+/* Writes <tag>text</tag>, with the text escaped. @tag may have attributes. */
 void element(FILE *out, const char *tag, const char *text);
 
 enum scale { LINEAR, LOGARITHMIC, NINES /* 1 is p90, 2 is p99, and so on */ };
@@ -26,7 +26,9 @@ struct plot {
 	struct axis x, y;
 };
 
+/* Widens the axes where they need it, and draws them. */
 void plot_start(struct plot *plot, const char *caption);
+/* These give the pixel of a value. */
 double plot_x(const struct plot *plot, double value);
 double plot_y(const struct plot *plot, double value);
 void plot_dot(const struct plot *plot, double x, double y, const char *class);

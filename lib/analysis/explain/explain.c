@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: MIT
 /*
- * Each pass of the tail shares out its extra time, stage by stage. A flag takes all of its stage.
- * Otherwise the events that are above their ordinary range divide it by their usual cost, and none
- * takes more than it could have cost. Passes count equally, so one huge outlier decides nothing.
+ * The extra time of each pass in the tail is divided among causes, stage by stage. If the pass has
+ * a flag, that takes all of it. Otherwise the events that are above their ordinary range divide it
+ * by their usual cost, and none takes more than it could have cost. Passes count equally, so one
+ * huge outlier decides nothing.
  */
 #include "analysis/explain/explain.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SMALLEST_TAIL 1.2 /* times the median */
-#define SLOWER_CLOCK 0.9
+#define SMALLEST_TAIL 1.2 /* A tail starts at least this many times above the median. */
+#define SLOWER_CLOCK 0.9 /* Below this share of its usual frequency, the core has slowed. */
 #define LEAST_SHARE 0.1
 #define LEAST_UNEXPLAINED_SHARE 0.25
 
 enum { TSC_GRAIN_NS = 10, LEAST_FREQUENCY_TICKS = 200 };
 
-/*
- * The first that a pass has accounts for it: a fault or a switch brings interrupts and misses
- * along.
- */
+/* Flags in order of precedence: a page fault or a switch brings interrupts with it. */
 static const struct {
 	unsigned int flags;
 	enum cause cause;
@@ -30,19 +28,22 @@ static const struct {
 	{ RAWPMU_INTERRUPTED, CAUSE_INTERRUPTS },
 };
 
+/* What the passes of the tail have added up to so far. */
 struct blame {
 	const struct captured_region *region;
 	const struct summary *typical;
 	struct clue clues[MAX_COLUMNS];
-	unsigned int cycles, reference; /* columns, or 0 */
+	unsigned int cycles, reference; /* The columns of cycles and ref-cycles, or 0. */
 	unsigned int rare_flags;
 	struct finding found[CAUSES][MAX_ROWS];
 	uint64_t passes;
 };
 
-/* One cause's claim on one stage of one pass, in cycles. */
+/* What one cause may have cost one stage of one pass: usually and at most, in cycles. */
 struct claim {
-	double usual, most, extra;
+	double usual, most;
+	double extra; /* How many more of the event in .column there were than in the median pass.
+		       */
 	unsigned int column;
 };
 
@@ -87,7 +88,7 @@ static void claim_frequency(const struct blame *b, const struct pass *pass, unsi
 		claims[CAUSE_FREQUENCY] = (struct claim){ lost, lost, lost, b->reference };
 }
 
-/* Data misses include those that have a more exact cause, so they come last. */
+/* Data misses come last, so that the misses with a more exact cause can be taken off them. */
 static void gather_claims(const struct blame *b, const struct pass *pass, unsigned int row,
 			  struct claim *claims)
 {
@@ -126,7 +127,7 @@ static void credit(struct blame *b, enum cause cause, unsigned int row, double s
 	finding->extra += claim->extra;
 }
 
-/* @weight is this stage's part of the pass's extra time. */
+/* Credits @row by the counts in @counted_row. @weight is @row's part of the pass's extra time. */
 static void share_out(struct blame *b, const struct pass *pass, unsigned int counted_row,
 		      unsigned int row, double weight)
 {
@@ -135,8 +136,8 @@ static void share_out(struct blame *b, const struct pass *pass, unsigned int cou
 	double given[CAUSES] = { 0 }, left = cycles;
 
 	gather_claims(b, pass, counted_row, claims);
-	/* What one cause cannot take goes round again to the others. */
-	for (int round = 0; round < 4 && left > 0; round++) {
+	/* Time that is beyond what one cause could have cost is offered to the others again. */
+	for (int offers = 0; offers < 4 && left > 0; offers++) {
 		double total = 0, offer = left;
 
 		for (int cause = 0; cause < CAUSES; cause++)
@@ -227,7 +228,7 @@ static int largest_share_first(const void *first, const void *second)
 	return a->cause != b->cause ? (int)a->cause - (int)b->cause : (int)a->row - (int)b->row;
 }
 
-/* A cause that falls on several stages, as interrupts do, is one finding for the whole pass. */
+/* A cause that is too thinly spread to show in any stage is one finding for the whole pass. */
 static void rank_cause(const struct blame *b, enum cause cause, struct explanation *e)
 {
 	double least = cause == CAUSE_UNEXPLAINED ? LEAST_UNEXPLAINED_SHARE : LEAST_SHARE;

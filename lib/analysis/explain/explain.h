@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What was different about the slowest passes. */
-#ifndef ANALYSIS_EXPLAIN_H
-#define ANALYSIS_EXPLAIN_H
+#ifndef ANALYSIS_EXPLAIN_EXPLAIN_H
+#define ANALYSIS_EXPLAIN_EXPLAIN_H
 
 #include "analysis/stats/summary.h"
 
@@ -44,14 +44,14 @@ unsigned int column_of(const struct captured_region *region, const char *generic
 struct finding {
 	enum cause cause;
 	unsigned int row;
-	double share; /* of a tail pass's extra time, on average */
-	uint64_t passes; /* of the tail that show it */
-	unsigned int column; /* of the event that measured it, or 0 */
-	double extra; /* of that event, on average in those passes */
+	double share; /* Its mean share of the extra time of a pass in the tail. */
+	uint64_t passes; /* How many passes of the tail show it. */
+	unsigned int column; /* The event that measured it, or 0. */
+	double extra; /* How many more of that event those passes had, on average. */
 };
 
 enum verdict { TAIL_EXPLAINED, TAIL_UNEXPLAINED, TAIL_NONE, TAIL_TOO_FEW };
-/* Where .typical and .tail keep their percentiles. */
+/* Indexes into the percentiles of .typical. The .tail has only the first. */
 enum { AT_MEDIAN, AT_ORDINARY, AT_TAIL };
 
 struct explanation {
@@ -60,13 +60,14 @@ struct explanation {
 	struct summary typical, tail;
 	struct finding findings[CAUSES * MAX_ROWS];
 	size_t finding_count;
-	const char *next_preset; /* NULL if none would add anything */
+	const char *next_preset; /* The events to try next, or NULL if none would add anything. */
 	bool has_counts;
 };
 
 enum { LEAST_TAIL_PASSES = 5 };
 
-/* A percentile of 0 is p99.9, or as near to it as there are passes for. Free it either way. */
+/* The tail starts at @percentile, or if that is 0, at p99.9 or as near to it as there are passes
+ * for. The explanation must be freed even on failure. */
 int explain_tail(const struct selection *selection, percentile_t percentile,
 		 struct explanation *explanation, struct rawpmu_error *error);
 void explanation_free(struct explanation *explanation);

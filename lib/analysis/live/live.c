@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/live/live.h"
 #include "common/support/array.h"
+#include "common/support/buffer.h"
 #include "common/support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { BATCH_BYTES = 256 << 10 };
 
-/* The record at the head is being written, over the one a whole turn before it. */
+/* The oldest intact record. The one before it is being overwritten by the record at the head. */
 static uint64_t oldest_whole(uint64_t head, uint64_t capacity)
 {
 	return head < capacity ? 0 : head - capacity + 1;
@@ -78,7 +78,7 @@ static void detach(struct live_ring *r)
 	r->fd = -1;
 }
 
-/* EAGAIN: it is still being made. */
+/* Returns -EAGAIN if the ring is still being made. */
 static int attach(const struct live *live, int directory, struct live_ring *r,
 		  struct rawpmu_error *error)
 {
@@ -116,7 +116,7 @@ static void choose_start(const struct live *live, struct live_ring *r)
 	r->ended = !ring_has_writer(r->fd);
 	if (live->scanned || live->recorder)
 		return;
-	/* What was overwritten before anyone asked for it is no drop. */
+	/* Passes that were overwritten before the first scan do not count as dropped. */
 	r->next = live->with_backlog || r->ended ? oldest_whole(head, r->capacity) : head;
 	if (r->ended && !live->with_dead)
 		detach(r);
@@ -171,10 +171,7 @@ unsigned int live_scan(struct live *live)
 			  errno_text(errno));
 		return 0;
 	}
-	/*
-	 * A ring that is done with is remembered while its name is there, so as not to be read
-	 * twice.
-	 */
+	/* A finished ring is remembered while its file exists, so that it is not read twice. */
 	for (size_t i = 0; i < live->count; i++) {
 		struct live_ring *r = live->rings[i];
 
@@ -197,18 +194,18 @@ unsigned int live_scan(struct live *live)
 	return added;
 }
 
-static uint64_t new_strays(struct live *live, struct live_ring *r)
+static uint64_t new_foreign_passes(struct live *live, struct live_ring *r)
 {
-	uint64_t before = r->strays;
+	uint64_t before = r->foreign_passes;
 
-	r->strays = __atomic_load_n(&r->ring->strays, __ATOMIC_RELAXED);
-	if (r->strays && !before)
+	r->foreign_passes = __atomic_load_n(&r->ring->foreign_passes, __ATOMIC_RELAXED);
+	if (r->foreign_passes && !before)
 		set_error(
 			&live->problem, EPERM,
 			"region '%s' is used by a thread that did not open its session. Those passes "
 			"are dropped, and any that they overlap are wrong: give each thread a session",
 			r->stream.name);
-	return r->strays - before;
+	return r->foreign_passes - before;
 }
 
 /* Stops at the head that it first saw, so that one busy ring cannot starve the others. */
@@ -217,16 +214,16 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 	size_t size = record_bytes(&r->stream.layout);
 	uint64_t head = __atomic_load_n(&r->ring->head, __ATOMIC_ACQUIRE);
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
-	uint64_t strays = new_strays(live, r);
+	uint64_t foreign = new_foreign_passes(live, r);
 
 	if (!r->described)
 		r->number = writer_add_stream(writer, live->run, r->stream.description,
 					      r->stream.description_bytes);
 	r->described = true;
-	for (bool last = r->ended || strays; (r->next < head || last) && !writer->failure;
+	for (bool last = r->ended || foreign; (r->next < head || last) && !writer->failure;
 	     last = false) {
 		struct passes_payload payload = {
-			.dropped = strays,
+			.dropped = foreign,
 			.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED),
 			.one_in = __atomic_load_n(&r->ring->one_in, __ATOMIC_RELAXED)
 		};
@@ -234,7 +231,7 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 					 r->capacity, size, &r->next, &payload.dropped,
 					 live->buffer, BATCH_BYTES / size);
 
-		strays = 0;
+		foreign = 0;
 		payload.first = r->next - count;
 		writer_add_passes(writer, r->number, &payload, live->buffer, count, size);
 		if (!count && !payload.dropped)
@@ -245,10 +242,11 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 
 static void remove_ring(const struct live_ring *r)
 {
-	char path[PATH_MAX];
+	SCOPED_BUFFER(path);
 
-	snprintf(path, sizeof(path), "%s/%s", ring_directory(), r->name);
-	unlink(path);
+	buffer_add(&path, "%s/%s", ring_directory(), r->name);
+	if (!path.failed)
+		unlink(path.bytes);
 }
 
 double live_drain(struct live *live, struct capture_writer *writer)
@@ -268,9 +266,10 @@ double live_drain(struct live *live, struct capture_writer *writer)
 		r->ended |= __atomic_load_n(&r->ring->finished, __ATOMIC_ACQUIRE);
 		waiting = drain_ring(live, r, writer);
 		fullest = MAX(fullest, waiting);
-		/* One that could not be saved is kept for another try. */
+		/* A ring that could not be saved is kept, for another try. */
 		if (!r->ended || writer->failure)
 			continue;
+		/* A ring that was made for another recorder is left to it, while that one lives. */
 		if (live->removes_ended &&
 		    (!r->id.recorder || live->recorder || kill(r->id.recorder, 0)))
 			remove_ring(r);
