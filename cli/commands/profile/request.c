@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "commands/profile/request.h"
+#include "common/events/catalog.h"
+#include "common/events/generic.h"
+#include "common/events/list.h"
+#include "common/events/rules.h"
 #include "common/support/text.h"
 #include "os/host.h"
 #include "os/memory.h"

@@ -152,13 +152,13 @@ static void set_environment(bool has_pmu)
 	const char *backend = getenv("RAWPMU_BACKEND");
 	char recorder[16];
 
-	snprintf(recorder, sizeof(recorder), "%d", getpid());
-	setenv("RAWPMU_RECORDER", recorder, true);
 	if (!backend || !same_name(backend, "time"))
 		setenv("RAWPMU_BACKEND", has_pmu ? "perf" : "time", true);
 	/* Cycles alone can rank the passes, which leaves the other counters for the samples. */
 	if (has_pmu)
 		setenv("RAWPMU_EVENTS", "cycles", true);
+	snprintf(recorder, sizeof(recorder), "%d", getpid());
+	setenv("RAWPMU_RECORDER", recorder, true);
 }
 
 /* Returns the command's status. */
