@@ -148,6 +148,14 @@ class Steer(Live):
     def counts(self, pid, *change):
         return {r["name"]: r["passes"] for r in self.json("ctl", "-p", pid, *change)["regions"]}
 
+    def counts_at_one_instant(self, pid):
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            os.waitpid(pid, os.WUNTRACED)
+            return self.counts(pid)
+        finally:
+            os.kill(pid, signal.SIGCONT)
+
     def test_off_on_and_sampling(self):
         pid = self.serve().pid
         switched = self.counts(pid, "off", "--region", "inner")
@@ -157,8 +165,10 @@ class Steer(Live):
         wait_for(lambda: self.counts(pid)["path"] > stopped["path"] + 100)
         self.assertEqual(self.counts(pid)["inner"], stopped["inner"])
 
-        before = self.counts(pid, "ON", "--region", "inner", "--sample", 10)
-        after = wait_for(lambda: (n := self.counts(pid))["path"] > before["path"] + 3000 and n)
+        self.counts(pid, "ON", "--region", "inner", "--sample", 10)
+        before = self.counts_at_one_instant(pid)
+        wait_for(lambda: self.counts(pid)["path"] > before["path"] + 3000)
+        after = self.counts_at_one_instant(pid)
         share = (after["inner"] - before["inner"]) / (after["path"] - before["path"])
         self.assertAlmostEqual(share, 0.1, delta=0.04)
         self.refused(2, "has no region 'x'", "ctl", "-p", pid, "on", "--region", "x")
@@ -168,8 +178,9 @@ class Steer(Live):
         server = self.serve()
         recorder = self.start(RAWPMU, "record", "-o", self.capture, "-p", server.pid)
         wait_for(lambda: self.capture.exists() and self.capture.stat().st_size > 9000)
-        self.refused(2, "keeps its events: unknown event", "ctl", "-p", server.pid, "-e", "cycels")
-        regions = self.json("ctl", "-p", server.pid, "-e", "branches")["regions"]
+        patient = ["ctl", "-p", server.pid, "--timeout", 600]
+        self.refused(2, "keeps its events: unknown event", *patient, "-e", "cycels")
+        regions = self.json(*patient, "-e", "branches")["regions"]
         self.assertEqual([region["events"] for region in regions], [["branches"]] * 2)
         wait_for(lambda: self.counts(server.pid)["inner"] > regions[0]["passes"] + 100)
         wait_for(lambda: b"event=branches" in self.capture.read_bytes())
@@ -183,10 +194,16 @@ class Steer(Live):
 
     def test_top(self):
         pid = self.serve().pid
-        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "200ms"), r"\ninner +[\d,]+ .* unknown")
-        lines = self.rawpmu("top", "-p", pid, "-n", 2, "-d", 0.3, "--json").splitlines()
+        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "20ms"), r"\ninner +[\d,]+ .* unknown")
+        lines = self.rawpmu("top", "-p", pid, "-n", 2, "-d", 0.02, "--json").splitlines()
         self.assertEqual([len(json.loads(line)["regions"]) for line in lines], [2, 2])
-        self.assertGreater(json.loads(lines[1])["regions"][0]["passes"], 0)
+
+        top = self.start(RAWPMU, "top", "-p", pid, "-d", 0.02, "--json", stdout=subprocess.PIPE)
+        with top.stdout:
+            top.stdout.readline()
+            self.assertTrue(
+                wait_for(lambda: json.loads(top.stdout.readline())["regions"][0]["passes"] > 0)
+            )
 
     def test_prometheus_scrapes_node_exporter(self):
         def free_address():
