@@ -16,45 +16,89 @@ static double normal(uint64_t *random)
 	return sqrt(-2 * log(uniform(random))) * cos(2 * M_PI * uniform(random));
 }
 
+/* The build that is being simulated. @shift stretches the slowest half of one percent. */
+static struct {
+	uint64_t seed;
+	double shift;
+} build;
+
 /*
- * About 400 ns with a long tail. Each run is off by 3% or so, drifts by up to 4%, and has bursts of
- * some 500 passes that are a third slower. @shift stretches the slowest half of one percent.
+ * One run of passes of about 400 ns, with a long tail. Each run is off by 3% or so, drifts by up to
+ * 4%, and has bursts of some 500 passes that are a third slower.
  */
-static struct estimate estimate_build(uint64_t seed, double shift)
+static void simulate_run(struct pass *pass, pass_visitor *visit, void *data)
+{
+	static double shapes[SHAPES];
+	uint64_t seed = build.seed;
+	double level = 1 + 0.03 * normal(&seed), drift = 0.08 * (uniform(&seed) - 0.5) / PASSES;
+	bool burst = false;
+
+	for (int i = 0; !shapes[SHAPES - 1]; i++)
+		shapes[i] = 350 * pow((i + 0.5) / SHAPES, -0.2);
+	for (int i = 0; i < PASSES; i++) {
+		uint64_t random = next_random(&seed), shape = random % SHAPES;
+
+		level += drift;
+		burst ^= burst ? (random >> 32) % 500 == 0 : (random >> 32) % 20000 == 0;
+		pass->values[0] = (int64_t)(shapes[shape] * level * (burst ? 1.33 : 1) *
+					    (shape < SHAPES / 200 ? build.shift : 1));
+		visit(pass, data);
+	}
+	build.seed = seed;
+}
+
+static int supply_run(const struct selection *selection, pass_visitor *visit, void *data)
+{
+	struct pass pass = { .stream = selection->capture->streams[selection->run] };
+
+	simulate_run(&pass, visit, data);
+	return 0;
+}
+
+static void write_pass(const struct pass *pass, void *synthetic)
+{
+	synthetic_pass(synthetic, &(uint64_t){ pass->values[0] }, 0);
+}
+
+/* The trials would write 14 GB of captures, so they hand their passes straight to the analysis. */
+enum route { DIRECTLY, THROUGH_A_FILE };
+
+static struct estimate estimate_build(uint64_t seed, double shift, enum route route)
 {
 	static const struct statistic p999 = { 0, 0, PERCENTILE(99.9) };
-	static double shapes[SHAPES];
 	struct synthetic *s = synthetic_start(-1);
 	struct estimate estimate;
 	struct capture capture;
 	struct selection all;
 
-	for (int i = 0; !shapes[SHAPES - 1]; i++)
-		shapes[i] = 350 * pow((i + 0.5) / SHAPES, -0.2);
+	build.seed = seed;
+	build.shift = shift;
 	for (uint32_t run = 0; run < RUNS; run++) {
-		double level = 1 + 0.03 * normal(&seed),
-		       drift = 0.08 * (uniform(&seed) - 0.5) / PASSES;
-		bool burst = false;
-
 		synthetic_stream(s, run, 0, "");
-		for (int pass = 0; pass < PASSES; pass++) {
-			uint64_t random = next_random(&seed), shape = random % SHAPES;
-
-			level += drift;
-			burst ^= (random >> 32) % (burst ? 500 : 20000) == 0;
-			synthetic_pass(
-				s,
-				&(uint64_t){ (uint64_t)(shapes[shape] * level * (burst ? 1.33 : 1) *
-							(shape < SHAPES / 200 ? shift : 1)) },
-				0);
-		}
+		if (route == THROUGH_A_FILE)
+			simulate_run(&(struct pass){ 0 }, write_pass, s);
 	}
 	capture = synthetic_finish(s);
 	all = select_all(&capture, capture.regions);
+	if (route == DIRECTLY) {
+		all.source = supply_run;
+		for (uint32_t run = 0; run < RUNS; run++)
+			capture.streams[run]->passes = PASSES;
+	}
 	if (estimate_statistics(&all, &p999, 1, &estimate, &(struct rawpmu_error){ 0 }))
 		abort();
 	capture_close(&capture);
 	return estimate;
+}
+
+TEST(the_trials_estimate_as_a_capture_does)
+{
+	struct estimate direct = estimate_build(2, 1.2, DIRECTLY);
+	struct estimate from_file = estimate_build(2, 1.2, THROUGH_A_FILE);
+
+	EXPECT_EQ(RUNS, direct.runs);
+	EXPECT_TRUE(direct.value == from_file.value);
+	EXPECT_TRUE(direct.variance == from_file.variance);
 }
 
 FIXTURE(trials)
@@ -75,9 +119,9 @@ TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
 	int alarms = 0, alarms_at_zero = 0, found = 0;
 
 	for (uint64_t trial = 0; trial < TRIALS; trial++) {
-		struct estimate old = estimate_build(3 * trial, 1),
-				same = estimate_build(3 * trial + 1, 1);
-		struct estimate worse = estimate_build(3 * trial + 2, 1.2);
+		struct estimate old = estimate_build(3 * trial, 1, DIRECTLY),
+				same = estimate_build(3 * trial + 1, 1, DIRECTLY);
+		struct estimate worse = estimate_build(3 * trial + 2, 1.2, DIRECTLY);
 
 		alarms += judge(&old, &same, &tenth, false) == OUTCOME_FAILED;
 		alarms_at_zero += judge(&old, &same, &any, false) == OUTCOME_FAILED;

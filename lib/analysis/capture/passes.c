@@ -106,8 +106,8 @@ static void visit_chunk(struct decoder *d, const struct selection *selection,
 	}
 }
 
-int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
-	      struct rawpmu_error *error)
+static int read_passes(const struct selection *selection, pass_visitor *visit, void *data,
+		       struct rawpmu_error *error)
 {
 	const struct capture *capture = selection->capture;
 	struct decoder *d = calloc(1, sizeof(*d));
@@ -130,6 +130,14 @@ int each_pass(const struct selection *selection, pass_visitor *visit, void *data
 	free(payload);
 	free(d);
 	return result;
+}
+
+int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
+	      struct rawpmu_error *error)
+{
+	if (selection->source)
+		return selection->source(selection, visit, data);
+	return read_passes(selection, visit, data, error);
 }
 
 int64_t pass_unix_ns(const struct pass *pass)

@@ -16,6 +16,9 @@ struct pass {
 	int64_t values[MAX_ROWS * MAX_COLUMNS];
 };
 
+/* @pass is valid only during the call. */
+typedef void pass_visitor(const struct pass *pass, void *data);
+
 /* Which passes to read. */
 struct selection {
 	const struct capture *capture;
@@ -23,16 +26,17 @@ struct selection {
 	int run; /* One run, or ANY_RUN. */
 	bool clean; /* Leaves out the passes that have any flag. */
 	int64_t least_ns; /* Leaves out faster passes. RAWPMU_NO_COUNT leaves out none. */
+	/* If this is set, it supplies the selected passes in place of the file, as in a simulation.
+	 */
+	int (*source)(const struct selection *selection, pass_visitor *visit, void *data);
 };
 
 static inline struct selection select_all(const struct capture *capture,
 					  const struct captured_region *region)
 {
-	return (struct selection){ capture, region, ANY_RUN, false, RAWPMU_NO_COUNT };
+	return (struct selection){ capture, region, ANY_RUN, false, RAWPMU_NO_COUNT, NULL };
 }
 
-/* @pass is valid only during the call. */
-typedef void pass_visitor(const struct pass *pass, void *data);
 /* Visits the selected passes in the file's order. Each call reads the file again. */
 int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
 	      struct rawpmu_error *error);
