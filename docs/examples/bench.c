@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The cost of one statement of C. */
+/* Measures the cost of one statement of C. */
 #include <rawpmu.h>
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Spans around an order book's hot path, and around two ways to walk one matrix. */
+/* Uses spans to measure an order book's hot path, and two ways to walk one matrix. */
 #include "order_book.h"
 
 #include <rawpmu.h>
@@ -19,7 +19,7 @@ static struct book book;
 static int matrix[SIDE][SIDE];
 static volatile long sink;
 
-/* A disturbed execution stays in, since an interrupt adds nothing to a user-mode count. */
+/* A disturbed execution is included, since user-mode counts leave out the kernel's work. */
 static void add(struct totals *totals, const struct rawpmu *pmu, const struct rawpmu_span *span)
 {
 	int64_t counts[EVENTS];
@@ -65,9 +65,7 @@ static void measure_order_book(const struct rawpmu *pmu)
 	print("order book", &totals);
 }
 
-/*
- * Volatile, so that the compiler keeps the order of the loops and does not vectorise one of them.
- */
+/* The cells are volatile, so that the compiler neither reorders nor vectorises the loops. */
 static __attribute__((noinline)) long walk(const volatile int *cells, size_t outer, size_t inner)
 {
 	long sum = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A pass that ends with its scope, however the scope ends.
+// A rawpmu_guard ends its pass when it goes out of scope, even by a return or an exception.
 #include <rawpmu.h>
 
 static volatile uint64_t sent;
@@ -9,7 +9,7 @@ static void handle(struct rawpmu_region *region, uint64_t order)
 	rawpmu_guard pass(region, order);
 
 	if (order % 10 == 0) {
-		pass.cancel(); // a heartbeat
+		pass.cancel(); // Every tenth message is a heartbeat, which is not worth recording.
 		return;
 	}
 	pass.mark();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The same work as calls to one function, or as more copies than the instruction cache holds:
+ * Does the same work in two ways: by calling one function, or by inlining more copies of it than
+ * the instruction cache holds. To compare them, run:
  *	rawpmu stat -e instructions,L1-icache-load-misses --compare 'inlining no' 'inlining yes'
  */
 #include <stdint.h>
@@ -9,7 +10,7 @@
 #define TIMES_4(step) step step step step
 #define TIMES_1024(step) TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(step)))))
 
-enum { ROUNDS = 200 };
+enum { REPEATS = 200 };
 
 static volatile uint64_t hash = 1;
 
@@ -27,7 +28,7 @@ int main(int argc, char **argv)
 {
 	int inlined = argc > 1 && !strcmp(argv[1], "yes");
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int repeat = 0; repeat < REPEATS; repeat++) {
 		if (inlined) {
 			TIMES_1024(mix();)
 		} else {

@@ -29,7 +29,8 @@ static inline void book_init(struct book *book)
 }
 
 /*
- * Nearly every order comes from a few accounts. One in 200 is from an account that has gone cold.
+ * Nearly every order comes from a few busy accounts. One in 200 comes from any account, whose data
+ * is then unlikely to be in the cache. Those orders make the tail.
  */
 static inline uint64_t next_message(uint64_t *seed)
 {
@@ -49,7 +50,7 @@ static inline struct order decode(uint64_t message, uint32_t id)
 			       PRICES / 2 + (message >> 1 & 3) - 2 + side, 1 + (message >> 4 & 7) };
 }
 
-/* Trades against the best opposite price, and rests what is left. Returns the quantity traded. */
+/* Trades at the best opposite price, and books the remainder. Returns the quantity traded. */
 static inline uint32_t match(struct book *book, const struct order *order)
 {
 	uint32_t *best = &book->best[!order->side], *against = &book->resting[!order->side][*best];

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""Usage: read_stat.py COMMAND...   Prints its counts, from rawpmu stat --json."""
+"""Usage: read_stat.py COMMAND...   Reads its counts from rawpmu stat --json, and prints them."""
 
 import json
 import subprocess

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Counts the instructions and the time of one call to work(). */
 #include <inttypes.h>
 #include <rawpmu.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ int main(void)
 	       rawpmu_count(pmu, &span, 1), rawpmu_ns(pmu, &span), rawpmu_flags(pmu, &span),
 	       pmu ? rawpmu_backend(pmu) : err.text);
 
-	/* Without counters the count is RAWPMU_NO_COUNT, and this says why. */
+	/* Without counters the count is RAWPMU_NO_COUNT, and the notes say why. */
 	fputs(rawpmu_notes(pmu), stdout);
 	rawpmu_close(pmu);
 	return 0;

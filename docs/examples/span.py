@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: MIT
-"""A span through ctypes. Its counts include the interpreter's work between the two calls."""
+"""Measures a span through ctypes. The counts include the interpreter's work between the calls."""
 
 import ctypes
 from ctypes import c_char, c_char_p, c_int, c_int64, c_uint, c_uint64, c_void_p

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A span from Rust, through the exported probes: rustc -O span.rs
+// Measures a span from Rust, by calling the library's probes. Build it with: rustc -O span.rs
 use std::ffi::CStr;
 use std::os::raw::{c_char, c_int, c_uint, c_void};
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A region around an order book's hot path. Usage: tick_to_trade [ORDERS]
+ * Records an order book's hot path as a region. Usage: tick_to_trade [ORDERS]
  *
  *	rawpmu record -e @tail --cpu 1 -- tick_to_trade && rawpmu explain
  */
@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 	struct rawpmu *pmu = rawpmu_open(NULL, NULL, &error);
 	struct rawpmu_region *t2t = rawpmu_region(pmu, "tick-to-trade", "decode,match,risk");
 
-	/* The probes then do nothing, and trading goes on. */
+	/* The probes of a NULL region do nothing, so the program can go on without one. */
 	if (!t2t)
 		fprintf(stderr, "not recording: %s\n", pmu ? rawpmu_notes(pmu) : error.text);
 	book_init(&book);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: MIT
 /*
- * The same instructions, over a matrix by rows or by columns:
+ * Walks a matrix by rows or by columns. The instructions are the same, but the cache misses are
+ * not. To compare them, run:
  *	rawpmu stat --compare 'traverse rows' 'traverse columns'
  */
 #include <string.h>
 
 enum { SIDE = 1024, WALKS = 4 };
 
-/* Volatile, so that the compiler keeps the order of the loops and vectorises neither. */
+/* The cells are volatile, so that the compiler neither reorders nor vectorises the loops. */
 static volatile int cells[SIDE * SIDE];
 
 int main(int argc, char **argv)
