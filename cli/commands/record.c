@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include "common/events/catalog.h"
+#include "common/events/list.h"
 #include "options/options.h"
 #include "os/avoid_cpu.h"
 #include "os/capture_file.h"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/stats/metrics.h"
+#include "common/events/catalog.h"
+#include "common/metrics/select.h"
 #include "options/options.h"
 #include "os/capture_file.h"
 #include "os/child.h"

@@ -63,7 +63,7 @@ void open_capture(struct capture *capture, const char *path, const char *region)
 		     "chunk is used",
 		     path);
 	for (size_t i = 0; i < capture->region_count; i++) {
-		buffer_add(&names, "%s%s", i ? ", " : "", capture->regions[i].first->name);
+		buffer_add_item(&names, capture->regions[i].first->name);
 		if (!region_is_wanted(&capture->regions[i], region))
 			continue;
 		named = true;

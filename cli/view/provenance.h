@@ -4,7 +4,7 @@
 #define CLI_VIEW_PROVENANCE_H
 
 #include "analysis/capture/capture.h"
-#include "common/metrics/metric.h"
+#include "common/metrics/select.h"
 #include "view/json.h"
 
 /* One fact a line, with the caveats of @metrics, which may be NULL. The caller frees the text. */

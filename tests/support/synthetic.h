@@ -7,6 +7,8 @@
 
 #include "analysis/capture/passes.h"
 #include "analysis/capture/writer.h"
+#include "common/events/catalog.h"
+#include "common/events/list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,7 +86,7 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 			"s\n",
 			e->name, e->native, (unsigned long long)e->config, modes_name(e->modes));
 	fputs("costs=", out);
-	for (size_t i = 0; i < (size_t)FLAVOURS * INTERVALS * (1 + list.count); i++)
+	for (size_t i = 0; i < (size_t)PROBE_KINDS * INTERVALS * (1 + list.count); i++)
 		fputs("0 ", out);
 	fputs("\n", out);
 	fclose(out);

@@ -4,6 +4,7 @@
  * cost in them. The corrected values are their arguments.
  */
 #include "commands/export/export.h"
+#include "common/cpu/tsc.h"
 #include "view/pass.h"
 
 #include <inttypes.h>

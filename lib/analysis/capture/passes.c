@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The recording thread stores raw readings. This subtracts them, and takes off the probes' cost. */
 #include "analysis/capture/passes.h"
+#include "common/cpu/tsc.h"
 
 #include <stdlib.h>
 
@@ -24,9 +25,9 @@ static int64_t to_ns(const struct decoder *d, int64_t ticks)
 static const int64_t *costs_of(const struct stream *stream, const struct record *record,
 			       enum interval interval)
 {
-	size_t flavour = record->word[1] & WORD_OUT_OF_LINE ? OUT_OF_LINE : INLINE;
+	size_t kind = record->word[1] & WORD_OUT_OF_LINE ? PROBE_OUT_OF_LINE : PROBE_INLINE;
 
-	return stream->costs + (flavour * INTERVALS + interval) * (1 + stream->layout.counters);
+	return stream->costs + (kind * INTERVALS + interval) * (1 + stream->layout.counters);
 }
 
 static void decode_stages(struct decoder *d, const struct record *record, bool counted)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Opening a capture reads each chunk's header. A payload is checked when it is first read. */
 #include "analysis/capture/capture.h"
+#include "common/events/rules.h"
 #include "common/support/array.h"
 #include "common/support/buffer.h"
 #include "common/support/text.h"

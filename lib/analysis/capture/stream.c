@@ -103,7 +103,7 @@ static bool parse_layout(struct stream *stream)
 
 static bool parse_costs(struct stream *stream)
 {
-	size_t count = (size_t)FLAVOURS * INTERVALS * (1 + stream->layout.counters);
+	size_t count = (size_t)PROBE_KINDS * INTERVALS * (1 + stream->layout.counters);
 	const char *text = stream_value(stream, "costs");
 
 	stream->costs = calloc(count, sizeof(*stream->costs));

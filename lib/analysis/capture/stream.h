@@ -23,7 +23,7 @@ struct stream {
 	unsigned int stage_count, event_count, flags_known;
 	struct stream_event events[RAWPMU_MAX_COUNTERS];
 	struct record_layout layout;
-	int64_t *costs; /* The probes' own cost, by flavour, then interval, then quantity. */
+	int64_t *costs; /* The probes' own cost, by kind of probe, then interval, then quantity. */
 	bool perf, pinned;
 	uint64_t tsc_khz, start_tsc, start_unix_ns, pid, tid;
 	struct cpu cpu;

@@ -4,6 +4,7 @@
  * wrong.
  */
 #include "analysis/stats/metrics.h"
+#include "common/metrics/evaluate.h"
 
 #include <math.h>
 

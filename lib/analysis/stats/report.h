@@ -5,6 +5,8 @@
 
 #include "analysis/stats/metrics.h"
 #include "analysis/stats/worst.h"
+#include "common/events/catalog.h"
+#include "common/metrics/select.h"
 
 enum { REPORT_PERCENTILES = 4, HISTOGRAM_ROWS = 14 };
 
