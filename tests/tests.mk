@@ -30,6 +30,7 @@ $(HARNESS):
 
 $(BUILD)/tests/selftests/%: tests/selftests/%.c $(SELFTEST_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
+$(BUILD)/tests/selftests/released: $(BUILD)/obj/tests/selftests/released/program.o
 $(BUILD)/tests/selftests/exact-clang: private override CC := clang
 $(BUILD)/tests/selftests/exact-O0: private override CFLAGS += -O0
 $(addprefix $(BUILD)/tests/selftests/exact-,clang O0): tests/selftests/exact.c $(SELFTEST_OBJECTS) $(HARNESS)
