@@ -4,11 +4,12 @@
 #include "tests/support/harness.h"
 #include "common/metrics/metric.h"
 #include "common/support/text.h"
+#include "probe/session/session.h"
 
 #include <math.h>
 #include <sys/mman.h>
 
-enum { OUTCOME_BYTES = 4096 };
+enum { OUTCOME_BYTES = 8192 };
 
 static unsigned int until_failure;
 
@@ -37,20 +38,29 @@ WRAP(FILE *, open_memstream, NULL, (char **text, size_t *size), text, size)
 WRAP(void *, mmap, MAP_FAILED, (void *at, size_t size, int access, int flags, int fd, off_t from),
      at, size, access, flags, fd, from)
 
-/* @work says what it got. That must be the usual, or else blame the memory. */
-static void fail_each(struct __test_metadata *_metadata, void (*work)(char *outcome),
+/* The C library's own allocations are not wrapped, so writing to @outcome never fails. */
+static void run(void (*work)(FILE *outcome), char *text)
+{
+	FILE *outcome = fmemopen(text, OUTCOME_BYTES, "w");
+
+	work(outcome);
+	fclose(outcome);
+}
+
+/* @work prints what it got. That must be what it usually gets, or say that memory ran out. */
+static void fail_each(struct __test_metadata *_metadata, void (*work)(FILE *outcome),
 		      unsigned int least)
 {
 	char usual[OUTCOME_BYTES] = "";
 	unsigned int n = 0;
 
-	work(usual);
+	run(work, usual);
 	EXPECT_HAS(usual, "done");
 	do {
 		char outcome[OUTCOME_BYTES] = "";
 
 		until_failure = ++n;
-		work(outcome);
+		run(work, outcome);
 		EXPECT_TRUE(!strcmp(outcome, usual) || contains(outcome, "memory"))
 		TH_LOG("allocation %u failed, and gave: %s\nin place of: %s", n, outcome, usual);
 	} while (!until_failure);
@@ -58,7 +68,7 @@ static void fail_each(struct __test_metadata *_metadata, void (*work)(char *outc
 	EXPECT_GT(n, least);
 }
 
-static void record_a_pass(char *outcome)
+static void record_a_pass(FILE *outcome)
 {
 	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time", .metrics = "ipc" };
 	struct rawpmu_region_opts small = { .size = sizeof(small), .ring_bytes = 1 << 20 };
@@ -71,8 +81,8 @@ static void record_a_pass(char *outcome)
 	rawpmu_enter(region);
 	rawpmu_mark(region);
 	rawpmu_leave(region, 1);
-	append(outcome, OUTCOME_BYTES, "%u events, %g: %s", rawpmu_event_count(pmu), ipc,
-	       isnan(ipc) ? error.text : "done");
+	fprintf(outcome, "%u events, %g: %s", rawpmu_event_count(pmu), ipc,
+		isnan(ipc) ? error.text : "done");
 	rawpmu_close(pmu);
 }
 
@@ -81,7 +91,49 @@ TEST(in_a_session)
 	fail_each(_metadata, record_a_pass, 10);
 }
 
-static void look_names_up(char *outcome)
+/* Whether or not the change succeeds, the session must go on working. */
+static void change_the_events(FILE *outcome)
+{
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time", .metrics = "ipc" };
+	struct rawpmu_error error;
+	struct rawpmu *pmu = rawpmu_open("cycles", &opts, &error);
+	bool changed = pmu && !session_change_events(pmu->session, "branches", &error);
+	struct rawpmu_span span;
+
+	rawpmu_begin(pmu, &span);
+	rawpmu_end(pmu, &span);
+	if (pmu && rawpmu_flags(pmu, &span))
+		fprintf(outcome, "the session has stopped");
+	else
+		fprintf(outcome, "%u events, %s: %s", rawpmu_event_count(pmu), rawpmu_notes(pmu),
+			changed ? "done" : error.text);
+	rawpmu_close(pmu);
+}
+
+TEST(in_a_change_of_events)
+{
+	fail_each(_metadata, change_the_events, 10);
+}
+
+/* The reason for a refusal is also kept as a note. */
+static void refuse_a_region(FILE *outcome)
+{
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time" };
+	struct rawpmu_error error;
+	struct rawpmu *pmu = rawpmu_open("", &opts, &error);
+
+	if (pmu)
+		rawpmu_region_with(pmu, "path", "a,a", NULL, &error);
+	fprintf(outcome, "done: %s", error.text);
+	rawpmu_close(pmu);
+}
+
+TEST(in_a_refusal)
+{
+	fail_each(_metadata, refuse_a_region, 10);
+}
+
+static void look_names_up(FILE *outcome)
 {
 	struct metric_list metrics = { 0 };
 	struct event_list list = { 0 };
@@ -95,11 +147,11 @@ static void look_names_up(char *outcome)
 		 metric_list_parse(&catalog, "ipc,frontend_bound", &metrics, &error) ||
 		 metric_list_add_inputs(&metrics, MODE_USER, &list, &error);
 	for (size_t i = 0; i < list.count; i++)
-		append(outcome, OUTCOME_BYTES, "%llx ", (unsigned long long)list.events[i].config);
+		fprintf(outcome, "%llx ", (unsigned long long)list.events[i].config);
 	for (size_t i = 0; i < metrics.count; i++)
-		append(outcome, OUTCOME_BYTES, "%s (%s) ", metrics.metrics[i].name,
-		       metrics.metrics[i].missing.code ? metrics.metrics[i].missing.text : "");
-	append(outcome, OUTCOME_BYTES, "%s", failed ? error.text : "done");
+		fprintf(outcome, "%s (%s) ", metrics.metrics[i].name,
+			metrics.metrics[i].missing.code ? metrics.metrics[i].missing.text : "");
+	fprintf(outcome, "%s", failed ? error.text : "done");
 	metric_list_free(&metrics);
 	event_list_free(&list);
 	catalog_free(&catalog);

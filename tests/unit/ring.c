@@ -13,7 +13,8 @@ enum { PASSES = 2000000, STAGES = 8 };
 static struct rawpmu *pmu;
 static char directory[] = "/dev/shm/ring-test-XXXXXX";
 
-/* In the shared directory, a dead process may have left a ring under the pid that a test now has. */
+/* In the shared directory, a dead process may have left a ring under the pid that a test now has.
+ */
 static void __attribute__((constructor)) use_a_private_directory(void)
 {
 	if (!mkdtemp(directory))
@@ -192,7 +193,8 @@ static size_t mapped_pages_between(int pagemap, uintptr_t start, uintptr_t end)
 static size_t mapped_pages(void)
 {
 	static char maps[1 << 18];
-	int list = open("/proc/self/maps", O_RDONLY), pagemap = open("/proc/self/pagemap", O_RDONLY);
+	int list = open("/proc/self/maps", O_RDONLY),
+	    pagemap = open("/proc/self/pagemap", O_RDONLY);
 	size_t length = 0, count = 0;
 
 	memset(maps, 0, sizeof(maps));
@@ -228,6 +230,26 @@ TEST(recording_takes_no_page_fault)
 	EXPECT_EQ(before, mapped_pages());
 	EXPECT_GT(before, (size_t)(RING_LEAST_BYTES + REGION_PRIVATE_BYTES) / RING_PAGE);
 	EXPECT_EQ(5000U, region->head);
+	rawpmu_close(pmu);
+}
+
+TEST(notes_that_outgrow_a_description_leave_the_ring_readable)
+{
+	struct live live = { .pid = getpid(), .with_dead = true };
+
+	open_region(0);
+	for (int i = 0; i < DESCRIPTION_MAX_BYTES / 1000; i++)
+		session_add_note(pmu->session, "%01000d", i + 1);
+	ASSERT_NE(NULL, rawpmu_region(pmu, "noted", NULL));
+	ASSERT_EQ(2U, live_scan(&live));
+	for (size_t i = 0; i < live.count; i++) {
+		const struct stream *stream = &live.rings[i]->stream;
+
+		EXPECT_EQ(!strcmp(stream->name, "noted"),
+			  !!strstr(stream_value(stream, "notes"),
+				   "\nthe later notes are too long"));
+	}
+	live_close(&live);
 	rawpmu_close(pmu);
 }
 

@@ -87,6 +87,31 @@ TEST(a_metric_of_unknown_counts_has_a_reason)
 	EXPECT_TRUE(isnan(rawpmu_metric(NULL, "ipc", (int64_t[]){ 4, 10 }, NULL)));
 }
 
+TEST(a_long_backend_name_is_not_cut_down_to_a_valid_one)
+{
+	on_time.backend = "time                                        machine";
+	EXPECT_HAS(names_of(NULL), "machine': choose module, perf or time");
+}
+
+TEST(notes_grow_and_an_old_pointer_to_them_stays_valid)
+{
+	struct rawpmu *pmu = rawpmu_open("", &on_time, NULL);
+	const char *early = NULL;
+	char name[128], *then = NULL;
+
+	for (int i = 0; i < 100; i++) {
+		snprintf(name, sizeof(name), "%0127d", i);
+		EXPECT_EQ(NULL, rawpmu_region(pmu, name, "a,a"));
+		EXPECT_HAS(rawpmu_notes(pmu), name);
+		if (!early)
+			then = strdup(early = rawpmu_notes(pmu));
+	}
+	EXPECT_GT(strlen(rawpmu_notes(pmu)), 100 * sizeof(name));
+	EXPECT_EQ(0, strncmp(early, then, strlen(then)));
+	free(then);
+	rawpmu_close(pmu);
+}
+
 TEST(a_thread_that_may_not_read_the_tsc_is_refused)
 {
 	ASSERT_EQ(0, prctl(PR_SET_TSC, PR_TSC_SIGSEGV));
