@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "view/findings.h"
-#include "view/text.h"
+#include "common/events/spec.h"
+#include "common/support/switch_away.h"
+#include "options/options.h"
+#include "os/cpu_mask.h"
+#include "os/memory.h"
 #include "probe/session/median.h"
 #include "probe/session/session.h"
-#include "common/support/switch_away.h"
+#include "view/findings.h"
+#include "view/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -13,35 +17,38 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-static const char help[] =
-	"Usage: rawpmu selftest [--cpu N] [--json]\n\n"
-	"Runs code of known length on every counter, provokes each disturbance flag, and measures the\n"
-	"probes with each fence. If you run it on physical hardware, please send us its --json.\n\n"
-	"      --cpu N  the CPU (default: the last one that is allowed)\n"
-	"      --json   print JSON\n\n"
-	"The status is 1 if a check fails, and 3 if there are no counters to check.\n";
+static struct {
+	int cpu;
+	bool json;
+} settings = { .cpu = ANY_CPU };
+
+static const struct command_option options[] = {
+	OPT_CPU(&settings.cpu, "the CPU (default: the last one that is allowed)"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
 
 enum { RUNS = 301, TURNS = 1000, LOOP_INSTRUCTIONS = 2 * TURNS + 1, FENCES = 3, FLAG_TRIES = 5 };
+enum { COST_NS, COST_CYCLES, COST_INSTRUCTIONS, COST_QUANTITIES };
+enum { STATISTICS = 3 }; /* the least, the median and the 99th percentile */
 
 struct test {
 	struct checks checks;
 	struct catalog catalog;
 	struct rawpmu_opts opts;
-	/*
-	 * For each fence: nanoseconds, cycles and instructions, each as its least, median and p99.
-	 */
-	int64_t costs[FENCES][3][3];
+	int64_t costs[FENCES][COST_QUANTITIES][STATISTICS]; /* of an empty span */
 };
 
-struct mode {
+/* The commonest count of the loop, or its median. */
+struct typical {
 	int64_t value;
-	double share;
+	double share; /* of the runs that gave the commonest count */
 };
 
-/* Real counters overcount now and then, so it is the commonest value that is judged. */
-static struct mode mode_of_loop(const struct rawpmu *pmu, unsigned int event, bool by_median)
+/* Real counters overcount now and then, so no single run can be judged. */
+static struct typical count_loop(const struct rawpmu *pmu, unsigned int event, bool by_median)
 {
-	struct mode mode = { RAWPMU_NO_COUNT, 0 };
+	struct typical typical = { RAWPMU_NO_COUNT, 0 };
 	int64_t values[RUNS];
 	size_t clean = 0, longest = 0;
 
@@ -57,15 +64,15 @@ static struct mode mode_of_loop(const struct rawpmu *pmu, unsigned int event, bo
 		values[clean] = rawpmu_count(pmu, &span, event);
 		clean += !rawpmu_flags(pmu, &span);
 	}
-	mode.value = clean ? median(values, clean) : RAWPMU_NO_COUNT;
+	typical.value = clean ? median(values, clean) : RAWPMU_NO_COUNT;
 	for (size_t start = 0, end = 0; !by_median && start < clean; start = end) {
 		while (end < clean && values[end] == values[start])
 			end++;
 		if (end - start > longest)
-			mode = (struct mode){ values[start],
-					      (double)(longest = end - start) / (double)clean };
+			typical = (struct typical){ values[start], (double)(longest = end - start) /
+									   (double)clean };
 	}
-	return mode;
+	return typical;
 }
 
 static void judge_counter(struct test *t, const char *name, const struct rawpmu *pmu,
@@ -74,40 +81,39 @@ static void judge_counter(struct test *t, const char *name, const struct rawpmu 
 	const struct event *what = &pmu->session->events.events[event];
 	bool exact = what->config == CONFIG_INSTRUCTIONS || !strcmp(what->name, "branches");
 	int64_t expected = what->config == CONFIG_INSTRUCTIONS ? LOOP_INSTRUCTIONS : TURNS;
-	struct mode mode = mode_of_loop(pmu, event, !exact);
+	struct typical typical = count_loop(pmu, event, !exact);
 
 	if (exact)
-		found(&t->checks, name, mode.value == expected ? GOOD : BAD,
-		      "%s: %s in %.0f%% of the runs, and %s is right", what->name,
-		      count_cell(mode.value).text, 100 * mode.share, count_cell(expected).text);
+		add_check(&t->checks, name, typical.value == expected ? GOOD : BAD,
+			  "%s: %s in %.0f%% of the runs, and %s is right", what->name,
+			  count_cell(typical.value).text, 100 * typical.share,
+			  count_cell(expected).text);
 	else
-		found(&t->checks, name,
-		      mode.value >= TURNS / 16 && mode.value <= 200L * TURNS ? GOOD : BAD,
-		      "%s: %s for a loop of %d turns", what->name, count_cell(mode.value).text,
-		      TURNS);
-	fix(&t->checks, "do not trust this counter; in a VM, use bare metal");
+		add_check(&t->checks, name,
+			  typical.value >= TURNS / 16 && typical.value <= 200L * TURNS ? GOOD : BAD,
+			  "%s: %s for a loop of %d turns", what->name,
+			  count_cell(typical.value).text, TURNS);
+	suggest_fix(&t->checks, "do not trust this counter; in a VM, use bare metal");
 }
 
-/* Opening checks a few events itself, and its refusal is then this counter's failure. */
+/* Forces the event @text onto one counter. If opening finds that it miscounts, it has failed. */
 static void check_counter(struct test *t, const char *kind, unsigned int index, const char *text)
 {
-	static char names[2][32][16];
+	SCOPED_TEXT(name, format_text("%s%u", kind, index));
 	bool fixed = *kind == 'f';
 	struct rawpmu_error error;
 	struct event event;
 	struct rawpmu *pmu;
 
-	snprintf(names[fixed][index], sizeof(names[0][0]), "%s%u", kind, index);
 	event_parse(&t->catalog, text, MODE_USER, &event, NULL);
 	event.fixed = fixed ? (int)index : -1;
 	event.way_count = !fixed;
 	event.ways[0].counters = BIT(index);
 	pmu = session_open(NULL, &(struct event_list){ &event, 1, 0 }, &t->opts, &error);
 	if (pmu)
-		judge_counter(t, names[fixed][index], pmu, 0);
+		judge_counter(t, name, pmu, 0);
 	else
-		found(&t->checks, names[fixed][index], error.code == ENOSPC ? UNKNOWN : BAD, "%s",
-		      error.text);
+		add_check(&t->checks, name, error.code == ENOSPC ? UNKNOWN : BAD, "%s", error.text);
 	rawpmu_close(pmu);
 }
 
@@ -130,13 +136,13 @@ static void check_perf_counters(struct test *t)
 	for (unsigned int i = 0; pmu && i < rawpmu_event_count(pmu); i++)
 		judge_counter(t, "counter", pmu, i);
 	if (!pmu)
-		found(&t->checks, "counter", BAD, "%s", error.text);
+		add_check(&t->checks, "counter", BAD, "%s", error.text);
 	rawpmu_close(pmu);
 }
 
 static void check_counters(struct test *t)
 {
-	/* Counters 4 and 5 count stalls, of which a loop promises none. */
+	/* Fixed counters 4 and 5 count stalls, and a loop need not have any. */
 	static const char *const fixed_events[] = { "instructions", "cycles", "ref-cycles", "slots",
 						    NULL,	    NULL,     "r0700" };
 	const struct cpu *cpu = &t->checks.cpu;
@@ -148,23 +154,24 @@ static void check_counters(struct test *t)
 			check_counter(t, "fixed", i, fixed_events[i]);
 }
 
-static volatile sig_atomic_t rang;
+static volatile sig_atomic_t alarmed;
 
-static void ring(int signal)
+static void on_alarm(int signal)
 {
-	rang = signal;
+	alarmed = signal;
 }
 
+/* Causes the disturbance that @flag reports. Returns false if it needs a CPU that is not there. */
 static bool provoke(unsigned int flag, int cpu)
 {
 	struct cpu_mask others = online_cpus();
 	volatile char *page;
 
 	if (flag == RAWPMU_INTERRUPTED) {
-		rang = 0;
-		signal(SIGALRM, ring);
+		alarmed = 0;
+		signal(SIGALRM, on_alarm);
 		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 2000 }, NULL);
-		while (!rang)
+		while (!alarmed)
 			;
 	} else if (flag == RAWPMU_FAULTED) {
 		page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -195,26 +202,26 @@ static void check_flags(struct test *t, const struct rawpmu *pmu)
 			rawpmu_end(pmu, &span);
 			seen += !!(rawpmu_flags(pmu, &span) & BIT(bit));
 		}
-		found(&t->checks, names[bit],
-		      !tries	    ? UNKNOWN :
-		      seen == tries ? GOOD :
-				      BAD,
-		      tries ? "flagged %d times of %d" :
-			      "this backend cannot see it, or there is no other CPU",
-		      seen, tries);
+		add_check(&t->checks, names[bit],
+			  !tries	? UNKNOWN :
+			  seen == tries ? GOOD :
+					  BAD,
+			  tries ? "flagged %d times of %d" :
+				  "this backend cannot see it, or there is no other CPU",
+			  seen, tries);
 	}
 	for (int run = 0; run < RUNS; run++) {
 		rawpmu_begin(pmu, &span);
 		rawpmu_end(pmu, &span);
 		clean += !rawpmu_flags(pmu, &span);
 	}
-	found(&t->checks, "clean", 2 * clean > RUNS ? GOOD : BAD,
-	      "%d of %d empty spans have no flag", clean, RUNS);
+	add_check(&t->checks, "clean", 2 * clean > RUNS ? GOOD : BAD,
+		  "%d of %d empty spans have no flag", clean, RUNS);
 }
 
 static void measure_probe(struct test *t, enum rawpmu_fence fence)
 {
-	static int64_t values[3][RUNS];
+	static int64_t values[COST_QUANTITIES][RUNS];
 	struct rawpmu_opts opts = t->opts;
 	struct rawpmu *pmu;
 	size_t clean = 0;
@@ -226,17 +233,17 @@ static void measure_probe(struct test *t, enum rawpmu_fence fence)
 
 		rawpmu_begin(pmu, &span);
 		rawpmu_end(pmu, &span);
-		values[0][clean] =
+		values[COST_NS][clean] =
 			ticks_to_ns(MAX(rawpmu_raw_ticks(pmu, &span), 0), pmu->session->tsc_khz);
-		values[1][clean] = rawpmu_raw_count(pmu, &span, 0);
-		values[2][clean] = rawpmu_raw_count(pmu, &span, 1);
+		values[COST_CYCLES][clean] = rawpmu_raw_count(pmu, &span, 0);
+		values[COST_INSTRUCTIONS][clean] = rawpmu_raw_count(pmu, &span, 1);
 		clean += !rawpmu_flags(pmu, &span);
 	}
-	for (int q = 0; q < 3; q++) {
+	for (int q = 0; q < COST_QUANTITIES; q++) {
 		int64_t middle = median(values[q], clean),
 			figures[] = { values[q][0], middle, values[q][clean * 99 / 100] };
 
-		for (int i = 0; i < 3; i++)
+		for (int i = 0; i < STATISTICS; i++)
 			t->costs[fence][q][i] = clean ? figures[i] : RAWPMU_NO_COUNT;
 	}
 	rawpmu_close(pmu);
@@ -252,8 +259,9 @@ static void print_costs(const struct test *t)
 			     "min|p50|p99|instructions: min|p50|p99");
 	for (int fence = 0; fence < FENCES; fence++) {
 		grid_add(&grid, "fence: %s", fence_names[fence]);
-		for (int i = 0; i < 9; i++)
-			grid_add(&grid, "%s", count_cell(t->costs[fence][i / 3][i % 3]).text);
+		for (int q = 0; q < COST_QUANTITIES; q++)
+			for (int i = 0; i < STATISTICS; i++)
+				grid_add(&grid, "%s", count_cell(t->costs[fence][q][i]).text);
 	}
 	putchar('\n');
 	grid_print(&grid, stdout, "");
@@ -267,9 +275,9 @@ static void json_costs(const struct test *t, struct json *json)
 	json_object(json, "probe_costs");
 	for (int fence = 0; fence < FENCES; fence++) {
 		json_object(json, fence_names[fence]);
-		for (int q = 0; q < 3; q++) {
+		for (int q = 0; q < COST_QUANTITIES; q++) {
 			json_object(json, quantities[q]);
-			for (int i = 0; i < 3; i++)
+			for (int i = 0; i < STATISTICS; i++)
 				json_count(json, statistics[i], t->costs[fence][q][i]);
 			json_close(json);
 		}
@@ -278,7 +286,10 @@ static void json_costs(const struct test *t, struct json *json)
 	json_close(json);
 }
 
-/* With branches alone, opening does not judge the PMU, and so a broken one is not passed over. */
+/*
+ * Returns whether the backend has counters. Opening does not check the count of branches, so asking
+ * only for those keeps it from passing over the broken PMU that this command should report.
+ */
 static bool choose_backend(struct test *t)
 {
 	struct rawpmu_error error;
@@ -289,23 +300,25 @@ static bool choose_backend(struct test *t)
 		die_of(&error);
 	t->opts.backend = rawpmu_backend(pmu);
 	counts = pmu->session->counters.count;
-	found(&t->checks, "backend", counts ? GOOD : UNKNOWN, "%s", t->opts.backend);
+	add_check(&t->checks, "backend", counts ? GOOD : UNKNOWN, "%s", t->opts.backend);
 	for (const char *line = rawpmu_notes(pmu); *line;
 	     line += strcspn(line, "\n") + !!strchr(line, '\n'))
-		found(&t->checks, "note", WARNING, "%.*s", (int)strcspn(line, "\n"), line);
+		add_check(&t->checks, "note", WARNING, "%.*s", (int)strcspn(line, "\n"), line);
 	if (counts)
 		check_flags(t, pmu);
 	rawpmu_close(pmu);
 	return counts;
 }
 
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
 	static struct test t;
 	struct json json = { .out = stdout };
-	bool as_json = start_checks(&t.checks, argc, argv), counts;
 	enum status status;
+	bool counts;
 
+	refuse_arguments(arguments);
+	t.checks = checks_for_cpu(settings.cpu);
 	unsetenv("RAWPMU_EVENTS");
 	t.opts = (struct rawpmu_opts){ .size = sizeof(t.opts),
 				       .pin = true,
@@ -320,12 +333,12 @@ static int run(int argc, char **argv)
 	else if (counts)
 		check_perf_counters(&t);
 
-	if (as_json) {
+	if (settings.json) {
 		json_object(&json, NULL);
 		json_string(&json, "backend", t.opts.backend);
 	}
-	status = print_checks(&t.checks, as_json ? &json : NULL);
-	if (as_json)
+	status = print_checks(&t.checks, settings.json ? &json : NULL);
+	if (settings.json)
 		json_costs(&t, &json);
 	else
 		print_costs(&t);
@@ -335,5 +348,14 @@ static int run(int argc, char **argv)
 	return counts ? status : STATUS_UNMEASURED;
 }
 
-const struct command selftest_command = { "selftest", "check that the counters give known answers",
-					  help, run };
+const struct command selftest_command = {
+	.name = "selftest",
+	.summary = "check that the counters give known answers",
+	.usage = "rawpmu selftest [--cpu N] [--json]",
+	.description =
+		"Runs code of known length on every counter, provokes each disturbance flag, and measures the\n"
+		"probes with each fence. If you run it on physical hardware, please send us its --json.",
+	.options = options,
+	.epilogue = "The status is 1 if a check fails, and 3 if there are no counters to check.",
+	.run = run,
+};

@@ -1,14 +1,25 @@
 // SPDX-License-Identifier: MIT
 #include "view/findings.h"
+#include "os/host.h"
+#include "os/memory.h"
+#include "view/cpu.h"
 #include "view/text.h"
-#include "common/support/array.h"
 
 #include <stdarg.h>
 #include <sys/utsname.h>
 
-void found(struct checks *checks, const char *name, enum grade grade, const char *format, ...)
+struct checks checks_for_cpu(int number)
 {
-	struct check check = { name, grade, NULL, NULL };
+	struct host host = host_describe(NULL, number == ANY_CPU ? last_allowed_cpu() : number);
+	struct checks checks = { .cpu = *host.cpus };
+
+	free(host.cpus);
+	return checks;
+}
+
+void add_check(struct checks *checks, const char *name, enum grade grade, const char *format, ...)
+{
+	struct check check = { format_text("%s", name), grade, NULL, NULL };
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -17,7 +28,7 @@ void found(struct checks *checks, const char *name, enum grade grade, const char
 	push(checks->list, checks->count, check);
 }
 
-void fix(struct checks *checks, const char *format, ...)
+void suggest_fix(struct checks *checks, const char *format, ...)
 {
 	struct check *last = &checks->list[checks->count - 1];
 	va_list arguments;
@@ -25,28 +36,6 @@ void fix(struct checks *checks, const char *format, ...)
 	va_start(arguments, format);
 	last->fix = last->grade == GOOD ? NULL : vformat_text(format, arguments);
 	va_end(arguments);
-}
-
-bool start_checks(struct checks *checks, int argc, char **argv)
-{
-	static const struct option options[] = {
-		COMMON_OPTIONS, { "cpu", required_argument, NULL, FIRST_LONG_OPTION }, { 0 }
-	};
-	int cpu = last_allowed_cpu();
-	bool json = false;
-	struct host host;
-
-	for (int option; (option = next_option(argc, argv, "", options)) >= 0;) {
-		cpu = option == FIRST_LONG_OPTION ?
-			      (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1) :
-			      cpu;
-		json |= option == OPTION_JSON;
-	}
-	refuse_extra_arguments(argc, argv);
-	host = host_describe(NULL, cpu);
-	*checks = (struct checks){ .cpu = *host.cpus };
-	free(host.cpus);
-	return json;
 }
 
 static const char *const grades[] = { "ok", "unknown", "warning", "failed" };
@@ -93,6 +82,7 @@ enum status print_checks(struct checks *checks, struct json *json)
 		else
 			print_check(check);
 		status = check->grade == BAD ? STATUS_FAILED : status;
+		free(check->name);
 		free(check->text);
 		free(check->fix);
 	}

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
-/* The system's assembler, on a file that holds the user's lines and no others. */
-#include "os/child.h"
-#include "commands/bench/snippet.h"
+/* The assembler gets the user's lines and no others, so that its line numbers are the user's. */
+#include "commands/bench/assemble.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
+#include "os/child.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
 #include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -33,7 +36,7 @@ static char *line_of(const char *text, long number)
 	return check_allocation(strndup(text, strcspn(text, "\r\n")));
 }
 
-/* Each message is "PATH:LINE: words". */
+/* Passes on the assembler's messages, each "PATH:LINE: words", with the line that is meant. */
 static void show_messages(const char *messages, const char *source, const char *text,
 			  const char *origin)
 {
@@ -111,7 +114,7 @@ static struct bytes text_section(int fd, const char *origin)
 	return code;
 }
 
-/* Code that is pasted from a web page has no-break spaces. Those in a string are data. */
+/* Turns the no-break spaces of code pasted from a web page into spaces, except in strings. */
 static bool write_source(int fd, const char *text)
 {
 	char *source = check_allocation(strdup(text));

@@ -1,39 +1,79 @@
 // SPDX-License-Identifier: MIT
 #include "probe/bench/bench.h"
-#include "commands/bench/snippet.h"
-#include "view/captures.h"
-#include "os/host.h"
-#include "os/output_file.h"
-#include "os/rings.h"
+#include "commands/bench/guard.h"
+#include "common/metrics/evaluate.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
+#include "options/options.h"
+#include "os/avoid_cpu.h"
+#include "os/cpu_mask.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "os/output_file.h"
+#include "view/cpu.h"
+#include "view/metric.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char help[] =
-	"Usage: rawpmu bench (--asm CODE | --file FILE) [--init CODE] [--compare CODE] [OPTION...]\n\n"
-	"The cost of one copy of an assembly snippet: a run of 2N copies less a run of N, over N.\n\n"
-	"      --asm CODE       the snippet, in Intel or AT&T syntax, with ; or new lines\n"
-	"      --file FILE      the snippet, from a file\n"
-	"      --init CODE      runs before the copies, and is not counted\n"
-	"      --compare CODE   a second snippet, whose runs alternate with the first's\n"
-	"      --syntax NAME    intel or att (default: att if it has %reg or $1)\n"
-	"  -e, --event LIST     any number of events (default: @default)\n"
-	"  -M, --metrics LIST   metrics; --topdown and --td-level 1..3 are short for the top-down ones\n"
-	"      --unroll N       copies in the shorter run (default: 100)\n"
-	"      --loop N         turns of a loop around them (default: 10, or 1 with --cold)\n"
-	"      --align BYTES    the first copy's offset from a page boundary (default: 0)\n"
-	"      --runs N         clean runs for each pass (default: 101)\n"
-	"      --cold           flush the code and the scratch buffer from the caches before each run\n"
-	"      --cpu N          where to run (default: the last CPU that is allowed)\n"
-	"      --timeout TIME   for one run (default: 2 s); the assembler gets five times as much\n"
-	"      --dump-code FILE save the shorter run's copies, as machine code\n"
-	"      --json           print JSON\n\n"
-	"r14 points to the middle of 1 MiB of scratch memory, and rsi and rdi a quarter from its ends. The\n"
-	"other general registers start at 0. Only rsp is reserved: it must end as it began.\n";
+static struct {
+	const char *code, *file, *init, *second, *dump;
+	enum syntax syntax;
+	char *events, *metrics;
+	bool topdown, cold, json;
+	int topdown_level, cpu;
+	size_t unroll, align, runs;
+	size_t loop; /* 0 until it is given */
+	double timeout;
+} settings = { .cpu = ANY_CPU, .unroll = 100, .runs = BENCH_DEFAULT_RUNS, .timeout = 2 };
+
+static void take_syntax(const char *name)
+{
+	if (!is_listed("intel,att,at&t", ',', name))
+		die(STATUS_USAGE, "--syntax takes intel or att, not '%s'", name);
+	settings.syntax = same_name(name, "intel") ? SYNTAX_INTEL : SYNTAX_ATT;
+}
+
+/* No loop is the same as a loop of one turn. */
+static void take_loop(const char *turns)
+{
+	settings.loop = number_option("--loop", turns, 0, 1000000000) ?: 1;
+}
+
+static const struct command_option options[] = {
+	OPT_TEXT(0, "asm", "CODE", &settings.code,
+		 "the snippet, in Intel or AT&T syntax, with ; or new lines"),
+	OPT_TEXT(0, "file", "FILE", &settings.file, "the snippet, from a file"),
+	OPT_TEXT(0, "init", "CODE", &settings.init, "runs before the copies, and is not counted"),
+	OPT_TEXT(0, "compare", "CODE", &settings.second,
+		 "a second snippet, whose runs alternate with the first's"),
+	OPT_CALL(0, "syntax", "NAME", take_syntax,
+		 "intel or att (default: att if it has %reg or $1)"),
+	OPT_EVENTS(&settings.events, "any number of events (default: @default)"),
+	OPT_METRICS(&settings.metrics,
+		    "metrics; --topdown and --td-level 1..3 are short for the top-down ones"),
+	OPT_FLAG(0, "topdown", &settings.topdown, NULL),
+	OPT_NUMBER(0, "td-level", "N", &settings.topdown_level, 1, 3, NULL),
+	OPT_NUMBER(0, "unroll", "N", &settings.unroll, 1, 1000000,
+		   "copies in the shorter run (default: 100)"),
+	OPT_CALL(0, "loop", "N", take_loop,
+		 "turns of a loop around them (default: 10, or 1 with --cold)"),
+	OPT_NUMBER(0, "align", "BYTES", &settings.align, 0, 4095,
+		   "the first copy's offset from a page boundary (default: 0)"),
+	OPT_NUMBER(0, "runs", "N", &settings.runs, 1, 1000000,
+		   "clean runs for each pass (default: 101)"),
+	OPT_FLAG(0, "cold", &settings.cold,
+		 "flush the code and the scratch buffer from the caches before each run"),
+	OPT_CPU(&settings.cpu, "where to run (default: the last CPU that is allowed)"),
+	OPT_SECONDS(0, "timeout", &settings.timeout,
+		    "for one run (default: 2 s); the assembler gets five times as much"),
+	OPT_TEXT(0, "dump-code", "FILE", &settings.dump,
+		 "save the shorter run's copies, as machine code"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
 
 /* Below this share, a difference can come from where the code happens to lie. */
 #define LEAST_DIFFERENCE 0.01
@@ -42,11 +82,11 @@ struct job {
 	struct program programs[BENCH_MAX_CODES];
 	struct rawpmu_code codes[BENCH_MAX_CODES];
 	struct bench_request request;
-	struct shape shape;
+	struct code_layout layout;
 	struct bench bench;
-	bool json;
 };
 
+/* The second snippet's cost less the first's, and its confidence interval. */
 struct difference {
 	double value, low, high;
 	bool detectable;
@@ -129,7 +169,7 @@ static void print_results(const struct job *job)
 	if (two)
 		printf(", and %zu in the second snippet", job->programs[1].snippet.size);
 	printf("; %zu and %zu copies, %zu turns; %s backend, CPU %d\n%s runs in %u pass%s; ",
-	       job->shape.unroll, 2 * job->shape.unroll, job->shape.loop, bench->backend,
+	       job->layout.unroll, 2 * job->layout.unroll, job->layout.loop, bench->backend,
 	       bench->catalog.cpu.number, count_cell((int64_t)bench->runs).text, bench->rounds,
 	       bench->rounds == 1 ? "" : "es");
 	if (bench->flags_known)
@@ -200,8 +240,8 @@ static void json_results(const struct job *job)
 	json_cpu_members(&json, &bench->catalog.cpu);
 	json_string(&json, "backend", bench->backend);
 	json_lines(&json, "notes", buffer_text(&bench->notes));
-	json_unsigned(&json, "unroll", job->shape.unroll);
-	json_unsigned(&json, "loop", job->shape.loop);
+	json_unsigned(&json, "unroll", job->layout.unroll);
+	json_unsigned(&json, "loop", job->layout.loop);
 	json_unsigned(&json, "passes", bench->rounds);
 	json_unsigned(&json, "runs", bench->runs);
 	json_count(&json, "discarded",
@@ -227,7 +267,7 @@ static void json_results(const struct job *job)
 	json_close(&json);
 }
 
-static int work(void *data)
+static int measure_and_print(void *data)
 {
 	struct job *job = data;
 	struct bench *bench = &job->bench;
@@ -239,7 +279,7 @@ static int work(void *data)
 	    metric_list_implied(&bench->catalog, bench->events.events, bench->events.count,
 				&bench->metrics, &error))
 		die_of(&error);
-	if (job->json)
+	if (settings.json)
 		json_results(job);
 	else
 		print_results(job);
@@ -247,34 +287,29 @@ static int work(void *data)
 	return STATUS_DONE;
 }
 
-struct sources {
-	const char *code, *file, *init, *second, *dump;
-	enum syntax syntax;
-};
-
-static void build(struct job *job, const struct sources *sources, double seconds)
+static void build_programs(struct job *job, double seconds)
 {
 	struct rawpmu_error error;
 	char *text = NULL;
 
-	if (!sources->code == !sources->file)
+	if (!settings.code == !settings.file)
 		die(STATUS_USAGE, "give either --asm or --file; see --help");
-	if (sources->file && read_text_file(sources->file, SNIPPET_MAX_BYTES, &text, &error))
+	if (settings.file && read_text_file(settings.file, SNIPPET_MAX_BYTES, &text, &error))
 		die(STATUS_USAGE, "%s", error.text);
-	job->programs[0].snippet = assemble(text ? text : sources->code,
-					    text ? sources->file : "--asm", sources->syntax,
+	job->programs[0].snippet = assemble(text ? text : settings.code,
+					    text ? settings.file : "--asm", settings.syntax,
 					    seconds);
 	free(text);
-	if (sources->second)
+	if (settings.second)
 		job->programs[1].snippet =
-			assemble(sources->second, "--compare", sources->syntax, seconds);
-	if (sources->init)
-		job->shape.init = assemble(sources->init, "--init", sources->syntax, seconds);
-	job->request.code_count = 1 + !!sources->second;
+			assemble(settings.second, "--compare", settings.syntax, seconds);
+	if (settings.init)
+		job->layout.init = assemble(settings.init, "--init", settings.syntax, seconds);
+	job->request.code_count = 1 + !!settings.second;
 	for (size_t i = 0; i < job->request.code_count; i++)
-		job->codes[i] = program_build(&job->programs[i], &job->shape);
-	if (sources->dump) {
-		struct output output = output_open(sources->dump);
+		job->codes[i] = program_build(&job->programs[i], &job->layout);
+	if (settings.dump) {
+		struct output output = output_open(settings.dump);
 		const struct function *function = job->programs[0].functions;
 
 		fwrite(function->body, 1, function->end - function->body, output.out);
@@ -282,97 +317,46 @@ static void build(struct job *job, const struct sources *sources, double seconds
 	}
 }
 
-enum {
-	OPTION_ASM = FIRST_LONG_OPTION,
-	OPTION_FILE,
-	OPTION_INIT,
-	OPTION_COMPARE,
-	OPTION_SYNTAX,
-	OPTION_TOPDOWN,
-	OPTION_LEVEL,
-	OPTION_UNROLL,
-	OPTION_LOOP,
-	OPTION_ALIGN,
-	OPTION_RUNS,
-	OPTION_COLD,
-	OPTION_CPU,
-	OPTION_TIMEOUT,
-	OPTION_DUMP
-};
-
-static const struct option options[] = {
-	COMMON_OPTIONS,
-	{ "asm", required_argument, NULL, OPTION_ASM },
-	{ "file", required_argument, NULL, OPTION_FILE },
-	{ "init", required_argument, NULL, OPTION_INIT },
-	{ "compare", required_argument, NULL, OPTION_COMPARE },
-	{ "syntax", required_argument, NULL, OPTION_SYNTAX },
-	{ "event", required_argument, NULL, 'e' },
-	{ "metrics", required_argument, NULL, 'M' },
-	{ "topdown", no_argument, NULL, OPTION_TOPDOWN },
-	{ "td-level", required_argument, NULL, OPTION_LEVEL },
-	{ "unroll", required_argument, NULL, OPTION_UNROLL },
-	{ "loop", required_argument, NULL, OPTION_LOOP },
-	{ "align", required_argument, NULL, OPTION_ALIGN },
-	{ "runs", required_argument, NULL, OPTION_RUNS },
-	{ "cold", no_argument, NULL, OPTION_COLD },
-	{ "cpu", required_argument, NULL, OPTION_CPU },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "dump-code", required_argument, NULL, OPTION_DUMP },
-	{ 0 },
-};
-
-static int run(int argc, char **argv)
+static int run(char **arguments)
 {
-	static struct job job = { .shape.unroll = 100,
-				  .request = { job.codes, .runs = BENCH_DEFAULT_RUNS } };
-	static char *events, *metrics;
-	struct sources sources = { 0 };
-	int cpu = last_allowed_cpu(), level = 0;
-	double timeout = 2;
+	static struct job job;
+	int cpu = settings.cpu == ANY_CPU ? last_allowed_cpu() : settings.cpu;
 
-	for (int option; (option = next_option(argc, argv, "e:M:", options)) >= 0;) {
-		sources.code = option == OPTION_ASM ? optarg : sources.code;
-		sources.file = option == OPTION_FILE ? optarg : sources.file;
-		sources.init = option == OPTION_INIT ? optarg : sources.init;
-		sources.second = option == OPTION_COMPARE ? optarg : sources.second;
-		sources.dump = option == OPTION_DUMP ? optarg : sources.dump;
-		job.request.before = option == OPTION_COLD ? program_flush : job.request.before;
-		job.json |= option == OPTION_JSON;
-		if (option == OPTION_SYNTAX && !is_listed("intel,att,at&t", ',', optarg))
-			die(STATUS_USAGE, "--syntax takes intel or att, not '%s'", optarg);
-		else if (option == OPTION_SYNTAX)
-			sources.syntax = same_name(optarg, "intel") ? SYNTAX_INTEL : SYNTAX_ATT;
-		else if (option == 'e' || option == 'M')
-			add_to_list(option == 'e' ? &events : &metrics, optarg);
-		else if (option == OPTION_TOPDOWN || option == OPTION_LEVEL)
-			level = option == OPTION_LEVEL ?
-					(int)number_option("--td-level", optarg, 1, 3) :
-					MAX(level, 1);
-		else if (option == OPTION_UNROLL)
-			job.shape.unroll = number_option("--unroll", optarg, 1, 1000000);
-		else if (option == OPTION_LOOP)
-			job.shape.loop = number_option("--loop", optarg, 0, 1000000000) ?: 1;
-		else if (option == OPTION_ALIGN)
-			job.shape.align = number_option("--align", optarg, 0, 4095);
-		else if (option == OPTION_RUNS)
-			job.request.runs = number_option("--runs", optarg, 1, 1000000);
-		else if (option == OPTION_CPU)
-			cpu = (int)number_option("--cpu", optarg, 0, MAX_CPUS - 1);
-		else if (option == OPTION_TIMEOUT)
-			timeout = seconds_option("--timeout", optarg);
-	}
-	refuse_extra_arguments(argc, argv);
-	add_topdown(&metrics, level);
-	job.shape.loop = job.shape.loop ? job.shape.loop : job.request.before ? 1 : 10;
-	job.request.events = events;
-	job.request.opts = (struct rawpmu_opts){
-		.size = sizeof(struct rawpmu_opts), .metrics = metrics, .pin = true, .cpu = cpu
+	refuse_arguments(arguments);
+	add_topdown(&settings.metrics, MAX(settings.topdown_level, settings.topdown));
+	job.layout = (struct code_layout){
+		.unroll = settings.unroll,
+		.loop = settings.loop ?: (settings.cold ? 1 : 10),
+		.align = settings.align,
 	};
-	build(&job, &sources, 5 * timeout);
+	job.request = (struct bench_request){
+		.codes = job.codes,
+		.runs = settings.runs,
+		.events = settings.events,
+		.opts = { .size = sizeof(struct rawpmu_opts),
+			  .metrics = settings.metrics,
+			  .pin = true,
+			  .cpu = cpu },
+		.before = settings.cold ? program_flush : NULL,
+	};
+	build_programs(&job, 5 * settings.timeout);
 	if (sysconf(_SC_NPROCESSORS_ONLN) > 1)
 		stay_off_cpu(cpu);
-	return run_guarded(work, &job, job.programs, job.request.code_count, &job.shape, timeout);
+	return run_guarded(measure_and_print, &job, job.programs, job.request.code_count,
+			   &job.layout, settings.timeout);
 }
 
-const struct command bench_command = { "bench", "the cost of an assembly snippet", help, run };
+const struct command bench_command = {
+	.name = "bench",
+	.summary = "the cost of an assembly snippet",
+	.usage =
+		"rawpmu bench (--asm CODE | --file FILE) [--init CODE] [--compare CODE] [OPTION...]",
+	.description = "The cost of one copy of an assembly snippet: a run of 2N copies less a run "
+		       "of N, over N.",
+	.options = options,
+	.epilogue =
+		"r14 points to the middle of 1 MiB of scratch memory, and rsi and rdi a quarter from its ends. The\n"
+		"other general registers start at 0. Only rsp is reserved: it must end as it began.",
+	.help_column = 23,
+	.run = run,
+};

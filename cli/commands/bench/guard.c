@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Whatever a snippet does, it does to a child. */
+#include "commands/bench/guard.h"
 #include "os/child.h"
-#include "commands/bench/snippet.h"
+#include "os/clock.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -34,15 +38,15 @@ static void __attribute__((noreturn)) become_worker(int (*work)(void *data), voi
 	_exit(fflush(stdout) ? STATUS_UNMEASURED : status);
 }
 
-static char *place_of(uintptr_t rip, const struct program *programs, size_t count,
-		      const struct shape *shape)
+static char *describe_address(uintptr_t rip, const struct program *programs, size_t count,
+			      const struct code_layout *layout)
 {
 	for (size_t i = 0; i < 2 * count; i++) {
 		const struct function *function = &programs[i / 2].functions[i % 2];
 		size_t in_body = rip - (uintptr_t)function->body,
 		       size = programs[i / 2].snippet.size;
 
-		if (rip - (uintptr_t)function->init < shape->init.size)
+		if (rip - (uintptr_t)function->init < layout->init.size)
 			return format_text("at byte %zu of --init",
 					   (size_t)(rip - (uintptr_t)function->init));
 		if (in_body < (size_t)(function->end - function->body))
@@ -71,7 +75,7 @@ static void explain_crash(const struct watch *watch, const char *place)
 }
 
 int run_guarded(int (*work)(void *data), void *data, const struct program *programs, size_t count,
-		const struct shape *shape, double timeout)
+		const struct code_layout *layout, double timeout)
 {
 	const volatile struct watch *watch = watch_page();
 	double since = seconds_now();
@@ -96,7 +100,7 @@ int run_guarded(int (*work)(void *data), void *data, const struct program *progr
 		    timeout);
 	}
 	if (watch->signal)
-		explain_crash(watch_page(), place_of(watch->rip, programs, count, shape));
+		explain_crash(watch_page(), describe_address(watch->rip, programs, count, layout));
 	if (watch->calls % 2 || child.status > SIGNALLED)
 		die(STATUS_USAGE, "the snippet ended its process, with status %d", child.status);
 	return child.status;

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
-/*
- * The functions around a snippet's copies. What they need is kept in memory, so the snippet may
- * use every register. It gets a stack of its own too.
- */
-#include "commands/bench/snippet.h"
+#include "commands/bench/program.h"
+#include "os/memory.h"
+#include "os/messages.h"
 
 #include <emmintrin.h>
 #include <string.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, LINE = 64, FRAME_BYTES = 2 * PAGE };
+enum { CODE_MAX_BYTES = 256 << 20, SCRATCH_BYTES = 1 << 20 };
 
-/* In the low 2 GiB, where an instruction can name an address with no register. */
+/* Maps memory in the low 2 GiB, where an instruction can name an address with no register. */
 static void *map_low(size_t bytes, int flags)
 {
 	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
@@ -28,7 +27,8 @@ struct watch *watch_page(void)
 }
 
 /*
- * The middle of a buffer with a hole at each end. Being shared, it takes no fault after the fork.
+ * Returns the middle of a buffer that has an inaccessible page at each end. The mapping is shared,
+ * so that the child's stores to it need no copy on write.
  */
 static uint8_t *guarded_buffer(void)
 {
@@ -53,7 +53,7 @@ static void emit(uint8_t **at, const void *bytes, size_t size)
 #define EMIT_32(at, bytes, value) \
 	(EMIT(at, bytes), emit(at, &(uint32_t){ (uint32_t)(uintptr_t)(value) }, 4))
 
-static void emit_prologue(uint8_t **at, const struct shape *shape)
+static void emit_prologue(uint8_t **at, const struct code_layout *layout)
 {
 	struct watch *watch = watch_page();
 
@@ -62,7 +62,7 @@ static void emit_prologue(uint8_t **at, const struct shape *shape)
 	EMIT_32(at, "\x0f\xae\x1c\x25", &watch->mxcsr); /* stmxcsr */
 	EMIT_32(at, "\xd9\x3c\x25", &watch->x87_control); /* fnstcw */
 	EMIT_32(at, "\x48\xff\x04\x25", &watch->calls); /* inc */
-	EMIT_32(at, "\xb8", shape->loop); /* mov eax */
+	EMIT_32(at, "\xb8", layout->loop); /* mov eax */
 	EMIT_32(at, "\x48\x89\x04\x25", &watch->turns_left); /* mov [], rax */
 	EMIT_32(at, "\xbc", stack); /* mov esp */
 	EMIT(at, "\x31\xc0\x31\xc9\x31\xd2\x31\xdb\x31\xed"); /* zero rax to rbp */
@@ -89,24 +89,24 @@ static void emit_epilogue(uint8_t **at)
 	EMIT(at, "\xfc\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3"); /* cld, the pops, ret */
 }
 
-static struct function build_function(const struct bytes *snippet, const struct shape *shape,
+static struct function build_function(const struct bytes *snippet, const struct code_layout *layout,
 				      size_t copies)
 {
-	size_t bytes = FRAME_BYTES + shape->init.size + shape->align + copies * snippet->size;
+	size_t bytes = FRAME_BYTES + layout->init.size + layout->align + copies * snippet->size;
 	struct function function = { .start = map_low(bytes, MAP_PRIVATE) };
 	uint8_t *at = function.start, *jump;
 
-	emit_prologue(&at, shape);
+	emit_prologue(&at, layout);
 	function.init = at;
-	emit(&at, shape->init.data, shape->init.size);
+	emit(&at, layout->init.data, layout->init.size);
 	EMIT_32(&at, "\x0f\xae\xe8\xe9", 0); /* lfence, and a jump over the padding */
 	jump = at;
-	at = function.body = at + (PAGE - (uintptr_t)at % PAGE) + shape->align;
+	at = function.body = at + (PAGE - (uintptr_t)at % PAGE) + layout->align;
 	memcpy(jump - 4, &(int32_t){ (int32_t)(at - jump) }, 4);
 	for (size_t copy = 0; copy < copies; copy++)
 		emit(&at, snippet->data, snippet->size);
 	function.end = at;
-	if (shape->loop > 1) {
+	if (layout->loop > 1) {
 		EMIT_32(&at, "\x48\xff\x0c\x25", &watch_page()->turns_left); /* dec */
 		jump = at + 6;
 		EMIT_32(&at, "\x0f\x85", function.body - jump); /* jnz */
@@ -117,20 +117,20 @@ static struct function build_function(const struct bytes *snippet, const struct 
 	return function;
 }
 
-struct rawpmu_code program_build(struct program *program, const struct shape *shape)
+struct rawpmu_code program_build(struct program *program, const struct code_layout *layout)
 {
-	if (2 * shape->unroll * program->snippet.size > CODE_MAX_BYTES)
+	if (2 * layout->unroll * program->snippet.size > CODE_MAX_BYTES)
 		die(STATUS_USAGE,
 		    "%zu copies of %zu bytes are past the limit of %d MiB: lower --unroll",
-		    2 * shape->unroll, program->snippet.size, CODE_MAX_BYTES >> 20);
+		    2 * layout->unroll, program->snippet.size, CODE_MAX_BYTES >> 20);
 	scratch = scratch ? scratch : guarded_buffer();
 	stack = stack ? stack : guarded_buffer();
 	for (size_t i = 0; i < 2; i++)
 		program->functions[i] =
-			build_function(&program->snippet, shape, (i + 1) * shape->unroll);
+			build_function(&program->snippet, layout, (i + 1) * layout->unroll);
 	return (struct rawpmu_code){ (void (*)(void *))program->functions[0].start,
 				     (void (*)(void *))program->functions[1].start,
-				     shape->unroll * shape->loop, program };
+				     layout->unroll * layout->loop, program };
 }
 
 void program_flush(void *data)

@@ -1,23 +1,31 @@
 // SPDX-License-Identifier: MIT
-#include "view/findings.h"
+#include "commands/doctor/access.h"
+#include "commands/doctor/noise.h"
+#include "options/options.h"
+#include "os/cpu_mask.h"
 
-static const char help[] =
-	"Usage: rawpmu doctor [--cpu N] [--json]\n\n"
-	"Says whether this host is ready to measure on a CPU, and how to fix what is not. It changes nothing.\n\n"
-	"      --cpu N  the CPU (default: the last one that is allowed)\n"
-	"      --json   print JSON\n\n"
-	"The status is 1 if the module cannot serve that CPU. Sources of noise are only warnings.\n";
+static struct {
+	int cpu;
+	bool json;
+} settings = { .cpu = ANY_CPU };
 
-static int run(int argc, char **argv)
+static const struct command_option options[] = {
+	OPT_CPU(&settings.cpu, "the CPU (default: the last one that is allowed)"),
+	OPT_JSON(&settings.json),
+	OPT_END,
+};
+
+static int run(char **arguments)
 {
 	struct json json = { .out = stdout };
 	struct checks checks;
-	bool as_json = start_checks(&checks, argc, argv);
 	enum status status;
 
+	refuse_arguments(arguments);
+	checks = checks_for_cpu(settings.cpu);
 	check_access(&checks);
 	check_noise(&checks);
-	if (!as_json)
+	if (!settings.json)
 		return print_checks(&checks, NULL);
 	json_object(&json, NULL);
 	status = print_checks(&checks, &json);
@@ -25,6 +33,16 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct command doctor_command = { "doctor",
-					"check that this host is ready, and say how to fix it",
-					help, run };
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "check that this host is ready, and say how to fix it",
+	.usage = "rawpmu doctor [--cpu N] [--json]",
+	.description =
+		"Says whether this host is ready to measure on a CPU, and how to fix what is "
+		"not. It changes nothing.",
+	.options = options,
+	.epilogue =
+		"The status is 1 if the module cannot serve that CPU. Sources of noise are only "
+		"warnings.",
+	.run = run,
+};
