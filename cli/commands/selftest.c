@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/events/spec.h"
+#include "common/cpu/tsc.h"
 #include "common/support/switch_away.h"
 #include "options/options.h"
 #include "os/cpu_mask.h"

@@ -2,7 +2,8 @@
 /* Each of the library's allocations fails in turn. The linker's --wrap sends them here. */
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
-#include "common/metrics/metric.h"
+#include "common/events/list.h"
+#include "common/metrics/select.h"
 #include "common/support/text.h"
 #include "probe/session/session.h"
 

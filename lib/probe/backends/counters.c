@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "probe/backends/counters.h"
+#include "common/placement/clash.h"
+#include "common/placement/excess.h"
 
 int require_pmu(const struct cpu *cpu, struct rawpmu_error *error)
 {

@@ -3,7 +3,7 @@
 #ifndef PROBE_BACKENDS_COUNTERS_H
 #define PROBE_BACKENDS_COUNTERS_H
 
-#include "common/placement/place.h"
+#include "common/placement/search.h"
 #include "common/support/buffer.h"
 #include "rawpmu_device.h"
 

@@ -3,7 +3,8 @@
 #ifndef PROBE_BACKENDS_DEVICE_H
 #define PROBE_BACKENDS_DEVICE_H
 
-#include "common/placement/place.h"
+#include "common/placement/place.h" /* for files that do not include it yet */
+#include "common/placement/search.h"
 #include "rawpmu_device.h"
 
 #define RDPMC_IS_OFF \

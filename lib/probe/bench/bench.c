@@ -2,6 +2,11 @@
 #include "probe/bench/bench.h"
 #include "probe/session/options.h"
 #include "probe/session/session.h"
+#include "common/events/list.h"
+#include "common/events/rules.h"
+#include "common/placement/clash.h"
+#include "common/placement/excess.h"
+#include "common/placement/search.h"
 #include "common/support/text.h"
 
 #include <math.h>

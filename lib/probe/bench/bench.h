@@ -3,7 +3,7 @@
 #ifndef PROBE_BENCH_BENCH_H
 #define PROBE_BENCH_BENCH_H
 
-#include "common/metrics/metric.h"
+#include "common/metrics/select.h"
 #include "common/support/buffer.h"
 
 enum { BENCH_MAX_CODES = 2, BENCH_DEFAULT_RUNS = 101 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/publish.h"
 #include "probe/recorder/control.h"
+#include "common/cpu/tsc.h"
 
 #include <sys/sdt.h>
 

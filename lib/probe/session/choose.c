@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "probe/session/choose.h"
-#include "common/metrics/metric.h"
+#include "common/events/list.h"
+#include "common/metrics/select.h"
 #include "common/support/text.h"
 
 /* The environment chooses the events if the program did not, and otherwise adds to them. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* What a program can ask about its session. */
-#include "common/metrics/metric.h"
 #include "probe/session/session.h"
+#include "common/metrics/evaluate.h"
+#include "common/metrics/select.h"
 
 #include <math.h>
 

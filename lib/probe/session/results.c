@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* From a span's raw readings to flags, counts and time. */
 #include "probe/session/session.h"
+#include "common/cpu/tsc.h"
 
 /* The session, or NULL if it is off, or the span is another's or predates a change of events. */
 static const struct session *owner_of(const struct rawpmu *pmu, const struct rawpmu_span *span)

@@ -3,6 +3,8 @@
 #include "probe/session/calibrate.h"
 #include "probe/session/choose.h"
 #include "probe/session/options.h"
+#include "common/cpu/tsc.h"
+#include "common/events/rules.h"
 #include "common/support/text.h"
 
 #include <sched.h>

@@ -10,6 +10,7 @@
 #include "probe/session/handle.h"
 #include "probe/session/median.h" /* for files that do not include it yet */
 #include "probe/session/notes.h"
+#include "common/events/catalog.h"
 
 #include <pthread.h>
 
