@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: MIT
 """The code blocks of the manual, and the output that it shows.
 
-A comment such as <!-- test: stored --> before an sh block says which test runs the block:
+A comment such as <!-- test: stored --> before an sh block says where the tests run the block:
 
-    no comment   lab_manual runs each command in a guest
-    stored       test_manual runs the block on the host, among the stored recordings
-    first        test_manual runs the first measurement on the host
-    lab          lab_manual repeats the first measurement in the lab
-    checkout     lab_figures runs it at the top of the checkout
-    packages, source, load, use   lab_install runs it
-    untested     nothing runs it
+    no comment   in a guest, one command at a time
+    stored       on the host, among the stored recordings
+    first        on the host, in a folder that has the reader's first.c and links to the checkout
+    lab          in the same place; the command boots a guest itself
+    checkout     at the top of the checkout
+    packages, source, load, use   in a fresh system, to test installing
+    untested     nowhere
 
 A text block that comes directly after an sh block shows the output of that block's last command.
 A line of "..." stands for omitted lines. The output of a stored block must match exactly. Any other
@@ -117,6 +117,14 @@ def unpack_stored(folder):
         for path in (ROOT / "tests/fixtures").glob(pattern):
             (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
     (folder / "skylake.cpuid").write_text(DUMPS["skylake"])
+
+
+def prepare_first(folder):
+    """Makes the folder look like a checkout in which the reader has saved first.c."""
+    (program,) = (text for label, text in blocks("c") if label == "first")
+    (folder / "first.c").write_text(program)
+    for name in ("build", "lib", "tests"):
+        (folder / name).symlink_to(ROOT / name)
 
 
 def run_typed(text, folder, **env):

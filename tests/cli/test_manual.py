@@ -6,7 +6,7 @@ import re
 import statistics
 
 import manual
-from support import BUILD, ROOT, Case
+from support import ROOT, Case
 
 EXAMPLES = ROOT / "docs/examples"
 
@@ -57,7 +57,8 @@ class Outputs(Case):
             if label == "stored":
                 with self.subTest(command):
                     actual = self.output(manual.run_typed(command, self.scratch))
-                    self.assertIsNone(manual.exact_mismatch(shown, actual))
+                    if fault := manual.exact_mismatch(shown, actual):
+                        self.fail(fault)
 
     def test_a_misquotation_is_caught(self):
         actual = "\nname  count\nfirst  1,024\nsecond  -0.5\nend\n"
@@ -85,11 +86,9 @@ class Outputs(Case):
 
 class FirstMeasurement(Case):
     def test_as_typed(self):
-        (program,) = (text for label, text in manual.blocks("c") if label == "first")
+        manual.prepare_first(self.scratch)
+        program = (self.scratch / "first.c").read_text()
         self.assertTrue((EXAMPLES / "first.c").read_text().endswith(program))
-        self.file("first.c", program)
-        (self.scratch / "lib").symlink_to(ROOT / "lib")
-        (self.scratch / "build").symlink_to(BUILD)
 
         def typed(text):
             """The page is about a machine with no counters, whatever this one has."""
