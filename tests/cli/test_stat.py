@@ -42,12 +42,9 @@ class Stat(Case):
         line = run(RAWPMU, "stat", "-x;", "-e", "task-clock", SPIN, 20).stderr.splitlines()[0]
         self.assertRegex(line, r"^\d+\.\d\d;msec;task-clock;\d+;100\.00;[\d.]+;CPUs utilized$")
 
-    def test_a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint(self):
+    def test_a_sleeper_is_not_cpu_bound(self):
+        """That a short run gets no hint is in tests/unit/count.c, which can fix a run's length."""
         self.assertEqual(self.stat("sleep", "0.3")["hint"], "not CPU-bound")
-        # A busy host can make any one run long.
-        reports = (self.stat("-e", "task-clock", SPIN, 1) for _ in range(50))
-        short = next(report for report in reports if report["elapsed_seconds"] < 0.05)
-        self.assertIsNone(short["hint"])
 
     def test_compare(self):
         ratios = self.stat("--compare", f"{SPIN} 20", f"{SPIN} 400")["ratios"]

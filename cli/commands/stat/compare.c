@@ -1,63 +1,61 @@
 // SPDX-License-Identifier: MIT
-/* Two commands side by side. */
-#include "analysis/diff/compare.h"
-#include "commands/stat/stat.h"
+#include "commands/stat/compare.h"
+#include "commands/stat/json.h"
+#include "commands/stat/labels.h"
+#include "common/support/array.h"
+#include "view/metric.h"
+#include "view/text.h"
 
 #include <math.h>
 
-struct ratio {
-	double value, margin; /* of a 95% interval */
+/* Where the rows go: to .json unless that is NULL, and otherwise to the table. */
+struct rows {
+	struct json *json;
+	struct grid grid;
 };
 
-/* A ratio's relative variance is the sum of its two sides'. */
-static struct ratio ratio_of(const struct figure *a, const struct figure *b)
+static void json_ratio(struct json *json, const char *name, struct ratio ratio)
 {
-	double value = mean_of(a) > 0 ? mean_of(b) / mean_of(a) : NAN;
-	struct estimate old = { 0, pow(error_of(a) * value / mean_of(a), 2), a->runs, false };
-	struct estimate new = { 0, pow(error_of(b) / mean_of(a), 2), b->runs, false };
-
-	return (struct ratio){ value, isnan(old.variance + new.variance) ?
-					      NAN :
-					      change_between(&old, &new).high };
+	json_object(json, NULL);
+	json_string(json, "name", name);
+	json_number(json, "ratio", ratio.value);
+	json_number(json, "low", ratio.value - ratio.margin);
+	json_number(json, "high", ratio.value + ratio.margin);
+	json_close(json);
 }
 
-static void add_row(struct grid *grid, struct json *json, const char *name, const struct figure *a,
+/* The table shows the means multiplied by @scale. */
+static void add_row(struct rows *rows, const char *name, const struct figure *a,
 		    const struct figure *b, double scale)
 {
-	struct ratio ratio = ratio_of(a, b);
+	struct ratio ratio = figure_ratio(a, b);
+	struct grid *grid = &rows->grid;
 
-	if (json) {
-		json_object(json, NULL);
-		json_string(json, "name", name);
-		json_number(json, "ratio", ratio.value);
-		json_number(json, "low", ratio.value - ratio.margin);
-		json_number(json, "high", ratio.value + ratio.margin);
-		json_close(json);
+	if (rows->json) {
+		json_ratio(rows->json, name, ratio);
 		return;
 	}
 	grid_add(grid, "%s", name);
 	grid_add(grid, "%s",
-		 a->runs      ? number_cell(mean_of(a) * scale).text :
-		 a->supported ? "<not counted>" :
-				"<not supported>");
-	grid_add(grid, "%s", number_cell(mean_of(b) * scale).text);
+		 a->runs ? number_cell(figure_mean(a) * scale).text : missing_value_label(a));
+	grid_add(grid, "%s", number_cell(figure_mean(b) * scale).text);
 	grid_add(grid, isnan(ratio.value) ? "-" : "%.3f", ratio.value);
 	grid_add_unless(isnan(ratio.margin), grid, "+- %.3f", ratio.margin);
-	if (coverage_of(a) < SHOWN_AS_WHOLE || coverage_of(b) < SHOWN_AS_WHOLE)
-		grid_add(grid, "counted for %.2f%% and %.2f%% of the time", 100 * coverage_of(a),
-			 100 * coverage_of(b));
+	if (figure_coverage(a) < SHOWN_AS_WHOLE || figure_coverage(b) < SHOWN_AS_WHOLE)
+		grid_add(grid, "counted for %.2f%% and %.2f%% of the time",
+			 100 * figure_coverage(a), 100 * figure_coverage(b));
 	else
 		grid_add(grid, "%s",
 			 fabs(ratio.value - 1) <= ratio.margin ? "no detectable difference" : "");
 }
 
-static void add_metrics(struct grid *grid, const struct results sides[2], size_t g)
+static void add_metrics(struct grid *grid, const struct run_totals sides[2], size_t g)
 {
-	const struct kind *kind = sides[0].groups[g].kind;
-	const struct metric_list *metrics = kind->metrics.count ? &kind->metrics : &kind->implied;
+	const struct core_kind *kind = sides[0].groups[g].kind;
+	const struct metric_list *metrics = shown_metrics(kind);
 
 	for_each_item(metric, metrics->metrics, metrics->count) {
-		grid_add(grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
+		grid_add(grid, "%*s%s", metric_indent(metric), "", metric->name);
 		for (int side = 0; side < 2; side++)
 			grid_add(grid, "%s",
 				 metric_cell(metric,
@@ -68,39 +66,60 @@ static void add_metrics(struct grid *grid, const struct results sides[2], size_t
 	}
 }
 
-void print_comparison(const struct stat_job *job, const struct results sides[2])
+static void add_rows(struct rows *rows, const struct stat_job *job,
+		     const struct run_totals sides[2])
 {
-	struct json whole = { .out = job->out }, *json = job->json ? &whole : NULL;
-	struct grid grid = { .alignment = "lrrrll" };
+	add_row(rows, "elapsed ms", &sides[0].elapsed, &sides[1].elapsed, 1e3);
+	for (size_t g = 0; g < sides[0].group_count; g++) {
+		const struct source_group *a = &sides[0].groups[g], *b = &sides[1].groups[g];
 
-	if (json) {
-		json_object(json, NULL);
-		json_results(json, "a", job, &sides[0]);
-		json_results(json, "b", job, &sides[1]);
-		json_array(json, "ratios");
-	} else {
-		print_safely(job->out, "\n A: %s\n", sides[0].subject);
-		print_safely(job->out, " B: %s\n", sides[1].subject);
-		fprintf(job->out,
-			" Means of %u runs each, in turn, on the %s backend; no suffix means user "
-			"and kernel\n\n",
-			sides[1].elapsed.runs, backend_of(job));
-		grid_headings(&grid, "|A|B|B / A|95%|");
-	}
-	add_row(&grid, json, "elapsed ms", &sides[0].elapsed, &sides[1].elapsed, 1e3);
-	for (size_t g = 0; g < sides[0].count; g++) {
-		const struct group *a = &sides[0].groups[g], *b = &sides[1].groups[g];
+		for (size_t i = 0; i < a->kind->events.count; i++) {
+			const struct event *event = &a->kind->events.events[i];
+			SCOPED_BUFFER(label);
 
-		for (size_t i = 0; i < a->kind->events.count; i++)
-			if (is_shown(job, a, i))
-				add_row(&grid, json,
-					event_label(job, a->kind, &a->kind->events.events[i]).text,
-					&a->figures[i], &b->figures[i],
-					is_clock(&a->kind->events.events[i]) ? 1e-6 : 1);
-		if (!json)
-			add_metrics(&grid, sides, g);
+			if (!event_is_shown(job, a->kind, i))
+				continue;
+			add_event_label(&label, job, a->kind, event);
+			add_row(rows, buffer_text(&label), &a->figures[i], &b->figures[i],
+				event_is_clock(event) ? 1e-6 : 1);
+		}
+		if (!rows->json)
+			add_metrics(&rows->grid, sides, g);
 	}
-	while (whole.depth)
-		json_close(json);
-	grid_print(&grid, job->out, " ");
+}
+
+static void print_as_json(const struct stat_job *job, const struct run_totals sides[2])
+{
+	struct json json = { .out = job->out };
+
+	json_object(&json, NULL);
+	json_stat_totals(&json, "a", job, &sides[0]);
+	json_stat_totals(&json, "b", job, &sides[1]);
+	json_array(&json, "ratios");
+	add_rows(&(struct rows){ .json = &json }, job, sides);
+	json_close(&json);
+	json_close(&json);
+}
+
+static void print_as_table(const struct stat_job *job, const struct run_totals sides[2])
+{
+	struct rows rows = { .grid.alignment = "lrrrll" };
+
+	print_safely(job->out, "\n A: %s\n", sides[0].subject);
+	print_safely(job->out, " B: %s\n", sides[1].subject);
+	fprintf(job->out,
+		" Means of %u runs each, in turn, on the %s backend; no suffix means user and "
+		"kernel\n\n",
+		sides[1].elapsed.runs, backend_label(job));
+	grid_headings(&rows.grid, "|A|B|B / A|95%|");
+	add_rows(&rows, job, sides);
+	grid_print(&rows.grid, job->out, " ");
+}
+
+void print_stat_comparison(const struct stat_job *job, const struct run_totals sides[2])
+{
+	if (job->request->json)
+		print_as_json(job, sides);
+	else
+		print_as_table(job, sides);
 }

@@ -1,121 +1,145 @@
 // SPDX-License-Identifier: MIT
-/* What to count on each type of core. */
+#include "commands/stat/events.h"
+#include "common/events/generic.h"
+#include "common/events/list.h"
+#include "common/events/rules.h"
+#include "common/metrics/select.h"
+#include "common/placement/counters.h"
+#include "common/placement/excess.h"
+#include "os/memory.h"
+#include "os/messages.h"
 #include "probe/backends/perf_event.h"
-#include "commands/stat/stat.h"
-#include "common/support/text.h"
 
-#include <string.h>
-
-static const char software[] = "task-clock,context-switches,cpu-migrations,page-faults";
+static const char software_of_tasks[] = "task-clock,context-switches,cpu-migrations,page-faults";
 static const char software_of_cpus[] = "cpu-clock,context-switches,cpu-migrations,page-faults";
-/* These leave a counter for the NMI watchdog. */
+/* The default events leave a counter for the NMI watchdog. */
 static const char hardware[] = "cycles,instructions,branches,branch-misses,cache-misses";
 static const char *const details[] = {
 	"cache-references,L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 	"L1-icache-load-misses,dTLB-load-misses,iTLB-load-misses",
 };
 
-/*
- * Adds those that are not there yet. Switches and migrations happen in the kernel, so :u would hide
- * them.
- */
-static void add_missing(const struct stat_job *job, struct kind *kind, const char *text)
+/* Only stat accepts software events, and generic events that the CPU lacks. */
+static int parse_leniently(struct core_kind *kind, const char *text, unsigned int modes,
+			   struct event_list *list, struct rawpmu_error *error)
+{
+	int result;
+
+	kind->catalog.lenient = true;
+	result = event_list_parse(&kind->catalog, text, modes, list, error);
+	kind->catalog.lenient = false;
+	return result;
+}
+
+/* Adds those of our own events that the kind lacks. A software event in any mode will do. */
+static void add_missing(struct core_kind *kind, const char *text, unsigned int modes)
 {
 	struct event_list more = { 0 };
 	struct rawpmu_error error;
 
-	if (event_list_parse(&kind->catalog, text, job->default_modes, &more, &error))
+	if (parse_leniently(kind, text, modes, &more, &error))
 		die_of(&error);
-	for (size_t i = 0; i < more.count; i++)
-		if (event_find_same(kind->events.events, kind->events.count, &more.events[i],
-				    !event_is_hardware(&more.events[i])) < 0 &&
-		    event_list_add(&kind->events, &more.events[i], &error))
+	for_each_item(event, more.events, more.count)
+		if (event_find_same(kind->events.events, kind->events.count, event,
+				    !event_is_hardware(event)) < 0 &&
+		    event_list_add(&kind->events, event, &error))
 			die_of(&error);
 	event_list_free(&more);
 }
 
-static int parse_kind(struct stat_job *job, struct kind *kind, struct rawpmu_error *error)
+static int fill_kind(struct core_kind *kind, const struct stat_request *request, unsigned int modes,
+		     struct rawpmu_error *error)
 {
-	const char *clocks = job->of_cpus ? software_of_cpus : software;
-	struct counter_set set = module_counters(&kind->catalog.cpu, true);
+	const char *software = request->of_cpus ? software_of_cpus : software_of_tasks;
+	struct counter_set counters = module_counters(&kind->catalog.cpu, true);
 	int result = 0;
 
-	kind->catalog.lenient = true;
-	if (!job->events)
-		add_missing(job, kind, clocks);
-	if (job->events || !job->metrics)
-		result = event_list_parse(&kind->catalog, job->events ? job->events : hardware,
-					  job->default_modes, &kind->events, error);
-	for (int level = 0; !result && level < MIN(job->detail, (int)ARRAY_SIZE(details)); level++)
-		add_missing(job, kind, details[level]);
-	kind->catalog.lenient = false;
-	if (!result && job->metrics)
-		result = metric_list_parse(&kind->catalog, job->metrics, &kind->metrics, error) ?:
-				 metric_list_add_inputs(&kind->metrics, job->default_modes,
-							&kind->events, error);
-	set.no_kernel = job->default_modes == MODE_USER;
-	if (set.gp)
-		place_trim(&kind->events, &set, NULL, 0);
-	kind->catalog.lenient = true;
+	if (!request->events)
+		add_missing(kind, software, modes);
+	if (request->events || !request->metrics)
+		result = parse_leniently(kind, request->events ?: hardware, modes, &kind->events,
+					 error);
+	for (int level = 0; !result && level < MIN(request->detail, (int)ARRAY_SIZE(details));
+	     level++)
+		add_missing(kind, details[level], modes);
+	if (!result && request->metrics)
+		result =
+			metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error) ?:
+				metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
+	if (result)
+		return result;
+
+	counters.no_kernel = modes == MODE_USER;
+	if (counters.gp)
+		place_drop_excess(&kind->events, &counters, NULL);
 	/* A script that names its events expects those lines and no more. */
-	if (!result && (!job->separator || !job->events))
-		add_missing(job, kind, clocks);
-	kind->catalog.lenient = false;
-	return result ? result :
-			metric_list_implied(&kind->catalog, kind->events.events, kind->events.count,
-					    &kind->implied, error);
+	if (!request->separator || !request->events)
+		add_missing(kind, software, modes);
+	return metric_list_implied(&kind->catalog, kind->events.events, kind->events.count,
+				   &kind->implied, error);
 }
 
-static void note_caveats(struct stat_job *job, const struct kind *kind)
+static void refuse_precise_events(const struct core_kind *kind)
+{
+	for_each_item(event, kind->events.events, kind->events.count)
+		if (event->precise)
+			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`",
+			    event->name);
+}
+
+static void note_caveats(const struct core_kind *kind, struct buffer *notes)
 {
 	const struct cpu *cpu = &kind->catalog.cpu;
 
 	if (cpu->emulated)
-		add_note(job, EMULATED_NOTE);
+		buffer_add_note(notes, EMULATED_NOTE);
 	for_each_item(event, kind->events.events, kind->events.count) {
 		struct rawpmu_error reason;
 
-		if (event->precise)
-			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`",
-			    event->name);
+		/* Looking an unsupported event up again gives the reason. */
 		if (cpu->gp && event->config & CONFIG_UNSUPPORTED &&
 		    generic_find(cpu, generic_name(event->config & 0xff, NULL),
 				 &(struct event){ 0 }, &reason))
-			add_note(job, "%s", reason.text);
+			buffer_add_note(notes, "%s", reason.text);
 	}
-	note_event_caveats(cpu, kind->events.events, kind->events.count, job->notes,
-			   sizeof(job->notes));
-	note_metric_caveats(&kind->metrics, job->notes, sizeof(job->notes));
+	add_event_caveats(cpu, kind->events.events, kind->events.count, notes);
+	add_metric_caveats(&kind->metrics, notes);
 }
 
-struct kind *kind_of(const struct stat_job *job, const struct cpu *cpu)
+struct core_kind *kind_of(const struct counting *counting, const struct cpu *cpu)
 {
-	for (size_t i = 0; i < job->kind_count; i++)
-		if (cpu_same_type(&job->kinds[i].catalog.cpu, cpu))
-			return &job->kinds[i];
+	for (size_t i = 0; i < counting->kind_count; i++)
+		if (cpu_same_type(&counting->kinds[i].catalog.cpu, cpu))
+			return &counting->kinds[i];
 	return NULL;
+}
+
+static bool may_be_counted(const struct stat_request *request, int cpu)
+{
+	if (request->pin != ANY_CPU)
+		return cpu == request->pin;
+	return !request->of_cpus || mask_has(&request->cpus, cpu);
 }
 
 void choose_events(struct stat_job *job, const struct host *host)
 {
+	unsigned int modes = MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
+	struct counting *counting = &job->counting;
 	struct rawpmu_error error = { 0 };
 
-	job->default_modes = MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
-	job->kinds = allocate(host->count, sizeof(*job->kinds));
+	counting->kinds = allocate(host->count, sizeof(*counting->kinds));
 	for_each_item(cpu, host->cpus, host->count) {
-		struct kind *kind = &job->kinds[job->kind_count];
-		bool wanted = job->pin != ANY_CPU ?
-				      cpu->number == job->pin :
-				      !job->of_cpus || mask_has(&job->cpus, cpu->number);
+		struct core_kind *kind = &counting->kinds[counting->kind_count];
 
-		if (!wanted || kind_of(job, cpu))
+		if (!may_be_counted(job->request, cpu->number) || kind_of(counting, cpu))
 			continue;
 		catalog_init(&kind->catalog, cpu);
-		if (parse_kind(job, kind, &error))
+		if (fill_kind(kind, job->request, modes, &error))
 			die(status_of(&error), "%s%s", error.text,
 			    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" :
 					  "");
-		note_caveats(job, kind);
-		job->kind_count++;
+		refuse_precise_events(kind);
+		note_caveats(kind, &counting->notes);
+		counting->kind_count++;
 	}
 }

@@ -1,118 +1,87 @@
 // SPDX-License-Identifier: MIT
-/* Counting a CPU with the module. Reading often enough extends its counters to any length. */
-#include "probe/session/session.h"
-#include "commands/stat/stat.h"
+#include "commands/stat/module.h"
+#include "os/clock.h"
+#include "os/memory.h"
+#include "probe/backends/counters.h"
+#include "probe/backends/device.h"
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define ROTATION 0.01
-#define LONGEST_BETWEEN_READS 10.0
-#define READS_IN_A_WRAP 8
-
-bool module_claim(struct stat_job *job, struct target *t)
+struct claimed_cpu *claim_cpu(const struct target *target, struct buffer *notes)
 {
-	struct cpu cpu = t->kind->catalog.cpu;
+	struct claimed_cpu *claimed = allocate(1, sizeof(*claimed));
+	struct cpu cpu = target->source->kind->catalog.cpu;
 	struct rawpmu_error error;
 
-	cpu.number = t->cpu;
-	t->device = device_claim(&cpu, &t->placed, &t->claim, &error);
-	if (t->device >= 0 && !device_map(t->device, &t->page, &error))
-		return true;
-	add_note(job, "module passed over: %s", error.text);
-	module_release(t);
-	return false;
+	cpu.number = target->source->cpu;
+	claimed->device = device_claim(&cpu, &target->hardware, &claimed->claim, &error);
+	if (claimed->device >= 0 && !device_map(claimed->device, &claimed->page, &error))
+		return claimed;
+	buffer_add_note(notes, "module passed over: %s", error.text);
+	release_cpu(claimed);
+	return NULL;
 }
 
-void module_release(struct target *t)
+void release_cpu(struct claimed_cpu *claimed)
 {
-	if (t->page)
-		munmap(t->page, getpagesize());
-	if (t->device >= 0)
-		close(t->device);
-	t->page = NULL;
-	t->device = -1;
+	if (!claimed)
+		return;
+	if (claimed->page)
+		munmap(claimed->page, getpagesize());
+	if (claimed->device >= 0)
+		close(claimed->device);
+	free(claimed->meter.events);
+	free(claimed);
 }
 
-static bool take_reading(struct stat_job *job, struct target *t, struct rawpmu_read *read)
+static int program_counters(struct meter *meter, struct rawpmu_error *error)
 {
-	*read = (struct rawpmu_read){ .size = sizeof(*read) };
-	t->asked_at = seconds_now();
-	if (!t->lost && ioctl(t->device, RAWPMU_IOC_READ, read)) {
-		add_note(
-			job,
-			"CPU %d was lost to hotplug, suspend or a pinned perf event; the time after "
-			"that was not counted",
-			t->cpu);
-		t->lost = true;
+	struct claimed_cpu *claimed = meter->context;
+	struct rawpmu_program program;
+	int result = device_program(claimed->device, &claimed->claim, &claimed->events,
+				    claimed->assignments, meter->round, &program, claimed->entries,
+				    error);
+
+	for (size_t i = 0; !result && i < meter->event_count; i++)
+		if (claimed->entries[i] >= 0)
+			meter->events[i].mask =
+				width_mask(program.counters[claimed->entries[i]].width);
+	return result;
+}
+
+static bool read_counters(struct meter *meter)
+{
+	const struct claimed_cpu *claimed = meter->context;
+	struct rawpmu_read read = { .size = sizeof(read) };
+
+	if (ioctl(claimed->device, RAWPMU_IOC_READ, &read))
+		return false;
+	for (size_t i = 0; i < meter->event_count; i++)
+		if (claimed->entries[i] >= 0)
+			meter->events[i].value = read.values[claimed->entries[i]];
+	return true;
+}
+
+void prepare_meter(struct target *target, struct counting *counting)
+{
+	static const struct meter_ops ops = { seconds_now, program_counters, read_counters };
+	struct metered_event *events = allocate(target->hardware.count, sizeof(*events));
+	struct claimed_cpu *claimed = target->claimed;
+
+	for (size_t i = 0; i < target->hardware.count; i++) {
+		events[i].index = target->indexes[i];
+		events[i].round = target->assignments[i].round;
+		target->source->tallies[target->indexes[i]].supported = true;
 	}
-	return !t->lost;
-}
-
-/* AMD's cycles counter is not reset by programming, so every pass starts with a reading. */
-void module_start(struct stat_job *job, struct target *t, unsigned int pass)
-{
-	struct rawpmu_error error;
-	struct rawpmu_read read;
-
-	t->pass = pass;
-	if (!t->lost &&
-	    device_program(t->device, &t->claim, &t->placed, t->assignments, pass, &t->program,
-			   t->entries, &error) &&
-	    error.code != ENODEV)
-		die_of(&error);
-	if (take_reading(job, t, &read))
-		__builtin_memcpy(t->last, read.values, sizeof(t->last));
-	t->read_at = seconds_now();
-	t->counting = true;
-}
-
-/* The fewest seconds in which a counter could come round to the same value. */
-static double quickest_wrap(const struct target *t)
-{
-	uint64_t mask = UINT64_MAX;
-
-	for (unsigned int i = 0; i < t->program.count; i++)
-		mask = MIN(mask, width_mask(t->program.counters[i].width));
-	return (double)mask / MOST_PER_TICK / ((double)t->claim.tsc_khz * 1e3);
-}
-
-double module_read(struct stat_job *job, struct target *t, bool rotate)
-{
-	struct rawpmu_read read;
-	double since = t->asked_at;
-	bool valid = take_reading(job, t, &read);
-	double now = seconds_now(), ns = (now - t->read_at) * 1e9;
-	bool late = valid && now - since > quickest_wrap(t);
-
-	if (late)
-		add_note(job,
-			 "warning: stat was held up for so long that a counter of CPU %d may have "
-			 "wrapped unseen; that time was not counted",
-			 t->cpu);
-	t->late |= late;
-	for (size_t i = 0; i < t->placed.count; i++) {
-		struct tally *tally = &t->tallies[t->positions[i]];
-		int entry = t->entries[i];
-
-		tally->enabled += entry >= 0 || !job->exact ? ns : 0;
-		if (entry < 0 || !valid)
-			continue;
-		if (!late) {
-			tally->count += (double)((read.values[entry] - t->last[entry]) &
-						 width_mask(t->program.counters[entry].width));
-			tally->running += ns;
-		}
-		t->last[entry] = read.values[entry];
-	}
-	t->read_at = now;
-	if (job->exact || t->passes < 2)
-		return MIN(quickest_wrap(t) / READS_IN_A_WRAP, LONGEST_BETWEEN_READS);
-	if (rotate)
-		module_start(job, t, (t->pass + 1) % t->passes);
-	/* The program ran on while the counters were being changed. */
-	for (size_t i = 0; i < t->placed.count; i++)
-		t->tallies[t->positions[i]].enabled += (t->read_at - now) * 1e9;
-	return ROTATION;
+	claimed->events = target->hardware;
+	claimed->assignments = target->assignments;
+	claimed->meter = (struct meter){ .ops = &ops,
+					 .context = claimed,
+					 .counting = counting,
+					 .source = target->source,
+					 .events = events,
+					 .event_count = target->hardware.count,
+					 .tsc_khz = claimed->claim.tsc_khz };
 }

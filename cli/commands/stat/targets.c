@@ -1,89 +1,153 @@
 // SPDX-License-Identifier: MIT
-/* What is counted, and counting it with perf where the module does not. */
-#include "os/child.h"
-#include "os/rings.h"
-#include "probe/backends/perf_event.h"
-#include "probe/session/session.h"
-#include "commands/stat/stat.h"
-#include "common/support/array.h"
+#include "commands/stat/targets.h"
+#include "commands/stat/events.h"
+#include "commands/stat/module.h"
+#include "common/events/list.h"
+#include "common/placement/clash.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
+#include "os/file_limit.h"
+#include "os/memory.h"
+#include "os/messages.h"
+#include "probe/backends/counters.h"
+#include "probe/backends/device.h"
 
 #include <dirent.h>
-#include <sys/ioctl.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
-static void place(struct stat_job *job, struct target *t)
+/* perf extends and rotates its own counters, so with no meter nothing is due for this long. */
+#define IDLE_SECONDS 3600.0
+
+/* The counters that perf can be expected to have for the target's events. */
+static struct counter_set counters_of_perf(const struct target *target)
 {
-	struct counter_set set = module_counters(&t->kind->catalog.cpu, true);
+	struct counter_set all = module_counters(&target->source->kind->catalog.cpu, true), rest;
+
+	all.cycles_only = 0;
+	rest = beside_watchdog(all);
+	/* An event such as ref-cycles has only one counter, which may be the watchdog's. */
+	if (read_number_setting(0, "/proc/sys/kernel/nmi_watchdog") &&
+	    place_events(target->hardware.events, target->hardware.count, &rest, EVENTS_MAX, NULL))
+		return rest;
+	return all;
+}
+
+static void assign_counters(struct stat_job *job, struct target *target)
+{
+	struct counter_set counters;
 	struct rawpmu_error error;
-	int passes;
+	int rounds;
 
-	set.cycles_only = 0;
-	if (t->cpu != ANY_CPU && module_claim(job, t))
-		set = device_counters(&t->claim);
-	/*
-	 * ref-cycles and the like have only one counter, so the watchdog cannot always be allowed
-	 * for.
-	 */
-	else if (read_number_setting(0, "/proc/sys/kernel/nmi_watchdog") &&
-		 place_events(t->placed.events, t->placed.count,
-			      (struct counter_set[]){ beside_watchdog(set) }, EVENTS_MAX, NULL))
-		set = beside_watchdog(set);
-	passes = place_or_explain(&t->placed, &set, EVENTS_MAX, t->assignments, &error);
-	if (passes < 0)
+	if (target->source->cpu != ANY_CPU)
+		target->claimed = claim_cpu(target, &job->counting.notes);
+	counters = target->claimed ? device_counters(&target->claimed->claim) :
+				     counters_of_perf(target);
+	rounds = place_or_explain(&target->hardware, &counters, EVENTS_MAX, target->assignments,
+				  &error);
+	if (rounds < 0)
 		die_of(&error);
-	t->passes = passes;
-	for (size_t i = 0; t->device >= 0 && i < t->placed.count; i++)
-		t->tallies[t->positions[i]].supported = true;
-}
-
-static void add_target(struct stat_job *job, struct target t)
-{
-	const struct event_list *events = &t.kind->events;
-	struct rawpmu_error error = { 0 };
-
-	t.device = t.stopwatch = -1;
-	t.tallies = allocate(events->count, sizeof(*t.tallies));
-	t.reported = allocate(events->count, sizeof(*t.reported));
-	t.fds = memset(allocate(events->count, sizeof(*t.fds)), -1, events->count * sizeof(*t.fds));
-	t.positions = allocate(events->count, sizeof(*t.positions));
-	t.assignments = allocate(events->count, sizeof(*t.assignments));
-	for (size_t i = 0; t.hardware && i < events->count; i++) {
-		if (events->events[i].config & CONFIG_SOFTWARE ||
-		    require_pmu(&t.kind->catalog.cpu, &error) ||
-		    !event_is_hardware(&events->events[i]))
-			continue;
-		t.positions[t.placed.count] = i;
-		push(t.placed.events, t.placed.count, events->events[i]);
+	target->source->rounds = rounds;
+	if (target->claimed) {
+		prepare_meter(target, &job->counting);
+		job->used_module = true;
 	}
-	if (error.code)
-		add_note(job, "%s", error.text);
-	if (t.placed.count)
-		place(job, &t);
-	job->used_module |= t.device >= 0;
-	push(job->targets, job->target_count, t);
 }
 
+static void add_hardware_events(struct stat_job *job, struct target *target)
+{
+	const struct core_kind *kind = target->source->kind;
+	struct rawpmu_error error;
+
+	target->indexes = allocate(kind->events.count, sizeof(*target->indexes));
+	target->assignments = allocate(kind->events.count, sizeof(*target->assignments));
+	for (size_t i = 0; i < kind->events.count; i++) {
+		const struct event *event = &kind->events.events[i];
+
+		if (event->config & CONFIG_SOFTWARE)
+			continue;
+		if (require_pmu(&kind->catalog.cpu, &error)) {
+			buffer_add_note(&job->counting.notes, "%s", error.text);
+			return;
+		}
+		if (event_is_hardware(event)) {
+			target->indexes[target->hardware.count] = i;
+			push(target->hardware.events, target->hardware.count, *event);
+		}
+	}
+	if (target->hardware.count)
+		assign_counters(job, target);
+}
+
+/* The target counts nothing yet. The pointer is valid until the next one is added. */
+static struct target *add_target(struct stat_job *job, struct core_kind *kind, int cpu,
+				 pid_t thread)
+{
+	struct target target = { .thread = thread,
+				 .fds = allocate(kind->events.count, sizeof(*target.fds)),
+				 .stopwatch = -1 };
+	struct rawpmu_error error;
+
+	if (counting_add_source(&job->counting, kind, cpu, &target.source, &error))
+		die_of(&error);
+	for (size_t i = 0; i < kind->events.count; i++)
+		target.fds[i] = -1;
+	push(job->targets, job->target_count, target);
+	return &job->targets[job->target_count - 1];
+}
+
+static int topology(int cpu, const char *what)
+{
+	char *path = format_text("/sys/devices/system/cpu/cpu%d/topology/%s", cpu, what);
+	long number = read_number_setting(0, path);
+
+	free(path);
+	return (int)number;
+}
+
+/* The labels are those that perf prints. */
+static void label_cpu(struct source *source, enum grouping grouping)
+{
+	int cpu = source->cpu;
+
+	if (grouping == BY_CPU)
+		snprintf(source->label, sizeof(source->label), "CPU%d", cpu);
+	else if (grouping == BY_SOCKET)
+		snprintf(source->label, sizeof(source->label), "S%d",
+			 topology(cpu, "physical_package_id"));
+	else if (grouping == BY_CORE)
+		snprintf(source->label, sizeof(source->label), "S%d-D%d-C%d",
+			 topology(cpu, "physical_package_id"), MAX(topology(cpu, "die_id"), 0),
+			 topology(cpu, "core_id"));
+}
+
+static void add_cpu(struct stat_job *job, const struct cpu *cpu)
+{
+	struct target *target = add_target(job, kind_of(&job->counting, cpu), cpu->number, -1);
+
+	label_cpu(target->source, job->request->grouping);
+	target->counts_software = job->request->of_cpus;
+	add_hardware_events(job, target);
+}
+
+/* A thread may run on any type of core, so it has a target for each. */
 static void add_thread(struct stat_job *job, pid_t thread)
 {
-	for (size_t k = 0; k < job->kind_count; k++)
-		add_target(job, (struct target){ .kind = &job->kinds[k],
-						 .cpu = ANY_CPU,
-						 .thread = thread,
-						 .hardware = job->pin == ANY_CPU,
-						 .software = !k });
+	for (size_t k = 0; k < job->counting.kind_count; k++) {
+		struct target *target = add_target(job, &job->counting.kinds[k], ANY_CPU, thread);
+
+		target->counts_software = k == 0;
+		if (job->request->pin == ANY_CPU)
+			add_hardware_events(job, target);
+	}
 }
 
-static void add_threads(struct stat_job *job)
+static void add_process(struct stat_job *job, pid_t pid)
 {
-	char *path = format_text("/proc/%d/task", job->pid);
+	char *path = format_text("/proc/%d/task", pid);
 	DIR *threads = opendir(path);
 	uint64_t thread;
 
 	if (!threads)
-		die(STATUS_USAGE, "there is no process %d", job->pid);
+		die(STATUS_USAGE, "there is no process %d", pid);
 	for (struct dirent *entry; (entry = readdir(threads));)
 		if (parse_unsigned(entry->d_name, 10, &thread))
 			add_thread(job, (pid_t)thread);
@@ -93,205 +157,94 @@ static void add_threads(struct stat_job *job)
 
 void add_targets(struct stat_job *job, const struct host *host)
 {
-	if (job->of_cpus || job->pid)
+	const struct stat_request *request = job->request;
+
+	if (request->of_cpus || request->pid)
 		allow_many_files();
-	for (const struct cpu *cpu = host->cpus; cpu < host->cpus + host->count; cpu++)
-		if (cpu->number == job->pin || (job->of_cpus && mask_has(&job->cpus, cpu->number)))
-			add_target(job, (struct target){ .kind = kind_of(job, cpu),
-							 .cpu = cpu->number,
-							 .thread = -1,
-							 .hardware = true,
-							 .software = job->of_cpus });
-	if (job->pid)
-		add_threads(job);
-	else if (!job->of_cpus)
+	for_each_item(cpu, host->cpus, host->count)
+		if (cpu->number == request->pin || mask_has(&request->cpus, cpu->number))
+			add_cpu(job, cpu);
+	if (request->pid)
+		add_process(job, request->pid);
+	else if (!request->of_cpus)
 		add_thread(job, 0);
-}
-
-static void open_event(struct stat_job *job, struct target *t, size_t i, pid_t child)
-{
-	const struct event *events = t->kind->events.events;
-	struct perf_event_attr attr;
-	struct rawpmu_error error;
-	int leader = -1;
-
-	for (size_t j = i; events[i].group && j--;)
-		leader = events[j].group == events[i].group && t->fds[j] >= 0 &&
-					 event_is_hardware(&events[j]) ?
-				 t->fds[j] :
-				 leader;
-	leader = event_is_hardware(&events[i]) ? leader : -1;
-	perf_describe(&t->kind->catalog.cpu, &events[i], &attr);
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-	attr.disabled = leader < 0;
-	attr.inherit = t->cpu == ANY_CPU;
-	attr.enable_on_exec = !t->thread && leader < 0;
-	t->fds[i] = perf_open(&attr, t->thread ? t->thread : child, t->cpu, leader, events[i].name,
-			      &error);
-	t->tallies[i].supported |= t->fds[i] >= 0;
-	job->used_perf |= t->fds[i] >= 0 && event_is_hardware(&events[i]);
-	if (t->fds[i] >= 0 || error.code == ESRCH)
-		return;
-	/* A member of the group can count a CPU with the module, though perf gives them nothing. */
-	if (error.code == ENODEV || (t->device >= 0 && status_of(&error) == STATUS_UNMEASURED))
-		add_note(job, "%s",
-			 error.code == ENODEV ?
-				 "no PMU: the kernel's perf driver has no counters here" :
-				 "no permission for perf's software events: see "
-				 "kernel.perf_event_paranoid");
-	else
-		die(STATUS_UNMEASURED, "%s", error.text);
-}
-
-/*
- * When a child exits, perf may drop the time for which its event had last been waiting for a
- * counter, and so overstate the coverage. A software event never waits. It is opened and enabled
- * last, and read first, so that it never has more time than the others should.
- */
-static void open_stopwatch(struct target *t, pid_t child)
-{
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
-					.disabled = 1,
-					.inherit = 1,
-					.exclude_kernel = 1,
-					.enable_on_exec = !t->thread };
-	struct rawpmu_error error;
-
-	t->stopwatch = perf_open(&attr, t->thread ? t->thread : child, ANY_CPU, -1, "time", &error);
-	if (t->stopwatch < 0 && error.code != ESRCH && error.code != ENODEV)
-		die(STATUS_UNMEASURED, "%s", error.text);
-}
-
-/* Before Linux 6.2 software events have a clock of their own, which drifts at each switch. */
-static bool events_share_a_clock(void)
-{
-	struct utsname host;
-
-	return !uname(&host) && strverscmp(host.release, "6.2") >= 0;
-}
-
-static double read_stopwatch(const struct stat_job *job, const struct target *t)
-{
-	bool waited = job->claim_seen || job->kind_count > 1 || (t->passes > 1 && !job->exact);
-	uint64_t values[2];
-
-	if (t->stopwatch < 0 || !(waited || events_share_a_clock()) ||
-	    read(t->stopwatch, values, sizeof(values)) != sizeof(values))
-		return 0;
-	return (double)values[1];
-}
-
-/* In user mode alone these would read 0, which is not the same as unknown. */
-static bool is_hidden_by_modes(const struct event *event)
-{
-	return !(event->modes & MODE_KERNEL) &&
-	       (event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-		event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_MIGRATIONS));
-}
-
-void open_targets(struct stat_job *job, pid_t child, int pass)
-{
-	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
-		for (size_t i = 0; t->software && pass <= 0 && i < t->kind->events.count; i++) {
-			if (is_hidden_by_modes(&t->kind->events.events[i]))
-				add_note(job,
-					 "switches and migrations happen in kernel mode, which is "
-					 "not being counted");
-			else if (t->kind->events.events[i].config & CONFIG_SOFTWARE)
-				open_event(job, t, i, child);
-		}
-		for (size_t i = 0; t->device < 0 && i < t->placed.count; i++)
-			if (pass == EVERY_PASS || (int)t->assignments[i].round == pass)
-				open_event(job, t, t->positions[i], child);
-		if (t->cpu == ANY_CPU && t->placed.count)
-			open_stopwatch(t, child);
-	}
-}
-
-void start_targets(struct stat_job *job, int pass)
-{
-	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
-		if (t->device >= 0 && pass < (int)t->passes)
-			module_start(job, t, MAX(pass, 0));
-		for (size_t i = 0; t->thread && i < t->kind->events.count; i++)
-			if (t->fds[i] >= 0)
-				ioctl(t->fds[i], PERF_EVENT_IOC_ENABLE, 0);
-		if (t->thread && t->stopwatch >= 0)
-			ioctl(t->stopwatch, PERF_EVENT_IOC_ENABLE, 0);
-	}
-}
-
-static void read_events(const struct stat_job *job, struct target *t)
-{
-	double ran = read_stopwatch(job, t);
-
-	for (size_t i = 0; i < t->kind->events.count; i++) {
-		double least = event_is_hardware(&t->kind->events.events[i]) ? ran : 0;
-		uint64_t values[3];
-
-		if (t->fds[i] >= 0 && read(t->fds[i], values, sizeof(values)) == sizeof(values))
-			t->tallies[i] = (struct tally){ (double)values[0],
-							MAX((double)values[1], least),
-							(double)values[2], true };
-	}
-}
-
-double read_targets(struct stat_job *job, bool rotate)
-{
-	double soonest = 3600;
-
-	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
-		double due = t->counting ? module_read(job, t, rotate) : soonest;
-
-		soonest = MIN(soonest, due);
-		/*
-		 * Reading a perf event interrupts its CPU, so that waits until the values are
-		 * wanted.
-		 */
-		if (!rotate)
-			read_events(job, t);
-	}
-	return soonest;
-}
-
-void close_targets(struct stat_job *job)
-{
-	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
-		t->counting = false;
-		if (t->stopwatch >= 0)
-			close(t->stopwatch);
-		t->stopwatch = -1;
-		for (size_t i = 0; i < t->kind->events.count; i++) {
-			if (t->fds[i] < 0)
-				continue;
-			close(t->fds[i]);
-			t->fds[i] = -1;
-			/* The next descriptor counts from zero. */
-			t->reported[i] = (struct tally){ 0 };
-		}
-	}
 }
 
 void free_targets(struct stat_job *job)
 {
-	for (struct target *t = job->targets; t < job->targets + job->target_count; t++) {
-		module_release(t);
-		event_list_free(&t->placed);
-		free(t->tallies);
-		free(t->reported);
-		free(t->fds);
-		free(t->positions);
-		free(t->assignments);
-	}
-	for (struct kind *kind = job->kinds; kind < job->kinds + job->kind_count; kind++) {
-		metric_list_free(&kind->metrics);
-		metric_list_free(&kind->implied);
-		event_list_free(&kind->events);
-		catalog_free(&kind->catalog);
+	for (size_t i = 0; i < job->target_count; i++) {
+		struct target *target = &job->targets[i];
+
+		release_cpu(target->claimed);
+		event_list_free(&target->hardware);
+		free(target->indexes);
+		free(target->assignments);
+		free(target->fds);
 	}
 	free(job->targets);
-	free(job->kinds);
+}
+
+void start_targets(struct stat_job *job, pid_t child, int round)
+{
+	struct rawpmu_error error;
+
+	/* Opening is slow, so it is all done before anything counts. */
+	for (size_t i = 0; i < job->target_count; i++)
+		open_perf_events(job, &job->targets[i], child, round);
+	for_each_item(target, job->targets, job->target_count) {
+		/* With --exact, another type of core may need more rounds than this one. */
+		if (target->claimed && round < (int)target->source->rounds) {
+			if (meter_start(&target->claimed->meter, MAX(round, 0), &error))
+				die_of(&error);
+			target->claimed->counting = true;
+		}
+		enable_perf_events(target);
+	}
+}
+
+static struct meter *running_meter(const struct target *target)
+{
+	return target->claimed && target->claimed->counting ? &target->claimed->meter : NULL;
+}
+
+static double shortest_period(const struct stat_job *job)
+{
+	double shortest = IDLE_SECONDS;
+
+	for_each_item(target, job->targets, job->target_count)
+		if (running_meter(target))
+			shortest = MIN(shortest, meter_period(running_meter(target)));
+	return shortest;
+}
+
+double read_targets(struct stat_job *job)
+{
+	for (size_t i = 0; i < job->target_count; i++) {
+		struct target *target = &job->targets[i];
+
+		if (running_meter(target))
+			meter_read(running_meter(target));
+		read_perf_events(&job->counting, target);
+	}
+	return shortest_period(job);
+}
+
+/* Reading a perf event interrupts its CPU, so those are left until their values are wanted. */
+double rotate_targets(struct stat_job *job)
+{
+	struct rawpmu_error error;
+
+	for_each_item(target, job->targets, job->target_count)
+		if (running_meter(target) && meter_rotate(running_meter(target), &error))
+			die_of(&error);
+	return shortest_period(job);
+}
+
+void stop_targets(struct stat_job *job)
+{
+	for (size_t i = 0; i < job->target_count; i++) {
+		if (job->targets[i].claimed)
+			job->targets[i].claimed->counting = false;
+		close_perf_events(&job->targets[i]);
+	}
 }

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: MIT
+#include "commands/stat/perf.h"
+#include "os/messages.h"
+#include "probe/backends/perf_event.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* The descriptor that leads the group of event @index, or -1 if that event is to lead. */
+static int group_leader(const struct target *target, size_t index)
+{
+	const struct event *events = target->source->kind->events.events;
+
+	if (!events[index].group || !event_is_hardware(&events[index]))
+		return -1;
+	for (size_t i = 0; i < index; i++)
+		if (events[i].group == events[index].group && target->fds[i] >= 0 &&
+		    event_is_hardware(&events[i]))
+			return target->fds[i];
+	return -1;
+}
+
+static void note_refusal_or_die(const struct target *target, const struct rawpmu_error *error,
+				struct buffer *notes)
+{
+	if (error->code == ESRCH) /* The thread has ended since it was listed. */
+		return;
+	if (error->code == ENODEV)
+		buffer_add_note(notes, "no PMU: the kernel's perf driver has no counters here");
+	/* A user in the rawpmu group may count a CPU with the module, but not with perf. */
+	else if (target->claimed && status_of(error) == STATUS_UNMEASURED)
+		buffer_add_note(notes, "no permission for perf's software events: see "
+				       "kernel.perf_event_paranoid");
+	else
+		die(STATUS_UNMEASURED, "%s", error->text);
+}
+
+static void open_event(struct stat_job *job, struct target *target, size_t index, pid_t child)
+{
+	struct source *source = target->source;
+	const struct event *event = &source->kind->events.events[index];
+	int leader = group_leader(target, index);
+	struct perf_event_attr attr;
+	struct rawpmu_error error;
+
+	perf_describe(&source->kind->catalog.cpu, event, &attr);
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.disabled = leader < 0;
+	attr.inherit = source->cpu == ANY_CPU;
+	attr.enable_on_exec = !target->thread && leader < 0;
+	target->fds[index] =
+		perf_open(&attr, target->thread ?: child, source->cpu, leader, event->name, &error);
+	if (target->fds[index] < 0) {
+		note_refusal_or_die(target, &error, &job->counting.notes);
+		return;
+	}
+	source->tallies[index].supported = true;
+	job->used_perf |= event_is_hardware(event);
+}
+
+/*
+ * When a child exits, perf may drop the time for which its event had last been waiting for a
+ * counter, and so overstate the coverage. The stopwatch is a software event, which never waits. It
+ * is opened and enabled last, and read first, so that it never has more time than the others
+ * should.
+ */
+static void open_stopwatch(struct target *target, pid_t child)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_DUMMY,
+					.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+					.disabled = 1,
+					.inherit = 1,
+					.exclude_kernel = 1,
+					.enable_on_exec = !target->thread };
+	struct rawpmu_error error;
+
+	target->stopwatch = perf_open(&attr, target->thread ?: child, ANY_CPU, -1, "time", &error);
+	if (target->stopwatch < 0 && error.code != ESRCH && error.code != ENODEV)
+		die(STATUS_UNMEASURED, "%s", error.text);
+}
+
+/* In user mode alone, switches and migrations would read 0, which is not the same as unknown. */
+static bool is_hidden_by_modes(const struct event *event)
+{
+	return !(event->modes & MODE_KERNEL) &&
+	       (event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_MIGRATIONS));
+}
+
+static void open_software_events(struct stat_job *job, struct target *target, pid_t child)
+{
+	const struct event_list *events = &target->source->kind->events;
+
+	for (size_t i = 0; i < events->count; i++) {
+		if (is_hidden_by_modes(&events->events[i]))
+			buffer_add_note(&job->counting.notes,
+					"switches and migrations happen in kernel mode, which is "
+					"not being counted");
+		else if (events->events[i].config & CONFIG_SOFTWARE)
+			open_event(job, target, i, child);
+	}
+}
+
+void open_perf_events(struct stat_job *job, struct target *target, pid_t child, int round)
+{
+	if (target->counts_software && (round == EVERY_ROUND || round == 0))
+		open_software_events(job, target, child);
+	for (size_t i = 0; !target->claimed && i < target->hardware.count; i++)
+		if (round == EVERY_ROUND || round == (int)target->assignments[i].round)
+			open_event(job, target, target->indexes[i], child);
+	if (target->source->cpu == ANY_CPU && target->hardware.count)
+		open_stopwatch(target, child);
+}
+
+void enable_perf_events(const struct target *target)
+{
+	if (!target->thread) /* The command's exec enables its events. */
+		return;
+	for (size_t i = 0; i < target->source->kind->events.count; i++)
+		if (target->fds[i] >= 0)
+			ioctl(target->fds[i], PERF_EVENT_IOC_ENABLE, 0);
+	if (target->stopwatch >= 0)
+		ioctl(target->stopwatch, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+/* Before Linux 6.2 software events have a clock of their own, which drifts at each switch. */
+static bool events_share_a_clock(void)
+{
+	struct utsname host;
+
+	return !uname(&host) && strverscmp(host.release, "6.2") >= 0;
+}
+
+/* The nanoseconds for which the thread ran, or 0. A clock that drifts is used only if needed. */
+static double read_stopwatch(const struct counting *counting, const struct target *target)
+{
+	bool events_waited = counting->claim_seen || counting->kind_count > 1 ||
+			     (target->source->rounds > 1 && !counting->exact);
+	struct {
+		uint64_t count, enabled;
+	} values;
+
+	if (target->stopwatch < 0 || !(events_waited || events_share_a_clock()) ||
+	    read(target->stopwatch, &values, sizeof(values)) != sizeof(values))
+		return 0;
+	return (double)values.enabled;
+}
+
+void read_perf_events(const struct counting *counting, struct target *target)
+{
+	const struct event_list *events = &target->source->kind->events;
+	double ran = read_stopwatch(counting, target);
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct tally *tally = &target->source->tallies[i];
+		struct {
+			uint64_t count, enabled, running;
+		} values;
+
+		if (target->fds[i] < 0 ||
+		    read(target->fds[i], &values, sizeof(values)) != sizeof(values))
+			continue;
+		tally->count = (double)values.count;
+		tally->enabled = (double)values.enabled;
+		tally->running = (double)values.running;
+		if (event_is_hardware(&events->events[i]))
+			tally->enabled = MAX(tally->enabled, ran);
+	}
+}
+
+void close_perf_events(struct target *target)
+{
+	if (target->stopwatch >= 0)
+		close(target->stopwatch);
+	target->stopwatch = -1;
+	for (size_t i = 0; i < target->source->kind->events.count; i++) {
+		if (target->fds[i] < 0)
+			continue;
+		close(target->fds[i]);
+		target->fds[i] = -1;
+		/* The next descriptor counts from zero. */
+		target->source->reported[i] = (struct tally){ 0 };
+	}
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Counts with perf what the module does not: software events, tasks, and CPUs it cannot claim. */
+#ifndef CLI_COMMANDS_STAT_PERF_H
+#define CLI_COMMANDS_STAT_PERF_H
+
+#include "commands/stat/job.h"
+
+enum { EVERY_ROUND = -1 };
+
+/* Opens the events of @round, disabled. @child is the command that waits to start, or 0. */
+void open_perf_events(struct stat_job *job, struct target *target, pid_t child, int round);
+void enable_perf_events(const struct target *target);
+/* Brings the tallies of the open events up to date. */
+void read_perf_events(const struct counting *counting, struct target *target);
+void close_perf_events(struct target *target);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Runs commands under the counters, and reports on them. Both functions return stat's status. */
+#ifndef CLI_COMMANDS_STAT_RUN_H
+#define CLI_COMMANDS_STAT_RUN_H
+
+#include "commands/stat/job.h"
+
+/* With an empty @command, it counts until the process ends or stat is told to stop. */
+int count_command(struct stat_job *job, char **command);
+/* Runs two command lines in turn. */
+int compare_commands(struct stat_job *job, char *lines[2]);
+
+#endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/count/totals.h"
+#include "common/metrics/evaluate.h"
+#include "common/support/array.h"
+
+#include <math.h>
+
+#define FULL_COVERAGE 0.999
+#define THIN_COVERAGE 0.5
+
+/* One event in one run, summed over a group's sources. */
+struct run_sum {
+	struct tally tally;
+	bool scaled;
+	bool starved; /* On some CPU it never had a counter. */
+	bool gap_noted; /* A meter has said already why some time was not counted. */
+};
+
+/* Returns group_count if the source is the first of its group. */
+static size_t find_group(const struct run_totals *totals, const struct source *source)
+{
+	size_t g = 0;
+
+	while (g < totals->group_count && (totals->groups[g].kind != source->kind ||
+					   strcmp(totals->groups[g].label, source->label)))
+		g++;
+	return g;
+}
+
+static bool add_group(struct run_totals *totals, const struct source *source)
+{
+	struct source_group group = {
+		.kind = source->kind,
+		.label = source->label,
+		.figures = calloc(MAX(source->kind->events.count, 1), sizeof(*group.figures)),
+	};
+
+	if (group.figures && array_push(totals->groups, totals->group_count, group))
+		return true;
+	free(group.figures);
+	return false;
+}
+
+int run_totals_init(struct run_totals *totals, struct counting *counting,
+		    struct rawpmu_error *error)
+{
+	*totals = (struct run_totals){ .counting = counting };
+	totals->group_of = calloc(MAX(counting->source_count, 1), sizeof(*totals->group_of));
+	if (!totals->group_of)
+		return out_of_memory(error);
+	for (size_t s = 0; s < counting->source_count; s++) {
+		const struct source *source = counting->sources[s];
+		size_t g = find_group(totals, source);
+
+		if (g == totals->group_count && !add_group(totals, source))
+			return out_of_memory(error);
+		totals->group_of[s] = g;
+		totals->groups[g].cpus += source->cpu >= 0;
+	}
+	return 0;
+}
+
+void run_totals_free(struct run_totals *totals)
+{
+	for (size_t g = 0; g < totals->group_count; g++)
+		free(totals->groups[g].figures);
+	free(totals->groups);
+	free(totals->group_of);
+}
+
+/*
+ * Scaling assumes that the time not counted was like the rest, which holds for multiplexing. It
+ * does not hold for a thread's time on a claimed CPU or on another type of core, so that time is
+ * left out and reported, unless the thread's events are multiplexed as well.
+ */
+static bool may_scale(const struct counting *counting, const struct source *source)
+{
+	bool ran_elsewhere = source->cpu < 0 && (counting->claim_seen || counting->kind_count > 1);
+
+	if (source->lost || source->late || counting->exact)
+		return false;
+	return source->rounds > 1 || !ran_elsewhere;
+}
+
+static void add_source(const struct counting *counting, struct source *source, size_t event,
+		       struct run_sum *sum)
+{
+	const struct tally *now = &source->tallies[event], *before = &source->reported[event];
+	double enabled = now->enabled - before->enabled, running = now->running - before->running;
+	bool scales = may_scale(counting, source);
+
+	sum->tally.count +=
+		(now->count - before->count) * (scales && running ? enabled / running : 1);
+	sum->tally.enabled += enabled;
+	sum->tally.running += running;
+	sum->tally.supported |= now->supported;
+	sum->scaled |= scales && running < enabled;
+	sum->starved |= enabled && !running && source->cpu >= 0;
+	sum->gap_noted |= source->lost || source->late;
+	source->reported[event] = *now;
+}
+
+/* Says why an event was not counted for all of its time, and what was done about it. */
+static void note_gaps(struct counting *counting, const struct run_sum *sum)
+{
+	double enabled = sum->tally.enabled, running = sum->tally.running;
+	struct buffer *notes = &counting->notes;
+
+	if (sum->starved && running)
+		buffer_add_note(notes, "warning: an event never got a counter on some CPUs, which "
+				       "its total leaves out; -A shows them");
+	if (!enabled || running >= FULL_COVERAGE * enabled)
+		return;
+	if (sum->scaled)
+		buffer_add_note(notes, "events were multiplexed, and are scaled up from the share "
+				       "of the time that is shown; --exact reruns instead");
+	if (sum->scaled && running < THIN_COVERAGE * enabled)
+		buffer_add_note(notes, "warning: some events were counted for under 50%% of the "
+				       "time, and are rough estimates");
+	if (counting->claim_seen && !counting->of_cpus && !counting->pinned)
+		buffer_add_note(
+			notes,
+			"any time on a CPU that a rawpmu session had claimed was not counted; %s",
+			sum->scaled ? "the scaling takes that time to be like the rest" :
+				      "the counts cover only the share that is shown");
+	else if (!sum->scaled && !sum->gap_noted)
+		buffer_add_note(notes, "some time was not counted, on another type of core or with "
+				       "the counters in other use; the counts cover only the "
+				       "share that is shown");
+}
+
+static void add_event(struct run_totals *totals, size_t group, size_t event)
+{
+	struct figure *figure = &totals->groups[group].figures[event];
+	struct counting *counting = totals->counting;
+	struct run_sum sum = { 0 };
+
+	for (size_t s = 0; s < counting->source_count; s++)
+		if (totals->group_of[s] == group)
+			add_source(counting, counting->sources[s], event, &sum);
+	note_gaps(counting, &sum);
+	figure->supported |= sum.tally.supported;
+	figure->scaled |= sum.scaled;
+	figure->enabled += sum.tally.enabled;
+	figure->running += sum.tally.running;
+	/* An event that never had a counter is unknown, but a task that never ran counted 0. */
+	if (sum.tally.running || (sum.tally.supported && !sum.tally.enabled))
+		figure_add(figure, sum.tally.count);
+}
+
+void run_totals_add(struct run_totals *totals, double elapsed)
+{
+	for (size_t g = 0; g < totals->group_count; g++)
+		for (size_t i = 0; i < totals->groups[g].kind->events.count; i++)
+			add_event(totals, g, i);
+	figure_add(&totals->elapsed, elapsed);
+}
+
+double group_metric(const struct run_totals *totals, const struct source_group *group,
+		    const struct metric *metric, struct rawpmu_error *reason)
+{
+	const struct event_list *events = &group->kind->events;
+	double counts[EVENTS_MAX];
+	struct readings readings = { .events = events->events,
+				     .counts = counts,
+				     .count = events->count,
+				     .seconds = figure_mean(&totals->elapsed),
+				     .ticks = NAN };
+
+	for (size_t i = 0; i < events->count; i++)
+		counts[i] = figure_mean(&group->figures[i]);
+	return metric_evaluate(metric, &readings, reason);
+}
+
+double cpus_utilised(const struct run_totals *totals, const struct source_group *group)
+{
+	for (size_t i = 0; i < group->kind->events.count; i++)
+		if (event_is_clock(&group->kind->events.events[i]))
+			return figure_mean(&group->figures[i]) / 1e9 /
+			       figure_mean(&totals->elapsed);
+	return NAN;
+}
