@@ -5,6 +5,8 @@
 #include "analysis/count/hint.h"
 #include "analysis/count/meter.h"
 #include "analysis/count/schedule.h"
+#include "analysis/explain/explain.h"
+#include "analysis/stats/costs.h"
 #include "common/events/list.h"
 #include "common/metrics/select.h"
 
@@ -598,6 +600,35 @@ TEST(a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint)
 		     hint_for("task-clock", (double[]){ MS }, 0.05));
 	EXPECT_STREQ("none", hint_for("task-clock", (double[]){ MS }, 0.049));
 	EXPECT_STREQ("none", hint_for("task-clock", (double[]){ 16 * MS }, 0.05));
+}
+
+/* The hint names a cause from a quarter of the cycles on, which shows the cost that it uses. */
+TEST(explain_and_the_hint_use_one_table_of_costs)
+{
+	static const struct {
+		const char *events, *limit;
+		enum costly_event cost;
+	} cases[] = {
+		{ "cycles,instructions,cache-misses", "memory-bound", COST_CACHE_MISS },
+		{ "cycles,instructions,branch-misses", "mispredicting", COST_MISPREDICTION },
+		{ "cycles,instructions,L1-icache-load-misses", "front-end-bound",
+		  COST_L1_CODE_MISS },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct cost *cost = &event_costs[cases[i].cost];
+		double quarter = 1e9 / 4 / cost->usual;
+		const char *below =
+			hint_for(cases[i].events, (double[]){ 1e9, 1e9, quarter - 1 }, 1);
+		const struct core_kind *kind = fake.counting.kinds;
+		struct clue clue = clue_of(&kind->catalog.cpu, &kind->events.events[2]);
+		const char *above;
+
+		EXPECT_TRUE(clue.usual == cost->usual && clue.most == cost->most);
+		EXPECT_STREQ("none", below);
+		above = hint_for(cases[i].events, (double[]){ 1e9, 1e9, quarter + 1 }, 1);
+		EXPECT_HAS(above, cases[i].limit);
+	}
 }
 
 TEST_HARNESS_MAIN

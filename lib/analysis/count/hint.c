@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/count/hint.h"
+#include "analysis/stats/costs.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
@@ -23,23 +24,23 @@ static const struct candidate {
 	struct hint hint;
 	const char *topdown; /* the metric for its share of the slots, by each vendor's name */
 	const char *mpki, *events; /* failing that, the metric for its events, and their name */
-	double cycles;
+	enum costly_event cost;
 } candidates[] = {
 	{ .hint = { "memory-bound", "rawpmu profile -e cycles,cache-misses" },
 	  .topdown = "tma_memory_bound,backend_bound_memory,backend_bound_by_memory",
 	  .mpki = "cache-mpki",
 	  .events = "cache misses",
-	  .cycles = 100 },
+	  .cost = COST_CACHE_MISS },
 	{ .hint = { "mispredicting", "rawpmu profile -e cycles,branch-misses" },
 	  .topdown = "tma_bad_speculation,bad_speculation",
 	  .mpki = "branch-mpki",
 	  .events = "mispredictions",
-	  .cycles = 16 },
+	  .cost = COST_MISPREDICTION },
 	{ .hint = { "front-end-bound", "rawpmu profile -e cycles,L1-icache-load-misses" },
 	  .topdown = "tma_frontend_bound,frontend_bound",
 	  .mpki = "icache-mpki",
 	  .events = "instruction cache misses",
-	  .cycles = 12 },
+	  .cost = COST_L1_CODE_MISS },
 };
 
 static const struct hint no_hint;
@@ -71,7 +72,8 @@ static struct weight weigh(const struct run_totals *totals, const struct source_
 {
 	double slots = named_metric(totals, group, candidate->topdown);
 	double mpki = named_metric(totals, group, candidate->mpki);
-	double share = isnan(slots) ? mpki / 1000 * ipc * candidate->cycles : slots;
+	double share = isnan(slots) ? mpki / 1000 * ipc * event_costs[candidate->cost].usual :
+				      slots;
 
 	return (struct weight){ candidate, slots, mpki, fmax(share, 0) };
 }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-/*
- * Which cause an event measures. The costs are rough, and serve only to rank causes and to bound
- * them.
- */
+/* Which cause an event measures. */
 #include "analysis/explain/explain.h"
+#include "analysis/stats/costs.h"
+#include "common/events/generic.h"
+#include "common/events/list.h"
+#include "common/events/rules.h"
 #include "common/support/text.h"
-
-#include <string.h>
 
 static const struct {
 	const char *name, *words;
@@ -27,43 +26,40 @@ static const struct {
 	[CAUSE_UNEXPLAINED] = { "unexplained", "time that nothing recorded accounts for" },
 };
 
-#define L1_DATA { CAUSE_DATA_MISSES, 20, 600, false }
-#define FAR_DATA { CAUSE_DATA_MISSES, 200, 1000, false }
-#define CODE { CAUSE_INSTRUCTION_MISSES, 30, 600, false }
-#define TLB { CAUSE_TLB_MISSES, 15, 600, false }
-#define COHERENCE { CAUSE_COHERENCE, 200, 1500, false }
-#define REMOTE { CAUSE_REMOTE_MEMORY, 300, 1500, false }
-#define MISPREDICT { CAUSE_MISPREDICTIONS, 16, 100, false }
+#define PARTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /*
- * A generic event is known by its encoding, and any other by parts of its name. The first row
- * holds.
+ * An event belongs to the first row whose generic event it is encoded as, or one of whose parts
+ * occurs in its vendor's name.
  */
-static const struct {
-	const char *generic, *parts;
-	struct clue clue;
-} clues[] = {
-	{ "instructions", "", { CAUSE_INSTRUCTIONS, 0.3, 4, false } },
-	{ "branch-misses", "br_misp_retired.,ex_ret_brn_misp,ex_ret_brn_ind_misp,ex_ret_cond_misp",
-	  MISPREDICT },
-	{ "cache-to-cache-fills",
-	  "hitm,xsnp_fwd,remote_fwd,ext_cache,near_cache,far_cache,rmt_cache,remote_cache",
-	  COHERENCE },
-	{ "remote-dram-fills", "remote_dram,rmt_dram,dram_io_far,mem_io_remote", REMOTE },
-	{ "dTLB-load-misses", "walk_completed,causes_a_walk,l1_d_tlb_miss.all_l2_miss,stlb_miss",
-	  TLB },
-	{ "dTLB-store-misses", "", TLB },
-	{ "iTLB-load-misses", "itlb_miss", TLB },
-	{ "L1-icache-load-misses",
-	  "icache.misses,iftag_miss,l1i_miss,frontend_retired.l2_miss,code_rd_miss,"
-	  "instruction_cache_miss",
-	  CODE },
-	{ "cache-misses", "", { CAUSE_DATA_MISSES, 150, 1000, true } },
-	{ "LLC-load-misses", "retired.l3_miss,retired.dram_hit,local_dram", FAR_DATA },
-	{ "LLC-store-misses", "", FAR_DATA },
-	{ "dram-fills", "", FAR_DATA },
-	{ "L1-dcache-load-misses",
-	  "retired.l1_miss,retired.l2_miss,l1d.replacement,l1d.l1_replacement", L1_DATA },
+static const struct known_event {
+	const char *generic;
+	enum cause cause;
+	enum costly_event cost;
+	const char *const *parts;
+} known_events[] = {
+	{ "instructions", CAUSE_INSTRUCTIONS, COST_INSTRUCTION, NULL },
+	{ "branch-misses", CAUSE_MISPREDICTIONS, COST_MISPREDICTION,
+	  PARTS("br_misp_retired.", "ex_ret_brn_misp", "ex_ret_brn_ind_misp", "ex_ret_cond_misp") },
+	{ "cache-to-cache-fills", CAUSE_COHERENCE, COST_LINE_FROM_OTHER_CORE,
+	  PARTS("hitm", "xsnp_fwd", "remote_fwd", "ext_cache", "near_cache", "far_cache",
+		"rmt_cache", "remote_cache") },
+	{ "remote-dram-fills", CAUSE_REMOTE_MEMORY, COST_REMOTE_MEMORY_ACCESS,
+	  PARTS("remote_dram", "rmt_dram", "dram_io_far", "mem_io_remote") },
+	{ "dTLB-load-misses", CAUSE_TLB_MISSES, COST_TLB_MISS,
+	  PARTS("walk_completed", "causes_a_walk", "l1_d_tlb_miss.all_l2_miss", "stlb_miss") },
+	{ "dTLB-store-misses", CAUSE_TLB_MISSES, COST_TLB_MISS, NULL },
+	{ "iTLB-load-misses", CAUSE_TLB_MISSES, COST_TLB_MISS, PARTS("itlb_miss") },
+	{ "L1-icache-load-misses", CAUSE_INSTRUCTION_MISSES, COST_L1_CODE_MISS,
+	  PARTS("icache.misses", "iftag_miss", "l1i_miss", "frontend_retired.l2_miss",
+		"code_rd_miss", "instruction_cache_miss") },
+	{ "cache-misses", CAUSE_DATA_MISSES, COST_CACHE_MISS, NULL },
+	{ "LLC-load-misses", CAUSE_DATA_MISSES, COST_MEMORY_ACCESS,
+	  PARTS("retired.l3_miss", "retired.dram_hit", "local_dram") },
+	{ "LLC-store-misses", CAUSE_DATA_MISSES, COST_MEMORY_ACCESS, NULL },
+	{ "dram-fills", CAUSE_DATA_MISSES, COST_MEMORY_ACCESS, NULL },
+	{ "L1-dcache-load-misses", CAUSE_DATA_MISSES, COST_L1_DATA_MISS,
+	  PARTS("retired.l1_miss", "retired.l2_miss", "l1d.replacement", "l1d.l1_replacement") },
 };
 
 const char *cause_name(enum cause cause)
@@ -85,28 +81,33 @@ static bool is_generic(const struct cpu *cpu, const struct event *event, const c
 	       !event_find_same(event, 1, &generic, true);
 }
 
-static bool has_part(const char *name, const char *parts)
+static bool matches(const struct cpu *cpu, const struct event *event,
+		    const struct known_event *known)
 {
-	char copy[256], *rest = copy;
-
-	copy_text(copy, sizeof(copy), parts);
-	while (*copy && rest)
-		if (contains(name, strsep(&rest, ",")))
+	for (const char *const *part = known->parts; part && *part; part++)
+		if (contains(event->native, *part))
 			return true;
-	return false;
+	return is_generic(cpu, event, known->generic);
+}
+
+static struct clue make_clue(enum cause cause, enum costly_event cost)
+{
+	return (struct clue){ .cause = cause,
+			      .usual = event_costs[cost].usual,
+			      .most = event_costs[cost].most,
+			      .counts_code_too = cost == COST_CACHE_MISS };
 }
 
 struct clue clue_of(const struct cpu *cpu, const struct event *event)
 {
 	if (event->modes == MODE_KERNEL &&
 	    (is_generic(cpu, event, "cycles") || is_generic(cpu, event, "ref-cycles")))
-		return (struct clue){ CAUSE_KERNEL, 1, 4, false };
+		return make_clue(CAUSE_KERNEL, COST_KERNEL_CYCLE);
 	if (event->modes == MODE_KERNEL && is_generic(cpu, event, "instructions"))
-		return (struct clue){ CAUSE_KERNEL, 1, 20, false };
-	for (size_t i = 0; event->modes & MODE_USER && i < ARRAY_SIZE(clues); i++)
-		if (is_generic(cpu, event, clues[i].generic) ||
-		    has_part(event->native, clues[i].parts))
-			return clues[i].clue;
+		return make_clue(CAUSE_KERNEL, COST_KERNEL_INSTRUCTION);
+	for (size_t i = 0; event->modes & MODE_USER && i < ARRAY_SIZE(known_events); i++)
+		if (matches(cpu, event, &known_events[i]))
+			return make_clue(known_events[i].cause, known_events[i].cost);
 	return (struct clue){ .cause = CAUSE_UNEXPLAINED };
 }
 
