@@ -9,6 +9,8 @@ import signal
 from support import BUILD, RAWPMU, Case, run
 
 SPIN = BUILD / "tests/programs/spin"
+# The timeout is in elapsed time, so a busy host could reach the default.
+BENCH = ["bench", "--timeout=600"]
 
 
 class Stat(Case):
@@ -69,7 +71,7 @@ class Stat(Case):
 
 class Bench(Case):
     def code(self, *arguments):
-        self.rawpmu("bench", "--unroll=1", "--dump-code", self.scratch / "code", *arguments)
+        self.rawpmu(*BENCH, "--unroll=1", "--dump-code", self.scratch / "code", *arguments)
         return (self.scratch / "code").read_bytes().hex()
 
     def test_both_syntaxes_and_files_however_typed(self):
@@ -79,7 +81,7 @@ class Bench(Case):
         self.assertEqual(self.code('--asm=.byte\xa00xb8; .ascii "\\"\xa0x"'), "b822c2a078")
 
     def test_a_longer_chain_is_slower(self):
-        report = self.json("bench", "--asm", "imul rax, rax", "--compare", "imul rax, rax;" * 8)
+        report = self.json(*BENCH, "--asm", "imul rax, rax", "--compare", "imul rax, rax;" * 8)
         self.assertEqual([snippet["bytes"] for snippet in report["snippets"]], [4, 32])
         self.assertTrue(report["differences"][0]["detectable"])
         self.assertGreater(report["differences"][0]["change"], 0)
@@ -87,24 +89,27 @@ class Bench(Case):
     def test_a_snippet_may_use_every_register_and_the_scratch_buffer(self):
         registers = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp"]
         registers += [f"r{number}" for number in range(8, 16)]
-        self.rawpmu("bench", "--asm", ";".join(f"mov {name}, -1" for name in registers) + ";std")
-        self.rawpmu("bench", "--cold", "--init", "mov [r14], r14", "--asm", "mov r14, [r14]")
+        self.rawpmu(*BENCH, "--asm", ";".join(f"mov {name}, -1" for name in registers) + ";std")
+        self.rawpmu(*BENCH, "--cold", "--init", "mov [r14], r14", "--asm", "mov r14, [r14]")
 
     def test_align_and_loop_shape_the_run(self):
         """Each snippet stops at a ud2 unless the run is as it expects."""
         first_copy = "test r8, r8; jnz 1f; inc r8; lea rax, [rip]; and eax, 4095"
         placed = ["--asm", f"{first_copy}; cmp eax, 100 + 15; je 1f; ud2; 1:"]
-        self.rawpmu("bench", "--align=100", *placed)
-        self.refused(2, "SIGILL", "bench", "--align=101", *placed)
+        self.rawpmu(*BENCH, "--align=100", *placed)
+        self.refused(2, "SIGILL", *BENCH, "--align=101", *placed)
         bounded = ["--unroll=3", "--asm", "inc r9; cmp r9, 2 * 3 * 7; jbe 1f; ud2; 1:"]
-        self.rawpmu("bench", "--loop=7", *bounded)
-        self.refused(2, "SIGILL", "bench", "--loop=8", *bounded)
+        self.rawpmu(*BENCH, "--loop=7", *bounded)
+        self.refused(2, "SIGILL", *BENCH, "--loop=8", *bounded)
 
     def test_the_assembler_may_wait_but_not_run_for_ever(self):
+        """It gets 0.25 s of CPU time. The code is dumped once it ends, before the timed run."""
         path = {"PATH": f"{self.scratch}:{os.environ['PATH']}"}
-        bench = ["bench", "--timeout=0.2", "--asm", "nop"]
-        self.file("as", f'#!/bin/sh\nsleep 1.5; exec {shutil.which("as")} "$@"\n').chmod(0o755)
-        self.rawpmu(*bench, env=path)
+        code = self.scratch / "code"
+        bench = ["bench", "--timeout=0.05", "--unroll=1", "--dump-code", code, "--asm", "nop"]
+        self.file("as", f'#!/bin/sh\nsleep 0.6; exec {shutil.which("as")} "$@"\n').chmod(0o755)
+        run(RAWPMU, *bench, env=path)
+        self.assertEqual(code.read_bytes().hex(), "90")
         self.file("as", "#!/bin/sh\nwhile :; do :; done\n")
         self.refused(2, "in the time allowed", *bench, env=path)
 
@@ -114,7 +119,6 @@ class Bench(Case):
             "mov rax, [rax]": "a bad access to address 0",
             "hlt": "privileged instruction",
             "div rcx": "division by zero",
-            "1: jmp 1b": "endless loop",
             "xor esp, esp": "ruined the stack pointer",
             "xor esp, esp; push rax": "ruined stack pointer",
             "mov eax, 231; syscall": "ended its process",
@@ -122,7 +126,8 @@ class Bench(Case):
             "call printf": "'printf'",
         }.items():
             with self.subTest(snippet):
-                self.refused(2, reason, "bench", "--timeout=0.3", "--asm", snippet)
+                self.refused(2, reason, *BENCH, "--asm", snippet)
+        self.refused(2, "endless loop", "bench", "--timeout=0.3", "--asm", "1: jmp 1b")
         self.refused(2, "past the limit", "bench", "--unroll=1000000", "--asm", ".skip 4096, 0x90")
 
 
