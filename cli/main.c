@@ -5,7 +5,6 @@
 #include "common/support/text.h"
 #include "options/help.h"
 #include "options/options.h"
-#include "os/cli.h"
 #include "os/huge_pages.h"
 #include "os/messages.h"
 
@@ -55,9 +54,6 @@ static int dispatch(int argc, char **argv)
 	}
 	command = find_command(argv[1]);
 	set_command_name(command->name);
-	old_help = command->old_help;
-	if (command->old_run)
-		return command->old_run(argc - 1, argv + 1);
 	return command->run(parse_command_line(command, argc - 1, argv + 1));
 }
 

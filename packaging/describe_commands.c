@@ -65,8 +65,8 @@ static void write_page(const char *folder, const struct command *command)
 		fputc(toupper((unsigned char)*at), page.out);
 	fprintf(page.out, " 1 \"\" \"rawpmu %s\"\n.ad l\n.SH NAME\n%s", rawpmu_version(), name);
 	write_roff(page.out, " \\- ", command->summary, "\n");
-	write_roff(page.out, ".SH SYNOPSIS\n.nf\n", command->usage ?: command->old_help, "\n.fi\n");
-	write_roff(page.out, ".SH DESCRIPTION\n\\&", command->description ?: "", "\n");
+	write_roff(page.out, ".SH SYNOPSIS\n.nf\n", command->usage, "\n.fi\n");
+	write_roff(page.out, ".SH DESCRIPTION\n\\&", command->description, "\n");
 	if (command == &overview)
 		write_commands(page.out);
 	else

@@ -34,8 +34,6 @@ struct command_option {
 struct command {
 	const char *name;
 	const char *summary; /* One line, for the list of commands. */
-	const char *old_help;
-	int (*old_run)(int argc, char **argv);
 	const char *usage; /* A line for each form. A line that continues a form is indented. */
 	const char *description;
 	const struct command_option *options; /* Ends with OPT_END. --help is implied. */
@@ -49,6 +47,6 @@ struct command {
 
 #define for_each_option(option, command)                               \
 	for (const struct command_option *option = (command)->options; \
-	     (option) && ((option)->name || (option)->words); (option)++)
+	     (option)->name || (option)->words; (option)++)
 
 #endif

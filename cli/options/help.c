@@ -62,10 +62,6 @@ void print_help(FILE *out, const struct command *command)
 {
 	int column = help_column(command);
 
-	if (command->old_help) {
-		fputs(command->old_help, out);
-		return;
-	}
 	print_beside(out, "Usage:", sizeof("Usage: ") - 1, command->usage);
 	fprintf(out, "\n%s\n\n", command->description);
 	for_each_option(option, command) {

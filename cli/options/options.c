@@ -3,7 +3,6 @@
 #include "common/support/suggest.h"
 #include "common/support/text.h"
 #include "options/help.h"
-#include "os/cli.h"
 #include "os/memory.h"
 #include "os/messages.h"
 
@@ -26,7 +25,7 @@ uint64_t number_option(const char *flag, const char *text, uint64_t least, uint6
 	return value;
 }
 
-double seconds_option(const char *flag, const char *text)
+static double seconds_option(const char *flag, const char *text)
 {
 	const char *unit;
 	double seconds = parse_double(text, &unit);
@@ -117,7 +116,7 @@ static char *short_options(const struct command *command)
 	return take_text(&letters);
 }
 
-/* The long forms, likewise. */
+/* The long forms, as getopt_long() wants them. The caller frees the result. */
 static struct option *long_options(const struct command *command)
 {
 	struct option *options = NULL;
@@ -182,39 +181,4 @@ void refuse_arguments(char **arguments)
 {
 	if (*arguments)
 		die(STATUS_USAGE, "unexpected argument '%s'; see --help", *arguments);
-}
-
-const char *old_help;
-
-int next_option(int argc, char **argv, const char *letters, const struct option *options)
-{
-	bool in_order = *letters == '+';
-	char all_letters[64];
-	int option;
-
-	snprintf(all_letters, sizeof(all_letters), "%s:h%s", in_order ? "+" : "",
-		 letters + in_order);
-	option = getopt_long(argc, argv, all_letters, options, NULL);
-	if (option == ':')
-		die(STATUS_USAGE, "%s needs a value; see --help", argv[optind - 1]);
-	if (option == '?')
-		refuse_option(argv[optind - 1], options);
-	if (option == 'h') {
-		fputs(old_help, stdout);
-		exit(STATUS_DONE);
-	}
-	return option;
-}
-
-const char *take_argument(int argc, char **argv, const char *what)
-{
-	if (optind == argc)
-		die(STATUS_USAGE, "%s is missing; see --help", what);
-	return argv[optind++];
-}
-
-void refuse_extra_arguments(int argc, char **argv)
-{
-	if (optind < argc)
-		die(STATUS_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
 }

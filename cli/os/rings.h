@@ -4,8 +4,6 @@
 #define CLI_OS_RINGS_H
 
 #include "analysis/live/live.h"
-#include "os/avoid_cpu.h"
-#include "os/file_limit.h"
 #include "os/messages.h"
 
 /* Like live_scan(), but also reports problems and moves this process off the measured CPUs. */

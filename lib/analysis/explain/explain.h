@@ -3,44 +3,9 @@
 #ifndef ANALYSIS_EXPLAIN_EXPLAIN_H
 #define ANALYSIS_EXPLAIN_EXPLAIN_H
 
+#include "analysis/explain/causes.h"
 #include "analysis/stats/summary.h"
 
-enum cause {
-	CAUSE_INSTRUCTIONS,
-	CAUSE_DATA_MISSES,
-	CAUSE_INSTRUCTION_MISSES,
-	CAUSE_TLB_MISSES,
-	CAUSE_COHERENCE,
-	CAUSE_REMOTE_MEMORY,
-	CAUSE_MISPREDICTIONS,
-	CAUSE_KERNEL,
-	CAUSE_INTERRUPTS,
-	CAUSE_PAGE_FAULTS,
-	CAUSE_PREEMPTION,
-	CAUSE_FREQUENCY,
-	CAUSE_UNEXPLAINED,
-	CAUSES,
-};
-
-/* causes.c */
-const char *cause_name(enum cause cause);
-const char *cause_words(enum cause cause);
-
-/*
- * What one more of an event points to, and the cycles that it costs: usually, and at the very most.
- */
-struct clue {
-	enum cause cause; /* CAUSE_UNEXPLAINED: nothing */
-	double usual, most;
-	bool counts_code_too;
-};
-
-struct clue clue_of(const struct cpu *cpu, const struct event *event);
-/* The column of a generic event, or 0. */
-unsigned int column_of(const struct captured_region *region, const char *generic,
-		       unsigned int modes);
-
-/* explain.c */
 struct finding {
 	enum cause cause;
 	unsigned int row;
