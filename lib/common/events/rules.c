@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/events/rules.h"
 #include "common/support/array.h"
-#include "common/support/text.h"
 
 #include <inttypes.h>
 
@@ -278,16 +277,5 @@ void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t
 
 		if (caveat)
 			buffer_add_note(notes, "%s %s", event->name, caveat);
-	}
-}
-
-void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
-			char *notes, size_t size)
-{
-	for_each_item(event, events, count) {
-		const char *caveat = event_is_hardware(event) ? caveat_of(cpu, event) : NULL;
-
-		if (caveat)
-			append_note(notes, size, "%s %s", event->name, caveat);
 	}
 }

@@ -16,8 +16,5 @@ uint32_t counters_by_rule(const struct cpu *cpu, uint64_t config);
 /* Adds a line to @notes for each event whose count may be wrong on this CPU. */
 void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
 		       struct buffer *notes);
-/* Deprecated: use add_event_caveats(). */
-void note_event_caveats(const struct cpu *cpu, const struct event *events, size_t count,
-			char *notes, size_t size);
 
 #endif

@@ -265,15 +265,6 @@ void add_metric_caveats(const struct metric_list *list, struct buffer *notes)
 					"thread is idle");
 }
 
-void note_metric_caveats(const struct metric_list *list, char *notes, size_t size)
-{
-	for_each_item(metric, list->metrics, list->count)
-		if (metric->assumes_idle_sibling)
-			append_note(notes, size,
-				    "on this CPU the metrics hold only while the sibling "
-				    "thread is idle");
-}
-
 void metric_list_free(struct metric_list *list)
 {
 	for (size_t i = 0; i < list->count; i++)

@@ -30,7 +30,5 @@ int metric_from_text(struct catalog *catalog, const char *text, struct metric *m
 		     struct rawpmu_error *error);
 /* Adds a line to @notes if a metric's value rests on an assumption about this CPU. */
 void add_metric_caveats(const struct metric_list *list, struct buffer *notes);
-/* Deprecated: use add_metric_caveats(). */
-void note_metric_caveats(const struct metric_list *list, char *notes, size_t size);
 
 #endif

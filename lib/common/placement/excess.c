@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/placement/excess.h"
 #include "common/placement/search.h"
-#include "common/support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,21 +60,4 @@ void place_drop_excess(struct event_list *list, const struct counter_set *set,
 			buffer_add_item(dropped, event->name);
 		event_list_remove(list, i);
 	}
-}
-
-void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size)
-{
-	SCOPED_BUFFER(names);
-
-	place_drop_excess(list, set, &names);
-	if (dropped)
-		append(dropped, size, "%s", buffer_text(&names));
-}
-
-void append_ranges(char *text, size_t size, uint64_t mask)
-{
-	SCOPED_BUFFER(ranges);
-
-	buffer_add_ranges(&ranges, mask);
-	append(text, size, "%s", buffer_text(&ranges));
 }

@@ -13,9 +13,5 @@
  */
 void place_drop_excess(struct event_list *list, const struct counter_set *set,
 		       struct buffer *dropped);
-/* Deprecated: use place_drop_excess(). */
-void place_trim(struct event_list *list, const struct counter_set *set, char *dropped, size_t size);
-/* Deprecated: use buffer_add_ranges(). */
-void append_ranges(char *text, size_t size, uint64_t mask);
 
 #endif

@@ -66,13 +66,3 @@ bool buffer_add_suggestions(struct buffer *buffer, const struct suggestions *s)
 	buffer_add(buffer, "?");
 	return true;
 }
-
-bool append_suggestions(const struct suggestions *s, char *to, size_t size)
-{
-	if (!s->best[0])
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(s->best) && s->best[i]; i++)
-		append(to, size, "%s%s", i ? " or " : "; did you mean ", s->best[i]);
-	append(to, size, "?");
-	return true;
-}

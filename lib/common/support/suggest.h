@@ -16,7 +16,5 @@ struct suggestions {
 void suggest(struct suggestions *suggestions, const char *candidate);
 /* Adds "; did you mean A or B?" and returns true, if any name was near enough. */
 bool buffer_add_suggestions(struct buffer *buffer, const struct suggestions *suggestions);
-/* Deprecated: use buffer_add_suggestions(). */
-bool append_suggestions(const struct suggestions *suggestions, char *to, size_t size);
 
 #endif

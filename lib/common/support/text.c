@@ -2,8 +2,6 @@
 #include "common/support/text.h"
 
 #include <locale.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,18 +120,6 @@ bool copy_text(char *to, size_t size, const char *from)
 	return !from[length];
 }
 
-bool append(char *to, size_t size, const char *format, ...)
-{
-	size_t used = strlen(to);
-	va_list arguments;
-	int wanted;
-
-	va_start(arguments, format);
-	wanted = vsnprintf(to + used, size - used, format, arguments);
-	va_end(arguments);
-	return wanted >= 0 && (size_t)wanted < size - used;
-}
-
 size_t utf8_length(const char *text)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -166,16 +152,4 @@ char *make_printable(char *text)
 			at += length;
 	}
 	return text;
-}
-
-void append_note(char *notes, size_t size, const char *format, ...)
-{
-	char line[1200];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(line, sizeof(line), format, arguments);
-	va_end(arguments);
-	if (!strstr(notes, make_printable(line)))
-		append(notes, size, "%s\n", line);
 }

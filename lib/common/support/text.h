@@ -48,16 +48,10 @@ double parse_double(const char *text, const char **end);
 
 /* Copies as much of @from as fits in @size bytes, and returns whether all of it did. */
 bool copy_text(char *to, size_t size, const char *from);
-/* Deprecated: use buffer_add(). */
-bool append(char *to, size_t size, const char *format, ...) PRINTF(3);
 
 /* Returns the length of the valid UTF-8 character at @text, or 0. */
 size_t utf8_length(const char *text);
 /* Replaces control characters and broken UTF-8 with '?', so that no name can drive a terminal. */
 char *make_printable(char *text);
-
-/* Deprecated: use buffer_add_note(). */
-#define add_note(owner, ...) append_note((owner)->notes, sizeof((owner)->notes), __VA_ARGS__)
-void append_note(char *notes, size_t size, const char *format, ...) PRINTF(3);
 
 #endif
