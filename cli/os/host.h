@@ -6,10 +6,6 @@
 #include "common/cpu/cpu.h"
 #include "os/cpu_mask.h"
 
-/* For files that do not include them yet: */
-#include "os/cli.h"
-#include "view/cpu.h"
-
 struct host {
 	struct cpu *cpus;
 	size_t count;

@@ -37,7 +37,4 @@ void cpu_identify(struct cpu *cpu);
 /* Whether two CPUs have the same events and counters. */
 bool cpu_same_type(const struct cpu *a, const struct cpu *b);
 
-/* For files that do not include them yet: */
-#include "common/cpu/tsc.h"
-
 #endif

@@ -78,14 +78,4 @@ bool parse_modes(const char *letters, unsigned int *modes, bool *precise);
 /* Adds ":u" or the like to the name of an event or a metric. Fails if the name gets too long. */
 int add_modes_suffix(char name[EVENT_NAME_SIZE], unsigned int modes, struct rawpmu_error *error);
 
-/* For files that do not include them yet: */
-struct catalog;
-#include "common/events/catalog.h"
-#include "common/events/generic.h"
-#include "common/events/list.h"
-#include "common/events/mapfile.h"
-#include "common/events/presets.h"
-#include "common/events/rules.h"
-#include "common/events/spec.h"
-
 #endif

@@ -28,9 +28,4 @@ int metric_compile(struct catalog *catalog, const struct table_metric *source, u
 		   struct metric *metric, struct rawpmu_error *error);
 void metric_free(struct metric *metric);
 
-/* For files that do not include them yet: */
-#include "common/metrics/builtin.h"
-#include "common/metrics/evaluate.h"
-#include "common/metrics/select.h"
-
 #endif

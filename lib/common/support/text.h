@@ -4,7 +4,6 @@
 #define COMMON_SUPPORT_TEXT_H
 
 #include "common/support/base.h"
-#include "common/support/suggest.h" /* for files that do not include it yet */
 
 static inline char lower(char c)
 {
