@@ -63,9 +63,9 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 	     level++)
 		add_missing(kind, details[level], modes);
 	if (!result && request->metrics)
-		result =
-			metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error) ?:
-				metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
+		result = metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error);
+	if (!result && request->metrics)
+		result = metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
 	if (result)
 		return result;
 
@@ -121,25 +121,26 @@ static bool may_be_counted(const struct stat_request *request, int cpu)
 	return !request->of_cpus || mask_has(&request->cpus, cpu);
 }
 
+static void add_kind(struct stat_job *job, const struct cpu *cpu, unsigned int modes)
+{
+	struct counting *counting = &job->counting;
+	struct rawpmu_error error = { 0 };
+	struct core_kind kind = { 0 };
+
+	catalog_init(&kind.catalog, cpu);
+	if (fill_kind(&kind, job->request, modes, &error))
+		die(status_of(&error), "%s%s", error.text,
+		    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" : "");
+	refuse_precise_events(&kind);
+	note_caveats(&kind, &counting->notes);
+	push(counting->kinds, counting->kind_count, kind);
+}
+
 void choose_events(struct stat_job *job, const struct host *host)
 {
 	unsigned int modes = MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
-	struct counting *counting = &job->counting;
-	struct rawpmu_error error = { 0 };
 
-	counting->kinds = allocate(host->count, sizeof(*counting->kinds));
-	for_each_item(cpu, host->cpus, host->count) {
-		struct core_kind *kind = &counting->kinds[counting->kind_count];
-
-		if (!may_be_counted(job->request, cpu->number) || kind_of(counting, cpu))
-			continue;
-		catalog_init(&kind->catalog, cpu);
-		if (fill_kind(kind, job->request, modes, &error))
-			die(status_of(&error), "%s%s", error.text,
-			    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" :
-					  "");
-		refuse_precise_events(kind);
-		note_caveats(kind, &counting->notes);
-		counting->kind_count++;
-	}
+	for_each_item(cpu, host->cpus, host->count)
+		if (may_be_counted(job->request, cpu->number) && !kind_of(&job->counting, cpu))
+			add_kind(job, cpu, modes);
 }

@@ -19,12 +19,11 @@ struct run_sum {
 /* Returns group_count if the source is the first of its group. */
 static size_t find_group(const struct run_totals *totals, const struct source *source)
 {
-	size_t g = 0;
-
-	while (g < totals->group_count && (totals->groups[g].kind != source->kind ||
-					   strcmp(totals->groups[g].label, source->label)))
-		g++;
-	return g;
+	for (size_t g = 0; g < totals->group_count; g++)
+		if (totals->groups[g].kind == source->kind &&
+		    !strcmp(totals->groups[g].label, source->label))
+			return g;
+	return totals->group_count;
 }
 
 static bool add_group(struct run_totals *totals, const struct source *source)
