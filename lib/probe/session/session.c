@@ -57,6 +57,17 @@ static int find_named_backend(const char *name, const struct backend **only,
 	return 0;
 }
 
+/* This comes before any allocation, since an allocator may read the clock and so the TSC. */
+static int require_tsc(struct rawpmu_error *error)
+{
+	int mode = PR_TSC_ENABLE;
+
+	prctl(PR_GET_TSC, &mode);
+	if (mode != PR_TSC_ENABLE)
+		return fail(error, EPERM, "rdtsc is forbidden to this thread, by PR_SET_TSC");
+	return 0;
+}
+
 static int pin_thread(int cpu, struct rawpmu_error *error)
 {
 	cpu_set_t set[AFFINITY_SETS] = { 0 };
@@ -249,14 +260,11 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 static int set_up(struct session *s, const char *events, const struct event_list *parsed,
 		  const struct backend *only, struct rawpmu_error *error)
 {
-	int tsc_mode = PR_TSC_ENABLE, result = s->opts.pin ? pin_thread(s->opts.cpu, error) : 0;
+	int result = s->opts.pin ? pin_thread(s->opts.cpu, error) : 0;
 	struct cpu cpu;
 
 	if (result)
 		return result;
-	prctl(PR_GET_TSC, &tsc_mode);
-	if (tsc_mode != PR_TSC_ENABLE)
-		return fail(error, EPERM, "rdtsc is forbidden to this thread, by PR_SET_TSC");
 	cpu_identify(&cpu);
 	catalog_init(&s->catalog, &cpu);
 	if ((events && !(s->named_events = strdup(events))) ||
@@ -315,7 +323,8 @@ struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 	struct session *s;
 
 	error = error ? error : &unwanted;
-	if (read_opts(given, &opts, error) || find_named_backend(opts.backend, &only, error))
+	if (read_opts(given, &opts, error) || require_tsc(error) ||
+	    find_named_backend(opts.backend, &only, error))
 		goto failed;
 	s = new_session(&opts);
 	if (!s) {
