@@ -134,6 +134,23 @@ TEST(in_a_refusal)
 	fail_each(_metadata, refuse_a_region, 10);
 }
 
+RAWPMU_CODE(nop, (void)0, __asm__ volatile("nop"));
+
+static void run_a_benchmark(FILE *outcome)
+{
+	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "time" };
+	struct rawpmu_error error;
+	struct rawpmu_cost cost;
+	int count = rawpmu_bench(&nop, "cycles", &opts, &cost, 1, &error);
+
+	fprintf(outcome, "%d costs: %s", count, count < 0 ? error.text : "done");
+}
+
+TEST(in_a_benchmark)
+{
+	fail_each(_metadata, run_a_benchmark, 10);
+}
+
 static void look_names_up(FILE *outcome)
 {
 	struct metric_list metrics = { 0 };

@@ -47,10 +47,7 @@ struct ring {
 	uint64_t smis; /* SMIs since the ring began, or NO_SMI_COUNT */
 	uint32_t finished; /* no more records will come */
 	uint32_t answered; /* the last .request that the writer has dealt with */
-	union {
-		uint64_t foreign_passes; /* made by other threads, and so not recorded */
-		uint64_t strays; /* Deprecated: use .foreign_passes. */
-	};
+	uint64_t foreign_passes; /* made by other threads, and so not recorded */
 	uint8_t unused_by_writer[736];
 
 	struct rawpmu_error answer; /* the outcome of the request that .answered names */

@@ -11,8 +11,6 @@
 
 /* A probe that is called costs more than an inline one, so each kind is calibrated apart. */
 enum probe_kind { PROBE_INLINE, PROBE_OUT_OF_LINE, PROBE_KINDS };
-/* Deprecated: use enum probe_kind. */
-enum { INLINE, OUT_OF_LINE, FLAVOURS };
 
 /* An out-of-line probe sets this bit in the second reading, to say which calibration applies. */
 #define WORD_OUT_OF_LINE 0x8ULL
