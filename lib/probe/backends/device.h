@@ -3,7 +3,6 @@
 #ifndef PROBE_BACKENDS_DEVICE_H
 #define PROBE_BACKENDS_DEVICE_H
 
-#include "common/placement/place.h" /* for files that do not include it yet */
 #include "common/placement/search.h"
 #include "rawpmu_device.h"
 
