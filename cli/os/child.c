@@ -7,6 +7,7 @@
 #include "os/messages.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,21 +96,43 @@ void child_abandon(struct child *child)
 	child_wait(child, -1);
 }
 
-bool child_start(struct child *child)
+static bool give_up(struct child *child, int code)
+{
+	warn("cannot run %s: %s", child->name, errno_text(code));
+	child_abandon(child);
+	return false;
+}
+
+bool child_release(struct child *child)
+{
+	running_child = child->pid;
+	return write(child->go, "", 1) == 1 || give_up(child, errno);
+}
+
+bool child_exec_is_over(const struct child *child, double seconds)
+{
+	struct pollfd failed = { .fd = child->failed, .events = POLLIN };
+	struct timespec patience = timespec_of(seconds);
+
+	return ppoll(&failed, 1, &patience, NULL) > 0;
+}
+
+bool child_finish_exec(struct child *child)
 {
 	int code = 0;
 
-	running_child = child->pid;
-	if (write(child->go, "", 1) != 1 || read(child->failed, &code, sizeof(code)) < 0)
+	if (read(child->failed, &code, sizeof(code)) < 0)
 		code = errno;
-	if (code) {
-		warn("cannot run %s: %s", child->name, errno_text(code));
-		child_abandon(child);
-		return false;
-	}
+	if (code)
+		return give_up(child, code);
 	close(child->go);
 	close(child->failed);
 	return true;
+}
+
+bool child_start(struct child *child)
+{
+	return child_release(child) && child_finish_exec(child);
 }
 
 bool child_wait(struct child *child, double seconds)

@@ -28,6 +28,13 @@ void catch_stop_signals(void);
 struct child child_prepare(char **argv, int cpu);
 /* Lets the child exec. If that fails, says why and returns false; the status is 126 or 127. */
 bool child_start(struct child *child);
+/*
+ * The two halves of child_start(), for a caller that has work to do during a slow exec. The second
+ * does not block once child_exec_is_over(), which waits for at most @seconds.
+ */
+bool child_release(struct child *child);
+bool child_finish_exec(struct child *child);
+bool child_exec_is_over(const struct child *child, double seconds);
 /* Ends a prepared child without running its program. */
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */

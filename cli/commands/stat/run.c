@@ -23,6 +23,7 @@ struct execution {
 	struct stat_job *job;
 	const char *subject;
 	struct child child; /* Its pid is 0 if there is no command. */
+	bool in_exec;
 	long claims_before;
 	double elapsed;
 };
@@ -61,11 +62,23 @@ static void report(const struct stat_job *job, const struct run_totals *totals)
 	fflush(job->out);
 }
 
+/* Rounds take turns during the exec too. If one round had all of a slow exec, it would skew all. */
+static void wait_for_exec(struct execution *execution, double seconds)
+{
+	execution->in_exec = !child_exec_is_over(&execution->child, seconds);
+	if (!execution->in_exec && !child_finish_exec(&execution->child))
+		exit(execution->child.status);
+}
+
 static bool wait_for_end(void *context, double seconds)
 {
 	struct execution *execution = context;
 	pid_t pid = execution->job->request->pid;
 
+	if (execution->in_exec) {
+		wait_for_exec(execution, seconds);
+		return false;
+	}
 	if (execution->child.pid)
 		return child_wait(&execution->child, seconds);
 	sleep_for(pid ? MIN(seconds, POLL_SECONDS) : seconds);
@@ -106,7 +119,7 @@ static struct execution execute(struct stat_job *job, char **command, const char
 						 .read = read_counts,
 						 .rotate = rotate_counters,
 						 .report = report_interval };
-	struct execution execution = { .job = job, .subject = subject };
+	struct execution execution = { .job = job, .subject = subject, .in_exec = *command };
 	double start;
 
 	if (*command)
@@ -115,7 +128,7 @@ static struct execution execute(struct stat_job *job, char **command, const char
 	job->counting.claim_seen |= any_cpu_is_claimed();
 	start_targets(job, execution.child.pid, round);
 	start = seconds_now();
-	if (*command && !child_start(&execution.child))
+	if (*command && !child_release(&execution.child))
 		exit(execution.child.status);
 	execution.elapsed = follow_run(&ops, &execution, start, job->request->interval);
 	stop_targets(job);
