@@ -4,6 +4,8 @@
 #include "tests/support/harness.h"
 #include "common/events/list.h"
 #include "common/metrics/select.h"
+#include "tests/support/synthetic.h"
+#include "analysis/profile/tally.h"
 #include "common/support/text.h"
 #include "probe/session/session.h"
 
@@ -178,6 +180,90 @@ static void look_names_up(FILE *outcome)
 TEST(in_the_tables)
 {
 	fail_each(_metadata, look_names_up, 30);
+}
+
+static struct capture profiled_passes;
+static FILE *profiled_samples;
+
+/* Writes a record of perf.data from its 64-bit words, after the header. */
+#define PUT_RECORD(out, type, ...)                                                       \
+	do {                                                                             \
+		uint64_t words[] = { type, __VA_ARGS__ };                                \
+		words[0] |= (uint64_t)PERF_RECORD_MISC_USER << 32 | sizeof(words) << 48; \
+		fwrite(words, sizeof(words), 1, out);                                    \
+	} while (0)
+
+/* Process 1 maps this program and forks process 2, whose samples fall all over one function. */
+static void write_samples(FILE *out, uint64_t count)
+{
+	extern const char __executable_start[];
+	uint64_t code = (uintptr_t)fail_each - (uintptr_t)__executable_start, path[2] = { 0 };
+	uint64_t header[13] = { 0, sizeof(header), [5] = sizeof(header), [9] = BIT(12) };
+	struct {
+		uint32_t events, attr_bytes;
+		struct perf_event_attr attr;
+		uint32_t ids, name_bytes;
+		char name[16];
+		uint64_t id;
+	} described = { 1, sizeof(described.attr), { .sample_id_all = 1 }, 1, 16, "cycles:u", 1 };
+
+	described.attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				     PERF_SAMPLE_CALLCHAIN;
+	memcpy(header, "PERFILE2", sizeof(*header));
+	memcpy(path, "/proc/self/exe", sizeof("/proc/self/exe"));
+	fseek(out, sizeof(header), SEEK_SET);
+	PUT_RECORD(out, 79 /* TIME_CONV */, 0, 1, 0);
+	PUT_RECORD(out, PERF_RECORD_MMAP2, 1, 0, BIT(30), 0, 0, 0, 0, 0, path[0], path[1], 0, 0);
+	PUT_RECORD(out, PERF_RECORD_FORK, 2 | BIT(32), 0, 0, 0, 0);
+	for (uint64_t i = 0; i < count; i++)
+		PUT_RECORD(out, PERF_RECORD_SAMPLE, code + 4 * i, 2, 1000 * i + 1, 2, code, 1);
+	header[6] = ftell(out) - sizeof(header);
+	fwrite((uint64_t[]){ ftell(out) + 16, sizeof(described) }, 16, 1, out);
+	fwrite(&described, sizeof(described), 1, out);
+	fseek(out, 0, SEEK_SET);
+	fwrite(header, sizeof(header), 1, out);
+	fflush(out);
+}
+
+static void make_a_profile(FILE *outcome)
+{
+	struct profile profile = { 0 };
+	struct rawpmu_error error;
+	struct join join = { 0 };
+	struct perf_data data;
+
+	if (perf_data_open(&data, fileno(profiled_samples), "samples", &error) ||
+	    join_passes(&join, &data, &profiled_passes, "path", 0.1, &error) ||
+	    tally_samples(&profile, &data, &join, &error))
+		fprintf(outcome, "%s", error.text);
+	else
+		fprintf(outcome, "%s: %zu lines, %zu frames, %d in the tail: done",
+			profile.places.functions->name, profile.by_line.rows, profile.frames.count,
+			(int)total_of(&profile, 0, CHOSEN)->samples);
+	profile_free(&profile);
+	join_free(&join);
+	perf_data_free(&data);
+}
+
+TEST(in_a_profile)
+{
+	struct synthetic *s = synthetic_start(-1);
+	char outcome[OUTCOME_BYTES] = "";
+
+	synthetic_stream(s, 0, 0, "cycles");
+	for (uint64_t i = 0; i < 40; i++)
+		synthetic_pass(s, (uint64_t[]){ 500, 100 + i }, 0);
+	profiled_passes = synthetic_finish(s);
+	profiled_samples = tmpfile();
+	if (!profiled_samples)
+		abort();
+	write_samples(profiled_samples, 40);
+	run(make_a_profile, outcome);
+	EXPECT_HAS(outcome, "fail_each");
+	EXPECT_HAS(outcome, " 4 in the tail");
+	fail_each(_metadata, make_a_profile, 60);
+	capture_close(&profiled_passes);
+	fclose(profiled_samples);
 }
 
 TEST_HARNESS_MAIN
