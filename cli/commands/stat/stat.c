@@ -179,9 +179,8 @@ const struct command stat_command = {
 	.usage = "rawpmu stat [OPTION...] [--] COMMAND...\n"
 		 "rawpmu stat [OPTION...] (-p PID | -a | -C LIST) [COMMAND...]\n"
 		 "rawpmu stat [OPTION...] --compare 'COMMAND A' 'COMMAND B'",
-	.description =
-		"Totals for a command, a process or CPUs, with perf stat's flags. The report "
-		"goes to stderr.",
+	.description = "Totals for a command, a process or CPUs. The report "
+		       "goes to stderr.",
 	.options = options,
 	.epilogue = "The status is the command's.",
 	.help_column = 28,
