@@ -40,7 +40,8 @@ MAKEFLAGS += --no-print-directory
 all: $(OUT)/librawpmu.a $(OUT)/librawpmu.so $(OUT)/rawpmu
 
 # The probes are calibrated in the library, which must therefore be optimised whatever CFLAGS says.
-$(addprefix $(BUILD)/obj/lib/probe/,session/calibrate.o symbols.o recorder/calibrate.o): \
+$(addprefix $(BUILD)/obj/lib/probe/,session/calibrate.o session/symbols.o recorder/calibrate.o \
+	recorder/symbols.o): \
 	override CFLAGS += -O2 -fno-sanitize=all
 
 $(CLI_OBJECTS): INCLUDES += -Icli

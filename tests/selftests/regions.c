@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recorded passes, read back as the command reads them. */
+#include "analysis/capture/passes.h"
 #include "analysis/live/live.h"
 #include "selftest.h"
 

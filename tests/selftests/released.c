@@ -3,6 +3,7 @@
  * A program that was built with the released headers must get exact counts from this library. Its
  * probes are in released/program.c, and this file judges what they measure.
  */
+#include "analysis/capture/passes.h"
 #include "analysis/live/live.h"
 #include "common/support/text.h"
 #include "released/program.h"

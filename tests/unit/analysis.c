@@ -4,7 +4,7 @@
 #include "tests/support/synthetic.h"
 #include "analysis/explain/explain.h"
 #include "analysis/stats/histogram.h"
-#include "probe/session/session.h"
+#include "probe/session/median.h"
 
 static struct rawpmu_error error;
 

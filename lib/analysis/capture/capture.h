@@ -67,7 +67,4 @@ const char *flag_name(unsigned int bit);
 /* Whether the backends of all the region's streams can see that flag. */
 bool flag_is_known(const struct captured_region *region, unsigned int bit);
 
-/* Going away: include this yourself to read passes. */
-#include "analysis/capture/passes.h"
-
 #endif

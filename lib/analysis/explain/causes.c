@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Which cause an event measures. */
-#include "analysis/explain/explain.h"
+#include "analysis/explain/causes.h"
 #include "analysis/stats/costs.h"
 #include "common/events/generic.h"
 #include "common/events/list.h"

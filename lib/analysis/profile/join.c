@@ -4,6 +4,7 @@
  * convert to the samples' clock exactly.
  */
 #include "analysis/profile/join.h"
+#include "analysis/capture/passes.h"
 #include "common/support/array.h"
 
 #include <math.h>

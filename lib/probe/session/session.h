@@ -8,7 +8,6 @@
 
 #include "probe/backends/backend.h"
 #include "probe/session/handle.h"
-#include "probe/session/median.h" /* for files that do not include it yet */
 #include "probe/session/notes.h"
 #include "common/events/catalog.h"
 
