@@ -3,21 +3,26 @@
 
 LAB_KERNELS := 6.1 6.12 newest rt debug
 LAB_CC := tests/lab/enter gcc -std=gnu11 -O2 -g -D_GNU_SOURCE -I. $(WARNINGS) -Wno-unused-parameter -Werror
-LAB_STAMP := $(shell bash -c '. scripts/common.sh && echo "$$cache/lab/stamp"')
+LAB_ROOT := $(shell bash -c '. scripts/common.sh && echo "$$lab_root"')
+LAB_STAMP := $(dir $(LAB_ROOT))installed/qemu
 GLIB_FLAGS := -isystem /usr/include/glib-2.0 -isystem /usr/lib/x86_64-linux-gnu/glib-2.0/include
 
 $(LAB_STAMP):
 	@tests/lab/setup
+$(LAB_ROOT)/kernels/debug/release:
+	@tests/lab/debug-kernel
+$(LAB_ROOT)/kernels/%/release:
+	@tests/lab/setup kernel-$*
 
 build/lab/pmu-model.so: $(wildcard tests/lab/model/*.[ch]) tests/lab/control.h $(LAB_STAMP)
 	@mkdir -p $(@D)
 	$(LAB_CC) $(GLIB_FLAGS) -flto -shared -fPIC -fvisibility=hidden $(filter %.c,$^) -o $@
 
-build/lab/init: tests/lab/init.c tests/lab/control.h $(LAB_STAMP)
+build/lab/init: $(wildcard tests/lab/init/*.[ch]) tests/lab/control.h $(LAB_STAMP)
 	@mkdir -p $(@D)
-	$(LAB_CC) -static -s $< -o $@
+	$(LAB_CC) -static -s $(filter %.c,$^) -o $@
 
-build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_STAMP)
+build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_ROOT)/kernels/%/release
 	@$(call stage_kmod,$(@D))
 	tests/lab/enter make -s -j2 -C /kernels/$*/build M=/mnt/$(@D) KCFLAGS=-Werror \
 		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 PAHOLE=none modules

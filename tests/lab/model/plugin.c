@@ -431,6 +431,15 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 	}
 }
 
+/*
+ * With -icount one thread runs every CPU, and QEMU then compiles the number of the CPU that first
+ * met a block into its callbacks, as though there were no other. Translating as for parallel CPUs
+ * has it look the number up. The plugin interface cannot ask for that, so these are QEMU's own
+ * functions, which it exports for its modules.
+ */
+struct CPUState *qemu_get_cpu(int index);
+void tcg_cpu_init_cflags(struct CPUState *cpu, bool parallel);
+
 static void on_vcpu_init(unsigned int cpu, void *unused)
 {
 	static const char *const names[REGISTERS] = { "rax", "rbx",    "rcx", "rdx",
@@ -447,6 +456,7 @@ static void on_vcpu_init(unsigned int cpu, void *unused)
 				v->registers[r] = one->handle;
 	}
 	g_array_free(all, true);
+	tcg_cpu_init_cflags(qemu_get_cpu((int)cpu), true);
 	v->buffer = g_byte_array_new();
 	v->core = core_new();
 	v->pmu.cpu = cpu;

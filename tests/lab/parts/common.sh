@@ -1,12 +1,13 @@
-#!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs once inside the lab's new Debian root: installs QEMU, the kernels and the guest's tools.
-# The lab is rebuilt whenever this file changes.
+# shellcheck shell=bash disable=SC2034 # the variables are for the parts
+# What the other files here share. Each is a part of the lab, which ../setup runs after this file, as
+# root inside the lab's Debian root. A part is installed again whenever its file changes.
 set -euo pipefail
-export DEBIAN_FRONTEND=noninteractive LC_ALL=C
+export DEBIAN_FRONTEND=noninteractive
 
-suite=$1
 guest_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay msr cpuid)
+suite=$1
+backports=$suite-backports
 
 install_packages() {
 	apt-get install -y --no-install-recommends "$@"
@@ -51,12 +52,13 @@ pack_modules() {
 	(cd initramfs && find . | cpio -o -H newc --quiet) >"$2"
 }
 
-# add_kernel NAME SUITE FLAVOUR: unpacked, not installed: no initramfs or boot loader is wanted.
+# add_kernel NAME SUITE FLAVOUR   Unpacks it. Installing would bring an initramfs and a boot loader.
 add_kernel() {
 	local to=/kernels/$1 packages release package
 	mapfile -t packages < <(for package in "linux-image-$3" "linux-headers-$3"; do
 		kernel_packages "$package=$(version_in "$package" "$2")"
 	done | sort -u)
+	rm -rf "$to" "/tmp/$1"
 	mkdir -p "$to" "/tmp/$1/files/usr/lib"
 	cd "/tmp/$1"
 	ln -s usr/lib files/lib
@@ -75,35 +77,3 @@ add_kernel() {
 	cd /
 	rm -rf "/tmp/$1"
 }
-
-main() {
-	local mirror
-	mirror=$(awk '/^deb /{ print $(NF - 2); exit }' /etc/apt/sources.list)
-	printf "%s $mirror %s main\n" deb bookworm deb "$suite-backports" deb-src "$suite-backports" \
-		>/etc/apt/sources.list.d/lab.list
-	apt-get update
-	install_packages gcc make libc6-dev libglib2.0-dev libelf1t64 libdw1t64 pkgconf sparse \
-		clang-format clang-tidy libjsmn-dev libpapi-dev systemtap-sdt-dev zlib1g-dev \
-		busybox-static cpio kmod xz-utils zstd cpuid bpftrace
-	# For the tests of pages and exports. On the host, installing these would start servers.
-	install_packages chromium fonts-dejavu-core prometheus prometheus-node-exporter promtool
-	# For the debug kernel, and for building, checking and installing the packages.
-	install_packages bc bison flex abigail-tools build-essential cmake debhelper dh-dkms dkms git lintian pahole udev
-	# Skipping an instruction takes a plugin call that QEMU has had since version 11.
-	install_packages -t "$suite-backports" qemu-system-x86 linux-perf libelf-dev libdw-dev
-
-	# Debian ships no plugin header, so it comes from the source of the same QEMU.
-	cd /tmp
-	apt-get source --download-only "qemu=$(dpkg-query -W -f '${source:Version}' qemu-system-x86)"
-	tar -xf qemu_*.orig.tar.xz -C /usr/local/include --wildcards --transform 's#.*/##' \
-		'*/qemu-plugin.h'
-
-	add_kernel 6.1 bookworm amd64
-	add_kernel 6.12 "$suite" amd64
-	add_kernel newest "$suite-backports" amd64
-	add_kernel rt "$suite" rt-amd64
-	apt-get clean
-}
-
-# The script itself arrives on standard input.
-main </dev/null
