@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Breaks a copy of the project in one way at a time, and fails unless the tests notice.
 
-Usage: mutations.py [NAME...]
+Usage: mutations.py [NAME...]   It prints TAP.
 """
 
 import shutil
@@ -134,10 +134,10 @@ def main(names):
             if done.returncode:
                 output = done.stdout + done.stderr
                 sys.exit(f"{output}this fails with nothing broken: {' '.join(test)}")
-        for name, mutation in chosen.items():
+        for number, (name, mutation) in enumerate(chosen.items(), 1):
             caught = is_caught(copy, *mutation)
             survivors += not caught
-            print(f"{'caught' if caught else 'SURVIVED':8} {name}", flush=True)
+            print(f"{'ok' if caught else 'not ok'} {number} a test catches: {name}", flush=True)
     return 1 if survivors else 0
 
 

@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: MIT
 """Runs the built tests, a job for each core, and counts their TAP results.
 
-Usage: run.py [PATTERN...]   Only the jobs whose name holds a pattern.
-       run.py --torture SEED  The long torture, and nothing else.
+Usage: run.py TIER [PATTERN...]   TIER is check, test or test-all, as in make. With patterns, only
+                                  the jobs whose name holds one.
+
+Each job's whole output, with the time of each Python test, goes to build/logs.
 """
 
 import collections
@@ -16,88 +18,64 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+LOGS = ROOT / "build/logs"
 RESULT = re.compile(r"(not )?ok \d+ (?:- )?(.*?)(?: ?# SKIP ?(.*))?$")
 CHATTER = re.compile(r"ok |TAP |1\.\.|# +(RUN|OK|SKIP|Starting|PASSED|Totals|\d+ skipped)")
 JOB_TIMEOUT = 3600
 # Some kernels randomise addresses more widely than older sanitizers can cope with.
 FIXED_ADDRESSES = ["setarch", "-R"]
-
-EVERY = sorted(
-    {path.stem for path in (ROOT / "tests/selftests").glob("*.c")} - {"no_pmu"}
-    | {"exact-clang", "exact-O0"}
-)
-USUAL = [name for name in EVERY if name not in ("endurance", "exact-O0")]
-# What depends on the PMU's shape, and what depends on the kernel.
-REGISTERS = ["exact", "device", "registers"]
-KERNEL = ["device", "flags", "loss", "processes", "registers", "sharing"]
-GUESTS = [
-    ("skylake", "newest", EVERY),
-    ("zen4", "newest", EVERY),
-    ("sapphirerapids", "newest", USUAL),
-    ("zen3", "newest", USUAL),
-    ("alderlake", "newest", USUAL),
-    ("arrowlake", "newest", ["exact", *KERNEL]),
-    ("skylake,force-abort=1", "6.1", KERNEL),
-    ("zen3,weak-lfence=1", "6.12", ["fence", *KERNEL]),
-    ("none", "newest", ["no_pmu"]),
-    ("perfmon2", "6.12", REGISTERS),
-    ("perfmon2,version=3,gp=0xf", "6.12", REGISTERS),
-    ("future", "newest", REGISTERS),
-    ("k10", "6.1", REGISTERS),
-]
+TIERS = ["check", "test", "test-all"]
+TAP = [sys.executable, "-B", "tests/cli/tap.py"]
+# These test the headers, the build and the install, which the sanitizers do not see.
+NOT_SANITIZED = {"test_header", "test_packaging", "test_build"}
 
 
-def torture(cpu, kernel, *amounts):
-    lab = [
-        "tests/lab/run",
-        "--cpu",
-        cpu,
-        "--kernel",
-        kernel,
-        "--cpus=3",
-        f"--timeout={JOB_TIMEOUT}",
-    ]
-    return f"torture/{cpu}/{kernel}", [*lab, "tests/torture/in-guest", *map(str, amounts)]
+def stems(pattern):
+    return sorted(path.stem for path in (ROOT / "tests").glob(pattern))
 
 
-def long_torture(seed):
-    for kernel, rounds in (("debug", 4), ("rt", 20)):
-        for cpu in ("skylake", "zen4"):
-            yield torture(cpu, kernel, seed, 100_000, rounds)
+def host_jobs(*selection):
+    for name in stems("cli/test_*.py"):
+        yield f"cli/{name}", [*TAP, *selection, name]
+    for name in stems("unit/*.c"):
+        yield f"unit/{name}", [f"build/tests/unit/{name}"]
+    # Only the selftests that need neither the module nor root's powers.
+    yield "selftests/host", ["tests/selftests/run", "exact", "no_pmu", "released"]
 
 
-def sanitized():
-    command = f"TESTED_COMMAND={ROOT}/build/asan/rawpmu"
-    for name in ("diff", "plan", "profile", "record", "report", "stat"):
-        tap = [sys.executable, "-B", "tests/cli/tap.py", f"test_{name}"]
-        yield f"asan/cli/test_{name}", [*FIXED_ADDRESSES, "env", command, *tap]
-    for path in sorted((ROOT / "tests/unit").glob("*.c")):
+def sanitized_jobs():
+    command = ["env", f"TESTED_COMMAND={ROOT}/build/asan/rawpmu"]
+    for name in stems("cli/test_*.py"):
+        if name not in NOT_SANITIZED:
+            yield f"asan/cli/{name}", [*FIXED_ADDRESSES, *command, *TAP, name]
+    for name in stems("unit/*.c"):
         # These trials would take minutes, and test_diff runs the same code.
-        program = [f"build/asan/tests/unit/{path.stem}", "-T", "false_alarms_and_power"]
-        yield f"asan/unit/{path.stem}", [*FIXED_ADDRESSES, *program]
+        program = [f"build/asan/tests/unit/{name}", "-T", "false_alarms_and_power"]
+        yield f"asan/unit/{name}", [*FIXED_ADDRESSES, *program]
     # TSan's own shadow memory faults.
     not_faults = ["-T", "recording_takes_no_page_fault"]
     yield "tsan/unit/ring", [*FIXED_ADDRESSES, "build/tsan/tests/unit/ring", *not_faults]
 
 
-def jobs():
+def guest_jobs(*selection):
+    feed = [sys.executable, "-B", "tests/guest/feed.py", *selection]
+    for name in subprocess.check_output(feed, cwd=ROOT, text=True).split():
+        yield f"guest/{name}", [*feed, name]
+
+
+def jobs(tier):
     """The longest first, so that the cores finish together."""
-    yield torture("skylake", "debug", 1, 2000, 1)
-    yield torture("zen4", "rt", 1, 10000, 2)
-    for path in sorted((ROOT / "tests/cli").glob("lab_*.py")):
-        yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
-    for cpu, kernel, names in GUESTS:
-        lab = ["tests/lab/run", "--cpu", cpu, "--kernel", kernel, "--"]
-        yield f"selftests/{cpu}/{kernel}", [*lab, "tests/selftests/in-guest", *names]
-    for path in sorted((ROOT / "tests/unit").glob("*.c")):
-        yield f"unit/{path.stem}", [f"build/tests/unit/{path.stem}"]
-    for path in sorted((ROOT / "tests/cli").glob("test_*.py")):
-        yield f"cli/{path.stem}", [sys.executable, "-B", "tests/cli/tap.py", path.stem]
-    yield from sanitized()
-    for path in sorted((ROOT / "tests/fuzz").glob("*.c")):
-        yield f"fuzz/{path.stem}", ["tests/fuzz/run", path.stem]
-    # Only tests that need neither the module nor root's powers run on the host itself.
-    yield "selftests/host", ["tests/selftests/run", "exact", "no_pmu"]
+    if tier == "check":
+        yield from host_jobs("--no-lab")
+        return
+    if tier == "test-all":
+        yield "mutations", ["tests/mutations.py"]
+    yield from guest_jobs(*["--all"] * (tier == "test-all"))
+    yield from sanitized_jobs()
+    yield from host_jobs()
+    if tier == "test-all":
+        for name in stems("fuzz/*.c"):
+            yield f"fuzz/{name}", ["tests/fuzz/run", name]
 
 
 def run(job):
@@ -133,12 +111,12 @@ def summary(counts):
     return ", ".join(f"{counts[kind]} {kind}" for kind in ("passed", "failed", "skipped"))
 
 
-def main(patterns):
-    chosen = [job for job in jobs() if not patterns or any(part in job[0] for part in patterns)]
-    if patterns[:1] == ["--torture"]:
-        chosen = list(long_torture(int(patterns[1])))
+def main(tier, patterns):
+    known = list(jobs(tier))
+    chosen = [job for job in known if any(part in job[0] for part in patterns or [""])]
     if not chosen:
-        sys.exit("no job matches; the jobs are " + " ".join(name for name, _ in jobs()))
+        sys.exit("no job matches; the jobs are " + " ".join(name for name, _ in known))
+    LOGS.mkdir(parents=True, exist_ok=True)
     totals, skip_reasons = collections.Counter(), collections.Counter()
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for future in concurrent.futures.as_completed(pool.submit(run, job) for job in chosen):
@@ -147,8 +125,10 @@ def main(patterns):
             totals += counts
             if counts["failed"]:
                 print(*(line for line in output.splitlines() if not CHATTER.match(line)), sep="\n")
+            log = LOGS / f"{name.replace('/', '-')}.tap"
+            log.write_text(output)
             verdict = "FAIL" if counts["failed"] else "ok"
-            print(f"{verdict:4} {name:42} {seconds:5.1f} s  {summary(counts)}", flush=True)
+            print(f"{verdict:4} {name:46} {seconds:5.1f} s  {summary(counts)}", flush=True)
     for reason, count in skip_reasons.most_common():
         print(f"skipped {count:3}: {reason}")
     print(summary(totals))
@@ -156,4 +136,4 @@ def main(patterns):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(sys.argv[1], sys.argv[2:]) if set(sys.argv[1:2]) & set(TIERS) else __doc__)

@@ -48,6 +48,8 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS) $(HARNE
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
 $(BUILD)/tests/bench/report: tests/bench/report.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST)
+# A guest can then run it without waiting for the host to read libc.
+$(BUILD)/tests/programs/spin: private override LDFLAGS += -static
 $(BUILD)/tests/programs/hotspots: private override CFLAGS += -g -fno-omit-frame-pointer
 $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
@@ -71,38 +73,49 @@ $(FUZZERS) $(UNIT_TESTS) $(BUILD)/tests/bench/report: private LDLIBS += $(ANALYS
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 
-.PHONY: test-programs selftests sanitized sanitized-programs test bench demo lint torture mutations
-.PHONY: abi-baseline prepare-tests
+.PHONY: selftests host-programs test-programs sanitized-programs sanitized fuzzers abi-baseline
+.PHONY: test-packages check test test-all torture mutations bench demo lint
 selftests: $(SELFTESTS)
-test-programs: all $(SELFTESTS) $(TORTURES) $(UNIT_TESTS) $(BENCHMARKS) $(PROGRAMS) $(EXAMPLES) \
-	$(PRELOADS)
-sanitized-programs: $(FUZZERS) $(UNIT_TESTS) $(BUILD)/rawpmu
+host-programs: all $(UNIT_TESTS) $(PROGRAMS) $(EXAMPLES) $(PRELOADS) \
+	$(addprefix $(BUILD)/tests/selftests/,exact no_pmu released)
+test-programs: host-programs $(SELFTESTS) $(TORTURES) $(BENCHMARKS)
+sanitized-programs: $(UNIT_TESTS) $(BUILD)/rawpmu
+
+ASAN_BUILD := BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)'
 sanitized:
-	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)' sanitized-programs
+	@$(MAKE) $(ASAN_BUILD) sanitized-programs
 	@$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/tests/unit/ring
+fuzzers: sanitized
+	@$(MAKE) $(ASAN_BUILD) $(FUZZERS:$(BUILD)/%=$(BUILD)/asan/%)
 
 abi-baseline: $(BUILD)/$(SONAME)
 	tests/abi/describe >tests/abi/librawpmu.abi
 
 JOBS := -s -j$(shell nproc)
 
-prepare-tests:
+test-packages:
 	@scripts/need $$(cat tests/packages) $$(command -v rustc >/dev/null || echo rustc)
+
+check: test-packages
+	@$(MAKE) $(JOBS) events host-programs
+	@tests/run.py check $(TESTS)
+
+test: test-packages
+	@tests/lab/setup kernel-newest kernel-rt peers readers
+	@$(MAKE) $(JOBS) events test-programs sanitized lab-newest lab-rt
+	@tests/run.py test $(TESTS)
+
+export SEED ?= 1
+test-all: test-packages
+	@tests/lab/setup $(notdir $(wildcard tests/lab/parts/*))
 	@tests/lab/debug-kernel
-	@$(MAKE) $(JOBS) events test-programs $(LAB_KERNELS:%=lab-%)
+	@$(MAKE) $(JOBS) events test-programs fuzzers $(LAB_KERNELS:%=lab-%)
+	@tests/run.py test-all $(TESTS)
 
-test: prepare-tests
-	@$(MAKE) $(JOBS) sanitized
-	@tests/run.py $(TESTS)
-
-SEED ?= 1
-torture: prepare-tests
-	@tests/run.py --torture $(SEED)
-
+torture:
+	@$(MAKE) test-all TESTS='/rt/ /debug/'
 mutations:
-	@scripts/need $$(cat tests/packages)
-	@tests/lab/setup
-	@tests/mutations.py
+	@$(MAKE) test-all TESTS=mutations
 
 bench:
 	@scripts/need gcc libc6-dev libpapi-dev python3
@@ -110,8 +123,7 @@ bench:
 	@tests/bench/run
 
 demo:
-	@scripts/need gcc libc6-dev
-	@$(MAKE) $(JOBS) all events $(EXAMPLES)
+	@$(MAKE) $(JOBS) $(BUILD)/rawpmu $(addprefix $(BUILD)/examples/,demo tick_to_trade)
 	@scripts/demo
 
 lint:

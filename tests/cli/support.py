@@ -3,7 +3,6 @@
 
 import json
 import os
-import shlex
 import struct
 import subprocess
 import tempfile
@@ -13,8 +12,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 RAWPMU = os.environ.get("TESTED_COMMAND", str(BUILD / "rawpmu"))
-# For a guest that profiles: the symbols of its kernel and of libc are slow to read.
-HIDE_SYMBOLS = "mount --bind /dev/null /proc/kallsyms; mount -t tmpfs none /usr/lib/debug"
 
 
 def run(*command, env=None, **options):
@@ -27,6 +24,12 @@ def run(*command, env=None, **options):
         check=False,
         **options,
     )
+
+
+def uses_lab_root(test):
+    """Marks a test that runs a tool from the lab's Debian root, which `make check` does without."""
+    test.uses_lab_root = True
+    return test
 
 
 def in_lab_root(path):
@@ -110,22 +113,6 @@ class Case(unittest.TestCase):
         return self.succeed(
             *browser, profile, "--dump-dom", f"file://{in_lab_root(page)}{fragment}"
         )
-
-    def in_lab(self, cpu, commands, *options):
-        """Runs {name: shell command} in one guest. Returns each one's CompletedProcess."""
-        script = f"export PATH={shlex.quote(str(BUILD))}:$PATH BUILD={shlex.quote(str(BUILD))}\n"
-        for i, command in enumerate(commands.values()):
-            script += f"({command}\n) >{i}.out 2>{i}.err; echo $? >{i}.status\n"
-        lab = [ROOT / "tests/lab/run", "--cpu", cpu, *options, "--"]
-        self.succeed(*lab, "sh", self.file("script", script), cwd=self.scratch)
-        results = {}
-        for i, name in enumerate(commands):
-            status, out, err = (
-                (self.scratch / f"{i}.{part}").read_text(errors="replace")
-                for part in ("status", "out", "err")
-            )
-            results[name] = subprocess.CompletedProcess(name, int(status), out, err)
-        return results
 
     def output(self, result, status=0):
         self.assertEqual(

@@ -1,13 +1,24 @@
 # SPDX-License-Identifier: MIT
-"""Runs one unittest module of this folder, and prints its results as TAP."""
+"""Runs unittest's tests, and prints their results as TAP.
+
+Usage: tap.py [--no-lab] MODULE[.CLASS[.TEST]]   --no-lab leaves out those marked uses_lab_root.
+"""
 
 import sys
+import time
 import unittest
 
 
 class TapResult(unittest.TestResult):
+    started = 0
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.started = time.monotonic()
+
     def report(self, verdict, test, directive=""):
-        print(f"{verdict} {self.testsRun} {test.id()}{directive}", flush=True)
+        seconds = time.monotonic() - self.started
+        print(f"{verdict} {self.testsRun} {test.id()} ({seconds:.1f} s){directive}", flush=True)
 
     def addSuccess(self, test):
         self.report("ok", test)
@@ -27,6 +38,21 @@ class TapResult(unittest.TestResult):
             self.addError(subtest, err)
 
 
-result = TapResult()
-unittest.defaultTestLoader.loadTestsFromName(sys.argv[1]).run(result)
-sys.exit(not result.wasSuccessful())
+def tests_of(suite):
+    for member in suite:
+        yield from tests_of(member) if isinstance(member, unittest.TestSuite) else [member]
+
+
+def marked(test, mark):
+    """The value that a decorator gave the test's method, or None."""
+    return getattr(getattr(test, test.id().rsplit(".", 1)[1]), mark, None)
+
+
+def run(tests):
+    return unittest.TestSuite(tests).run(TapResult()).wasSuccessful()
+
+
+if __name__ == "__main__":
+    every = tests_of(unittest.defaultTestLoader.loadTestsFromName(sys.argv[-1]))
+    no_lab = "--no-lab" in sys.argv
+    sys.exit(not run(test for test in every if not (no_lab and marked(test, "uses_lab_root"))))

@@ -3,7 +3,7 @@
 
 import re
 
-from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run
+from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run, uses_lab_root
 
 BASELINE = ROOT / "tests/abi/librawpmu.abi"
 COMPLETION = BUILD / "completion.bash"
@@ -18,6 +18,7 @@ class Packaging(Case):
         files = map(in_lab_root, (baseline, built))
         return run(ROOT / "tests/lab/enter", "abidiff", "--no-added-syms", *files)
 
+    @uses_lab_root
     def test_the_abi_is_the_baselines(self):
         done = self.abidiff(BASELINE)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

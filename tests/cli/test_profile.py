@@ -24,7 +24,7 @@ from samples import (
     sample,
     time_of,
 )
-from support import BUILD, RAWPMU, Case, run, shares
+from support import BUILD, RAWPMU, Case, run, shares, uses_lab_root
 
 HOTSPOTS = BUILD / "tests/programs/hotspots"
 HOSTILE = "<img src=x onerror=alert(1)>;'&amp"
@@ -204,6 +204,7 @@ class MadeUp(Case):
         self.assertEqual(report["events"][0]["event"], f"{LONG_NAME}:u")
         self.assertEqual(report["notes"][-1], f"{gone} is gone, so its functions have no names")
 
+    @uses_lab_root
     def test_the_page_zooms_and_searches_and_names_stay_text(self):
         self.binary.write_bytes(
             self.binary.read_bytes().replace(STAND_IN.encode(), HOSTILE.encode())
@@ -230,6 +231,7 @@ class MadeUp(Case):
             },
         )
 
+    @uses_lab_root
     def test_the_page_sets_the_tail_against_typical_passes(self):
         page = self.scratch / "page.html"
         self.rawpmu("profile", "-i", self.tail("seldom"), "--slowest", "10%", "--html", page)

@@ -13,7 +13,7 @@ import urllib.request
 from pathlib import Path
 from unittest import mock
 
-from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run
+from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run, uses_lab_root
 
 WRITER = BUILD / "tests/programs/writer"
 
@@ -205,6 +205,7 @@ class Steer(Live):
                 wait_for(lambda: json.loads(top.stdout.readline())["regions"][0]["passes"] > 0)
             )
 
+    @uses_lab_root
     def test_prometheus_scrapes_node_exporter(self):
         def free_address():
             with socket.create_server(("127.0.0.1", 0)) as server:

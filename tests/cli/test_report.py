@@ -7,7 +7,7 @@ import json
 import re
 
 import captures as c
-from support import RAWPMU, ROOT, Case, in_lab_root, run
+from support import RAWPMU, ROOT, Case, in_lab_root, run, uses_lab_root
 
 INTERRUPT = 1 << 22
 HOSTILE = '=1+1,"<script>document.title=1</script>\\\n'
@@ -153,6 +153,7 @@ class Export(Case):
         self.assertEqual(first["ts"], whole["ts"])
         self.assertAlmostEqual(second["ts"], whole["ts"] + 0.01, places=5)
 
+    @uses_lab_root
     def test_the_page_in_chromium(self):
         page = self.scratch / "page.html"
         self.rawpmu("report", "--html", self.capture, "-o", page)
@@ -165,6 +166,7 @@ class Export(Case):
         self.assertGreater(dom.count("<circle"), 3000)
         self.assertNotRegex(dom, r"\b(nan|inf)\b")
 
+    @uses_lab_root
     def test_promtool_reads_the_histograms(self):
         text = self.rawpmu("export", "-f", "openmetrics", self.capture)
         self.assertRegex(text, r'stage="-b",le="2.5e-08"} 1000\n')

@@ -5,7 +5,8 @@ import json
 import random
 import re
 
-from support import BUILD, Case
+from guest import GuestCase, Machine, on
+from support import BUILD
 
 SAMPLE = 16
 # Each profile's table, and what perf calls the PMU of each of the guest's CPUs.
@@ -64,8 +65,10 @@ def decoded_counters(text):
     return number("number of core perf ctrs") or (6 if extended else 4), 0
 
 
-class Encodings(Case):
-    def check(self, profile):
+class Encodings(GuestCase):
+    @on(*map(Machine, PROFILES))
+    def test_counters_and_a_sample_of_events(self):
+        profile = self.guest.machine.profile
         table, units = PROFILES[profile]
         samples = [sample_names(table, unit) for unit in units]
         commands = {"dump": "cpuid -r", "plan": "rawpmu plan --json"}
@@ -74,7 +77,7 @@ class Encodings(Case):
             names = ",".join(f"{unit}/{name}/" for name in ["cycles", *samples[cpu]])
             commands["decoded", cpu] = f"taskset -c {cpu} cpuid -1"
             commands["perf", cpu] = f"perf stat -vv -e {names} taskset -c {cpu} true"
-        results = self.in_lab(profile, commands)
+        results = self.in_guest(commands)
 
         live = json.loads(self.output(results["plan"]))["cpus"]
         dump = self.file("dump", self.output(results["dump"]))
@@ -97,7 +100,3 @@ class Encodings(Case):
             }
             for name in samples[cpu]:
                 self.assertIn(ours[name], theirs, name)
-
-
-for name in PROFILES:
-    setattr(Encodings, f"test_{name}", lambda self, profile=name: self.check(profile))

@@ -11,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 import manual
-from support import ROOT, Case, in_lab_root, run
+from guest import GuestCase, Machine, on
+from support import ROOT, in_lab_root, run
 
 KERNEL = "6.12"
 # The new root is to take the lab's kernel for the running one, and to fetch nothing.
@@ -54,7 +55,7 @@ cd /opt/rawpmu && {remove}
 """
 
 
-class Install(Case):
+class Install(GuestCase):
     def new_root(self):
         """Hard links to the lab's root, but for the files that change in place."""
         lab_root = self.succeed(
@@ -79,7 +80,7 @@ class Install(Case):
         self.natively(root, disguise + before + manual.script(label) + more)
         return root
 
-    def use(self, root, cpu):
+    def use(self, root):
         steps = IN_GUEST.format(load=manual.script("load"), use=manual.script("use"))
         (root / "opt/steps").write_text(steps)
         enter = f"""
@@ -87,21 +88,23 @@ class Install(Case):
         for part in dev proc sys; do mount --rbind /$part {root}/$part; done
         SYSTEMD_IGNORE_CHROOT=1 chroot {root} sh -e /opt/steps
         """
-        output = self.output(self.in_lab(cpu, {"use": enter}, "--kernel", KERNEL)["use"])
+        output = self.output(self.shell(enter))
         self.assertIn("device root:rawpmu 660", output)
         self.assertRegex(output, r"\b20 instructions, .* backend module")
 
+    @on(Machine("skylake", KERNEL))
     def test_packages(self):
         root = self.install("packages", "lintian --fail-on error,warning build/deb/*.changes")
-        self.use(root, "skylake")
+        self.use(root)
         purge = "apt-get purge $(dpkg-query -Wf '${Package} ' '*rawpmu*')"
         self.natively(root, AFTERWARDS.format(remove=purge))
 
+    @on(Machine("sapphirerapids", KERNEL))
     def test_a_clone(self):
         ((_, cmake),) = manual.blocks("cmake")
         lists = in_lab_root(self.file("CMakeLists.txt", cmake)).relative_to("/mnt")
         root = self.install("source", CMAKE.format(lists=lists), "export CFLAGS=-O0\n")
-        self.use(root, "sapphirerapids")
+        self.use(root)
         version = re.search(r"rawpmu-(\S+)", manual.script("source"))[1]
         remove = f"dkms remove rawpmu/{version} --all; rm -r /usr/src/rawpmu-*; make uninstall"
         self.natively(root, AFTERWARDS.format(remove=remove))

@@ -1,7 +1,17 @@
 # SPDX-License-Identifier: MIT
 """The lab fails a run for each kind of misuse, and passes on a command's own result."""
 
-from support import ROOT, Case, run
+from guest import LAB, QUIET_SKYLAKE, SKYLAKE, GuestCase, on, slow
+from support import run
+
+# The flags after a comparison of equals, without and with an instruction that the model emulates.
+FLAGS = r"""
+#include <stdio.h>
+#define FLAGS_AFTER(instruction) ({ unsigned long flags; \
+    asm volatile("pushf; popf; mov $0x81, %%eax; cmp $0x81, %%eax;" instruction "; pushf; pop %0" \
+                 : "=r"(flags) : : "rax", "rdx", "cc"); flags; })
+int main(void) { printf("%#lx %#lx\n", FLAGS_AFTER("nop"), FLAGS_AFTER("rdtsc")); }
+"""
 
 
 def wrmsr(msr, value):
@@ -9,9 +19,35 @@ def wrmsr(msr, value):
     return f"printf '{octal}' | dd of=/dev/cpu/1/msr bs=8 seek={msr} oflag=seek_bytes 2>/dev/null"
 
 
-class Strictness(Case):
+class Lab(GuestCase):
     def lab(self, cpu, script):
-        return run(ROOT / "tests/lab/run", "--cpu", cpu, "sh", "-c", script, cwd=self.scratch)
+        return run(LAB, "--cpu", cpu, "sh", "-c", script, cwd=self.scratch)
+
+    @on(SKYLAKE)
+    def test_a_script_leaves_nothing_for_the_next(self):
+        dirty = """touch /run/left /dev/shm/left; mount -t tmpfs left /mnt; sleep 1000 &
+        rmmod rawpmu; echo 0 >/proc/sys/kernel/nmi_watchdog"""
+        look = """ls /run/left /dev/shm/left /dev/rawpmu; grep left /proc/mounts
+        grep -x sleep /proc/*/comm; cat /proc/sys/kernel/nmi_watchdog"""
+        self.output(self.shell(dirty))
+        self.assertEqual(self.shell(look).stdout, "/dev/rawpmu\n1\n")
+
+    @on(SKYLAKE)
+    def test_perf_starts_the_hosts_programs(self):
+        started = self.shell("perf stat -e instructions readlink /proc/self/exe")
+        self.assertEqual(self.output(started), self.shell("readlink /proc/self/exe").stdout)
+
+    @on(QUIET_SKYLAKE)
+    def test_an_emulated_instruction_keeps_the_flags(self):
+        self.succeed("gcc", "-O2", self.file("flags.c", FLAGS), "-o", self.scratch / "flags")
+        self.assertEqual(self.output(self.shell("./flags")), "0x246 0x246\n")
+
+    @slow
+    @on(SKYLAKE)
+    def test_a_fault_fails_its_own_script_and_no_other(self):
+        with self.assertRaisesRegex(AssertionError, "counter 1 was left running"):
+            self.shell(wrmsr(0x187, 0x4100C0))
+        self.assertEqual(self.output(self.shell("echo well")), "well\n")
 
     def test_output_status_and_files_come_back(self):
         done = self.lab("none", "echo out; echo err >&2; id -u >made; exit 7")

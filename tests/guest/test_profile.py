@@ -1,20 +1,29 @@
 # SPDX-License-Identifier: MIT
-"""profile with the emulated PMU's overflow interrupts, and the slow-pass probe with bpftrace."""
+"""profile with the emulated PMU's overflow interrupts, and the slow-pass probe with bpftrace.
+
+tests/cli/test_profile_replay.py has the slow cases from stored recordings.
+"""
 
 import json
 
-from support import HIDE_SYMBOLS, Case, shares
+from guest import HIDE_SYMBOLS, QUIET_SKYLAKE, SKYLAKE, ZEN4, GuestCase, on, slow
+from support import shares
 
 HOTSPOTS = "$BUILD/tests/programs/hotspots"
 # perf cannot write to the host's files.
-PREPARE = f"{HIDE_SYMBOLS}; chmod 777 /run"
-PROFILE = "cd /run; rawpmu profile --json"
+PREPARE = f"{HIDE_SYMBOLS}; chmod 777 /run; cd /run"
+PROFILE = "rawpmu profile --json"
 PRETEND = "export LD_PRELOAD=$BUILD/tests/pretend_precise.so"
-SPLIT = f"{PROFILE} --cpu 1 -F 500 -g -e cycles,cache-misses {HOTSPOTS} split 3"
+SPLIT = f"{PROFILE} --cpu 1 -F 500 -g -e cycles,{{misses}} {HOTSPOTS} split 3"
+TAIL = f"{PROFILE} --cpu 1 -c 10007 --slowest"
 ATTACH = f"""
 RAWPMU_BACKEND=%s taskset -c 1 {HOTSPOTS} even 100000000 &
-until rawpmu ctl -p $! >/dev/null 2>&1; do sleep 0.1; done
+await rawpmu ctl -p $!
 {PROFILE} -p $! %s; status=$?; kill $!; wait; exit $status
+"""
+DENIED = """
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+setpriv --reuid 9 rawpmu profile -o /run/denied true
 """
 SLOW_PASS = r"""
 printf("%s %d %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8), arg3);"""
@@ -25,11 +34,16 @@ def leader(report, column=0):
     return max(by_name, key=by_name.get)
 
 
-class Profile(Case):
-    def report(self, result, status=0):
-        return json.loads(self.output(result, status))
+class Profile(GuestCase):
+    def profile(self, *commands):
+        prepared = {command: f"{PREPARE}; {command}" for command in commands}
+        return list(self.in_guest(prepared).values())
 
-    def refusal(self, result, reason):
+    def reports(self, *commands):
+        return [json.loads(self.output(result)) for result in self.profile(*commands)]
+
+    def check_refusal(self, command, reason):
+        (result,) = self.profile(command)
         self.output(result, 3)
         self.assertIn(reason, result.stderr)
 
@@ -38,65 +52,67 @@ class Profile(Case):
         self.assertTrue(shares(report, 1, "above_cycles")["wander"])
         self.assertFalse(shares(report, 1, "above_cycles")["compute"])
 
-    def test_on_intel(self):
-        tail = f"{PROFILE} --cpu 1 -c 10007 --slowest"
-        results = self.in_lab(
-            "skylake",
-            {
-                "prepare": PREPARE,
-                "split": SPLIT.replace("cycles,cache-misses", "cycles,L1-dcache-load-misses"),
-                "rare": f"{tail} 1% {HOTSPOTS} rare 20000",
-                "whole": f"{PROFILE} -i perf.data",
-                "even": f"{tail} 5% {HOTSPOTS} even 14000",
-                "insist": f"{PROFILE} -e cycles:p true",
-                "pebs": f"{PRETEND}; {PROFILE} -e cycles:p,mem_load_retired.l3_miss,r412e true",
-                "module": ATTACH % ("module", "--duration 1"),
-                "attach": ATTACH % ("perf", "--duration 3 -c 30011 --region path"),
-                "denied": "echo 3 >/proc/sys/kernel/perf_event_paranoid; "
-                "setpriv --reuid 9 /proc/self/fd/3 profile -o /run/denied true 3<$BUILD/rawpmu",
-            },
-        )
-        split = self.report(results["split"])
+    @slow
+    @on(SKYLAKE)
+    def test_cycles_and_misses_are_in_different_functions(self):
+        (split,) = self.reports(SPLIT.format(misses="L1-dcache-load-misses"))
         self.check_split(split)
         self.assertIn("can skid", " ".join(split["notes"]))
         self.assertFalse(split["events"][0]["precise"])
 
-        rare, even = self.report(results["rare"]), self.report(results["even"])
+    @slow
+    @on(ZEN4)
+    def test_ibs_is_asked_for_cycles_alone(self):
+        (report,) = self.reports(f"{PRETEND}; {SPLIT.format(misses='cache-misses')}")
+        self.check_split(report)
+        self.assertEqual([event["precise"] for event in report["events"]], [True, False])
+        self.assertNotIn("[kernel]", [row["binary"] for row in report["functions"]])
+
+    @on(SKYLAKE)
+    def test_the_tail_shows_a_function_that_the_whole_run_hides(self):
+        rare, whole = self.reports(f"{TAIL} 1% {HOTSPOTS} rare 20000", f"{PROFILE} -i perf.data")
         self.assertEqual(leader(rare), "rare")
         self.assertTrue(shares(rare, key="above_typical")["rare"])
-        self.assertLess(shares(self.report(results["whole"]))["rare"], 0.05)
-        self.assertNotIn("between_passes", shares(rare) | shares(even))
+        self.assertLess(shares(whole)["rare"], 0.05)
+        self.assertNotIn("between_passes", shares(rare))
+
+    @slow
+    @on(SKYLAKE)
+    def test_a_tail_that_is_only_longer_blames_nothing(self):
+        (even,) = self.reports(f"{TAIL} 5% {HOTSPOTS} even 14000")
+        self.assertNotIn("between_passes", shares(even))
         self.assertFalse(any(shares(even, key="above_typical").values()))
         self.assertAlmostEqual(
             shares(even)["compute"], shares(even, key="typical_share")["compute"], delta=0.2
         )
 
-        # How many samples three seconds give depends on the host, and few are inconclusive.
-        self.assertIn(results["attach"].returncode, (0, 4), results["attach"].stderr)
-        attached = json.loads(results["attach"].stdout)
+    @slow
+    @on(SKYLAKE)
+    def test_attaching_to_a_region(self):
+        (attached,) = self.reports(ATTACH % ("perf", "--duration 1 -c 30011 --region path"))
         self.assertEqual(leader(attached), "compute")
         self.assertNotIn("between_passes", shares(attached))
 
-        self.refusal(results["insist"], "cannot be sampled precisely")
-        events = json.loads(results["pebs"].stdout)["events"]
-        self.assertEqual([event["precise"] for event in events], [True, True, False])
-        self.refusal(results["module"], "RAWPMU_BACKEND=perf")
-        self.refusal(results["denied"], "perf_event_paranoid=2")
+    @on(SKYLAKE)
+    def test_pebs_is_asked_for_where_the_event_has_it(self):
+        events = "cycles:p,mem_load_retired.l3_miss,r412e"
+        (result,) = self.profile(f"{PRETEND}; {PROFILE} -e {events} true")
+        precise = [event["precise"] for event in json.loads(result.stdout)["events"]]
+        self.assertEqual(precise, [True, True, False])
 
-    def test_on_amd(self):
-        results = self.in_lab("zen4", {"prepare": PREPARE, "ibs": f"{PRETEND}; {SPLIT}"})
-        report = self.report(results["ibs"])
-        self.check_split(report)
-        self.assertEqual([event["precise"] for event in report["events"]], [True, False])
-        self.assertNotIn("[kernel]", [row["binary"] for row in report["functions"]])
+    @on(SKYLAKE)
+    def test_refusals(self):
+        self.check_refusal(f"{PROFILE} -e cycles:p true", "cannot be sampled precisely")
+        self.check_refusal(ATTACH % ("module", "--duration 1"), "RAWPMU_BACKEND=perf")
+        self.check_refusal(DENIED, "perf_event_paranoid=2")
 
+    @on(QUIET_SKYLAKE)
     def test_bpftrace_sees_the_slow_passes_alone(self):
         trace = f"""
         taskset -c 1 bpftrace -q -e "usdt:{HOTSPOTS}:rawpmu:slow_pass"'{{ {SLOW_PASS} }}' \\
             -c "{HOTSPOTS} threshold"
         """
-        result = self.in_lab("skylake", {"trace": trace}, "--modelled-tsc")["trace"]
-        rows = [line.split() for line in self.output(result).splitlines() if line]
+        rows = [line.split() for line in self.output(self.shell(trace)).splitlines() if line]
         self.assertEqual([row[:3] for row in rows], [["path", "3", "2"], ["path", "7", "2"]])
         # bpftrace shares the CPU, and is counted too when it preempts a pass.
         for *_, instructions, flags in rows:

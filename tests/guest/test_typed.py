@@ -1,38 +1,28 @@
 # SPDX-License-Identifier: MIT
-"""The manual's commands, as a reader would run them. lab_install and lab_figures have the rest."""
+"""The manual's commands that need counters, as a reader would type them."""
 
-import os
 import re
+import shlex
 
 import manual
-from support import BUILD, HIDE_SYMBOLS, ROOT, Case
+from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, GuestCase, on
+from support import BUILD, ROOT
 
 EXAMPLES = ROOT / "docs/examples"
-# With a sixth of the orders, the emulator is quick enough.
 PREPARE = f"""
 {HIDE_SYMBOLS}
 mkdir -p /run/reader /var/lib/prometheus/node-exporter; cd /run/reader
-cp $BUILD/examples/traverse .
-printf '#!/bin/sh\\nexec %s 8000\\n' $BUILD/examples/tick_to_trade >tick_to_trade
-chmod +x tick_to_trade
+cp $BUILD/examples/traverse $BUILD/examples/tick_to_trade .
 """
-# The process of `-p PID` holds a region, and makes a pass every few milliseconds.
+# The process of `-p PID` holds a region, and makes a pass every millisecond.
 START = """
 taskset -c 1 $BUILD/tests/programs/writer serve >/run/served 2>&1 & echo $! >/run/pid
-until grep -qs ready /run/served; do sleep 0.1; done
+await grep ready /run/served
 """
-STOP = (
-    "kill $(cat /run/pid); while grep -q 1 /sys/class/misc/rawpmu/claimed_cpus; do sleep 0.1; done"
-)
-ENDLESS = re.compile(r"rawpmu top|--interval")
-# Those are stopped once they have a handler for SIGTERM, or have ended.
-UNTIL_STOPPED = """ &
-while grep -Eqs '^(SigCgt:.*[4-7c-f]...$|State:.Z)' /proc/$!/status; [ $? = 1 ]; do :; done
-sleep 2; kill $!; wait $!
-"""
-# A short run in the lab has too few samples, and its builds are too noisy to pass a gate for sure.
-# On a busy host a change of events can outlast ctl's patience.
-MAY_BE_INCONCLUSIVE = re.compile(r"rawpmu (profile|diff|ctl .* -e)")
+STOP = "kill $(cat /run/pid); await cpu_1_is_free"
+# A command that runs until it is stopped is stopped once it has set up and waits.
+UNTIL_STOPPED = " & await is_pausing $!; kill $!; wait $!"
+PINNED = "LD_LIBRARY_PATH=$BUILD taskset -c 1"
 
 
 def needs_process(command):
@@ -40,46 +30,59 @@ def needs_process(command):
 
 
 def as_typed(command):
-    command = command.replace("PID", "$(cat /run/pid)")
-    if "old.rawpmu" in command:
-        command = f"cp new.rawpmu old.rawpmu; {command}"
-    return f"cd /run/reader; {command}{UNTIL_STOPPED if ENDLESS.search(command) else ''}"
+    ending = UNTIL_STOPPED if "--interval" in command else ""
+    return f"cd /run/reader; {command.replace('PID', '$(cat /run/pid)')}{ending}"
 
 
-class Manual(Case):
-    def test_every_block_has_a_test_or_says_that_it_has_none(self):
-        known = {"", "checkout", "packages", "source", "load", "use", "untested"}
-        self.assertEqual({label for label, _ in manual.blocks()}, known)
-        for page in manual.PAGES:
-            for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
-        ((_, python),) = manual.blocks("python")
-        self.assertIn(python, (EXAMPLES / "read_stat.py").read_text())
-
-    def test_commands_on_a_host_and_other_languages(self):
-        link = [f"-L{BUILD}", "-o"]
-        self.succeed(
-            "rustc", "-O", "-D", "warnings", EXAMPLES / "span.rs", *link, self.scratch / "rust"
-        )
-        typed = sorted(manual.commands(""), key=lambda command: "diff" in command)
-        alone = {line: as_typed(line) for line in typed if not needs_process(line)}
-        beside = {line: as_typed(line) for line in typed if needs_process(line)}
-        pinned = "LD_LIBRARY_PATH=$BUILD taskset -c 1"
-        languages = {
-            "rust": f"{pinned} ./rust",
-            "python": f"{pinned} python3 -S {EXAMPLES}/span.py",
-        }
-        results = self.in_lab(
-            "sapphirerapids",
-            {"prepare": PREPARE} | alone | languages | {"start": START} | beside | {"stop": STOP},
-        )
-        for line in typed:
+class Typed(GuestCase):
+    def check(self, lines, before, after=""):
+        typed = {line: as_typed(line) for line in lines}
+        results = self.in_guest({"before": before} | typed | {"after": f":; {after}"})
+        for line in lines:
             with self.subTest(line):
-                inconclusive = MAY_BE_INCONCLUSIVE.match(line) and results[line].returncode == 4
-                self.output(results[line], 4 if inconclusive else os.EX_OK)
-        self.assertRegex(
-            self.output(results["rust"]), r"Some\((1[89]|2[0-2])\) instr.*backend module"
-        )
-        counts = re.findall(r"(\d+) instructions", self.output(results["python"]))
-        self.assertGreater(int(counts[1]), 20000)
-        self.assertIn("backend module", results["python"].stdout)
+                printed = self.output(results[line]) + results[line].stderr
+                shown = manual.shown_output(line)
+                # The manual quotes what this machine prints.
+                if shown and self.guest.machine == SKYLAKE:
+                    self.assertIsNone(manual.mismatch(shown, printed))
+
+    @on(SKYLAKE, SAPPHIRE_RAPIDS)
+    def test_commands_that_stand_alone(self):
+        self.check([line for line in manual.commands("") if not needs_process(line)], PREPARE)
+
+    @on(SKYLAKE, SAPPHIRE_RAPIDS)
+    def test_commands_beside_a_running_program(self):
+        self.check(list(filter(needs_process, manual.commands(""))), PREPARE + START, STOP)
+
+    @on(SKYLAKE)
+    def test_rust(self):
+        link = [f"-L{BUILD}", "-o", self.scratch / "rust"]
+        self.succeed("rustc", "-O", "-D", "warnings", EXAMPLES / "span.rs", *link)
+        printed = self.output(self.shell(f"{PINNED} ./rust"))
+        self.assertRegex(printed, r"Some\((1[89]|2[0-2])\) instr.*backend module")
+
+    @on(SKYLAKE)
+    def test_python(self):
+        printed = self.output(self.shell(f"{PINNED} python3 -S {EXAMPLES}/span.py"))
+        self.assertGreater(int(re.findall(r"(\d+) instructions", printed)[1]), 20000)
+        self.assertIn("backend module", printed)
+
+    def test_the_first_measurement_in_the_lab(self):
+        manual.prepare_first(self.scratch)
+        typed = manual.script("first") + manual.script("lab") + "rawpmu explain lab.rawpmu"
+        explained = self.output(manual.run_typed(typed, self.scratch))
+        self.assertIn("1. page faults in stage store", explained)
+
+    def test_commands_in_a_checkout(self):
+        outputs = {
+            command: self.succeed(*shlex.split(command), cwd=ROOT, env={"MAKEFLAGS": ""})
+            for command in manual.commands("checkout")
+            if not re.match("make (check|test)", command)
+        }
+        for command, output in outputs.items():
+            self.assertTrue(command == "make" or "emulated" in output, output)
+        demo = outputs["make demo"]
+        self.assertLess(demo.index("time backend"), demo.index("emulated"))
+        row, column = (re.search(rf"{way}-major(.*)", demo)[1].split() for way in ("row", "column"))
+        self.assertEqual(row[2], column[2])
+        self.assertGreater(float(column[4]), 4 * float(row[4]))

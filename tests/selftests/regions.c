@@ -207,4 +207,24 @@ TEST(recording_never_enters_the_kernel)
 	rawpmu_close(pmu);
 }
 
+TEST(recording_takes_no_page_fault)
+{
+	struct rusage before, after;
+	struct rawpmu_region *region;
+	struct rawpmu *pmu;
+
+	NEED_MODULE();
+	if (!getenv("LAB_CPU"))
+		SKIP(return, "a real host may migrate a page at any time, which counts as a fault");
+	OPEN(pmu, "module", "instructions");
+	region = small_region(pmu, "faultless", "a,b,c,d", 0);
+	four_stages(region);
+	getrusage(RUSAGE_THREAD, &before);
+	for (int i = 0; i < 5000 / PASSES; i++)
+		four_stages(region);
+	getrusage(RUSAGE_THREAD, &after);
+	EXPECT_EQ(before.ru_minflt, after.ru_minflt);
+	rawpmu_close(pmu);
+}
+
 TEST_HARNESS_MAIN

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: MIT
+"""The programs of tests/selftests, each on the machines where it can find something new."""
+
+from guest import (
+    ALDER_LAKE,
+    ARROW_LAKE,
+    SAPPHIRE_RAPIDS,
+    SKYLAKE,
+    ZEN3,
+    ZEN4,
+    GuestCase,
+    Machine,
+    on,
+)
+from support import ROOT
+
+SOURCES = {path.stem for path in (ROOT / "tests/selftests").glob("*.c")}
+EVERY = SOURCES - {"no_pmu"} | {"exact-clang", "exact-O0"}
+USUAL = EVERY - {"endurance", "exact-O0"}
+# Those that depend on the PMU's shape, and those that depend on the kernel.
+REGISTERS = {"exact", "device", "registers"}
+KERNEL = {"device", "flags", "loss", "processes", "registers", "sharing"}
+PROGRAMS_OF = {
+    SKYLAKE: EVERY,
+    ZEN4: EVERY,
+    SAPPHIRE_RAPIDS: USUAL,
+    ZEN3: USUAL,
+    ALDER_LAKE: USUAL,
+    ARROW_LAKE: KERNEL | {"exact"},
+    Machine("skylake", options=("--parallel",)): KERNEL,
+    Machine("skylake,force-abort=1", "6.1"): KERNEL,
+    Machine("zen3,weak-lfence=1", "6.12"): KERNEL | {"fence"},
+    Machine("none"): {"no_pmu"},
+    Machine("perfmon2", "6.12"): REGISTERS,
+    Machine("perfmon2,version=3,gp=0xf", "6.12"): REGISTERS,
+    Machine("future"): REGISTERS,
+    Machine("k10", "6.1"): REGISTERS,
+}
+# The first session and the last patch the kernel's tracepoints, which is slow to emulate. Programs
+# that open sessions by the dozen, and need only one CPU, therefore run beside a session on CPU 0.
+BESIDE_A_SESSION = "echo 0 >/proc/sys/kernel/nmi_watchdog; $BUILD/tests/programs/holder"
+
+
+class Selftests(GuestCase):
+    pass
+
+
+def selftest(name):
+    @on(*(machine for machine, programs in PROGRAMS_OF.items() if name in programs))
+    def test(self):
+        before = BESIDE_A_SESSION if name.startswith(("exact", "regions", "released")) else ""
+        self.relay_tap(f"{before} $BUILD/tests/selftests/{name}")
+
+    return test
+
+
+for program in SOURCES | EVERY:
+    setattr(Selftests, f"test_{program}", selftest(program))
