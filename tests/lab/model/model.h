@@ -166,6 +166,7 @@ enum instruction {
 	INSN_RDPMC,
 	INSN_RDTSC,
 	INSN_CPUID,
+	INSTRUCTION_KINDS
 };
 
 enum instruction decode(const uint8_t *bytes, size_t size);

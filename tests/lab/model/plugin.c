@@ -9,6 +9,11 @@
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
+/* The plugin interface lacks these, so they are QEMU's own, which it exports for its modules. */
+struct CPUState *qemu_get_cpu(int index);
+void tcg_cpu_init_cflags(struct CPUState *cpu, bool parallel);
+bool cpu_restore_state(struct CPUState *cpu, uintptr_t host_pc);
+
 enum { RAX, RBX, RCX, RDX, RIP, EFLAGS, CR2, CR4, REGISTERS };
 enum {
 	PAGE_OFFSET = 0xfff,
@@ -28,6 +33,8 @@ struct vcpu {
 	uint32_t leaf, subleaf, lab_answer;
 	uint64_t refused_msr;
 	bool faulted;
+	void *caller; /* the translated code that made the present callback */
+	uint64_t next; /* the end of the instruction being emulated, from its block's page */
 	struct qemu_plugin_register *registers[REGISTERS];
 	GByteArray *buffer;
 };
@@ -98,19 +105,34 @@ static void deliver_overflow(struct vcpu *v)
 
 /*
  * QEMU reuses a block wherever its page is mapped, and RIP lags inside a block. So the page comes
- * from RIP, and the next instruction's offset from the time of translation.
+ * from RIP, and an instruction's offset from the time of translation.
  */
-static void skip(struct vcpu *v, void *next)
+static uint64_t address_of(struct vcpu *v, uint64_t offset)
 {
-	deliver_overflow(v);
-	qemu_plugin_set_pc((get(v, RIP) & ~(uint64_t)PAGE_OFFSET) + (uintptr_t)next);
+	return (get(v, RIP) & ~(uint64_t)PAGE_OFFSET) + offset;
 }
 
-static void answer(struct vcpu *v, uint64_t value, void *next)
+/*
+ * Does not return. Inside a block, only the translated code knows how the arithmetic flags are
+ * encoded, and setting the PC alone would leave them wrong.
+ */
+static void jump_to(struct vcpu *v, uint64_t pc)
+{
+	cpu_restore_state(qemu_get_cpu((int)v->pmu.cpu), (uintptr_t)v->caller);
+	qemu_plugin_set_pc(pc);
+}
+
+static void skip(struct vcpu *v)
+{
+	deliver_overflow(v);
+	jump_to(v, address_of(v, v->next));
+}
+
+static void answer(struct vcpu *v, uint64_t value)
 {
 	put(v, RAX, (uint32_t)value);
 	put(v, RDX, value >> 32);
-	skip(v, next);
+	skip(v);
 }
 
 /* A plugin cannot raise #GP, but it can hand QEMU a register that does. */
@@ -130,9 +152,8 @@ static bool injects_fault(struct vcpu *v)
 	return true;
 }
 
-static void on_rdmsr(unsigned int cpu, void *next)
+static void emulate_rdmsr(struct vcpu *v)
 {
-	struct vcpu *v = up_to_date(cpu);
 	uint32_t msr = get(v, RCX);
 	enum msr_result result;
 	uint64_t value;
@@ -141,16 +162,15 @@ static void on_rdmsr(unsigned int cpu, void *next)
 		return;
 	result = msr_read(&v->pmu, msr, &value);
 	if (result == MSR_DONE)
-		answer(v, value, next);
+		answer(v, value);
 	if (result != MSR_NOT_OURS && started) {
-		violation(cpu, "read of MSR %#x, which this CPU lacks", msr);
+		violation(v->pmu.cpu, "read of MSR %#x, which this CPU lacks", msr);
 		refuse_msr(v);
 	}
 }
 
-static void on_wrmsr(unsigned int cpu, void *next)
+static void emulate_wrmsr(struct vcpu *v)
 {
-	struct vcpu *v = up_to_date(cpu);
 	uint32_t msr = get(v, RCX);
 	uint64_t value = get(v, RDX) << 32 | (uint32_t)get(v, RAX);
 	enum msr_result result;
@@ -159,17 +179,16 @@ static void on_wrmsr(unsigned int cpu, void *next)
 		return;
 	result = msr_write(&v->pmu, msr, value);
 	if (result == MSR_DONE)
-		skip(v, next);
+		skip(v);
 	if (result != MSR_NOT_OURS && started) {
-		violation(cpu, "write of %#" PRIx64 " to MSR %#x, which %s", value, msr,
+		violation(v->pmu.cpu, "write of %#" PRIx64 " to MSR %#x, which %s", value, msr,
 			  result == MSR_MISSING ? "this CPU lacks" : "sets reserved bits");
 		refuse_msr(v);
 	}
 }
 
-static void on_rdpmc(unsigned int cpu, void *next)
+static void emulate_rdpmc(struct vcpu *v)
 {
-	struct vcpu *v = up_to_date(cpu);
 	uint32_t index = get(v, RCX);
 	uint64_t value;
 
@@ -177,16 +196,14 @@ static void on_rdpmc(unsigned int cpu, void *next)
 	if (level_of(get(v, RIP)) == USER && !(get(v, CR4) & BIT(8)))
 		return;
 	if (pmu_read_counter(&v->pmu, index, &value))
-		answer(v, value, next);
-	violation(cpu, "rdpmc of index %#x, which this CPU lacks", index);
+		answer(v, value);
+	violation(v->pmu.cpu, "rdpmc of index %#x, which this CPU lacks", index);
 }
 
 /* Time is then the cycles that this CPU has run, whatever the host was doing meanwhile. */
-static void on_user_rdtsc(unsigned int cpu, void *next)
+static void emulate_user_rdtsc(struct vcpu *v)
 {
-	struct vcpu *v = up_to_date(cpu);
-
-	answer(v, user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL), next);
+	answer(v, user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL));
 }
 
 static void register_callbacks(void *unused);
@@ -199,12 +216,13 @@ static void register_callbacks(void *unused);
 static void on_kernel_int3(unsigned int cpu, void *offset)
 {
 	struct vcpu *v = vcpus[cpu];
-	uint64_t pc = (get(v, RIP) & ~(uint64_t)PAGE_OFFSET) + (uintptr_t)offset;
+	uint64_t pc = address_of(v, (uintptr_t)offset);
 
 	if (!qemu_plugin_read_memory_vaddr(pc, v->buffer, 1) || v->buffer->data[0] == INT3)
 		return;
 	qemu_plugin_reset(plugin, register_callbacks, NULL);
-	qemu_plugin_set_pc(pc);
+	v->caller = __builtin_return_address(0);
+	jump_to(v, pc);
 }
 
 static void serve_request(struct vcpu *v, enum lab_request request)
@@ -223,15 +241,33 @@ static void serve_request(struct vcpu *v, enum lab_request request)
 		pmu_audit(&vcpus[cpu]->pmu);
 }
 
-static void on_cpuid(unsigned int cpu, void *unused)
+static void emulate_cpuid(struct vcpu *v)
 {
-	struct vcpu *v = vcpus[cpu];
-
 	v->leaf = get(v, RAX);
 	v->subleaf = get(v, RCX);
 	if (v->leaf == LAB_LEAF)
 		serve_request(v, v->subleaf);
 	v->cpuid_pending = true;
+}
+
+static void (*const emulators[INSTRUCTION_KINDS])(struct vcpu *v) = {
+	[INSN_RDMSR] = emulate_rdmsr, [INSN_WRMSR] = emulate_wrmsr,
+	[INSN_RDPMC] = emulate_rdpmc, [INSN_RDTSC] = emulate_user_rdtsc,
+	[INSN_CPUID] = emulate_cpuid,
+};
+
+static void *pack_emulated(enum instruction kind, uint64_t next)
+{
+	return (void *)(next << 8 | kind);
+}
+
+static void on_emulated(unsigned int cpu, void *instruction)
+{
+	struct vcpu *v = up_to_date(cpu);
+
+	v->caller = __builtin_return_address(0);
+	v->next = (uintptr_t)instruction >> 8;
+	emulators[(uint8_t)(uintptr_t)instruction](v);
 }
 
 static void after_cpuid(unsigned int cpu, void *unused)
@@ -391,10 +427,6 @@ static void tally_instructions(struct qemu_plugin_insn *insn, enum instruction k
 
 static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 {
-	static const qemu_plugin_vcpu_udata_cb_t emulators[] = {
-		[INSN_RDMSR] = on_rdmsr,      [INSN_WRMSR] = on_wrmsr, [INSN_RDPMC] = on_rdpmc,
-		[INSN_RDTSC] = on_user_rdtsc, [INSN_CPUID] = on_cpuid,
-	};
 	uint64_t page = qemu_plugin_tb_vaddr(tb) & ~(uint64_t)PAGE_OFFSET;
 	size_t count = qemu_plugin_tb_n_insns(tb), tallied = 0;
 	bool may_follow_cpuid = true;
@@ -425,20 +457,11 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 		if (kind == INSN_RDTSC && (!profile.modelled_tsc || level_of(page) == KERNEL))
 			continue;
 		if (emulators[kind])
-			qemu_plugin_register_vcpu_insn_exec_cb(insn, emulators[kind],
-							       QEMU_PLUGIN_CB_RW_REGS_PC,
-							       (void *)(end_of(insn) - page));
+			qemu_plugin_register_vcpu_insn_exec_cb(
+				insn, on_emulated, QEMU_PLUGIN_CB_RW_REGS_PC,
+				pack_emulated(kind, end_of(insn) - page));
 	}
 }
-
-/*
- * With -icount one thread runs every CPU, and QEMU then compiles the number of the CPU that first
- * met a block into its callbacks, as though there were no other. Translating as for parallel CPUs
- * has it look the number up. The plugin interface cannot ask for that, so these are QEMU's own
- * functions, which it exports for its modules.
- */
-struct CPUState *qemu_get_cpu(int index);
-void tcg_cpu_init_cflags(struct CPUState *cpu, bool parallel);
 
 static void on_vcpu_init(unsigned int cpu, void *unused)
 {
@@ -456,6 +479,10 @@ static void on_vcpu_init(unsigned int cpu, void *unused)
 				v->registers[r] = one->handle;
 	}
 	g_array_free(all, true);
+	/*
+	 * With -icount one thread runs every CPU, and QEMU then compiles the number of the CPU that
+	 * first met a block into its callbacks. Translating as for parallel CPUs has it looked up.
+	 */
 	tcg_cpu_init_cflags(qemu_get_cpu((int)cpu), true);
 	v->buffer = g_byte_array_new();
 	v->core = core_new();
