@@ -116,9 +116,11 @@ class Stat(GuestCase):
     @on(QUIET_SKYLAKE)
     def test_multiplexing(self):
         multiplexed = self.report(SPIN_FROM_MEMORY.format(events=MANY, millions=300))
-        branches = counters(multiplexed)["branches:u"]
-        self.assertTrue(branches["scaled"] and branches["coverage"] < 0.5, branches)
-        self.assert_close(branches["value"], 30e6, 0.0000001)
+        estimates = multiplexed["groups"][0]["counters"][:10]
+        for counter, true_count in zip(estimates, [300e6] + 9 * [30e6], strict=True):
+            self.assertTrue(counter["scaled"] and counter["coverage"] < 0.5, counter)
+            # A round has 70 turns. The exec may idle away one of them, and the exit another.
+            self.assert_close(counter["value"], true_count, 2 / 70)
         self.assertIn("under 50%", " ".join(multiplexed["notes"]))
 
     @on(QUIET_SKYLAKE)

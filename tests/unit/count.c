@@ -333,6 +333,17 @@ TEST(rotation_estimates_a_steady_rate_exactly)
 	EXPECT_HAS(notes(), "under 50%");
 }
 
+TEST(a_hold_up_inside_a_read_does_not_skew_the_rounds)
+{
+	play((struct scene){ .length = 3 * SECONDS,
+			     .multiplexed = true,
+			     .held_at = 100 * MS,
+			     .held_for = 600 * MS,
+			     .held_in_read = true });
+	for (int i = 0; i < EVENTS; i++)
+		EXPECT_EQ(rates[i] * 3 * SECONDS, total(i));
+}
+
 TEST(a_round_that_never_had_its_turn_is_unknown)
 {
 	play((struct scene){ .length = 15 * MS, .multiplexed = true });

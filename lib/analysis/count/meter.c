@@ -41,18 +41,20 @@ static void note_lateness(struct meter *meter)
 			meter->source->cpu);
 }
 
-/* Returns the nanoseconds since the reading before. */
+/*
+ * Returns the nanoseconds since the reading before. A reading is dated by when it was asked for:
+ * the other CPU answers at once, and a reader that is preempted loses its CPU on the way back.
+ */
 static double take_reading(struct meter *meter)
 {
-	double before = meter->read_at;
+	double before = meter->asked_at;
 
 	for (size_t i = 0; i < meter->event_count; i++)
 		meter->events[i].previous = meter->events[i].value;
 	meter->asked_at = meter->ops->now();
 	if (!meter->source->lost && !meter->ops->read(meter))
 		note_loss(meter);
-	meter->read_at = meter->ops->now();
-	return (meter->read_at - before) * 1e9;
+	return (meter->asked_at - before) * 1e9;
 }
 
 int meter_start(struct meter *meter, unsigned int round, struct rawpmu_error *error)
@@ -76,7 +78,7 @@ void meter_read(struct meter *meter)
 	bool valid = !meter->source->lost;
 
 	/* The two readings may have been taken at the far ends of their calls. */
-	if (valid && meter->read_at - earliest > quickest_wrap(meter)) {
+	if (valid && meter->ops->now() - earliest > quickest_wrap(meter)) {
 		note_lateness(meter);
 		valid = false;
 	}
@@ -101,14 +103,15 @@ int meter_rotate(struct meter *meter, struct rawpmu_error *error)
 	meter_read(meter);
 	if (!takes_turns(meter))
 		return 0;
-	turn_ended = meter->read_at;
+	turn_ended = meter->asked_at;
 	result = meter_start(meter, (meter->round + 1) % meter->source->rounds, error);
 	/*
 	 * The CPU works on while its counters are being changed, however long the reader is held up
 	 * in between, so that time is scaled over too. Only the reader's interrupts stop it.
 	 */
 	for_each_item(event, meter->events, meter->event_count)
-		meter->source->tallies[event->index].enabled += (meter->read_at - turn_ended) * 1e9;
+		meter->source->tallies[event->index].enabled +=
+			(meter->asked_at - turn_ended) * 1e9;
 	return result;
 }
 

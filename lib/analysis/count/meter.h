@@ -44,7 +44,7 @@ struct meter {
 	uint64_t tsc_khz;
 
 	unsigned int round; /* the one that has the counters */
-	double asked_at, read_at; /* the times just before and just after the last reading */
+	double asked_at; /* the time just before the last reading */
 };
 
 /* Starts counting the events of @round. Losing the counters is no error: the tallies show it. */
