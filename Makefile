@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: MIT
 # make          the libraries and the command      make demo       measure an order book
-# make kmod     the module, for KDIR               make test       host tests, then the lab's
-# make install  under PREFIX and DESTDIR           make lint       every linter
-# make deb      Debian packages, in build/deb      make bench      the cost of the probes
-# make man      the man pages                      make torture    a long run; also: mutations
+# make kmod     the module, for KDIR               make check      the host tests
+# make install  under PREFIX and DESTDIR           make test       also the sanitizers and the lab
+# make deb      Debian packages, in build/deb      make test-all   also the slow tests
+# make man      the man pages                      make lint       every linter
+# make bench    the cost of the probes
 
 VERSION := $(shell sed -n 's/^.define RAWPMU_VERSION "\(.*\)"/\1/p' lib/include/rawpmu.h)
 SONAME := librawpmu.so.1

@@ -174,6 +174,7 @@ int main(void)
 	FILE *control;
 	int log;
 
+	require(command[0], "the command");
 	load_base_modules();
 	enter_host_files(shares);
 	raise_loopback();
@@ -198,5 +199,6 @@ int main(void)
 		report(fileno(control), log, status);
 	}
 	free(directory);
+	fclose(control);
 	reboot(RB_AUTOBOOT);
 }
