@@ -80,8 +80,8 @@ MUTATIONS = {
     ),
     "difference not masked": (
         "lib/probe/session/results.c",
-        "span->count[event][0]) & s->counters.masks[event])",
-        "span->count[event][0]) | (s->counters.masks[event] & 0))",
+        "span->count[event][0]) &",
+        "span->count[event][0]) | 0 *",
         unit("probes"),
     ),
     "time away not flagged": (

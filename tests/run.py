@@ -70,12 +70,11 @@ def jobs(tier):
         return
     if tier == "test-all":
         yield "mutations", ["tests/mutations.py"]
+        for name in stems("fuzz/*.c"):
+            yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))
     yield from sanitized_jobs()
     yield from host_jobs()
-    if tier == "test-all":
-        for name in stems("fuzz/*.c"):
-            yield f"fuzz/{name}", ["tests/fuzz/run", name]
 
 
 def run(job):
