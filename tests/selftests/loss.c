@@ -79,25 +79,27 @@ TEST_F(loss, hotplug)
 /* From the other CPU, and with the owner spinning, so that only the cross-call can give it away. */
 TEST_F(loss, eviction)
 {
-	volatile int *done =
-		mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	/* Each has one writer, or one process could undo the other's store. */
+	volatile struct {
+		bool measuring, evicted;
+	} *shared = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	struct rawpmu_span span;
 	unsigned int flags;
 	pid_t child = fork();
 
 	if (!child) {
 		move_to(other_cpu());
-		while (!*done)
+		while (!shared->measuring)
 			;
 		ioctl(self->rival, PERF_EVENT_IOC_ENABLE, 0);
-		*done = 2;
+		shared->evicted = true;
 		_exit(0);
 	}
 	do {
 		flags = FLAGS_OF(self->pmu, &span, LOOP(100));
-		*done += !*done;
+		shared->measuring = true;
 		ASSERT_TRUE(flags || llabs(rawpmu_count(self->pmu, &span, 1) - 201) < 5);
-	} while (*done != 2);
+	} while (!shared->evicted);
 	EXPECT_TRUE(stays_invalid(self->pmu));
 	reap(child);
 
