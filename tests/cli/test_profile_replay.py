@@ -3,27 +3,18 @@
 
 import lzma
 
-from support import ROOT, Case, shares
+from support import ROOT, shares
+from verdicts import Verdicts, leader
 
 RECORDINGS = ROOT / "tests/fixtures/profiles"
 
 
-def leader(report, column=0):
-    by_name = shares(report, column)
-    return max(by_name, key=by_name.get)
-
-
-class Replay(Case):
+class Replay(Verdicts):
     def replay(self, name, *options):
         """The status must be 0. The recordings look for their program in the current folder."""
         for path in [RECORDINGS / "hotspots.xz", *RECORDINGS.glob(f"{name}.*")]:
             self.file(path.stem, lzma.decompress(path.read_bytes()))
         return self.json("profile", "-i", f"{name}.data", *options, cwd=self.scratch)
-
-    def check_split(self, report):
-        self.assertEqual([leader(report, 0), leader(report, 1)], ["compute", "wander"])
-        self.assertTrue(shares(report, 1, "above_cycles")["wander"])
-        self.assertFalse(shares(report, 1, "above_cycles")["compute"])
 
     def test_cycles_and_misses_fall_apart_on_intel(self):
         report = self.replay("intel")
@@ -38,21 +29,13 @@ class Replay(Case):
         self.assertNotIn("[kernel]", [row["binary"] for row in report["functions"]])
 
     def test_a_rare_function_leads_the_tail(self):
-        report = self.replay("rare", "--slowest", "1%")
-        self.assertEqual(leader(report), "rare")
-        self.assertTrue(shares(report, key="above_typical")["rare"])
-        self.assertNotIn("between_passes", shares(report))
+        self.check_rare_tail(self.replay("rare", "--slowest", "1%"))
 
     def test_a_rare_function_is_small_in_the_whole_run(self):
         self.assertLess(shares(self.replay("rare"))["rare"], 0.05)
 
     def test_nothing_stands_out_in_the_tail_of_even_passes(self):
-        report = self.replay("even", "--slowest", "5%")
-        self.assertNotIn("between_passes", shares(report))
-        self.assertFalse(any(shares(report, key="above_typical").values()))
-        self.assertAlmostEqual(
-            shares(report)["compute"], shares(report, key="typical_share")["compute"], delta=0.2
-        )
+        self.check_even_tail(self.replay("even", "--slowest", "5%"))
 
     def test_a_region_of_a_process_that_was_already_running(self):
         report = self.replay("attached", "--region", "path")

@@ -7,24 +7,15 @@ tests/fixtures/recordings/record-planted makes the captures again.
 import json
 import lzma
 
-from support import RAWPMU, ROOT, Case, run
+from support import RAWPMU, ROOT, run
+from verdicts import PLANTED, Verdicts
 
 PROFILES = ("skylake", "zen4")
-# The cause and the stage that explain must rank first, for each fault.
-PLANTED = {
-    "work": [("instructions", "first")],
-    "data": [("data-misses", "second")],
-    "code": [("instruction-misses", "third")],
-    "branch": [("mispredictions", "second")],
-    "fault": [("page-faults", "first")],
-    "syscall": [("kernel", "third")],
-    "none": [],
-}
 # What the fault "work" adds to one pass in 200: a call of a loop of 4,000 turns.
 EXTRA_INSTRUCTIONS = 8002
 
 
-class Replay(Case):
+class Replay(Verdicts):
     def capture(self, profile, name):
         stored = ROOT / f"tests/fixtures/recordings/planted-{profile}-{name}.rawpmu.xz"
         return self.file(f"{profile}-{name}", lzma.decompress(stored.read_bytes()))
@@ -32,12 +23,10 @@ class Replay(Case):
 
 class Explain(Replay):
     def check_planted(self, profile):
-        for fault, expected in PLANTED.items():
+        for fault, (cause, _) in PLANTED.items():
             with self.subTest(fault):
-                (region,) = self.json("explain", self.capture(profile, fault))["regions"]
-                first = [(found["cause"], found["stage"]) for found in region["causes"][:1]]
-                self.assertEqual(first, expected, region["causes"])
-                self.assertEqual(region["verdict"], "explained" if expected else "no-tail")
+                region = self.check_cause(self.capture(profile, fault), fault)
+                self.assertEqual(region["verdict"], "explained" if cause else "no-tail")
 
     def test_planted_faults_on_intel(self):
         self.check_planted("skylake")

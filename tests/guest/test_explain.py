@@ -6,32 +6,19 @@ tests/cli/test_replay.py has the same cases from stored recordings.
 
 from guest import QUIET_SKYLAKE, QUIET_ZEN4, GuestCase, on, slow
 from support import RAWPMU, run
+from verdicts import PLANTED, Verdicts
 
-# The cause that explain should name first, and the stage in which it is planted.
-PLANTED = {
-    "work": ("instructions", 0),
-    "data": ("data-misses", 1),
-    "code": ("instruction-misses", 2),
-    "branch": ("mispredictions", 1),
-    "fault": ("page-faults", 0),
-    "syscall": ("kernel", 2),
-    "none": (None, 0),
-}
-STAGES = ["first", "second", "third"]
 RECORD = "rawpmu record -e @tail --cpu 1 --ring 4"
 
 
-class Explain(GuestCase):
+class Explain(GuestCase, Verdicts):
     def record(self, name, fault, runs=1):
         planted = f"$BUILD/tests/programs/planted {fault} {PLANTED[fault][1]}"
         self.output(self.shell(f"{RECORD} -r {runs} -o {name} {planted}"))
         return self.scratch / name
 
     def check_planted(self, fault):
-        cause, stage = PLANTED[fault]
-        (region,) = self.json("explain", self.record(fault, fault))["regions"]
-        first = [(found["cause"], found["stage"]) for found in region["causes"][:1]]
-        self.assertEqual(first, [(cause, STAGES[stage])] if cause else [], region["causes"])
+        self.check_cause(self.record(fault, fault), fault)
 
     @on(QUIET_SKYLAKE)
     def test_extra_work_is_explained(self):

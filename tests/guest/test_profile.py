@@ -8,6 +8,7 @@ import json
 
 from guest import HIDE_SYMBOLS, QUIET_SKYLAKE, SKYLAKE, ZEN4, GuestCase, on, slow
 from support import shares
+from verdicts import Verdicts, leader
 
 HOTSPOTS = "$BUILD/tests/programs/hotspots"
 # perf cannot write to the host's files.
@@ -29,12 +30,7 @@ SLOW_PASS = r"""
 printf("%s %d %d %d %d\n", str(arg0), arg1, arg5, *(int64 *)uptr(arg4 + 8), arg3);"""
 
 
-def leader(report, column=0):
-    by_name = shares(report, column)
-    return max(by_name, key=by_name.get)
-
-
-class Profile(GuestCase):
+class Profile(GuestCase, Verdicts):
     def profile(self, *commands):
         prepared = {command: f"{PREPARE}; {command}" for command in commands}
         return list(self.in_guest(prepared).values())
@@ -46,11 +42,6 @@ class Profile(GuestCase):
         (result,) = self.profile(command)
         self.output(result, 3)
         self.assertIn(reason, result.stderr)
-
-    def check_split(self, report):
-        self.assertEqual([leader(report, 0), leader(report, 1)], ["compute", "wander"])
-        self.assertTrue(shares(report, 1, "above_cycles")["wander"])
-        self.assertFalse(shares(report, 1, "above_cycles")["compute"])
 
     @slow
     @on(SKYLAKE)
@@ -71,20 +62,14 @@ class Profile(GuestCase):
     @on(SKYLAKE)
     def test_the_tail_shows_a_function_that_the_whole_run_hides(self):
         rare, whole = self.reports(f"{TAIL} 1% {HOTSPOTS} rare 20000", f"{PROFILE} -i perf.data")
-        self.assertEqual(leader(rare), "rare")
-        self.assertTrue(shares(rare, key="above_typical")["rare"])
+        self.check_rare_tail(rare)
         self.assertLess(shares(whole)["rare"], 0.05)
-        self.assertNotIn("between_passes", shares(rare))
 
     @slow
     @on(SKYLAKE)
     def test_a_tail_that_is_only_longer_blames_nothing(self):
         (even,) = self.reports(f"{TAIL} 5% {HOTSPOTS} even 14000")
-        self.assertNotIn("between_passes", shares(even))
-        self.assertFalse(any(shares(even, key="above_typical").values()))
-        self.assertAlmostEqual(
-            shares(even)["compute"], shares(even, key="typical_share")["compute"], delta=0.2
-        )
+        self.check_even_tail(even)
 
     @slow
     @on(SKYLAKE)
