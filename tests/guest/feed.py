@@ -8,6 +8,7 @@ Usage: feed.py [--all]                     Lists the jobs of `make test`, or of 
 A job is a machine, or a module whose tests boot guests of their own.
 """
 
+import importlib
 import sys
 import unittest
 from pathlib import Path
@@ -24,7 +25,9 @@ def jobs(everything):
     """{machine or module: tests}"""
     found = {machine: [] for machine in USUAL_MACHINES}
     for path in sorted(HERE.glob("test_*.py")):
-        for test in tap.tests_of(unittest.defaultTestLoader.loadTestsFromName(path.stem)):
+        # Given a name, the loader would turn an ImportError into a test that names no machine.
+        module = importlib.import_module(path.stem)
+        for test in tap.tests_of(unittest.defaultTestLoader.loadTestsFromModule(module)):
             for job in tap.marked(test, "machines") or [path.stem]:
                 if everything or (job in USUAL_MACHINES and not tap.marked(test, "slow")):
                     found.setdefault(job, []).append(test)
