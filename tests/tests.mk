@@ -114,8 +114,9 @@ test-all: test-packages
 
 torture:
 	@$(MAKE) test-all TESTS='/rt/ /debug/'
-mutations:
-	@$(MAKE) test-all TESTS=mutations
+mutations: test-packages
+	@tests/lab/setup kernel-newest
+	@tests/mutations.py
 
 bench:
 	@scripts/need gcc libc6-dev libpapi-dev python3
