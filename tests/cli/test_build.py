@@ -29,7 +29,11 @@ class FirstCommands(Case):
         if os.path.exists("/dev/rawpmu"):
             self.skipTest("with the module loaded, the demo needs no lab")
         unusable = {"RAWPMU_CACHE": str(self.file("a file", "") / "cache")}
-        done = run(ROOT / "scripts/demo", env=self.env | unusable)
+        # The demo writes into build/, where another test may be running it too.
+        (self.scratch / "build").mkdir()
+        for name in ("scripts", "tests", "build/rawpmu", "build/examples"):
+            (self.scratch / name).symlink_to(ROOT / name)
+        done = run(self.scratch / "scripts/demo", env=self.env | unusable)
         self.assertRegex(self.output(done), r"(?s)time backend.*p99.*The demo ends here")
         self.assertRegex(done.stderr, "the lab (needs a folder at|can be built only on)")
 
