@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 enum { PASSES = 2000000, STAGES = 8 };
@@ -153,6 +154,37 @@ TEST(the_record_that_is_being_overwritten_is_never_read)
 	ASSERT_EQ(1U, ring_copy(&ring, (const char *)records, 4, 8, &next, &dropped, copied, 4));
 	EXPECT_EQ(3U, copied[0]);
 	EXPECT_EQ(3U, dropped);
+}
+
+static struct {
+	struct ring ring;
+	uint64_t records[4], *copied;
+} overtaken = { .ring.head = 3, .records = { 0, 1, 2 } };
+
+/* The writer publishes records 3 and 4, and is half way through record 5. */
+static void overtake(int signal)
+{
+	overtaken.records[3] = 3;
+	overtaken.records[0] = 4;
+	overtaken.records[1] = UINT64_MAX;
+	overtaken.ring.head = 5;
+	mprotect(overtaken.copied, RING_PAGE, PROT_READ | PROT_WRITE);
+}
+
+/* The copy's first store faults, so the writer moves at that point however busy the host is. */
+TEST(records_that_are_overwritten_during_the_copy_are_dropped)
+{
+	uint64_t next = 0, dropped = 0;
+
+	overtaken.copied = mmap(NULL, RING_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	ASSERT_NE(MAP_FAILED, overtaken.copied);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = overtake, .sa_flags = SA_RESETHAND },
+		  NULL);
+	ASSERT_EQ(1U, ring_copy(&overtaken.ring, (const char *)overtaken.records, 4, 8, &next,
+				&dropped, overtaken.copied, 4));
+	EXPECT_EQ(2U, overtaken.copied[0]);
+	EXPECT_EQ(2U, dropped);
+	EXPECT_EQ(3U, next);
 }
 
 /* A fixed interval of 10 would see all of the slow passes, or none. */
