@@ -21,7 +21,7 @@ INCLUDES := -D_GNU_SOURCE -Ilib/include -Ilib -Iuapi -DEVENT_DIR='"$(EVENT_DIR)"
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 COMPILE_OBJECT = $(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -c $< -o $@
 
-objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.[cS]'))))
 MAPFILE_OBJECT := $(BUILD)/obj/lib/common/events/mapfile.o
 COMMON_OBJECTS := $(patsubst $(MAPFILE_OBJECT),$(OUT)/obj/mapfile.o,$(call objects_of,lib/common))
 LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
@@ -44,10 +44,15 @@ all: $(OUT)/librawpmu.a $(OUT)/librawpmu.so $(OUT)/rawpmu
 $(addprefix $(BUILD)/obj/lib/probe/,session/calibrate.o session/symbols.o recorder/calibrate.o \
 	recorder/symbols.o): \
 	override CFLAGS += -O2 -fno-sanitize=all
+# objcopy cannot make names local in intermediate code, and no calibrated call may be inlined.
+$(LIB_OBJECTS): private override CFLAGS += -fno-lto
 
 $(CLI_OBJECTS): INCLUDES += -Icli
 $(BUILD)/obj/tests/%.o: INCLUDES += -I.
 $(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE_OBJECT)
+$(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
 	$(COMPILE_OBJECT)
 
@@ -71,10 +76,11 @@ $(OUT)/obj/event-dir: FORCE
 events:
 	@scripts/copy-events $(BUILD)/events $(EVENTS)
 
-# One object with its internal names made local, so that none can clash with a program's.
+# One object with its internal names made local, so that none can clash with a program's. Its section
+# groups go too, or the linker would discard one for the program's copy.
 $(OUT)/librawpmu.a: $(LIB_OBJECTS)
 	$(LD) -r $^ -o $(OUT)/obj/rawpmu.o
-	$(OBJCOPY) --localize-hidden $(OUT)/obj/rawpmu.o
+	$(OBJCOPY) --localize-hidden --remove-section=.group $(OUT)/obj/rawpmu.o
 	rm -f $@ && $(AR) rcs $@ $(OUT)/obj/rawpmu.o
 
 $(OUT)/$(SONAME): $(LIB_OBJECTS) lib/probe/rawpmu.map

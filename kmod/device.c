@@ -107,6 +107,19 @@ static int dispatch(struct rawpmu_session *session, unsigned int command, union 
 	return rawpmu_read(session, &arg->read);
 }
 
+/* An argument may grow. Programs that know only its first version are still served. */
+static size_t least_size_of_argument(unsigned int command)
+{
+	switch (command) {
+	case RAWPMU_IOC_CLAIM:
+		return RAWPMU_CLAIM_SIZE_VER0;
+	case RAWPMU_IOC_PROGRAM:
+		return RAWPMU_PROGRAM_SIZE_VER0;
+	default:
+		return RAWPMU_READ_SIZE_VER0;
+	}
+}
+
 static size_t size_of_argument(unsigned int command)
 {
 	switch (command) {
@@ -134,7 +147,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -ENOTTY;
 	if (get_user(user_size, user))
 		return -EFAULT;
-	if (user_size < size)
+	if (user_size < least_size_of_argument(command))
 		return -EINVAL;
 	if (user_size > PAGE_SIZE)
 		return -E2BIG;
@@ -153,7 +166,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 
 	err = dispatch(session, command, argument);
 	mutex_unlock(&session->lock);
-	if (copy_to_user(user, argument, size))
+	if (copy_to_user(user, argument, min_t(size_t, size, user_size)))
 		err = -EFAULT;
 free:
 	kfree(argument);

@@ -80,9 +80,21 @@ MUTATIONS = {
     ),
     "difference not masked": (
         "lib/probe/session/results.c",
-        "span->count[event][0]) &",
-        "span->count[event][0]) | 0 *",
+        "reading(&span->count[event][0])) &",
+        "reading(&span->count[event][0])) | 0 *",
         unit("probes"),
+    ),
+    "a closed pass published again": (
+        "lib/probe/recorder/publish.c",
+        "return !was_closed;",
+        "return true;",
+        ["tests/selftests/run", "races"],
+    ),
+    "a handler let into a busy region": (
+        "lib/probe/recorder/state.h",
+        "return is_open(r, state - STATE_BUSY);",
+        "return r->limit == r->short_limit && is_open(r, state - STATE_BUSY);",
+        ["tests/selftests/run", "races"],
     ),
     "time away not flagged": (
         "lib/common/format/word.h",

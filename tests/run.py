@@ -26,6 +26,8 @@ JOB_TIMEOUT = 3600
 FIXED_ADDRESSES = ["setarch", "-R"]
 TIERS = ["check", "test", "test-all"]
 TAP = [sys.executable, "-B", "tests/cli/tap.py"]
+# The selftests that need neither the module nor root's powers.
+HOST_SELFTESTS = ["exact", "no_pmu", "races", "released", "switches"]
 # These test the headers, the build and the install, which the sanitizers do not see.
 NOT_SANITIZED = {"test_header", "test_packaging", "test_build"}
 
@@ -39,8 +41,7 @@ def host_jobs(*selection):
         yield f"cli/{name}", [*TAP, *selection, name]
     for name in stems("unit/*.c"):
         yield f"unit/{name}", [f"build/tests/unit/{name}"]
-    # Only the selftests that need neither the module nor root's powers.
-    yield "selftests/host", ["tests/selftests/run", "exact", "no_pmu", "released"]
+    yield "selftests/host", ["tests/selftests/run", *HOST_SELFTESTS]
 
 
 def sanitized_jobs():

@@ -77,7 +77,7 @@ $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 .PHONY: test-packages check test test-all torture mutations bench demo lint
 selftests: $(SELFTESTS)
 host-programs: all $(UNIT_TESTS) $(PROGRAMS) $(EXAMPLES) $(PRELOADS) \
-	$(addprefix $(BUILD)/tests/selftests/,exact no_pmu released)
+	$(addprefix $(BUILD)/tests/selftests/,exact no_pmu races released switches)
 test-programs: host-programs $(SELFTESTS) $(TORTURES) $(BENCHMARKS)
 sanitized-programs: $(UNIT_TESTS) $(BUILD)/rawpmu
 

@@ -18,6 +18,11 @@
 #define RAWPMU_IOC_PROGRAM _IO(0xba, 0x71)
 #define RAWPMU_IOC_READ _IO(0xba, 0x72)
 
+/* The least sizes that are accepted. Members that an argument is too small for count as 0. */
+#define RAWPMU_CLAIM_SIZE_VER0 64
+#define RAWPMU_PROGRAM_SIZE_VER0 792
+#define RAWPMU_READ_SIZE_VER0 216
+
 #define RAWPMU_MODE_USER 1
 #define RAWPMU_MODE_KERNEL 2
 

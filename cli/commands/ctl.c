@@ -36,21 +36,21 @@ static const struct command_option options[] = {
 
 static const char *state_of(const struct live_ring *r)
 {
-	return !ring_is_running(r) ? "dead" : r->ring->on ? "on" : "off";
+	return !ring_is_running(r) ? "dead" : r->settings->on ? "on" : "off";
 }
 
 static void add_ring(struct grid *grid, const struct live_ring *r)
 {
 	SCOPED_BUFFER(events);
 
-	for (unsigned int i = 0; i < r->stream.layout.counters; i++)
+	for (unsigned int i = 0; i < stream_counters(&r->stream, 0); i++)
 		buffer_add(&events, "%s%s", i ? "," : "", r->stream.events[i].name);
 	grid_add(grid, "%" PRIu64, r->stream.pid);
 	grid_add(grid, "%" PRIu64, r->stream.tid);
 	grid_add(grid, "%s", stream_value(&r->stream, "program"));
 	grid_add(grid, "%s", r->stream.name);
 	grid_add(grid, "%s", state_of(r));
-	grid_add(grid, "1 in %" PRIu32, MAX(r->ring->one_in, 1));
+	grid_add(grid, "1 in %" PRIu32, MAX(r->settings->one_in, 1));
 	grid_add(grid, "%s", count_cell((int64_t)r->ring->head).text);
 	grid_add(grid, "%s", stream_value(&r->stream, "backend"));
 	grid_add(grid, "%s", events.length ? buffer_text(&events) : "-");
@@ -64,7 +64,7 @@ static void json_ring(struct json *json, const struct live_ring *r)
 	json_unsigned(json, "tid", r->stream.tid);
 	json_string(json, "program", stream_value(&r->stream, "program"));
 	json_string(json, "state", state_of(r));
-	json_count(json, "one_in", MAX(r->ring->one_in, 1));
+	json_count(json, "one_in", MAX(r->settings->one_in, 1));
 	json_unsigned(json, "passes", r->ring->head);
 	json_string(json, "backend", stream_value(&r->stream, "backend"));
 	json_array(json, "events");

@@ -11,6 +11,7 @@
 #include "os/memory.h"
 #include "os/rings.h"
 #include "view/json.h"
+#include "view/provenance.h"
 #include "view/text.h"
 
 #include <fcntl.h>
@@ -25,7 +26,7 @@ static struct {
 	char *events;
 	int cpu;
 	pid_t pid;
-	unsigned int runs, ring_mib;
+	unsigned int runs, ring_mib, counters_per_pass;
 	double duration;
 	bool json;
 } settings = { .path = DEFAULT_CAPTURE, .cpu = ANY_CPU, .runs = 1 };
@@ -39,6 +40,9 @@ static const struct command_option options[] = {
 		   "run it so many times; diff wants at least 3"),
 	OPT_NUMBER(0, "ring", "MIB", &settings.ring_mib, 1, RING_MOST_BYTES >> 20,
 		   "the size of each of its rings (default: 16)"),
+	OPT_NUMBER(0, "counters-per-pass", "N", &settings.counters_per_pass, 1,
+		   RAWPMU_MAX_COUNTERS,
+		   "have each pass read only N counters: the first, and others at random"),
 	OPT_PID(&settings.pid, "a running process, until it ends or this is interrupted"),
 	OPT_SECONDS(0, "duration", &settings.duration, "with -p, stop after this long"),
 	OPT_FLAG(0, "json", &settings.json, "print the totals as JSON"),
@@ -160,7 +164,7 @@ static void record_process(struct recording *r)
 	}
 	require_rings(&live);
 	for (size_t i = 0; i < live.count; i++)
-		if (live.rings[i]->ring && !live.rings[i]->ring->on)
+		if (live.rings[i]->ring && !live.rings[i]->settings->on)
 			warn("region '%s' is switched off: `rawpmu ctl -p %d on`",
 			     live.rings[i]->stream.name, settings.pid);
 	open_output(r);
@@ -183,6 +187,11 @@ static void print_totals(const struct recording *r)
 		if (r->writer.dropped)
 			warn("where the program outran the recorder, raise --ring, write to a faster "
 			     "disk, or sample");
+		if (r->writer.abandoned || r->writer.unmatched) {
+			SCOPED_TEXT(text, unpaired_text(r->writer.abandoned, r->writer.unmatched));
+
+			warn("%s", text);
+		}
 		return;
 	}
 	json_object(&json, NULL);
@@ -190,6 +199,8 @@ static void print_totals(const struct recording *r)
 	json_count(&json, "runs", r->runs);
 	json_unsigned(&json, "passes", r->writer.passes);
 	json_unsigned(&json, "dropped", r->writer.dropped);
+	json_unsigned(&json, "abandoned", r->writer.abandoned);
+	json_unsigned(&json, "unmatched", r->writer.unmatched);
 	json_close(&json);
 }
 
@@ -218,7 +229,8 @@ static int conclude(struct recording *r, int status)
 
 static int run(char **arguments)
 {
-	bool for_command = settings.cpu != ANY_CPU || settings.runs > 1 || settings.ring_mib;
+	bool for_command = settings.cpu != ANY_CPU || settings.runs > 1 || settings.ring_mib ||
+			   settings.counters_per_pass;
 	struct recording r = { .runs = 1 };
 	int status = 0;
 
@@ -226,9 +238,12 @@ static int run(char **arguments)
 		die(STATUS_USAGE, "give either a command or -p PID; see --help");
 	if (settings.pid ? for_command : settings.duration > 0)
 		die(STATUS_USAGE,
-		    "--cpu, -r and --ring are for a command, and --duration is for -p");
+		    "--cpu, -r, --ring and --counters-per-pass are for a command, and --duration "
+		    "is for -p");
 	if (settings.ring_mib)
 		setenv_number("RAWPMU_RING_MIB", settings.ring_mib);
+	if (settings.counters_per_pass)
+		setenv_number("RAWPMU_COUNTERS_PER_PASS", settings.counters_per_pass);
 	catch_stop_signals();
 	if (settings.pid)
 		record_process(&r);

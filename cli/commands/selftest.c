@@ -5,7 +5,7 @@
 #include "options/options.h"
 #include "os/cpu_mask.h"
 #include "os/memory.h"
-#include "probe/session/median.h"
+#include "common/support/median.h"
 #include "probe/session/session.h"
 #include "view/findings.h"
 #include "view/text.h"
@@ -29,7 +29,7 @@ static const struct command_option options[] = {
 	OPT_END,
 };
 
-enum { RUNS = 301, TURNS = 1000, LOOP_INSTRUCTIONS = 2 * TURNS + 1, FENCES = 3, FLAG_TRIES = 5 };
+enum { RUNS = 301, TURNS = 1000, LOOP_INSTRUCTIONS = 2 * TURNS + 1, FLAG_TRIES = 5 };
 enum { COST_NS, COST_CYCLES, COST_INSTRUCTIONS, COST_QUANTITIES };
 enum { STATISTICS = 3 }; /* the least, the median and the 99th percentile */
 

@@ -41,7 +41,7 @@ struct view {
 
 static double ipc_of(const struct view *v, unsigned int row)
 {
-	return summary_metric(v->capture, &v->summary, row, &v->ipc, NULL);
+	return summary_metric(&v->summary, row, &v->ipc, NULL).value;
 }
 
 static void add_rows(struct grid *grid, const struct view *v)
@@ -110,6 +110,7 @@ static void show_interval(const struct capture *capture, double seconds, bool as
 	struct summary_request request = {
 		.percentiles = { percentiles[0], percentiles[1], percentiles[2] },
 		.percentile_count = ARRAY_SIZE(percentiles),
+		.with_sums = true,
 	};
 	struct json json = { .out = stdout, .one_line = true };
 	struct grid grid = { .alignment = "lrrrrrrrrl" };

@@ -16,7 +16,7 @@ struct cell metric_cell(const struct metric *metric, double value)
 	return cell;
 }
 
-void json_metric_value(struct json *json, const struct metric *metric, double value,
+void json_open_metric(struct json *json, const struct metric *metric, double value,
 		       const struct rawpmu_error *reason)
 {
 	json_object(json, NULL);
@@ -24,5 +24,11 @@ void json_metric_value(struct json *json, const struct metric *metric, double va
 	json_count(json, "level", metric->level ? metric->level : RAWPMU_NO_COUNT);
 	json_number(json, "value", value);
 	json_string(json, "reason", reason->code ? reason->text : NULL);
+}
+
+void json_metric_value(struct json *json, const struct metric *metric, double value,
+		       const struct rawpmu_error *reason)
+{
+	json_open_metric(json, metric, value, reason);
 	json_close(json);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "view/provenance.h"
 #include "os/memory.h"
+#include "view/text.h"
 
 #include <inttypes.h>
 
@@ -16,12 +17,29 @@ static void describe_stream(struct buffer *lines, const struct stream *stream)
 		   stream->layout.marks && stream->layout.mark_counters < stream->layout.counters ?
 			   ", only the TSC at marks" :
 			   "");
+	if (stream->layout.chosen_from)
+		buffer_add(&line, ", %u of %u counters in each pass", stream->layout.counters,
+			   stream->layout.chosen_from);
 	if (stream->one_in > 1)
 		buffer_add(&line, ", sampling 1 pass in %" PRIu32, stream->one_in);
 	buffer_add_note(lines, "%s", buffer_text(&line));
 	for (char *note = strtok_r(notes, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest))
 		buffer_add_note(lines, "%s", note);
 	free(notes);
+}
+
+char *unpaired_text(uint64_t abandoned, uint64_t unmatched)
+{
+	struct buffer text = { 0 };
+
+	buffer_add(&text, "enters with no leave: %s; leaves with no enter: %s. ",
+		   count_cell((int64_t)abandoned).text, count_cell((int64_t)unmatched).text);
+	buffer_add(&text, "%s",
+		   abandoned && unmatched ?
+			   "Passes seem to overlap, as a coroutine's or a signal handler's can, and "
+			   "without rawpmu_guard one may then have another's start" :
+			   "Those are not recorded");
+	return take_text(&text);
 }
 
 char *provenance(const struct capture *capture, const struct captured_region *region,
@@ -41,6 +59,11 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 			buffer_add_note(
 				&lines,
 				"the events changed on the way, so each covers only some passes");
+	}
+	if (region->abandoned || region->unmatched) {
+		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched));
+
+		buffer_add_note(&lines, "%s", text);
 	}
 	if (smis)
 		buffer_add(&lines,
@@ -69,11 +92,15 @@ static void json_stream(struct json *json, const struct stream *stream)
 		json_string(json, keys[i],
 			    *stream_value(stream, keys[i]) ? stream_value(stream, keys[i]) : NULL);
 	json_unsigned(json, "tsc_khz", stream->tsc_khz);
+	json_count(json, "tsc_step", stream->tsc_step ? (int64_t)stream->tsc_step : RAWPMU_NO_COUNT);
+	json_count(json, "counters_per_pass", stream->layout.counters);
 	json_count(json, "one_in", stream->one_in);
 	json_count(json, "smis",
 		   stream->smis == UINT64_MAX ? RAWPMU_NO_COUNT : (int64_t)stream->smis);
 	json_unsigned(json, "passes", stream->passes);
 	json_unsigned(json, "dropped", stream->dropped);
+	json_unsigned(json, "abandoned", stream->abandoned);
+	json_unsigned(json, "unmatched", stream->unmatched);
 	json_array(json, "events");
 	for (unsigned int i = 0; i < stream->event_count; i++)
 		json_string(json, NULL, stream->events[i].name);

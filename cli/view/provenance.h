@@ -13,5 +13,7 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 /* Adds the region's name, those lines and its streams to the open object. */
 void json_provenance(struct json *json, const struct capture *capture,
 		     const struct captured_region *region, const struct metric_list *metrics);
+/* Says how many passes were abandoned and how many leaves unmatched. The caller frees it. */
+char *unpaired_text(uint64_t abandoned, uint64_t unmatched);
 
 #endif

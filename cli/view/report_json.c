@@ -38,11 +38,12 @@ static void json_row(struct json *json, const struct report *r, unsigned int row
 	json_array(json, "metrics");
 	for (size_t i = 0; i < r->metrics.count; i++) {
 		struct rawpmu_error reason = { 0 };
+		struct metric_value value =
+			summary_metric(&r->summary, row, &r->metrics.metrics[i], &reason);
 
-		json_metric_value(json, &r->metrics.metrics[i],
-				  summary_metric(r->capture, &r->summary, row,
-						 &r->metrics.metrics[i], &reason),
-				  &reason);
+		json_open_metric(json, &r->metrics.metrics[i], value.value, &reason);
+		json_unsigned(json, "passes", value.passes);
+		json_close(json);
 	}
 	json_close(json);
 }
@@ -75,6 +76,8 @@ void json_report(struct json *json, const struct report *r)
 	json_provenance(json, r->capture, r->region, &r->metrics);
 	json_unsigned(json, "passes", summary->passes);
 	json_unsigned(json, "dropped", r->region->dropped);
+	json_unsigned(json, "abandoned", r->region->abandoned);
+	json_unsigned(json, "unmatched", r->region->unmatched);
 	json_count(json, "disturbed",
 		   r->region->flags_known ? (int64_t)disturbed : RAWPMU_NO_COUNT);
 	json_number(json, "disturbed_share",

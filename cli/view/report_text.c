@@ -87,15 +87,21 @@ static void print_metrics(FILE *out, const struct report *r)
 		grid_add(&grid, "%s", row < r->region->rows ? row_name(r->region, row) : "");
 	for_each_item(metric, r->metrics.metrics, r->metrics.count) {
 		struct rawpmu_error reason = { 0 };
+		uint64_t passes = 0;
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
-		for (unsigned int row = 0; row < r->region->rows; row++)
-			grid_add(&grid, "%s",
-				 metric_cell(metric,
-					     summary_metric(r->capture, &r->summary, row, metric,
-							    reason.code ? NULL : &reason))
-					 .text);
-		grid_add(&grid, "%s", reason.text);
+		for (unsigned int row = 0; row < r->region->rows; row++) {
+			struct metric_value value =
+				summary_metric(&r->summary, row, metric, reason.code ? NULL : &reason);
+
+			grid_add(&grid, "%s", metric_cell(metric, value.value).text);
+			passes = MAX(passes, value.passes);
+		}
+		if (passes && passes < r->summary.passes)
+			grid_add(&grid, "from %s of them%s%s", count_cell((int64_t)passes).text,
+				 reason.code ? "; " : "", reason.text);
+		else
+			grid_add(&grid, "%s", reason.text);
 	}
 	fputc('\n', out);
 	grid_print(&grid, out, "  ");

@@ -17,7 +17,7 @@
 #include <stdint.h>
 
 /* The version of this header. rawpmu_version() gives the library's. */
-#define RAWPMU_VERSION "0.1.0"
+#define RAWPMU_VERSION "0.2.0"
 /* The most events that a session can have. */
 #define RAWPMU_MAX_COUNTERS 24
 /* The most stages that a region can have. */
@@ -64,6 +64,7 @@ struct rawpmu_region_opts {
 	unsigned int one_in; /* record one pass in this many, at jittered intervals */
 	size_t ring_bytes; /* room for the latest passes: 64 KiB to 4 GiB, and 16 MiB by default */
 	uint64_t threshold_ns; /* a pass that takes longer fires the USDT probe rawpmu:slow_pass */
+	unsigned int counters_per_pass; /* read the first event and random others, so many in all */
 };
 
 /* Why a call failed. A function that takes one also accepts NULL. */
@@ -76,10 +77,12 @@ struct rawpmu_error {
 struct rawpmu;
 /* A region, from rawpmu_region(). */
 struct rawpmu_region;
+/* Another name for it. In C++, the function rawpmu_region() hides the structure's own. */
+typedef struct rawpmu_region rawpmu_region_t;
 
 /* The readings of one execution. It needs no initialising, and its members are private. */
 struct rawpmu_span {
-	const struct rawpmu *session; /* the one that it was begun with */
+	const struct rawpmu *session; /* points into the one that it was begun with */
 	uint64_t word[2], tsc[2], count[RAWPMU_MAX_COUNTERS][2]; /* at its begin and at its end */
 	uint64_t reserved[3]; /* for later releases */
 };
@@ -161,8 +164,9 @@ const char *rawpmu_event_name(const struct rawpmu *pmu, unsigned int event);
 /*
  * Spans
  *
- * The probes are inline, and are also symbols for callers that cannot inline. Spans may nest and
- * overlap. Any thread may read the results of a span that has ended.
+ * The probes are inline, and are also symbols for callers that cannot inline. Define
+ * RAWPMU_OUT_OF_LINE to call those. Spans may nest and overlap. Any thread may read the results of
+ * a span that has ended.
  */
 
 /*
@@ -242,7 +246,7 @@ int64_t rawpmu_delta(const struct rawpmu *pmu, unsigned int event, uint64_t befo
  *
  * A pass is rawpmu_enter(), a rawpmu_mark() between each stage and the next, and rawpmu_leave().
  * These probes are inline too, and do nothing if @region is NULL. A pass that a thread other than
- * the session's makes is counted as dropped.
+ * the session's makes is counted as dropped. A signal handler may make passes.
  */
 
 #pragma GCC diagnostic push
@@ -264,8 +268,8 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 					 struct rawpmu_error *error);
 
 /*
- * Starts a pass, in place of any that the region has open. Changes from `rawpmu ctl` take effect
- * between passes. A change of events is the one time that a probe makes system calls.
+ * Starts a pass. One that the region has open is counted as abandoned. Changes from `rawpmu ctl`
+ * take effect between passes. A change of events is the one time that a probe makes system calls.
  */
 void rawpmu_enter(struct rawpmu_region *region);
 
@@ -277,7 +281,8 @@ void rawpmu_mark(struct rawpmu_region *region);
 
 /*
  * Ends the pass and records it with @tag, which is any number of the caller's, such as an order's
- * ID. It never waits: a full ring loses its oldest pass. Does nothing if no pass is open.
+ * ID. It never waits: a full ring loses its oldest pass. If no pass is open, and none has just been
+ * cancelled, the leave is counted as unmatched.
  */
 void rawpmu_leave(struct rawpmu_region *region, uint64_t tag);
 
@@ -296,17 +301,35 @@ void rawpmu_cancel(struct rawpmu_region *region);
 int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts,
 		 struct rawpmu_cost *costs, unsigned int size, struct rawpmu_error *error);
 
-/* Private to the inline probes, which never pass NULL */
+/* Private to the inline probes, which pass NULL only for a guard */
 
-/* Applies new settings from `rawpmu ctl`. Returns 0 if this thread may not record a pass. */
-int rawpmu_sync_(struct rawpmu_region *region) __attribute__((__cold__, __nothrow__));
+#define RAWPMU_USUAL_ __attribute__((__nothrow__))
+#define RAWPMU_UNUSUAL_ __attribute__((__cold__, __nothrow__))
 
+/* Readies the region for a pass. Returns 0 if this thread is not to measure one now. */
+int rawpmu_ready_(struct rawpmu_region *region) RAWPMU_UNUSUAL_;
 /* Copies the pass that has just ended to the ring. */
-void rawpmu_publish_(struct rawpmu_region *region, uint64_t tag) __attribute__((__nothrow__));
+void rawpmu_record_(struct rawpmu_region *region, uint64_t tag) RAWPMU_USUAL_;
+/* Accounts for a leave that found no measured pass open. */
+void rawpmu_leave_closed_(struct rawpmu_region *region, uint64_t tag) RAWPMU_UNUSUAL_;
+
+/* Returns a ticket for the pass that a guard is about to enter. */
+uint64_t rawpmu_guard_ticket_(struct rawpmu_region *region) RAWPMU_USUAL_;
+/* As rawpmu_record_(), rawpmu_leave() and rawpmu_cancel(), if the open pass has that ticket. */
+void rawpmu_guard_record_(struct rawpmu_region *region, uint64_t tag,
+			  uint64_t ticket) RAWPMU_USUAL_;
+void rawpmu_guard_leave_(struct rawpmu_region *region, uint64_t tag, uint64_t ticket) RAWPMU_USUAL_;
+void rawpmu_guard_cancel_(struct rawpmu_region *region, uint64_t ticket) RAWPMU_USUAL_;
+
+/* The probes of rawpmu 0.1.0 call these in place of rawpmu_ready_() and rawpmu_record_(). */
+int rawpmu_sync_(struct rawpmu_region *region) RAWPMU_UNUSUAL_;
+void rawpmu_publish_(struct rawpmu_region *region, uint64_t tag) RAWPMU_USUAL_;
 
 #pragma GCC visibility pop
+#ifndef RAWPMU_OUT_OF_LINE
 #include "rawpmu/span.h"
 #include "rawpmu/region.h"
+#endif
 #ifdef __cplusplus
 }
 #endif

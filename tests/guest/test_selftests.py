@@ -16,13 +16,13 @@ from support import ROOT
 
 SOURCES = {path.stem for path in (ROOT / "tests/selftests").glob("*.c")}
 EVERY = SOURCES - {"no_pmu"} | {"exact-clang", "exact-O0"}
-USUAL = EVERY - {"endurance", "exact-O0"}
+USUAL = EVERY - {"endurance", "exact-O0", "races", "switches"}
 # Those that depend on the PMU's shape, and those that depend on the kernel.
 REGISTERS = {"exact", "device", "registers"}
-KERNEL = {"device", "flags", "loss", "processes", "registers", "sharing"}
+KERNEL = {"device", "flags", "loss", "processes", "registers", "sharing", "switches"}
 PROGRAMS_OF = {
     SKYLAKE: EVERY,
-    ZEN4: EVERY,
+    ZEN4: EVERY - {"races"},
     SAPPHIRE_RAPIDS: USUAL,
     ZEN3: USUAL,
     ALDER_LAKE: USUAL,
@@ -30,7 +30,7 @@ PROGRAMS_OF = {
     Machine("skylake", options=("--parallel",)): KERNEL,
     Machine("skylake,force-abort=1", "6.1"): KERNEL,
     Machine("zen3,weak-lfence=1", "6.12"): KERNEL | {"fence"},
-    Machine("none"): {"no_pmu"},
+    Machine("none"): {"no_pmu", "switches"},
     Machine("perfmon2", "6.12"): REGISTERS,
     Machine("perfmon2,version=3,gp=0xf", "6.12"): REGISTERS,
     Machine("future"): REGISTERS,
@@ -39,6 +39,7 @@ PROGRAMS_OF = {
 # The first session and the last patch the kernel's tracepoints, which is slow to emulate. Programs
 # that open sessions by the dozen, and need only one CPU, therefore run beside a session on CPU 0.
 BESIDE_A_SESSION = "echo 0 >/proc/sys/kernel/nmi_watchdog; $BUILD/tests/programs/holder"
+OPEN_MANY = ("exact", "races", "regions", "released")
 
 
 class Selftests(GuestCase):
@@ -48,7 +49,7 @@ class Selftests(GuestCase):
 def selftest(name):
     @on(*(machine for machine, programs in PROGRAMS_OF.items() if name in programs))
     def test(self):
-        before = BESIDE_A_SESSION if name.startswith(("exact", "regions", "released")) else ""
+        before = BESIDE_A_SESSION if name.startswith(OPEN_MANY) else ""
         self.relay_tap(f"{before} $BUILD/tests/selftests/{name}")
 
     return test

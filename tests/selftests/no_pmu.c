@@ -32,8 +32,8 @@ TEST(only_time_is_measured)
 	OPEN(pmu, NULL, "cycles,instructions");
 	EXPECT_STREQ("time", rawpmu_backend(pmu));
 	EXPECT_HAS(rawpmu_notes(pmu), "module backend passed over: no PMU");
-	EXPECT_EQ(0U, rawpmu_flags_known(pmu));
-	EXPECT_EQ(0U, FLAGS_OF(pmu, &span, usleep(2000)));
+	EXPECT_EQ(0U, rawpmu_flags_known(pmu) & ~RAWPMU_PREEMPTED);
+	EXPECT_EQ(0U, FLAGS_OF(pmu, &span, usleep(2000)) & ~RAWPMU_PREEMPTED);
 	EXPECT_EQ(RAWPMU_NO_COUNT, rawpmu_count(pmu, &span, 1));
 	EXPECT_GT(rawpmu_ns(pmu, &span), 1900000);
 }

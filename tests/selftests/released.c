@@ -175,7 +175,8 @@ TEST_F(released, sampled_passes_whose_marks_read_only_the_tsc)
 
 	RECORD(&r, RAWPMU_REGION_TSC_MARKS, 4);
 	EXPECT_GT(r.clean, 0);
-	EXPECT_LT(r.passes, PASSES / 2);
+	/* Cancelled passes would double this, if they counted against the sampling. */
+	EXPECT_LT(r.passes, PASSES * 3 / 8);
 	EXPECT_COUNT(224, &r, 0, INSTRUCTIONS);
 	EXPECT_COUNT(RAWPMU_NO_COUNT, &r, 1, INSTRUCTIONS);
 }

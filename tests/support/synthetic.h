@@ -72,7 +72,7 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 	if (event_list_parse(&catalog, events, MODE_USER, &list, NULL))
 		abort();
 	synthetic_flush(s);
-	s->layout = (struct record_layout){ list.count, list.count, MAX(stages, 1) - 1 };
+	s->layout = (struct record_layout){ list.count, list.count, .marks = MAX(stages, 1) - 1 };
 	fprintf(out,
 		"region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor="
 		"GenuineIntel\ncpu.family=6\n"

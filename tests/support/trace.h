@@ -4,6 +4,7 @@
 #define TESTS_TRACE_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <ucontext.h>
@@ -16,6 +17,9 @@ static struct {
 	unsigned int instructions;
 	/* If it is set, this answers rdpmc, and the host needs no PMU. */
 	uint64_t (*rdpmc)(uint32_t index);
+	void (*before_each)(void); /* If it is set, this runs before each instruction. */
+	bool with_jumps; /* The order also has a J for each taken jump. */
+	const uint8_t *previous;
 } trace;
 
 static char trace_letter(const uint8_t *code)
@@ -33,19 +37,43 @@ static char trace_letter(const uint8_t *code)
 	return 0;
 }
 
+/* Whether the instruction at @from is a jump, and went to @to instead of the next one. */
+static bool trace_jumped(const uint8_t *from, const uint8_t *to)
+{
+	if ((from[0] & 0xf0) == 0x70 || from[0] == 0xe2 || from[0] == 0xe3)
+		return to != from + 2;
+	if (from[0] == 0x0f && (from[1] & 0xf0) == 0x80)
+		return to != from + 6;
+	from += *from == 0x3e; /* notrack */
+	from += (*from & 0xf0) == 0x40;
+	return from[0] == 0xe9 || from[0] == 0xeb || (from[0] == 0xff && (from[1] >> 3 & 7) == 4);
+}
+
+static void trace_add(char letter)
+{
+	size_t length = strlen(trace.order);
+
+	if (length < sizeof(trace.order) - 1)
+		trace.order[length] = letter;
+}
+
 static void trace_step(int signal, siginfo_t *info, void *context)
 {
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
 
 	(void)signal, (void)info;
+	if (trace.before_each)
+		trace.before_each();
 	for (;; registers[REG_RIP] += 2) {
-		char letter = trace_letter((const uint8_t *)registers[REG_RIP]);
-		size_t length = strlen(trace.order);
+		const uint8_t *code = (const uint8_t *)registers[REG_RIP];
+		char letter = trace_letter(code);
 		uint64_t value;
 
 		trace.instructions++;
-		if (length < sizeof(trace.order) - 1)
-			trace.order[length] = letter;
+		if (trace.with_jumps && trace.previous && trace_jumped(trace.previous, code))
+			trace_add('J');
+		trace.previous = code;
+		trace_add(letter);
 		/* A hypervisor's cpuid loses the trap that should follow it. */
 		if (letter == 'S' && trace.rdpmc)
 			continue;
@@ -63,6 +91,7 @@ static inline void trace_reset(void)
 
 	memset(trace.order, 0, sizeof(trace.order));
 	trace.instructions = 0;
+	trace.previous = NULL;
 	sigaction(SIGTRAP, &action, NULL);
 }
 

@@ -1,44 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The inline probes, stepped through with a mock that answers rdpmc. */
+/* The span probes, stepped through with a mock that answers rdpmc. */
 #include "tests/support/harness.h"
-#include "tests/support/trace.h"
-#include "rawpmu_device.h"
-#include "probe/session/session.h"
+#include "probe/released/span.h"
+#include "tests/support/mock_pmu.h"
 
 #include <sys/mman.h>
-
-static struct session session = { .too_long = UINT64_MAX / 64, .tsc_khz = 1000000 };
-static struct perf_event_mmap_page pages[2];
-static uint64_t counters[64], *word;
-
-static uint64_t mock_rdpmc(uint32_t index)
-{
-	/* The real one would fault. */
-	if ((index & ~BIT(30)) >= 32)
-		abort();
-	return counters[index >> 25 | (index & 31)];
-}
-
-static struct rawpmu *mock(unsigned int count, enum rawpmu_fence fence, unsigned int width)
-{
-	struct rawpmu *pmu = handle_acquire();
-
-	word = handle_word_page(pmu);
-	trace.rdpmc = mock_rdpmc;
-	session.handle = pmu;
-	session.counters.count = count;
-	*pmu = (struct rawpmu){ .bytes = 8 * count,
-				.fence = fence,
-				.session = &session,
-				.thread = thread_pointer(),
-				.path = count <= 4 && !fence ? SPAN_PATH_UNROLLED + (int)count :
-							       SPAN_PATH_GENERAL };
-	for (unsigned int i = 0; i < count; i++) {
-		pmu->index[i] = INDEX_IN_USE | i;
-		session.counters.masks[i] = width_mask(width);
-	}
-	return pmu;
-}
 
 static struct rawpmu_span span;
 
@@ -58,6 +24,9 @@ TEST(order_of_reads_and_fences)
 
 			snprintf(expected, sizeof(expected), "%s%.*sT%s%sT%.*s%s", f, count, reads,
 				 f, f, count, reads, f);
+			/* With no counter after it, the last fence would order nothing. */
+			if (!count && fence == RAWPMU_FENCE_LFENCE)
+				expected[strlen(expected) - 1] = 0;
 			trace_pair(mock(count, fence, 48));
 			EXPECT_STREQ(expected, trace.order);
 		}
@@ -66,17 +35,117 @@ TEST(order_of_reads_and_fences)
 
 TEST(instruction_budgets)
 {
-	static const unsigned int most[] = { 47, 53, 57, 63, 63 };
 	struct rawpmu *pmu = NULL;
 
-	for (unsigned int count = 0; count <= 4; count++) {
+	/* This includes the compiler's addresses, and the check for NULL. */
+	for (unsigned int count = 0; count <= 8; count++) {
 		trace_pair(pmu = mock(count, RAWPMU_FENCE_LFENCE, 48));
-		EXPECT_LE(trace.instructions, most[count]);
-		EXPECT_GE(trace.instructions, most[count] - 8);
+		EXPECT_LE(trace.instructions, count == 4 ? 64 : 44 + 8 * count);
+		EXPECT_GE(trace.instructions, 30 + 8 * count);
 	}
 	TRACE(__asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
 	EXPECT_STREQ("P", trace.order);
 	EXPECT_LE(trace.instructions, 8U);
+}
+
+TEST(no_jump_is_taken_inside_the_window)
+{
+	trace.with_jumps = true;
+	trace_pair(mock(4, RAWPMU_FENCE_LFENCE, 48));
+	EXPECT_HAS(trace.order, "PPPPTFFTPPPP");
+	for (unsigned int count = 0; count <= RAWPMU_MAX_COUNTERS; count++) {
+		trace_pair(mock(count, RAWPMU_FENCE_LFENCE, 48));
+		EXPECT_HAS(trace.order, "TFFT");
+	}
+	trace_pair(mock(7, RAWPMU_FENCE_LFENCE, 48));
+	EXPECT_HAS(trace.order, "PPPPPPPJTFFTJJPPPPPPP");
+}
+
+static struct {
+	char *start;
+	uint64_t lines; /* the mask of those from .start that were loaded before any read */
+} watched;
+
+/* Each fault shows an address that is touched. The next step protects the page again. */
+static void note_touch(int signal, siginfo_t *info, void *context)
+{
+	const uint8_t *code = (const uint8_t *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+	size_t at = (size_t)((char *)info->si_addr - watched.start);
+
+	/* Only `orl $0` loads. */
+	if (*code == 0x83 && !strpbrk(trace.order, "PT"))
+		watched.lines |= BIT(at / 64) | BIT((at + 3) / 64);
+	mprotect(watched.start, 4096, PROT_READ | PROT_WRITE);
+}
+
+static void protect_watched(void)
+{
+	mprotect(watched.start, 4096, PROT_NONE);
+}
+
+/* A line that is first loaded inside the window would add a cache miss to the result. */
+TEST(every_line_of_the_span_is_loaded_before_the_first_read)
+{
+	watched.start = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = note_touch, .sa_flags = SA_SIGINFO },
+		  NULL);
+	trace.before_each = protect_watched;
+	for (unsigned int count = 0; count <= RAWPMU_MAX_COUNTERS; count++) {
+		for (size_t offset = 0; offset < 64; offset += 8) {
+			size_t end = offset + offsetof(struct rawpmu_span, count[count]);
+			struct rawpmu *pmu = mock(count, RAWPMU_FENCE_LFENCE, 48);
+
+			watched.lines = 0;
+			TRACE(rawpmu_begin(pmu, (struct rawpmu_span *)(watched.start + offset)));
+			EXPECT_EQ(BIT((end + 63) / 64) - 1, watched.lines)
+			TH_LOG("%u counters at offset %zu", count, offset);
+		}
+	}
+}
+
+void called_begin(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_begin");
+void called_end(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_end");
+
+static __attribute__((noinline)) void begin_as(enum probe_kind kind, const struct rawpmu *pmu)
+{
+	if (kind == PROBE_RELEASED)
+		TRACE(RELEASED_BEGIN(pmu, &span));
+	else if (kind == PROBE_INLINE)
+		TRACE(rawpmu_begin(pmu, &span));
+	else
+		TRACE(called_begin(pmu, &span));
+}
+
+static __attribute__((noinline)) void end_as(enum probe_kind kind, const struct rawpmu *pmu)
+{
+	if (kind == PROBE_RELEASED)
+		TRACE(RELEASED_END(&span));
+	else if (kind == PROBE_INLINE)
+		TRACE(rawpmu_end(pmu, &span));
+	else
+		TRACE(called_end(pmu, &span));
+}
+
+/* A released end cannot know a later begin, and must then leave the span invalid. */
+TEST(a_span_can_begin_with_one_kind_of_probe_and_end_with_another)
+{
+	for (unsigned int i = 0; i < 8 * FENCES * PROBE_KINDS * PROBE_KINDS; i++) {
+		unsigned int count = i % 8, first = i / 8 / FENCES % PROBE_KINDS,
+			     second = i / 8 / FENCES / PROBE_KINDS;
+		struct rawpmu *pmu = mock(count, (enum rawpmu_fence)(i / 8 % FENCES), 48);
+		bool ends = first != PROBE_INLINE || second != PROBE_RELEASED;
+
+		*(uint64_t *)handle_word(pmu) = RAWPMU_WORD_SWITCH;
+		begin_as(first, pmu);
+		for (unsigned int event = 0; event < count; event++)
+			counters[event] += 5 + event;
+		end_as(second, pmu);
+		EXPECT_EQ(ends, !(rawpmu_flags(pmu, &span) & RAWPMU_INVALID));
+		EXPECT_TRUE(!ends || !rawpmu_flags(pmu, &span));
+		for (unsigned int event = 0; event < count; event++)
+			EXPECT_EQ(ends ? 5 + (int64_t)event : RAWPMU_NO_COUNT,
+				  rawpmu_count(pmu, &span, event));
+	}
 }
 
 TEST(a_null_session_reads_nothing)
@@ -111,8 +180,8 @@ TEST(wrap_at_any_width)
 			 starts[] = { mask - 4, BIT(31) - 5, BIT(32) - 5, BIT(47) - 5 };
 
 		for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-			unsigned int count = 1 + (width + i) % 7;
-			struct rawpmu *pmu = mock(count, RAWPMU_FENCE_LFENCE, width);
+			unsigned int count = 1 + (width + i) % 11;
+			struct rawpmu *pmu = mock(count, (enum rawpmu_fence)(width % 3), width);
 
 			count_across(pmu, starts[i], mask);
 			for (unsigned int event = 0; event < count; event++)
@@ -120,6 +189,28 @@ TEST(wrap_at_any_width)
 			EXPECT_EQ(10, rawpmu_delta(pmu, 0, starts[i] & mask, counters[0]));
 		}
 	}
+}
+
+TEST(four_counts_at_once_are_those_of_one_at_a_time)
+{
+	struct rawpmu *pmu = mock(4, RAWPMU_FENCE_LFENCE, 48);
+	int64_t counts[4];
+
+	pmu->short_span = BIT(40);
+	for (unsigned int i = 0; i < 4; i++)
+		pmu->overhead[i] = session.overhead[PROBE_INLINE].counts[i] = 8 + 2 * i;
+	count_across(pmu, BIT(32) - 5, UINT64_MAX);
+	EXPECT_EQ(0U, rawpmu_counts(pmu, &span, counts, 4));
+	for (int i = 0; i < 4; i++)
+		EXPECT_EQ(2 - i, counts[i]);
+	span.tsc[1] += BIT(40);
+	span.count[3][1] += BIT(40);
+	EXPECT_EQ(0U, rawpmu_counts(pmu, &span, counts, 4));
+	EXPECT_EQ((int64_t)BIT(40) - 1, counts[3]);
+	span.tsc[1] -= BIT(40);
+	span.word[0] = span.word[1] = RAWPMU_WORD_LOST;
+	EXPECT_EQ(RAWPMU_INVALID, rawpmu_counts(pmu, &span, counts, 4));
+	EXPECT_EQ(RAWPMU_NO_COUNT, counts[0]);
 }
 
 TEST(correction_can_go_negative)
@@ -164,21 +255,10 @@ TEST(a_carry_between_the_words_counts_is_no_flag)
 	EXPECT_EQ(RAWPMU_INVALID, flags_between(false, 0, RAWPMU_WORD_STOPPED));
 }
 
-static void perf_moves(int member, uint32_t index)
-{
-	pages[member].index = index;
-	pages[member].lock += 2;
-}
-
 TEST(perf_moves_one_member_of_the_group)
 {
-	struct rawpmu *pmu = mock(2, RAWPMU_FENCE_LFENCE, 48);
+	struct rawpmu *pmu = mock_perf(2, RAWPMU_FENCE_LFENCE);
 
-	pmu->path = SPAN_PATH_GENERAL;
-	pmu->is_perf = pmu->locks = 1;
-	pmu->readable = 0x70000003f;
-	for (int i = 0; i < 2; i++)
-		pmu->page[i] = &pages[i];
 	perf_moves(0, 1 + BIT(30) + 1);
 	perf_moves(1, 1 + 3);
 	count_across(pmu, 0, UINT64_MAX);

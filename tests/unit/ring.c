@@ -42,6 +42,11 @@ static struct rawpmu_region *open_region(unsigned int one_in)
 	return rawpmu_region_with(pmu, "ring", "a,b,c,d,e,f,g,h", &opts, NULL);
 }
 
+static const struct ring *ring_of(struct rawpmu_region *region)
+{
+	return recorder_of(region)->region->file.ring;
+}
+
 static void pass(struct rawpmu_region *region, uint64_t tag)
 {
 	rawpmu_enter(region);
@@ -93,11 +98,11 @@ static void *read_passes(void *data)
 TEST(slow_readers_count_their_drops_and_see_no_torn_record)
 {
 	struct rawpmu_region *region = open_region(0);
-	struct reader readers[2] = { { .region = region->region }, { .region = region->region } };
+	struct reader readers[2] = { { .region = recorder_of(region)->region }, { .region = recorder_of(region)->region } };
 	uint64_t tag = 0;
 
 	/* The readers start a lap behind, so they drop passes however the threads are scheduled. */
-	while (tag <= region->region->capacity)
+	while (tag <= ring_of(region)->capacity)
 		pass(region, tag++);
 	for (int i = 0; i < 2; i++)
 		ASSERT_EQ(0, pthread_create(&readers[i].thread, NULL, read_passes, &readers[i]));
@@ -193,12 +198,12 @@ TEST(sampling_is_jittered)
 	struct rawpmu_region *region = open_region(10);
 	unsigned int by_phase[10] = { 0 };
 
-	region->region->random = 1; /* in place of a seed from the TSC */
+	recorder_of(region)->region->random = 1; /* in place of a seed from the TSC */
 	for (uint64_t tag = 0; tag < 200000; tag++) {
-		uint64_t before = region->head;
+		uint64_t before = ring_of(region)->head;
 
 		pass(region, tag);
-		by_phase[tag % 10] += region->head != before;
+		by_phase[tag % 10] += ring_of(region)->head != before;
 	}
 	for (int phase = 0; phase < 10; phase++)
 		EXPECT_LT(abs((int)by_phase[phase] - 2000), 400);
@@ -261,7 +266,7 @@ TEST(recording_takes_no_page_fault)
 		pass(region, tag);
 	EXPECT_EQ(before, mapped_pages());
 	EXPECT_GT(before, (size_t)(RING_LEAST_BYTES + REGION_PRIVATE_BYTES) / RING_PAGE);
-	EXPECT_EQ(5000U, region->head);
+	EXPECT_EQ(5000U, ring_of(region)->head);
 	rawpmu_close(pmu);
 }
 

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Options and the environment, on the time backend, which every host has. */
 #include "tests/support/harness.h"
+#include "probe/session/handle.h"
+#include "probe/session/options.h"
+#include "probe/session/pool.h"
+#include "probe/session/typical.h"
 
 #include <dirent.h>
 #include <math.h>
@@ -65,6 +69,69 @@ TEST(options_can_grow)
 	EXPECT_HAS(names_of(NULL), "opts.fence");
 	on_time.size = 0;
 	EXPECT_HAS(names_of(NULL), "sizeof(struct rawpmu_opts)");
+}
+
+TEST(an_older_and_smaller_structure_has_zeros_for_the_rest)
+{
+	struct rawpmu_region_opts released = { .size = 32, .counters_per_pass = UINT32_MAX }, read;
+
+	on_time.size = offsetof(struct rawpmu_opts, fence);
+	on_time.fence = 7;
+	EXPECT_STREQ("time", rawpmu_backend(rawpmu_open(NULL, &on_time, &error)));
+	released.threshold_ns = 5;
+	ASSERT_EQ(0, read_options(&released, &read, sizeof(read), "", &error));
+	EXPECT_EQ(5U, read.threshold_ns);
+	EXPECT_EQ(0U, read.counters_per_pass);
+	on_time.size = sizeof(&on_time);
+	EXPECT_HAS(names_of(NULL), "sizeof(struct rawpmu_opts)");
+}
+
+TEST(a_closed_handle_stays_off_until_many_more_have_closed)
+{
+	struct rawpmu *closed = rawpmu_open("", &on_time, NULL), *pmu = NULL;
+	struct rawpmu_span span;
+	int later = 0;
+
+	rawpmu_close(closed);
+	for (; (pmu = handle_acquire()) != (void *)((uintptr_t)closed & -4096UL); later++) {
+		ASSERT_LE(later, POOL_QUARANTINE);
+		rawpmu_begin(closed, &span);
+		rawpmu_end(closed, &span);
+		ASSERT_EQ(RAWPMU_INVALID, rawpmu_flags(closed, &span));
+		handle_release(pmu);
+	}
+	EXPECT_EQ(POOL_QUARANTINE, later);
+}
+
+/* Lengths from 100 to 355 ticks, as a TSC shows them that advances by @step, with some jitter. */
+static uint64_t step_found(double step)
+{
+	int64_t lengths[512];
+
+	for (int i = 0; i < 512; i++)
+		lengths[i] = (int64_t)(floor((100 + i * 0.5) / step) * step) + (step > 2 && i % 3 == 0);
+	lengths[7] = 1000000;
+	return tsc_step_of(lengths, 512);
+}
+
+TEST(the_step_of_the_tsc_is_found)
+{
+	EXPECT_EQ(1U, step_found(1));
+	EXPECT_EQ(1U, step_found(2));
+	EXPECT_EQ(26U, step_found(26));
+	EXPECT_EQ(33U, step_found(32.9));
+}
+
+TEST(calibration_sees_between_the_steps_and_ignores_outliers)
+{
+	int64_t samples[1000];
+
+	for (int i = 0; i < 1000; i++)
+		samples[i] = i < 5 ? 90000 : i % 5 ? 52 : 78;
+	EXPECT_EQ(57, typical_value(samples, 1000, 26));
+	for (int i = 0; i < 1000; i++)
+		samples[i] = i % 10 ? 31 : 40;
+	EXPECT_EQ(31, typical_value(samples, 1000, 0));
 }
 
 TEST(more_events_than_a_span_holds)
@@ -135,7 +202,6 @@ TEST(opening_leaves_no_thread_and_closing_no_descriptor)
 	EXPECT_EQ(threads, entries_in("/proc/self/task"));
 	rawpmu_close(pmu);
 	EXPECT_EQ(descriptors, entries_in("/proc/self/fd"));
-	EXPECT_EQ(pmu, rawpmu_open(NULL, NULL, NULL));
 }
 
 TEST_HARNESS_MAIN

@@ -16,6 +16,7 @@ enum { MAX_ROWS = 1 + RAWPMU_MAX_STAGES, MAX_COLUMNS = 1 + REGION_MAX_EVENTS };
 struct passes_chunk {
 	off_t offset; /* The start of the payload. */
 	uint32_t stream, bytes, crc;
+	uint32_t records_at; /* The bytes of the payload that come before the records. */
 	bool verified; /* Its checksum has been checked already. */
 };
 
@@ -28,7 +29,7 @@ struct captured_region {
 	const struct stream *first;
 	struct event_list events; /* The events of all its streams together. */
 	unsigned int rows, columns, flags_known;
-	uint64_t passes, dropped;
+	uint64_t passes, dropped, abandoned, unmatched;
 	struct passes_chunk *chunks;
 	size_t chunk_count;
 	char *title, *column_titles[MAX_COLUMNS];

@@ -10,8 +10,8 @@
 /* The last two bytes reveal a copy that has changed line endings. */
 #define CAPTURE_MAGIC "RAWPMU\r\n"
 
-enum { CAPTURE_VERSION = 1, CHUNK_MAX_BYTES = 4 << 20, CAPTURE_MAX_STREAMS = 1 << 16 };
-enum chunk_type { CHUNK_STREAM = 1, CHUNK_PASSES, CHUNK_END };
+enum { CAPTURE_VERSION = 2, CHUNK_MAX_BYTES = 4 << 20, CAPTURE_MAX_STREAMS = 1 << 16 };
+enum chunk_type { CHUNK_STREAM = 1, CHUNK_VERSION_1_PASSES, CHUNK_END, CHUNK_PASSES };
 
 struct capture_header {
 	char magic[8];
@@ -31,8 +31,15 @@ struct passes_payload {
 	uint64_t first; /* The first record's place among all that the thread wrote. */
 	uint64_t dropped; /* Passes lost since the stream's last chunk. */
 	uint64_t smis;
-	uint32_t one_in, unused; /* The records follow. */
+	uint32_t one_in;
+	uint32_t encoding; /* 0 for plain records. In version 1 the records follow here. */
+	uint64_t abandoned, unmatched; /* Since the stream's last chunk; see struct unrecorded. */
+	uint64_t least_tsc, greatest_tsc; /* Of all the records' readings. */
+	uint32_t count; /* Of the records, which follow. */
+	uint32_t selection; /* 0 if they are all the passes that the thread recorded. */
 };
+
+enum { VERSION_1_PAYLOAD_BYTES = offsetof(struct passes_payload, abandoned) };
 
 static inline uint32_t checksum(uint32_t so_far, const void *bytes, size_t size)
 {

@@ -25,16 +25,29 @@ static int64_t to_ns(const struct decoder *d, int64_t ticks)
 static const int64_t *costs_of(const struct stream *stream, const struct record *record,
 			       enum interval interval)
 {
-	size_t kind = record->word[1] & WORD_OUT_OF_LINE ? PROBE_OUT_OF_LINE : PROBE_INLINE;
+	size_t kind = record_probe_kind(record);
 
-	return stream->costs + (kind * INTERVALS + interval) * (1 + stream->layout.counters);
+	kind = kind < stream->probe_kinds ? kind : PROBE_RELEASED;
+	return stream->costs +
+	       (kind * INTERVALS + interval) * (1 + counted_events(&stream->layout));
 }
 
-static void decode_stages(struct decoder *d, const struct record *record, bool counted)
+/* Fills in a row with the counts of @events between two of the pass's points. */
+static inline void decode_counts(const struct stream *stream, const struct record *record,
+				 const struct record_layout *layout, unsigned int from,
+				 unsigned int to, uint32_t events, const int64_t *costs, int64_t *row)
+{
+	unsigned int quantity = 1;
+
+	for_each_bit(event, events)
+		row[stream->events[event].column] =
+			record_difference(record, layout, from, to, quantity++) - costs[1 + event];
+}
+
+static void decode_stages(struct decoder *d, const struct record *record, uint32_t events)
 {
 	const struct stream *stream = d->stream;
 	const struct record_layout layout = stream->layout;
-	unsigned int counters = counted ? layout.mark_counters : 0;
 
 	for (unsigned int stage = 0; stage <= layout.marks; stage++) {
 		const int64_t *costs = costs_of(stream, record, interval_of(&layout, stage));
@@ -42,9 +55,8 @@ static void decode_stages(struct decoder *d, const struct record *record, bool c
 
 		row[0] = to_ns(d,
 			       record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
-		for (unsigned int q = 1; q <= counters; q++)
-			row[stream->events[q - 1].column] =
-				record_difference(record, &layout, stage, stage + 1, q) - costs[q];
+		decode_counts(stream, record, &layout, stage, stage + 1,
+			      layout.mark_counters ? events : 0, costs, row);
 	}
 }
 
@@ -54,7 +66,13 @@ static void forget_values(struct decoder *d)
 		d->pass.values[i] = RAWPMU_NO_COUNT;
 }
 
-/* A stream's clean passes all fill the same cells, so only a flagged pass resets the others. */
+static bool can_be_chosen(const struct record_layout *layout, uint32_t events)
+{
+	return !(events >> layout->chosen_from) &&
+	       (unsigned int)__builtin_popcount(events) == layout->counters;
+}
+
+/* Clean passes that read every counter all fill the same cells, so only others reset the rest. */
 static void decode(struct decoder *d, const struct record *record)
 {
 	const struct stream *stream = d->stream;
@@ -62,35 +80,35 @@ static void decode(struct decoder *d, const struct record *record)
 	const int64_t *costs = costs_of(stream, record, INTERVAL_PASS);
 	uint64_t ticks = record->tsc[1] - record->tsc[0];
 	struct pass *pass = &d->pass;
-	bool counted;
+	uint32_t events = record_events(record, layout);
 
-	pass->flags = record_flags(record, layout, stream->perf) |
-		      (ticks >= MOST_TICKS ? RAWPMU_INVALID : 0);
+	pass->flags = record_flags(record, layout, stream->perf);
+	if (ticks >= MOST_TICKS || (layout->chosen_from && !can_be_chosen(layout, events)))
+		pass->flags |= RAWPMU_INVALID;
 	pass->record = record;
 	pass->tag = record->tag;
 	pass->start_tsc = record->tsc[0];
 	pass->end_tsc = record->tsc[1];
-	counted = counts_hold(stream->perf, pass->flags);
-	if (pass->flags)
+	if (!counts_hold(stream->perf, pass->flags))
+		events = 0;
+	if (pass->flags || layout->chosen_from)
 		forget_values(d);
 	if (ticks >= MOST_TICKS)
 		return;
 
 	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
-	for (unsigned int q = 1; counted && q <= layout->counters; q++)
-		pass->values[stream->events[q - 1].column] =
-			record_difference(record, layout, 0, layout->marks + 1, q) - costs[q];
+	decode_counts(stream, record, layout, 0, layout->marks + 1, events, costs, pass->values);
 	if (record->cursor != cursor_after(layout, layout->marks))
 		return;
 	if (layout->marks && ticks <= UINT32_MAX)
-		decode_stages(d, record, counted);
+		decode_stages(d, record, events);
 	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns;
 	     column++)
 		pass->values[d->region->columns + column] = pass->values[column];
 }
 
 static void visit_chunk(struct decoder *d, const struct selection *selection,
-			const struct passes_payload *payload, size_t bytes, pass_visitor *visit,
+			const struct passes_payload *payload, const struct passes_chunk *chunk, pass_visitor *visit,
 			void *data)
 {
 	size_t size = record_bytes(&d->stream->layout);
@@ -99,7 +117,7 @@ static void visit_chunk(struct decoder *d, const struct selection *selection,
 	d->pass.stream = d->stream;
 	d->pass.sequence = payload->first;
 	forget_values(d);
-	for (size_t at = sizeof(*payload); at < bytes; at += size, d->pass.sequence++) {
+	for (size_t at = chunk->records_at; at < chunk->bytes; at += size, d->pass.sequence++) {
 		decode(d, (const struct record *)((const char *)payload + at));
 		if (!(selection->clean && d->pass.flags) &&
 		    d->pass.values[0] >= selection->least_ns)
@@ -124,7 +142,7 @@ static int read_passes(const struct selection *selection, pass_visitor *visit, v
 			continue;
 		result = capture_read_chunk(capture, chunk, payload, error);
 		if (!result)
-			visit_chunk(d, selection, payload, chunk->bytes, visit, data);
+			visit_chunk(d, selection, payload, chunk, visit, data);
 		if (capture->progress)
 			capture->progress(capture, chunk->bytes);
 	}

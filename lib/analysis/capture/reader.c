@@ -174,21 +174,33 @@ static int add_passes(struct capture *capture, const struct passes_chunk *chunk,
 {
 	struct stream *stream =
 		chunk->stream < capture->stream_count ? capture->streams[chunk->stream] : NULL;
-	size_t bytes = chunk->bytes - sizeof(struct passes_payload);
+	size_t bytes = chunk->bytes - chunk->records_at;
 	struct captured_region *region;
-	struct passes_payload payload;
+	struct passes_payload payload = { 0 };
 	int result;
 
-	if (!stream || chunk->bytes < sizeof(payload) || bytes % record_bytes(&stream->layout))
+	if (!stream || chunk->bytes < chunk->records_at)
 		return damaged(capture, start, "passes do not fit their stream", error);
-	result = read_at(capture, chunk->offset, &payload, sizeof(payload), error);
+	result = read_at(capture, chunk->offset, &payload, chunk->records_at, error);
 	if (result)
 		return result;
+	if (chunk->records_at == VERSION_1_PAYLOAD_BYTES)
+		payload.count = bytes / record_bytes(&stream->layout);
+	else if (payload.encoding || payload.selection)
+		return fail(error, EINVAL,
+			    "%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",
+			    capture->path);
+	if (bytes != (size_t)payload.count * record_bytes(&stream->layout))
+		return damaged(capture, start, "passes do not fit their stream", error);
 	region = &capture->regions[stream->region];
-	stream->passes += bytes / record_bytes(&stream->layout);
-	region->passes += bytes / record_bytes(&stream->layout);
+	stream->passes += payload.count;
+	region->passes += payload.count;
 	stream->dropped += payload.dropped;
 	region->dropped += payload.dropped;
+	stream->abandoned += payload.abandoned;
+	region->abandoned += payload.abandoned;
+	stream->unmatched += payload.unmatched;
+	region->unmatched += payload.unmatched;
 	stream->smis = payload.smis;
 	stream->one_in = MAX(stream->one_in, payload.one_in);
 	return array_push(region->chunks, region->chunk_count, *chunk) ? 0 : out_of_memory(error);
@@ -227,14 +239,19 @@ static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error 
 				       0 :
 				       damaged(capture, at, "a chunk's header fails its checksum",
 					       error);
-		chunk = (struct passes_chunk){ at + (off_t)sizeof(header), header.stream,
-					       header.bytes, header.payload_crc, false };
+		chunk = (struct passes_chunk){ .offset = at + (off_t)sizeof(header),
+					       .stream = header.stream,
+					       .bytes = header.bytes,
+					       .crc = header.payload_crc,
+					       .records_at = header.type == CHUNK_PASSES ?
+								     sizeof(struct passes_payload) :
+								     VERSION_1_PAYLOAD_BYTES };
 		if (size - chunk.offset < header.bytes)
 			break;
 		/* A chunk of another type is a later version's addition, and is skipped. */
 		if (header.type == CHUNK_STREAM)
 			result = add_stream(capture, &chunk, at, error);
-		else if (header.type == CHUNK_PASSES)
+		else if (header.type == CHUNK_PASSES || header.type == CHUNK_VERSION_1_PASSES)
 			result = add_passes(capture, &chunk, at, error);
 		capture->complete = header.type == CHUNK_END;
 	}

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_RECORD_BYTES = 8192 };
+
 #define COST_LIMIT BIT(40)
 /* The recording program checked its events, so a reader accepts every bit that any CPU has. */
 #define ANY_VENDORS_CONFIG_BITS 0xff1fff84ffff
@@ -33,7 +35,9 @@ const char *stream_value(const struct stream *stream, const char *key)
 
 unsigned int stream_counters(const struct stream *stream, unsigned int row)
 {
-	return row && stream->layout.marks ? stream->layout.mark_counters : stream->layout.counters;
+	const struct record_layout *layout = &stream->layout;
+
+	return row && layout->marks && !layout->mark_counters ? 0 : counted_events(layout);
 }
 
 static uint64_t number_or_zero(const struct stream *stream, const char *key, uint64_t most)
@@ -88,6 +92,7 @@ static bool parse_events(struct stream *stream)
 static bool parse_layout(struct stream *stream)
 {
 	struct record_layout *layout = &stream->layout;
+	uint32_t bytes;
 
 	for (const char *name = NULL; (name = next_value(stream, "stage", name));) {
 		if (stream->stage_count == RAWPMU_MAX_STAGES || strlen(name) > NAME_MAX_BYTES)
@@ -97,15 +102,32 @@ static bool parse_layout(struct stream *stream)
 	layout->marks = MAX(stream->stage_count, 1) - 1;
 	layout->counters = number_or_zero(stream, "counters", UINT32_MAX);
 	layout->mark_counters = number_or_zero(stream, "mark_counters", UINT32_MAX);
-	return (!layout->counters || layout->counters == stream->event_count) &&
-	       (!layout->mark_counters || layout->mark_counters == layout->counters);
+	if (layout->counters > stream->event_count ||
+	    (layout->mark_counters && layout->mark_counters != layout->counters))
+		return false;
+	if (layout->counters && layout->counters < stream->event_count) {
+		layout->chosen_from = stream->event_count;
+		layout->trailer_bytes = sizeof(uint32_t);
+	}
+	/* The rest of the trailer is skipped. */
+	if (!*stream_value(stream, "record_bytes"))
+		return !layout->chosen_from;
+	bytes = number_or_zero(stream, "record_bytes", MOST_RECORD_BYTES);
+	if (bytes % 8 || bytes < record_bytes(layout))
+		return false;
+	layout->trailer_bytes += bytes - record_bytes(layout);
+	return true;
 }
 
 static bool parse_costs(struct stream *stream)
 {
-	size_t count = (size_t)PROBE_KINDS * INTERVALS * (1 + stream->layout.counters);
 	const char *text = stream_value(stream, "costs");
+	size_t count;
 
+	stream->probe_kinds = number_or_zero(stream, "probe_kinds", UINT32_MAX) >= PROBE_KINDS ?
+				      PROBE_KINDS :
+				      PROBE_INLINE;
+	count = (size_t)stream->probe_kinds * INTERVALS * (1 + counted_events(&stream->layout));
 	stream->costs = calloc(count, sizeof(*stream->costs));
 	for (size_t i = 0; stream->costs && i < count; i++) {
 		char *end;
@@ -128,11 +150,12 @@ int stream_parse(struct stream *stream, char *description, size_t bytes, struct 
 	if (!bytes || description[bytes - 1])
 		return fail(error, EBADMSG, "a stream's description is cut short");
 	stream->name = stream_value(stream, "region");
-	stream->perf = !strcmp(stream_value(stream, "backend"), "perf");
+	stream->perf = is_listed("perf,time", ',', stream_value(stream, "backend"));
 	stream->pinned = number_or_zero(stream, "cpu.pinned", 1);
 	stream->flags_known = number_or_zero(stream, "flags_known", UINT32_MAX) &
 			      (BIT(FLAG_COUNT) - 1);
 	stream->tsc_khz = number_or_zero(stream, "tsc_khz", BIT(32));
+	stream->tsc_step = number_or_zero(stream, "tsc_step", BIT(32));
 	stream->start_tsc = number_or_zero(stream, "start.tsc", UINT64_MAX);
 	stream->start_unix_ns = number_or_zero(stream, "start.unix_ns", BIT(62));
 	stream->pid = number_or_zero(stream, "pid", INT32_MAX);

@@ -24,14 +24,16 @@ struct stream {
 	struct stream_event events[RAWPMU_MAX_COUNTERS];
 	struct record_layout layout;
 	int64_t *costs; /* The probes' own cost, by kind of probe, then interval, then quantity. */
-	bool perf, pinned;
-	uint64_t tsc_khz, start_tsc, start_unix_ns, pid, tid;
+	unsigned int probe_kinds; /* How many kinds have costs. */
+	bool perf; /* Its disturbance word is made of perf's locks. */
+	bool pinned;
+	uint64_t tsc_khz, tsc_step, start_tsc, start_unix_ns, pid, tid;
 	struct cpu cpu;
 
 	/* From the capture that holds the stream. */
 	unsigned int run;
 	size_t number, region; /* Indexes into the capture's streams and regions. */
-	uint64_t passes, dropped;
+	uint64_t passes, dropped, abandoned, unmatched;
 	uint64_t smis; /* UINT64_MAX if unknown. */
 	uint32_t one_in; /* The sparsest sampling that was used. */
 };

@@ -59,12 +59,24 @@ void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 		       const struct passes_payload *payload, const void *records, size_t count,
 		       size_t record_bytes)
 {
-	write_chunk(writer, CHUNK_PASSES, stream, payload, sizeof(*payload), records,
+	struct passes_payload whole = *payload;
+
+	whole.count = count;
+	whole.least_tsc = count ? UINT64_MAX : 0;
+	for (size_t i = 0; i < count; i++) {
+		const struct record *record = (const void *)((const char *)records + i * record_bytes);
+
+		whole.least_tsc = MIN(whole.least_tsc, MIN(record->tsc[0], record->tsc[1]));
+		whole.greatest_tsc = MAX(whole.greatest_tsc, MAX(record->tsc[0], record->tsc[1]));
+	}
+	write_chunk(writer, CHUNK_PASSES, stream, &whole, sizeof(whole), records,
 		    count * record_bytes);
 	if (writer->failure)
 		return;
 	writer->passes += count;
 	writer->dropped += payload->dropped;
+	writer->abandoned += payload->abandoned;
+	writer->unmatched += payload->unmatched;
 }
 
 void writer_finish(struct capture_writer *writer)

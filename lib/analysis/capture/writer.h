@@ -12,7 +12,7 @@ struct capture_writer {
 	int fd;
 	int failure; /* The errno value of the first failure, or 0. */
 	uint32_t streams;
-	uint64_t passes, dropped, bytes;
+	uint64_t passes, dropped, abandoned, unmatched, bytes;
 };
 
 /* Writes the header. The caller closes @fd in the end. */
@@ -20,6 +20,7 @@ void writer_start(struct capture_writer *writer, int fd);
 /* Returns the stream's number. */
 uint32_t writer_add_stream(struct capture_writer *writer, uint32_t run, const char *description,
 			   size_t bytes);
+/* Fills in the payload's count and its range of TSC readings itself. */
 void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 		       const struct passes_payload *payload, const void *records, size_t count,
 		       size_t record_bytes);

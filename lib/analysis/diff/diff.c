@@ -165,6 +165,9 @@ static void compare_conditions(struct diff *d, const struct captured_region *old
 	if (old->dropped || new->dropped)
 		buffer_add_note(&d->warnings,
 				"passes were dropped, and those may not be like the rest");
+	if (old->unmatched || new->unmatched)
+		buffer_add_note(&d->warnings,
+				"some leaves had no enter, so passes may have overlapped");
 }
 
 static int conclude(struct diff *d, struct rawpmu_error *error)

@@ -11,9 +11,9 @@ bool ring_is_running(const struct live_ring *r)
 }
 
 /* Makes the probes read their settings again. They take generation 0 to mean a forked child. */
-static void advance_generation(struct ring *ring)
+static void advance_generation(struct ring_settings *settings)
 {
-	while (!__atomic_add_fetch(&ring->generation, 1, __ATOMIC_RELEASE))
+	while (!__atomic_add_fetch(&settings->generation, 1, __ATOMIC_RELEASE))
 		;
 }
 
@@ -28,10 +28,11 @@ bool live_steer(const struct live *live, const char *region, int on, int64_t one
 			continue;
 		found = true;
 		if (one_in != KEEP)
-			__atomic_store_n(&r->ring->one_in, one_in, __ATOMIC_RELAXED);
-		advance_generation(r->ring);
+			__atomic_store_n(&r->settings->one_in, one_in, __ATOMIC_RELAXED);
+		if (on != KEEP || one_in != KEEP)
+			advance_generation(r->settings);
 		if (on != KEEP)
-			__atomic_store_n(&r->ring->on, on, __ATOMIC_RELEASE);
+			__atomic_store_n(&r->settings->on, on, __ATOMIC_RELEASE);
 	}
 	return found;
 }
@@ -54,11 +55,11 @@ int live_request_events(struct live *live, const char *events, struct rawpmu_err
 				    "another rawpmu is changing the events of process %d",
 				    r->id.pid);
 		copy_text(r->ring->events, room, events);
-		__atomic_add_fetch(&r->ring->request, 1, __ATOMIC_RELEASE);
+		__atomic_add_fetch(&r->settings->request, 1, __ATOMIC_RELEASE);
 	}
 	for (size_t i = 0; i < live->count; i++)
 		if (!live->rings[i]->ended)
-			advance_generation(live->rings[i]->ring);
+			advance_generation(live->rings[i]->settings);
 	return 0;
 }
 
@@ -77,8 +78,8 @@ bool live_read_answer(const struct live *live, uint64_t tid, struct rawpmu_error
 	for (size_t i = 0; i < live->count; i++) {
 		const struct live_ring *r = live->rings[i];
 
-		if (!r->ring || r->ended || r->stream.tid != tid || !r->ring->request ||
-		    __atomic_load_n(&r->ring->answered, __ATOMIC_ACQUIRE) != r->ring->request)
+		if (!r->ring || r->ended || r->stream.tid != tid || !r->settings->request ||
+		    __atomic_load_n(&r->ring->answered, __ATOMIC_ACQUIRE) != r->settings->request)
 			continue;
 		*answer = r->ring->answer;
 		answer->text[sizeof(answer->text) - 1] = 0;

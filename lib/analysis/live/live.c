@@ -45,7 +45,7 @@ static int check_layout(struct live_ring *r, struct rawpmu_error *error)
 	char *description;
 
 	memcpy(&header, r->ring, offsetof(struct ring, unused));
-	if (header.version != RING_VERSION)
+	if (!header.version || header.version > RING_VERSION)
 		return fail(error, EPROTO,
 			    "its format is %u, and this rawpmu reads %d: upgrade the command",
 			    header.version, RING_VERSION);
@@ -57,6 +57,7 @@ static int check_layout(struct live_ring *r, struct rawpmu_error *error)
 	memcpy(description, r->ring + 1, header.description_bytes);
 	if (stream_parse(&r->stream, description, header.description_bytes, error))
 		return -error->code;
+	r->settings = ring_settings(r->ring, header.version);
 	r->capacity = header.capacity;
 	r->data_offset = header.data_offset;
 	if (header.record_bytes != record_bytes(&r->stream.layout) || r->data_offset % 8 ||
@@ -117,6 +118,10 @@ static void choose_start(const struct live *live, struct live_ring *r)
 	if (live->scanned || live->recorder)
 		return;
 	/* Passes that were overwritten before the first scan do not count as dropped. */
+	if (!live->with_backlog && !r->ended)
+		r->unrecorded = (struct unrecorded){ 0, r->ring->unrecorded.nested,
+						     r->ring->unrecorded.abandoned,
+						     r->ring->unrecorded.unmatched };
 	r->next = live->with_backlog || r->ended ? oldest_whole(head, r->capacity) : head;
 	if (r->ended && !live->with_dead)
 		detach(r);
@@ -194,18 +199,31 @@ unsigned int live_scan(struct live *live)
 	return added;
 }
 
-static uint64_t new_foreign_passes(struct live *live, struct live_ring *r)
+/* Returns how far a count in the ring has advanced beyond *@seen, which catches up. */
+static uint64_t take_new(const uint64_t *count, uint64_t *seen)
 {
-	uint64_t before = r->foreign_passes;
+	uint64_t before = *seen;
 
-	r->foreign_passes = __atomic_load_n(&r->ring->foreign_passes, __ATOMIC_RELAXED);
-	if (r->foreign_passes && !before)
-		set_error(
-			&live->problem, EPERM,
-			"region '%s' is used by a thread that did not open its session. Those passes "
-			"are dropped, and any that they overlap are wrong: give each thread a session",
-			r->stream.name);
-	return r->foreign_passes - before;
+	*seen = __atomic_load_n(count, __ATOMIC_RELAXED);
+	return *seen - before;
+}
+
+static struct passes_payload take_unrecorded(struct live *live, struct live_ring *r)
+{
+	const struct unrecorded *now = &r->ring->unrecorded;
+	struct unrecorded *seen = &r->unrecorded;
+	uint64_t foreign = take_new(&now->foreign, &seen->foreign);
+
+	if (foreign && foreign == seen->foreign)
+		set_error(&live->problem, EPERM,
+			  "region '%s' is used by a thread that did not open its session. Those "
+			  "passes are dropped: give each thread a session",
+			  r->stream.name);
+	return (struct passes_payload){
+		.dropped = foreign + take_new(&now->nested, &seen->nested),
+		.abandoned = take_new(&now->abandoned, &seen->abandoned),
+		.unmatched = take_new(&now->unmatched, &seen->unmatched),
+	};
 }
 
 /* Stops at the head that it first saw, so that one busy ring cannot starve the others. */
@@ -214,28 +232,25 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 	size_t size = record_bytes(&r->stream.layout);
 	uint64_t head = __atomic_load_n(&r->ring->head, __ATOMIC_ACQUIRE);
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
-	uint64_t foreign = new_foreign_passes(live, r);
+	struct passes_payload payload = take_unrecorded(live, r);
 
 	if (!r->described)
 		r->number = writer_add_stream(writer, live->run, r->stream.description,
 					      r->stream.description_bytes);
 	r->described = true;
-	for (bool last = r->ended || foreign; (r->next < head || last) && !writer->failure;
-	     last = false) {
-		struct passes_payload payload = {
-			.dropped = foreign,
-			.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED),
-			.one_in = __atomic_load_n(&r->ring->one_in, __ATOMIC_RELAXED)
-		};
+	for (bool last = r->ended || payload.dropped || payload.abandoned || payload.unmatched;
+	     (r->next < head || last) && !writer->failure; last = false) {
 		size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset,
 					 r->capacity, size, &r->next, &payload.dropped,
 					 live->buffer, BATCH_BYTES / size);
 
-		foreign = 0;
 		payload.first = r->next - count;
+		payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
+		payload.one_in = __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED);
 		writer_add_passes(writer, r->number, &payload, live->buffer, count, size);
 		if (!count && !payload.dropped)
 			break;
+		payload = (struct passes_payload){ 0 };
 	}
 	return waiting;
 }

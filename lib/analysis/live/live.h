@@ -12,12 +12,13 @@ struct live_ring {
 	struct ring_name id;
 	int fd;
 	struct ring *ring; /* NULL if the ring is unusable, or has been read to its end. */
+	struct ring_settings *settings; /* Where its version of the ring has them. */
 	size_t bytes;
 	uint64_t capacity, data_offset; /* Checked copies, since the writer is not trusted. */
 	struct stream stream;
 
 	uint64_t next; /* The sequence number of the next record to read. */
-	uint64_t foreign_passes; /* How many the ring had counted when it was last drained. */
+	struct unrecorded unrecorded; /* What the ring had counted when it was last drained. */
 	bool ended; /* No more passes will come. */
 	bool described; /* The capture that is being written has this stream, as .number. */
 	uint32_t number;

@@ -6,9 +6,13 @@
 #include "analysis/stats/summary.h"
 #include "common/metrics/metric.h"
 
-/* Uses the passes that counted all its inputs together. With none, it is NaN and @error says why.
- */
-double summary_metric(const struct capture *capture, const struct summary *summary,
-		      unsigned int row, const struct metric *metric, struct rawpmu_error *error);
+struct metric_value {
+	double value;
+	uint64_t passes; /* How many it comes from. */
+};
+
+/* Uses the passes that counted all its inputs. With none, the value is NaN and @error says why. */
+struct metric_value summary_metric(const struct summary *summary, unsigned int row,
+				   const struct metric *metric, struct rawpmu_error *error);
 
 #endif

@@ -23,7 +23,8 @@ int report_region(const struct selection *selection, size_t worst, const char *m
 {
 	struct summary_request request = { .percentile_count = REPORT_PERCENTILES,
 					   .also = worst ? worst_visit : NULL,
-					   .data = &r->worst };
+					   .data = &r->worst,
+					   .with_sums = true };
 	int result;
 
 	*r = (struct report){ selection->capture, selection->region, .clean = selection->clean };

@@ -37,11 +37,9 @@ struct work {
 	size_t value_count, *wanted, wanted_count;
 	struct target *targets;
 	size_t target_count;
-	const struct stream *stream;
-	double *sums;
 	struct large_values *large;
 	size_t large_count;
-	bool lost_large_values, short_of_memory;
+	bool lost_large_values;
 };
 
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
@@ -62,17 +60,6 @@ static void free_histogram(struct series *series)
 	if (series->histogram)
 		munmap(series->histogram, bucket_count(SUMMARY_BITS) * sizeof(uint64_t));
 	series->histogram = NULL;
-}
-
-static void switch_stream(struct work *w, const struct stream *stream)
-{
-	double **sums = &w->summary->stream_sums[stream->number];
-
-	if (!*sums)
-		*sums = calloc(w->value_count, sizeof(**sums));
-	w->short_of_memory |= !*sums;
-	w->sums = *sums;
-	w->stream = stream;
 }
 
 static void add_to_totals(struct series *series, int64_t value, uint64_t times)
@@ -105,11 +92,9 @@ static void count_pass(const struct pass *pass, void *data)
 	struct work *w = data;
 	struct summary *summary = w->summary;
 	int64_t when = pass_unix_ns(pass);
-	double *sums;
 
-	if (pass->stream != w->stream)
-		switch_stream(w, pass->stream);
-	sums = counts_hold(pass->stream->perf, pass->flags) ? w->sums : NULL;
+	if (w->request->with_sums)
+		sums_add(&summary->sums, summary->region, pass);
 	summary->first_unix_ns = MIN(summary->first_unix_ns, when);
 	summary->last_unix_ns = MAX(summary->last_unix_ns, when);
 	summary->passes++;
@@ -127,11 +112,7 @@ static void count_pass(const struct pass *pass, void *data)
 			series->histogram[bucket_of(value, SUMMARY_BITS)]++;
 			add_to_totals(series, value, 1);
 			keep_large_value(w, &w->large[i], value);
-		} else {
-			continue;
 		}
-		if (sums)
-			sums[i] += (double)value;
 	}
 	if (w->request->also)
 		w->request->also(pass, w->request->data);
@@ -232,11 +213,10 @@ static bool prepare(struct work *w)
 	struct summary *summary = w->summary;
 
 	summary->series = calloc(w->value_count, sizeof(*summary->series));
-	summary->stream_sums = calloc(summary->stream_count + 1, sizeof(*summary->stream_sums));
 	w->wanted = calloc(w->value_count, sizeof(*w->wanted));
 	w->targets = calloc(w->value_count * MAX_PERCENTILES, sizeof(*w->targets));
 	w->large = calloc(w->value_count, sizeof(*w->large));
-	if (!summary->series || !summary->stream_sums || !w->wanted || !w->targets || !w->large)
+	if (!summary->series || !w->wanted || !w->targets || !w->large)
 		return false;
 	for (size_t i = 0; i < w->value_count; i++) {
 		summary->series[i] = (struct series){ .min = INT64_MAX, .max = RAWPMU_NO_COUNT };
@@ -258,11 +238,10 @@ int summarise(const struct selection *selection, const struct summary_request *r
 	int result;
 
 	*summary = (struct summary){ .region = region,
-				     .stream_count = selection->capture->stream_count,
 				     .first_unix_ns = INT64_MAX,
 				     .last_unix_ns = INT64_MIN };
 	result = prepare(&w) ? each_pass(selection, count_pass, &w, error) : out_of_memory(error);
-	if (!result && w.short_of_memory)
+	if (!result && summary->sums.short_of_memory)
 		result = out_of_memory(error);
 	for (size_t i = 0; !result && i < w.value_count; i++) {
 		if (summary->series[i].histogram)
@@ -288,9 +267,7 @@ void summary_free(struct summary *summary)
 	for (size_t i = 0;
 	     summary->series && i < (size_t)summary->region->rows * summary->region->columns; i++)
 		free_histogram(&summary->series[i]);
-	for (size_t i = 0; summary->stream_sums && i < summary->stream_count; i++)
-		free(summary->stream_sums[i]);
-	free(summary->stream_sums);
+	sums_free(&summary->sums);
 	free(summary->series);
 	*summary = (struct summary){ 0 };
 }

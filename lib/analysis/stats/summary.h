@@ -5,6 +5,7 @@
 
 #include "analysis/capture/passes.h"
 #include "analysis/stats/percentile.h"
+#include "analysis/stats/sums.h"
 
 enum { MAX_PERCENTILES = 16, SUMMARY_BITS = 11, MOST_KEPT_VALUES = 4 << 20 };
 
@@ -22,10 +23,7 @@ struct summary {
 	uint64_t passes, disturbed, flagged[FLAG_COUNT];
 	int64_t first_unix_ns, last_unix_ns;
 	struct series *series; /* Indexed like a pass's values. */
-	/* For each stream of the capture, the sum of each value over the passes that have counts.
-	 */
-	double **stream_sums;
-	size_t stream_count;
+	struct sums sums;
 };
 
 struct summary_request {
@@ -34,6 +32,7 @@ struct summary_request {
 	const bool *wanted; /* Which of a pass's values to summarise; NULL for all. */
 	pass_visitor *also; /* If this is set, it sees each pass once, with .data. */
 	void *data;
+	bool with_sums; /* For summary_metric(). */
 };
 
 /* The summary must be freed even on failure. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The time-stamp counter's rate. */
+/* The time-stamp counter's rate and resolution. */
 #ifndef COMMON_CPU_TSC_H
 #define COMMON_CPU_TSC_H
 
@@ -10,6 +10,21 @@
  * first call spins for at most about 20 ms, and later ones return the same result.
  */
 uint64_t tsc_measure_khz(void);
+
+/*
+ * Returns the ticks by which the TSC advances at a time, which on AMD can be 10 ns' worth. The first
+ * call takes some tens of microseconds, and later ones return the same result.
+ */
+uint64_t tsc_measure_step(void);
+/* The step that shows in the lengths of @count delays of many different sizes. It sorts them. */
+uint64_t tsc_step_of(int64_t *lengths, size_t count);
+
+/* Takes longer with each of the @turns, by about a cycle. */
+static inline void delay(unsigned int turns)
+{
+	while (turns--)
+		__asm__ volatile("");
+}
 
 /* Rounds to the nearest nanosecond. */
 static inline int64_t ticks_to_ns(int64_t ticks, uint64_t khz)

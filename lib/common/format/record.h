@@ -11,20 +11,26 @@ enum { NAME_MAX_BYTES = 127, DESCRIPTION_MAX_BYTES = 128 << 10 };
 /*
  * The fixed start of a record. It is followed by the low 32 bits of each counter at enter and at
  * leave, and then by each mark: the low 32 bits of the TSC, and of each counter if marks read them.
+ * Last comes a trailer, which starts with the mask of the events that were read, if not all were.
  */
 struct record {
 	uint64_t word[2], tsc[2]; /* the disturbance word and the TSC, at enter and at leave */
 	uint64_t tag;
 	uint8_t path, mark_path; /* the probes' own state, which means nothing to a reader */
-	uint16_t unused;
+	uint16_t opener; /* OPENER_CURRENT, or any other value for the probes of rawpmu 0.1.0 */
 	uint32_t cursor; /* the bytes after this structure that the pass would have filled */
 };
+
+/* The last two values are those of a record whose pass has ended. */
+enum { OPENER_RELEASED, OPENER_CURRENT, OPENER_CLOSED, OPENER_CANCELLED };
 
 /* What follows struct record, which is the same for every record of a ring. */
 struct record_layout {
 	unsigned int counters; /* read at enter and at leave */
 	unsigned int mark_counters; /* read at each mark: .counters, or 0 */
 	unsigned int marks;
+	unsigned int chosen_from; /* the number of events if a pass reads only some; else 0 */
+	unsigned int trailer_bytes;
 };
 
 static inline uint32_t mark_bytes(const struct record_layout *layout)
@@ -40,12 +46,34 @@ static inline uint32_t cursor_after(const struct record_layout *layout, unsigned
 
 static inline uint32_t record_bytes(const struct record_layout *layout)
 {
-	return (sizeof(struct record) + cursor_after(layout, layout->marks) + 7) / 8 * 8;
+	return (sizeof(struct record) + cursor_after(layout, layout->marks) +
+		layout->trailer_bytes + 7) /
+	       8 * 8;
+}
+
+/* The number of events that passes have counts of. */
+static inline unsigned int counted_events(const struct record_layout *layout)
+{
+	return layout->chosen_from ? layout->chosen_from : layout->counters;
+}
+
+/* The mask of the events that the pass read. Its counters are in the order of the mask's bits. */
+static inline uint32_t record_events(const struct record *record,
+				     const struct record_layout *layout)
+{
+	if (!layout->chosen_from)
+		return (uint32_t)BIT(layout->counters) - 1;
+	return ((const uint32_t *)(record + 1))[cursor_after(layout, layout->marks) / 4];
+}
+
+static inline enum probe_kind record_probe_kind(const struct record *record)
+{
+	return probe_kind_of(record->word[1], record->opener == OPENER_CURRENT);
 }
 
 /* A whole pass, or a stage by the probes at its ends: enter and mark, two marks, mark and leave. */
 enum interval { INTERVAL_PASS, INTERVAL_FIRST, INTERVAL_MIDDLE, INTERVAL_LAST, INTERVALS };
-enum { QUANTITIES = 1 + RAWPMU_MAX_COUNTERS }; /* ticks, and then the counters */
+enum { QUANTITIES = 1 + RAWPMU_MAX_COUNTERS }; /* ticks, and then the events */
 
 /* What the probes themselves add to each interval. Readers subtract it. */
 struct probe_costs {

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Static_assert(offsetof(struct ring, on) == 64 && offsetof(struct ring, generation) == 68,
-	       "the probes read them");
 _Static_assert(offsetof(struct ring, head) == 256 && offsetof(struct ring, answer) == 1024,
 	       "commands of other versions read them");
 

@@ -20,12 +20,28 @@
 #define NO_SMI_COUNT UINT64_MAX
 
 enum {
-	RING_VERSION = 1,
+	RING_VERSION = 2,
 	RING_PAGE = 4096,
 	RING_DEFAULT_BYTES = 16 << 20,
 	RING_LEAST_BYTES = 64 << 10
 };
 #define RING_MOST_BYTES (4ULL << 30)
+
+/* What `rawpmu ctl` writes. The probes load the first two members as one word. */
+struct ring_settings {
+	uint32_t on; /* 0 or 1 */
+	uint32_t generation; /* advanced after a change, to make the writer look; never 0 */
+	uint32_t one_in; /* record one pass in this many */
+	uint32_t request; /* advanced to ask for the list in ring.events */
+};
+
+/* The writer's counts of passes that it did not record. Version 1 has only the first. */
+struct unrecorded {
+	uint64_t foreign; /* made by other threads */
+	uint64_t nested; /* made by a signal handler while a probe was in the library */
+	uint64_t abandoned; /* entered, and replaced by another before they were left */
+	uint64_t unmatched; /* leaves with no pass open */
+};
 
 /* The first page. The description follows it, and the records start at .data_offset. */
 struct ring {
@@ -35,26 +51,30 @@ struct ring {
 	uint32_t data_offset, description_bytes;
 	uint8_t unused[32];
 
-	/* The settings, which `rawpmu ctl` writes. */
-	uint32_t on;
-	uint32_t generation; /* advanced after a change, to make the writer look; never 0 */
-	uint32_t one_in; /* record one pass in this many */
-	uint32_t request; /* advanced to ask for the list in .events */
-	uint8_t unused_by_control[176];
+	struct ring_settings version_1_settings;
+	uint8_t unused_before_settings[104];
+	struct ring_settings settings;
+	uint8_t unused_after_settings[56];
 
 	/* The writer's output, on other cache lines than the settings, which every pass reads. */
 	uint64_t head; /* records written so far */
 	uint64_t smis; /* SMIs since the ring began, or NO_SMI_COUNT */
 	uint32_t finished; /* no more records will come */
 	uint32_t answered; /* the last .request that the writer has dealt with */
-	uint64_t foreign_passes; /* made by other threads, and so not recorded */
-	uint8_t unused_by_writer[736];
+	struct unrecorded unrecorded;
+	uint8_t unused_by_writer[712];
 
 	struct rawpmu_error answer; /* the outcome of the request that .answered names */
 	char events[2048];
 };
 
 _Static_assert(sizeof(struct ring) == RING_PAGE, "the probes see one page of it");
+
+/* The settings of a ring whose version is @version. */
+static inline struct ring_settings *ring_settings(struct ring *ring, uint32_t version)
+{
+	return version == 1 ? &ring->version_1_settings : &ring->settings;
+}
 
 /* A ring's name is the prefix, the writer's pid, its recorder's pid or 0, and a random part. */
 struct ring_name {

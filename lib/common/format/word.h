@@ -9,8 +9,8 @@
 #include "rawpmu_device.h"
 #include "common/support/base.h"
 
-/* A probe that is called costs more than an inline one, so each kind is calibrated apart. */
-enum probe_kind { PROBE_INLINE, PROBE_OUT_OF_LINE, PROBE_KINDS };
+/* Each kind is calibrated apart. The first is the inline probes of rawpmu 0.1.0. */
+enum probe_kind { PROBE_RELEASED, PROBE_OUT_OF_LINE, PROBE_INLINE, PROBE_KINDS };
 
 /* An out-of-line probe sets this bit in the second reading, to say which calibration applies. */
 #define WORD_OUT_OF_LINE 0x8ULL
@@ -21,12 +21,14 @@ enum { MOST_PER_TICK = 64 };
 /* The mask of the word's field that counts in @unit. */
 #define WORD_FIELD(unit, next_unit) ((next_unit) - (unit))
 
-static inline enum probe_kind probe_kind_of(uint64_t second_reading)
+static inline enum probe_kind probe_kind_of(uint64_t second_reading, bool is_current)
 {
-	return (enum probe_kind) !!(second_reading & WORD_OUT_OF_LINE);
+	return second_reading & WORD_OUT_OF_LINE ? PROBE_OUT_OF_LINE :
+	       is_current			 ? PROBE_INLINE :
+						   PROBE_RELEASED;
 }
 
-/* The RAWPMU_* flags for two readings. With @perf, any change means that perf moved a counter. */
+/* The RAWPMU_* flags for two readings. With @perf, any change means a context switch. */
 static inline unsigned int flags_between(bool perf, uint64_t before, uint64_t after)
 {
 	uint64_t state = before | after;

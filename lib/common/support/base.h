@@ -13,6 +13,8 @@
 #define BIT(n) (1ULL << (n))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Declares @bit, which takes the number of each set bit of @mask, lowest first. */

@@ -86,6 +86,10 @@ RAWPMU_OFF_ void rawpmu_enter(RAWPMU_REGION_) {}
 RAWPMU_OFF_ void rawpmu_mark(RAWPMU_REGION_) {}
 RAWPMU_OFF_ void rawpmu_leave(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_) {}
 RAWPMU_OFF_ void rawpmu_cancel(RAWPMU_REGION_) {}
+RAWPMU_OFF_ uint64_t rawpmu_guard_ticket_(RAWPMU_REGION_) { return 0; }
+RAWPMU_OFF_ void rawpmu_guard_leave_(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_,
+				     uint64_t ticket RAWPMU_ANY_) {}
+RAWPMU_OFF_ void rawpmu_guard_cancel_(RAWPMU_REGION_, uint64_t ticket RAWPMU_ANY_) {}
 
 RAWPMU_OFF_ int rawpmu_bench(const struct rawpmu_code *code RAWPMU_ANY_, const char *events,
 			     const struct rawpmu_opts *opts RAWPMU_ANY_, struct rawpmu_cost *costs RAWPMU_ANY_,

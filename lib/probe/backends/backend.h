@@ -10,7 +10,7 @@
 
 struct backend {
 	const char *name;
-	unsigned int flags_known; /* the RAWPMU_* flags that it can detect */
+	size_t word_offset; /* where the disturbance word is in the page that it maps */
 	/*
 	 * Starts counting, in place of anything that it already counts in @counters. Fails with
 	 * ENOSPC if the events do not fit.

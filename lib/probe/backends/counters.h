@@ -12,12 +12,14 @@ struct counter_request {
 	struct event_list *events; /* the backend removes the optional ones that it cannot count */
 	bool all_counters; /* RAWPMU_OPT_ALL_COUNTERS */
 	void *word_page; /* where to map the disturbance word, if the backend has one */
+	size_t word_offset; /* where in that page the probes load it */
 	struct buffer *notes;
 };
 
 /* All zeros is none. The arrays have an element for each counter, in the order of the events. */
 struct counters {
 	unsigned int count; /* the number of events, or 0 if only the TSC is read */
+	unsigned int flags_known; /* the RAWPMU_* flags that can be detected */
 	uint64_t masks[RAWPMU_MAX_COUNTERS]; /* the bits of a difference that are valid */
 	uint64_t tsc_khz; /* 0 if the backend does not know it */
 	bool weak_lfence; /* lfence does not wait for earlier instructions on this CPU */

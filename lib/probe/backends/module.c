@@ -72,6 +72,8 @@ static int claim_cpu(struct counters *counters, const struct counter_request *re
 	if (result < 0)
 		return result;
 	counters->fds[counters->fd_count++] = result;
+	counters->flags_known = RAWPMU_INTERRUPTED | RAWPMU_FAULTED | RAWPMU_PREEMPTED |
+				RAWPMU_MIGRATED | RAWPMU_TOO_LONG | RAWPMU_INVALID;
 	counters->tsc_khz = counters->claim.tsc_khz;
 	counters->weak_lfence = !(counters->claim.features & RAWPMU_FEATURE_LFENCE_SERIALISES);
 	return device_map(counters->fds[0], &page, error);
@@ -108,8 +110,6 @@ void module_update_smi_count(const struct counters *counters)
 
 const struct backend module_backend = {
 	.name = "module",
-	.flags_known = RAWPMU_INTERRUPTED | RAWPMU_FAULTED | RAWPMU_PREEMPTED | RAWPMU_MIGRATED |
-		       RAWPMU_TOO_LONG | RAWPMU_INVALID,
 	.start = module_start,
 	.stop = module_stop,
 };

@@ -26,10 +26,7 @@ static int open_member(struct counters *counters, const struct counter_request *
 		int code = errno;
 
 		close(fd);
-		return fail(error, code,
-			    "cannot map perf's page (%s): raise kernel.perf_event_mlock_kb or "
-			    "`ulimit -l`",
-			    errno_text(code));
+		return fail(error, code, CANNOT_MAP_PAGE, errno_text(code));
 	}
 	counters->fds[counters->fd_count++] = fd;
 	counters->pages[i] = page;
@@ -110,6 +107,7 @@ static int perf_start(struct counters *counters, const struct counter_request *r
 		return result;
 
 	counters->weak_lfence = false;
+	counters->flags_known = RAWPMU_PREEMPTED | RAWPMU_TOO_LONG | RAWPMU_INVALID;
 	counters->is_perf = true;
 	counters->readable = cpu->hybrid && !request->all_counters ?
 				     cpu->common_gp | (uint64_t)cpu->common_fixed << 32 :
@@ -123,7 +121,6 @@ static int perf_start(struct counters *counters, const struct counter_request *r
 
 const struct backend perf_backend = {
 	.name = "perf",
-	.flags_known = RAWPMU_PREEMPTED | RAWPMU_TOO_LONG | RAWPMU_INVALID,
 	.start = perf_start,
 	.stop = perf_stop,
 };

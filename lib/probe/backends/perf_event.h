@@ -8,6 +8,9 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
+#define CANNOT_MAP_PAGE \
+	"cannot map perf's page (%s): raise kernel.perf_event_mlock_kb or `ulimit -l`"
+
 /* Fills in @attr to count @event on @cpu's PMU. */
 void perf_describe(const struct cpu *cpu, const struct event *event, struct perf_event_attr *attr);
 /*

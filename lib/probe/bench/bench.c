@@ -177,7 +177,7 @@ static int choose_backend(const struct bench_request *request, struct bench *ben
 	s = pmu->session;
 	catalog_init(&bench->catalog, &s->catalog.cpu);
 	bench->backend = s->backend->name;
-	bench->flags_known = s->backend->flags_known;
+	bench->flags_known = s->counters.flags_known;
 	bench->tsc_khz = s->tsc_khz;
 	buffer_add(&bench->notes, "%s", notes_text(&s->notes));
 	*set = s->counters.count ?

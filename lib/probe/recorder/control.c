@@ -1,15 +1,37 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/control.h"
 #include "probe/recorder/publish.h"
+#include "probe/recorder/state.h"
 
 #include <string.h>
 
-static bool any_pass_is_open(const struct session *s)
+/* A thread that seems to be in a signal handler for so many passes on end is refused. */
+enum { MOST_CHANGES_PUT_OFF = 100 };
+
+static bool another_region_is_in_use(const struct region *caller)
 {
-	for (const struct region *region = s->regions; region; region = region->next)
-		if (region->handle->record.path != PATH_NONE)
+	for (const struct region *region = caller->session->regions; region;
+	     region = region->next) {
+		const struct recorder *r = region->recorder;
+
+		if (region != caller && r->thread &&
+		    (is_open(r, r->state) || is_busy(r, r->state) || released_pass_is_open(r)))
 			return true;
+	}
 	return false;
+}
+
+/* A handler runs with its own signal blocked. Returns that signal, or 0. */
+static int signal_being_handled(const struct session *s, const sigset_t *blocked)
+{
+	struct sigaction action;
+
+	for (int signal = 1; signal < NSIG; signal++)
+		if (sigismember(blocked, signal) == 1 && sigismember(&s->blocked, signal) != 1 &&
+		    !sigaction(signal, NULL, &action) && action.sa_handler != SIG_DFL &&
+		    action.sa_handler != SIG_IGN)
+			return signal;
+	return 0;
 }
 
 static void answer(struct ring *ring, uint32_t request, const struct rawpmu_error *error)
@@ -28,32 +50,35 @@ static void replace_ring(struct region *region, struct rawpmu_error *outcome)
 	old = region->previous.ring;
 	if (!old)
 		return;
-	region->one_in = __atomic_load_n(&old->one_in, __ATOMIC_RELAXED);
-	if (region_start(region, __atomic_load_n(&old->on, __ATOMIC_RELAXED), outcome))
+	region->one_in = __atomic_load_n(&old->settings.one_in, __ATOMIC_RELAXED);
+	if (region_start(region, __atomic_load_n(&old->settings.on, __ATOMIC_RELAXED), outcome))
 		session_add_note(region->session, "region '%s' is no longer recorded: %s",
 				 region->name, outcome->text);
 	__atomic_store_n(&old->finished, true, __ATOMIC_RELEASE);
 }
 
-void regions_try_change(struct session *s)
+/* It allocates memory, which a signal handler must not, so with a @signal it only refuses. */
+static void change_events(struct session *s, int signal)
 {
 	char events[sizeof(((struct ring *)0)->events)] = "";
 	struct rawpmu_error outcome = { 0 };
 	uint64_t changed_at = s->changed_at;
-	int saved_errno = errno;
 
-	if (any_pass_is_open(s)) {
-		for (struct region *region = s->regions; region; region = region->next)
-			region_set_limit(region);
-		return;
-	}
 	for (struct region *region = s->regions; region; region = region->next) {
-		if (region->change_waits)
+		if (region->wants_events)
 			memcpy(events, region->file.ring->events, sizeof(events) - 1);
-		region->change_waits = false;
+		region->wants_events = false;
 		region_count_smis(region, false);
 	}
-	session_change_events(s, events, &outcome);
+	s->change_waits = false;
+	s->changes_put_off = 0;
+	if (signal)
+		outcome = (struct rawpmu_error){
+			EBUSY, "its passes seem to be in a signal handler, where a change is unsafe: "
+			       "it has blocked a signal that it catches since it made its regions"
+		};
+	else
+		session_change_events(s, events, &outcome);
 	for (struct region *region = s->regions; s->changed_at != changed_at && region;
 	     region = region->next)
 		replace_ring(region, &outcome);
@@ -63,35 +88,50 @@ void regions_try_change(struct session *s)
 							     region->file.ring;
 
 		if (asked)
-			answer(asked, __atomic_load_n(&asked->request, __ATOMIC_ACQUIRE), &outcome);
+			answer(asked, __atomic_load_n(&asked->settings.request, __ATOMIC_ACQUIRE),
+			       &outcome);
 		ring_finish(&region->previous);
 		region_set_limit(region);
 	}
+}
+
+/* Signals wait meanwhile, since a handler's probes would find the counters half changed. */
+void regions_try_change(struct region *caller)
+{
+	struct session *s = caller->session;
+	int saved_errno = errno, signal;
+	sigset_t all, blocked;
+
+	for (struct region *region = s->regions; region; region = region->next)
+		region_set_limit(region);
+	if (another_region_is_in_use(caller))
+		return;
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &blocked);
+	signal = signal_being_handled(s, &blocked);
+	if (s->change_waits && (!signal || ++s->changes_put_off == MOST_CHANGES_PUT_OFF))
+		change_events(s, signal);
+	/* A handler may use the region as soon as the signals are let in. */
+	take_region(caller->recorder);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
 	errno = saved_errno;
 }
 
-int rawpmu_sync_(struct rawpmu_region *handle)
+void region_obey(struct region *region)
 {
-	struct region *region = handle->region;
-	struct ring *control = control_of(handle);
+	struct ring *control = control_of(region->recorder);
+	uint64_t settings = settings_word(control);
 
-	if (!region || !region->file.ring)
-		return false;
-	if (handle->thread != thread_pointer()) {
-		region_refuse_foreign_pass(handle);
-		return false;
+	if (settings != region->settings) {
+		region->settings = settings;
+		region->one_in = __atomic_load_n(&control->settings.one_in, __ATOMIC_RELAXED);
+		region->skip = 0;
+		region->wants_events =
+			__atomic_load_n(&control->settings.request, __ATOMIC_ACQUIRE) !=
+			control->answered;
+		region->session->change_waits |= region->wants_events;
+		if (region->wants_events)
+			regions_try_change(region);
 	}
-	handle->record.path = handle->record.mark_path = PATH_NONE;
-	handle->generation = __atomic_load_n(&control->generation, __ATOMIC_ACQUIRE);
-	region->one_in = __atomic_load_n(&control->one_in, __ATOMIC_RELAXED);
-	handle->skip = 0;
-	handle->fast_generation = region->one_in <= 1 && (uint8_t)handle->opening == PATH_FOUR ?
-					  handle->generation :
-					  0;
-	region->change_waits = __atomic_load_n(&control->request, __ATOMIC_ACQUIRE) !=
-			       control->answered;
-	region_set_limit(region);
-	if (region->change_waits)
-		regions_try_change(region->session);
-	return true;
+	settle_region(region);
 }

@@ -126,7 +126,7 @@ static void put_costs(FILE *out, const struct region *region)
 	fputs("costs=", out);
 	for (int kind = 0; kind < PROBE_KINDS; kind++)
 		for (int interval = 0; interval < INTERVALS; interval++)
-			for (unsigned int q = 0; q <= region->layout.counters; q++)
+			for (unsigned int q = 0; q <= counted_events(&region->layout); q++)
 				fprintf(out, "%s%" PRId64, kind || interval || q ? " " : "",
 					region->costs.of[kind][interval][q]);
 	fputc(0, out);
@@ -161,11 +161,14 @@ char *region_describe(const struct region *region, size_t *bytes)
 	put_events(out, s);
 	put(out, "counters=%u", region->layout.counters);
 	put(out, "mark_counters=%u", region->layout.mark_counters);
+	put(out, "record_bytes=%u", record_bytes(&region->layout));
+	put(out, "probe_kinds=%d", PROBE_KINDS);
 	put_costs(out, region);
 	put(out, "backend=%s", s->backend->name);
 	put(out, "fence=%s", fences[s->fence]);
-	put(out, "flags_known=%u", s->backend->flags_known);
+	put(out, "flags_known=%u", s->counters.flags_known);
 	put(out, "tsc_khz=%" PRIu64, s->tsc_khz);
+	put(out, "tsc_step=%" PRIu64, s->tsc_step);
 	put_notes(out, notes_text(&s->notes));
 	put_cpu(out, s);
 	put_process(out);

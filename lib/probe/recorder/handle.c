@@ -1,78 +1,131 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/handle.h"
+#include "probe/recorder/routines.h"
 #include "probe/session/pool.h"
 #include "probe/session/session.h"
 
 #include <string.h>
 
+#define HANDLE ((int)offsetof(struct recorder, handle))
 #define AT(member, offset) \
-	_Static_assert(offsetof(struct rawpmu_region, member) == (offset), #member)
-AT(word, 416);
-AT(fast_generation, 424);
-AT(generation, 428);
-AT(opening, 432);
-AT(skip, 440);
-AT(mark_bytes, 448);
-AT(record.word, 464);
-AT(record.tsc, 480);
-AT(record.path, 504);
-AT(record.mark_path, 505);
-AT(record.cursor, 508);
-AT(readings, 512);
-_Static_assert(sizeof(struct rawpmu_region) <= REGION_PRIVATE_BYTES &&
-		       REGION_PRIVATE_BYTES + offsetof(struct ring, on) == 69696,
-	       "the probes read it there");
+	_Static_assert((int)offsetof(struct recorder, member) - HANDLE == (offset), #member)
+AT(prepare, RAWPMU_PREPARE_);
+AT(enter_reads, RAWPMU_ENTER_READS_);
+AT(mark_reads, RAWPMU_MARK_READS_);
+AT(leave_reads, RAWPMU_LEAVE_READS_);
+AT(perf_word, RAWPMU_PERF_WORD_);
+AT(state, RAWPMU_STATE_);
+AT(word, RAWPMU_WORD_POINTER_);
+AT(record_words, RAWPMU_RECORD_WORDS_);
+AT(mark_bytes, RAWPMU_MARK_BYTES_);
+AT(handle.table.route, RAWPMU_ROUTE_);
+AT(handle.table.mark_route, RAWPMU_MARK_ROUTE_);
+AT(handle.table.is_on, RAWPMU_IS_ON_);
+AT(handle.opening, RAWPMU_OPENING_);
+AT(handle.record.word, RAWPMU_READINGS_ + RAWPMU_RECORD_WORD_);
+AT(handle.record.tsc, RAWPMU_READINGS_ + RAWPMU_RECORD_TSC_);
+AT(handle.record.path, RAWPMU_READINGS_ + RAWPMU_RECORD_OPENING_);
+AT(handle.record.cursor, RAWPMU_READINGS_ + RAWPMU_RECORD_CURSOR_);
+AT(handle.readings, RAWPMU_READINGS_);
+_Static_assert(sizeof(struct recorder) <= REGION_PRIVATE_BYTES &&
+		       REGION_PRIVATE_BYTES + offsetof(struct ring, settings) ==
+			       HANDLE + RAWPMU_SETTINGS_,
+	       "the probes read them there");
+
+/* The inline enter loads the two lines that hold this much of a record. */
+enum { TOUCHED_BYTES = 120 };
 
 static struct pool pool = { .private_bytes = REGION_PRIVATE_BYTES };
 
-struct rawpmu_region *region_handle_acquire(struct region *region)
+struct recorder *recorder_acquire(struct region *region)
 {
-	struct rawpmu_region *handle = pool_acquire(&pool);
+	struct recorder *r = pool_acquire(&pool);
 
-	if (handle)
-		handle->region = region;
-	return handle;
+	if (r)
+		r->region = region;
+	return r;
 }
 
-static uint64_t path_for(const struct session *s, unsigned int counters)
+static uint64_t released_path(const struct session *s, unsigned int counters)
 {
 	/* A mark that reads no counter has no use for perf's pages. */
-	if (s->fence != RAWPMU_FENCE_LFENCE || counters > UNROLLED_COUNTERS ||
-	    (s->handle->is_perf && counters))
+	if (s->fence != RAWPMU_FENCE_LFENCE || counters > INLINE_COUNTERS ||
+	    (s->counters.is_perf && counters))
 		return PATH_GENERAL;
 	return PATH_TSC - counters;
 }
 
-void region_handle_configure(struct rawpmu_region *handle, const struct session *s,
-			     const struct record_layout *layout)
+/* A pass that one release's enter has opened can be marked and left by another's. */
+static void configure_released_probes(struct rawpmu_region *handle, const struct session *s,
+				      const struct record_layout *layout)
 {
 	/* PATH_TSC does not read the disturbance word, so it would lose the backend's flags. */
-	uint64_t path = !layout->counters && s->backend->flags_known ?
+	uint64_t path = !layout->counters && s->counters.flags_known ?
 				PATH_GENERAL :
-				path_for(s, layout->counters);
+				released_path(s, layout->counters);
 
-	memcpy(handle->counters, s->handle, sizeof(handle->counters));
-	handle->word = handle_word_page(s->handle);
-	handle->thread = s->handle->thread;
-	handle->opening = path | path_for(s, layout->mark_counters) << 8 |
-			  (uint64_t)cursor_after(layout, 0) << 32;
+	handle->word = handle_word(s->handle);
 	handle->mark_bytes = mark_bytes(layout);
-	handle->record_words = record_bytes(layout) / 8;
+	handle->opening |= path | released_path(s, layout->mark_counters) << 8;
 }
 
-void region_handle_reset(struct rawpmu_region *handle)
+static uint8_t route_for(unsigned int counters)
 {
-	struct region *region = handle->region;
+	return !counters		   ? RAWPMU_ROUTE_NONE_ :
+	       counters == INLINE_COUNTERS ? RAWPMU_ROUTE_INLINE_ :
+					     RAWPMU_ROUTE_LIBRARY_;
+}
 
-	pool_clear_shared(&pool, handle);
+/* The library's routine that enter must start with, or NULL if the inline code is enough. */
+static const void *preparation(const struct recorder *r, const struct session *s,
+			       const struct record_layout *layout)
+{
+	if (s->fence != RAWPMU_FENCE_LFENCE)
+		return r->enter_reads;
+	if (s->counters.is_perf || record_bytes(layout) > TOUCHED_BYTES ||
+	    (layout->marks && r->handle.table.mark_route == RAWPMU_ROUTE_LIBRARY_))
+		return pass_preparation;
+	return NULL;
+}
+
+void recorder_configure(struct recorder *r, const struct session *s,
+			const struct record_layout *layout)
+{
+	const struct pass_routines *routines = pass_routines[s->fence];
+	struct rawpmu_region *handle = &r->handle;
+
+	handle->table = s->handle->table;
+	handle->table.path = 0;
+	handle->table.route = route_for(layout->counters);
+	handle->table.mark_route = route_for(layout->mark_counters);
+	handle->table.bytes = layout->counters * sizeof(*handle->table.index);
+	handle->opening = (uint64_t)OPENER_CURRENT << 16 | (uint64_t)cursor_after(layout, 0) << 32;
+	configure_released_probes(handle, s, layout);
+	r->enter_reads = routines[routine_size(layout->counters)].enter;
+	r->mark_reads = routines[routine_size(layout->mark_counters)].mark;
+	r->leave_reads = routines[routine_size(layout->counters)].leave;
+	r->prepare = preparation(r, s, layout);
+	r->word = s->counters.is_perf ? &r->perf_word : handle_word(s->handle);
+	r->record_words = record_bytes(layout) / 8;
+	r->mark_bytes = mark_bytes(layout);
+	r->thread = s->handle->thread;
+}
+
+void recorder_reset(struct recorder *r)
+{
+	struct region *region = r->region;
+
+	/* A signal handler's probes must find the region off before they find anything else gone. */
+	r->thread = r->state = 0;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	pool_clear_shared(&pool, r);
 	/* This touches every page too, so that no probe faults. */
-	memset(handle, 0, sizeof(*handle));
-	handle->region = region;
+	memset(r, 0, sizeof(*r));
+	r->region = region;
 }
 
-void region_handle_release(struct rawpmu_region *handle)
+void recorder_release(struct recorder *r)
 {
-	handle->region = NULL;
-	region_handle_reset(handle);
-	pool_release(&pool, handle);
+	recorder_reset(r);
+	pool_release(&pool, r);
 }

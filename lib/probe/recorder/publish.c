@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/publish.h"
+#include "probe/recorder/choice.h"
 #include "probe/recorder/control.h"
+#include "probe/recorder/state.h"
 #include "common/cpu/tsc.h"
 
 #include <sys/sdt.h>
@@ -8,23 +10,51 @@
 enum { RECORDS_BETWEEN_HOUSEKEEPING = 4096 };
 
 /*
- * A string move takes any size with no loop, and leaves the caller's vector registers alone. Its
- * stores are visible before any later one, so a reader that sees the head sees the record.
+ * A string move takes any size with no loop. Its stores are visible before any later one, so a
+ * reader that sees the head sees the record. Returns the end of the copy.
  */
-static inline void copy_to_ring(struct rawpmu_region *handle)
+static inline char *copy_record(struct recorder *r, char *to)
 {
-	const void *from = &handle->record;
-	uint64_t words = handle->record_words;
+	const void *from = &r->handle.record;
+	uint64_t words = r->record_words;
 
-	__asm__ volatile("rep movsq" : "+D"(handle->slot), "+S"(from), "+c"(words) : : "memory");
-	__atomic_store_n(&control_of(handle)->head, ++handle->head, __ATOMIC_RELEASE);
-	/* Take the next lines back from a reader's cache. Past the ring's end this is harmless. */
-	__asm__ volatile("prefetchw 256(%0)" : : "r"(handle->slot));
+	__asm__ volatile("rep movsq" : "+D"(to), "+S"(from), "+c"(words) : : "memory");
+	return to;
 }
 
-static inline void close_pass(struct rawpmu_region *handle)
+/*
+ * With no counters, starting a string move would be most of what publishing costs. The probes have
+ * just stored the TSC in halves, and a wider load would wait for those to reach the cache.
+ */
+static inline char *copy_short_record(struct recorder *r, char *to)
 {
-	handle->record.path = handle->record.mark_path = PATH_NONE;
+	typedef volatile uint32_t __attribute__((may_alias)) half_t;
+	typedef volatile uint64_t __attribute__((may_alias)) word_t;
+	enum { TSC = offsetof(struct record, tsc) / 8, FIXED = sizeof(struct record) / 8 };
+	const word_t *from = (const word_t *)&r->handle.record;
+	size_t words = r->record_words;
+
+#pragma GCC unroll 6
+	for (size_t i = 0; i < FIXED; i++) {
+		if (i == TSC || i == TSC + 1) {
+			((half_t *)to)[2 * i] = ((const half_t *)from)[2 * i];
+			((half_t *)to)[2 * i + 1] = ((const half_t *)from)[2 * i + 1];
+		} else {
+			((word_t *)to)[i] = from[i];
+		}
+	}
+	for (size_t i = FIXED; unlikely(i < words); i++)
+		((word_t *)to)[i] = from[i];
+	/* Take the next lines back from a reader's cache. Past the ring's end this is harmless. */
+	__asm__ volatile("prefetchw 256(%0)" : : "r"(to));
+	return to + 8 * words;
+}
+
+/* The ring has one writer, so the head needs no lock. */
+static inline void advance_head(struct recorder *r, char *next_slot)
+{
+	r->slot = next_slot;
+	__asm__ volatile("incq %0" : "+m"(control_of(r)->head) : : "memory");
 }
 
 void region_count_smis(struct region *region, bool afresh)
@@ -44,103 +74,147 @@ void region_count_smis(struct region *region, bool afresh)
 			 __ATOMIC_RELAXED);
 }
 
-static bool any_change_waits(const struct session *s)
-{
-	for (const struct region *region = s->regions; region; region = region->next)
-		if (region->change_waits)
-			return true;
-	return false;
-}
-
 void region_set_limit(struct region *region)
 {
-	struct rawpmu_region *handle = region->handle;
-	const struct ring *ring = region->file.ring;
+	struct recorder *r = region->recorder;
+	size_t bytes = 8 * (size_t)r->record_words;
 
-	handle->limit = handle->head;
-	if (ring && region->one_in <= 1 && !region->threshold_ticks &&
-	    !any_change_waits(region->session))
-		handle->limit +=
-			MIN(region->wraps_at - 1 - handle->head, RECORDS_BETWEEN_HOUSEKEEPING);
-}
-
-/* Uniform on 0 to 2N - 2, so that no period in the workload can hide from the sampling. */
-static uint64_t passes_to_skip(struct region *region)
-{
-	region->random ^= region->random << 13;
-	region->random ^= region->random >> 7;
-	region->random ^= region->random << 17;
-	return (uint64_t)((unsigned __int128)region->random * (2ULL * region->one_in - 1) >> 64);
+	r->limit = r->short_limit = NULL;
+	if (!r->slot || !region_is_on(region) || region->one_in > 1 || region->threshold_ticks ||
+	    region->layout.chosen_from || r->handle.table.is_perf || region->session->change_waits)
+		return;
+	*(region->layout.counters ? &r->limit : &r->short_limit) =
+		r->slot + MIN((size_t)(region->end - r->slot) - bytes,
+			      RECORDS_BETWEEN_HOUSEKEEPING * bytes);
 }
 
 static void report_if_slow(const struct region *region, const struct record *record)
 {
+	const struct record_layout *layout = &region->layout;
 	const struct session *s = region->session;
-	const int64_t *costs = region->costs.of[probe_kind_of(record->word[1])][INTERVAL_PASS];
+	const int64_t *costs = region->costs.of[record_probe_kind(record)][INTERVAL_PASS];
 	int64_t ticks = (int64_t)(record->tsc[1] - record->tsc[0]) - costs[0],
 		counts[RAWPMU_MAX_COUNTERS];
-	unsigned int flags;
+	unsigned int flags, quantity = 1;
 
 	if (ticks <= (int64_t)region->threshold_ticks)
 		return;
-	flags = record_flags(record, &region->layout, s->handle->is_perf);
+	flags = record_flags(record, layout, word_is_perfs(s));
 	for (unsigned int i = 0; i < RAWPMU_MAX_COUNTERS; i++)
-		counts[i] = i >= s->counters.count || !counts_hold(s->handle->is_perf, flags) ?
-				    RAWPMU_NO_COUNT :
-				    record_difference(record, &region->layout, 0,
-						      region->layout.marks + 1, 1 + i) -
-					    costs[1 + i];
+		counts[i] = RAWPMU_NO_COUNT;
+	for_each_bit(event, counts_hold(word_is_perfs(s), flags) ? region->chosen : 0)
+		counts[event] = record_difference(record, layout, 0, layout->marks + 1, quantity++) -
+				costs[1 + event];
 	STAP_PROBE6(rawpmu, slow_pass, (const char *)region->name, record->tag,
 		    ticks_to_ns(ticks, s->tsc_khz), flags, (const int64_t *)counts,
 		    s->counters.count);
 }
 
+void publish_copy(struct region *region)
+{
+	struct recorder *r = region->recorder;
+	const struct record_layout *layout = &region->layout;
+
+	if (layout->chosen_from)
+		((uint32_t *)r->handle.readings)[cursor_after(layout, layout->marks) / 4] =
+			region->chosen;
+	/* There is no ring during calibration, which reads the private record. */
+	if (r->slot)
+		copy_record(r, r->slot);
+}
+
+void publish_commit(struct region *region)
+{
+	struct recorder *r = region->recorder;
+	char *next = r->slot;
+
+	if (!next) {
+		give_back(r, r->idle);
+		return;
+	}
+	next += 8 * (size_t)r->record_words;
+	advance_head(r, next < region->end ? next : region->start);
+	if (region->threshold_ticks)
+		report_if_slow(region, &r->handle.record);
+	/* Uniform on 0 to 2N - 2, so that no period in the workload can hide from the sampling. */
+	if (region->one_in > 1)
+		region->skip = random_below(region, 2ULL * region->one_in - 1);
+	if (region->layout.chosen_from)
+		region_choose_at_random(region);
+	region_count_smis(region, false);
+	if (region->session->change_waits)
+		regions_try_change(region);
+	settle_region(region);
+}
+
+static uint64_t perf_word(const struct counter_table *table)
+{
+	uint32_t locks = 0;
+
+	for (size_t i = 0; i < table->bytes / sizeof(*table->index); i++)
+		locks += table->page[i]->lock;
+	return (uint64_t)locks << 32 | table->state;
+}
+
 static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_region *handle)
 {
-	struct region *region = handle->region;
-	struct ring *ring = region ? region->file.ring : NULL;
+	struct recorder *r = recorder_of(handle);
+	uint64_t *word = &r->handle.record.word[1];
 
-	/* There is no ring during calibration. */
-	if (!ring || !handle->slot) {
-		close_pass(handle);
+	/* A signal handler has switched the region off, or forked, since the probe looked. */
+	if (!r->thread || !is_busy(r, r->state)) {
+		give_back(r, r->idle);
 		return;
 	}
-	copy_to_ring(handle);
-	close_pass(handle);
-	if (handle->head >= region->wraps_at) {
-		handle->slot = (char *)ring + region->data_offset;
-		region->wraps_at += region->capacity;
-	}
-	if (region->one_in > 1)
-		handle->skip = passes_to_skip(region);
-	if (region->threshold_ticks)
-		report_if_slow(region, &handle->record);
-	region_count_smis(region, false);
-	region_set_limit(region);
-	if (any_change_waits(region->session))
-		regions_try_change(region->session);
+	if (r->handle.table.is_perf)
+		*word = perf_word(&r->handle.table) | (*word & WORD_OUT_OF_LINE);
+	publish_copy(r->region);
+	publish_commit(r->region);
 }
 
-void region_refuse_foreign_pass(struct rawpmu_region *handle)
+/* One instruction both closes the pass and finds whether a signal handler has closed it first. */
+static inline bool close_pass(struct rawpmu_region *handle)
 {
-	/* The foreign pass may have overwritten one that the owner has open, so mark that invalid.
-	 */
-	handle->record.word[0] |= RAWPMU_WORD_LOST;
-	if (handle->slot)
-		__atomic_fetch_add(&control_of(handle)->foreign_passes, 1, __ATOMIC_RELAXED);
+	bool was_closed;
+
+	__asm__ volatile("btsl $0, %c2(%1)"
+			 : "=@ccc"(was_closed)
+			 : "r"(handle), "i"(RAWPMU_STATE_)
+			 : "memory");
+	return !was_closed;
 }
 
-void rawpmu_publish_(struct rawpmu_region *handle, uint64_t tag)
+static inline __attribute__((always_inline)) void publish(struct rawpmu_region *handle,
+							  uint64_t tag, uint64_t kind)
 {
-	if (handle->thread != thread_pointer()) {
-		region_refuse_foreign_pass(handle);
+	struct recorder *r = recorder_of(handle);
+	char *slot;
+
+	if (unlikely(!close_pass(handle))) {
+		rawpmu_leave_closed_(handle, tag);
 		return;
 	}
+	handle->record.word[1] = *r->word | kind;
 	handle->record.tag = tag;
-	if (__builtin_expect(handle->head == handle->limit, 0)) {
+	slot = r->slot;
+	if (likely(slot < r->limit)) {
+		slot = copy_record(r, slot);
+	} else if (slot < r->short_limit) {
+		slot = copy_short_record(r, slot);
+	} else {
 		publish_with_housekeeping(handle);
 		return;
 	}
-	copy_to_ring(handle);
-	close_pass(handle);
+	advance_head(r, slot);
+	give_back(r, r->idle);
+}
+
+void rawpmu_record_(struct rawpmu_region *handle, uint64_t tag)
+{
+	publish(handle, tag, 0);
+}
+
+void publish_called_pass(struct rawpmu_region *handle, uint64_t tag)
+{
+	publish(handle, tag, WORD_OUT_OF_LINE);
 }

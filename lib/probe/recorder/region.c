@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/region.h"
 #include "probe/recorder/calibrate.h"
+#include "probe/recorder/choice.h"
+#include "probe/recorder/control.h"
 #include "probe/recorder/describe.h"
 #include "probe/recorder/publish.h"
 #include "probe/session/options.h"
@@ -34,52 +36,76 @@ static int create_ring(struct region *region, struct rawpmu_error *error)
 	return result;
 }
 
-int region_start(struct region *region, bool on, struct rawpmu_error *error)
+static struct record_layout layout_for(const struct region *region)
 {
-	const struct session *s = region->session;
-	struct rawpmu_region *handle = region->handle;
-	int result;
+	const char *text = secure_getenv("RAWPMU_COUNTERS_PER_PASS");
+	unsigned int events = region->session->counters.count, counters;
+	uint64_t wanted;
 
-	region->layout = (struct record_layout){
-		.counters = s->counters.count,
-		.mark_counters = region->opts.flags & RAWPMU_REGION_TSC_MARKS ? 0 :
-										s->counters.count,
+	if (!text || !parse_unsigned(text, 10, &wanted))
+		wanted = region->opts.counters_per_pass;
+	counters = wanted && wanted < events ? wanted : events;
+	return (struct record_layout){
+		.counters = counters,
+		.mark_counters = region->opts.flags & RAWPMU_REGION_TSC_MARKS ? 0 : counters,
 		.marks = MAX(region->stage_count, 1) - 1,
+		.chosen_from = counters < events ? events : 0,
+		.trailer_bytes = counters < events ? sizeof(region->chosen) : 0,
 	};
-	region_handle_reset(handle);
-	result = region_calibrate(region, error);
-	region_handle_reset(handle);
-	if (!result)
-		result = create_ring(region, error);
-	if (result)
-		return result;
+}
 
-	region->file.ring->on = on;
-	region->file.ring->one_in = region->one_in;
-	region->threshold_ticks =
-		(uint64_t)((double)region->opts.threshold_ns * (double)s->tsc_khz / 1e6);
-	region_handle_configure(handle, s, &region->layout);
-	region->capacity = region->wraps_at = region->file.ring->capacity;
-	region->data_offset = region->file.ring->data_offset;
-	handle->slot = (char *)region->file.ring + region->data_offset;
-	if (mmap(control_of(handle), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+/* Maps the ring's first page where the probes look for it, and turns them on. */
+static int attach_ring(struct region *region, struct rawpmu_error *error)
+{
+	struct recorder *r = region->recorder;
+	struct ring *ring = region->file.ring;
+
+	if (mmap(control_of(r), RING_PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
 		 region->file.fd, 0) == MAP_FAILED) {
-		region_handle_reset(handle);
+		recorder_reset(r);
 		ring_finish(&region->file);
 		return out_of_memory(error);
 	}
 	/* The first store to the mapping is a page fault, which is better taken here. */
-	__atomic_store_n(&control_of(handle)->head, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&control_of(r)->head, 0, __ATOMIC_RELAXED);
+	r->slot = region->start = (char *)ring + ring->data_offset;
+	region->end = region->start + ring->capacity * ring->record_bytes;
+	recorder_configure(r, region->session, &region->layout);
+	region->chosen = BIT(region->layout.counters) - 1;
+	if (region->layout.chosen_from)
+		region_choose_at_random(region);
 	region_count_smis(region, true);
-	rawpmu_sync_(handle);
-	ring_publish(&region->file);
+	region_obey(region);
 	return 0;
+}
+
+int region_start(struct region *region, bool on, struct rawpmu_error *error)
+{
+	int result;
+
+	region->layout = layout_for(region);
+	region->threshold_ticks = (uint64_t)((double)region->opts.threshold_ns *
+					     (double)region->session->tsc_khz / 1e6);
+	recorder_reset(region->recorder);
+	result = region_calibrate(region, error);
+	recorder_reset(region->recorder);
+	region->settings = 0;
+	if (!result)
+		result = create_ring(region, error);
+	if (result)
+		return result;
+	region->file.ring->settings.on = on;
+	region->file.ring->settings.one_in = region->one_in;
+	result = attach_ring(region, error);
+	if (!result)
+		ring_publish(&region->file);
+	return result;
 }
 
 static void free_region(struct region *region)
 {
-	if (region->handle)
-		region_handle_release(region->handle);
+	if (region->recorder)
+		recorder_release(region->recorder);
 	ring_finish(&region->file);
 	free(region);
 }
@@ -164,23 +190,24 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 		if (memcmp(other->stages, region->stages, sizeof(region->stages)) != 0)
 			return fail(error, EEXIST, "region '%s' exists already, with other stages",
 				    region->name);
-		*handle = other->handle;
+		*handle = &other->recorder->handle;
 		return 0;
 	}
-	region->handle = region_handle_acquire(region);
-	if (!region->handle)
+	region->recorder = recorder_acquire(region);
+	if (!region->recorder)
 		return out_of_memory(error);
 	if (!s->regions)
 		ring_remove_stale(DEAD_PROCESSES_SPARED);
 	region->session = s;
 	region->one_in = region->opts.one_in;
-	region->random = __rdtsc() | 1;
+	region->random = __rdtsc() * 0x9e3779b97f4a7c15ULL | 1;
+	sigprocmask(SIG_BLOCK, NULL, &s->blocked);
 	result = region_start(region, !(region->opts.flags & RAWPMU_REGION_OFF), error);
 	if (result)
 		return result;
 	region->next = s->regions;
 	s->regions = region;
-	*handle = region->handle;
+	*handle = &region->recorder->handle;
 	return 0;
 }
 
@@ -200,7 +227,7 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 		 find_or_start(s, region, &handle, &problem))
 		session_add_note(s, "region '%s' is not recorded: %s", region->name, problem.text);
 	/* The new region is not kept if it failed, or if one of its name was there already. */
-	if (region && (!handle || handle != region->handle))
+	if (region && (!handle || recorder_of(handle) != region->recorder))
 		free_region(region);
 	if (error)
 		*error = problem;

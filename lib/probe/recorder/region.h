@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Making and ending regions. No probe reads struct region itself, only its handle. */
+/* Making and ending regions. No probe reads struct region itself, only its recorder. */
 #ifndef PROBE_RECORDER_REGION_H
 #define PROBE_RECORDER_REGION_H
 
@@ -9,7 +9,7 @@
 
 struct region {
 	struct region *next; /* in session.regions */
-	struct rawpmu_region *handle;
+	struct recorder *recorder;
 	struct session *session;
 	char name[NAME_MAX_BYTES + 1], stages[RAWPMU_MAX_STAGES][NAME_MAX_BYTES + 1];
 	unsigned int stage_count;
@@ -19,13 +19,42 @@ struct region {
 	struct probe_costs costs;
 	struct ring_file file;
 	struct ring_file previous; /* the ring that .file replaces, while the events change */
-	uint64_t capacity, data_offset; /* copies of the ring's, which others could overwrite */
-	uint64_t wraps_at; /* the head at which writing goes back to the ring's start */
+	char *start, *end; /* of the ring's records; others could overwrite the ring's own numbers */
+
+	uint64_t settings; /* the settings_word() that is in force */
 	uint32_t one_in;
-	uint64_t random; /* the state of the generator that jitters the sampling */
+	uint32_t chosen; /* the mask of the events that the next pass reads */
+	uint64_t skip; /* the passes to leave out before the next sample */
+	uint64_t random; /* the state of the generator for the sampling and the choice of events */
 	uint64_t threshold_ticks, first_smi_count;
-	bool change_waits; /* a change of events is waiting for the session's open passes to end */
+	bool wants_events; /* its ring has a request for other events */
+
+	uint64_t tickets, ticket; /* how many guards have had one, and the one that is good, or 0 */
+	const char *ticket_slot; /* the recorder's slot when that was given out */
+	uint64_t nested_passes; /* of signal handlers with the released probes */
 };
+
+/* The ring's switch and generation, as the probes load them. */
+static inline uint64_t settings_word(const struct ring *ring)
+{
+	typedef uint64_t __attribute__((may_alias)) word_t;
+
+	return __atomic_load_n((const word_t *)&ring->settings, __ATOMIC_ACQUIRE);
+}
+
+static inline bool region_is_on(const struct region *region)
+{
+	return region->settings & 1;
+}
+
+/* Uniform on 0 to @bound - 1. */
+static inline uint64_t random_below(struct region *region, uint64_t bound)
+{
+	region->random ^= region->random << 13;
+	region->random ^= region->random >> 7;
+	region->random ^= region->random << 17;
+	return (uint64_t)((unsigned __int128)region->random * bound >> 64);
+}
 
 /*
  * Calibrates the probes for the session's present events, and starts a ring, which records if @on.

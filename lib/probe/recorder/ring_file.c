@@ -103,7 +103,7 @@ int ring_create(struct ring_file *file, size_t bytes, uint32_t record_bytes,
 		.capacity = (file->bytes - header_bytes) / record_bytes,
 		.data_offset = header_bytes,
 		.description_bytes = description_bytes,
-		.generation = 1,
+		.settings.generation = 1,
 		.smis = NO_SMI_COUNT,
 	};
 	memcpy(file->ring + 1, description, description_bytes);

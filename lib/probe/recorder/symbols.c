@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* The region probes as symbols, for other languages and for pointers to functions. */
-#define RAWPMU_OUT_OF_LINE_
-#include "probe/recorder/handle.h"
+/* The region probes as symbols, for RAWPMU_OUT_OF_LINE, other languages and pointers to functions. */
+#define RAWPMU_SYMBOLS_
+#include "probe/recorder/guard.h"
+#include "probe/recorder/publish.h"
+#include "probe/recorder/state.h"
+#include "probe/released/region.h"
 
 void rawpmu_enter(struct rawpmu_region *region)
 {
@@ -10,18 +13,32 @@ void rawpmu_enter(struct rawpmu_region *region)
 
 void rawpmu_mark(struct rawpmu_region *region)
 {
-	RAWPMU_MARK_(region);
+	if (unlikely(region && released_pass_is_open(recorder_of(region))) &&
+	    is_owner(recorder_of(region)))
+		released_mark(region);
+	else
+		RAWPMU_MARK_ASM_(region);
 }
 
+/* The nop stands for the guard's third argument, so that one calibration serves both. */
 void rawpmu_leave(struct rawpmu_region *region, uint64_t tag)
 {
-	RAWPMU_LEAVE_(region, closed);
-	region->record.word[1] |= WORD_OUT_OF_LINE;
-	rawpmu_publish_(region, tag);
-closed:;
+	__asm__ volatile("nop");
+	RAWPMU_LEAVE_ASM_(region, closed, nothing);
+	publish_called_pass(region, tag);
+	return;
+closed:
+	rawpmu_leave_closed_(region, tag);
+nothing:;
 }
 
-void rawpmu_cancel(struct rawpmu_region *region)
+void rawpmu_guard_leave_(struct rawpmu_region *region, uint64_t tag, uint64_t ticket)
 {
-	rawpmu_cancel_(region);
+	RAWPMU_LEAVE_ASM_(region, closed, nothing);
+	if (guard_may_leave(region, ticket))
+		publish_called_pass(region, tag);
+	return;
+closed:
+	rawpmu_leave_closed_(region, tag);
+nothing:;
 }

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "probe/session/calibrate.h"
-#include "probe/session/median.h"
+#include "probe/released/span.h"
+#include "probe/session/typical.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { WARM_UP = 16, SAMPLES = 101, ATTEMPTS = 2000, KNOWN_LOOP = 1000 };
+enum { KNOWN_LOOP = 1000 };
 
 /* The exported probes, under other names so that the inline definitions do not replace them. */
 void called_begin(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_begin")
@@ -17,8 +18,14 @@ typedef void span_function(const struct rawpmu *pmu, struct rawpmu_span *span);
 
 static void empty_inline(const struct rawpmu *pmu, struct rawpmu_span *span)
 {
-	RAWPMU_BEGIN_(pmu, span);
-	RAWPMU_END_(span);
+	rawpmu_begin(pmu, span);
+	rawpmu_end(pmu, span);
+}
+
+static void empty_released(const struct rawpmu *pmu, struct rawpmu_span *span)
+{
+	RELEASED_BEGIN(pmu, span);
+	RELEASED_END(span);
 }
 
 static void empty_out_of_line(const struct rawpmu *pmu, struct rawpmu_span *span)
@@ -30,26 +37,27 @@ static void empty_out_of_line(const struct rawpmu *pmu, struct rawpmu_span *span
 
 static void known_loop(const struct rawpmu *pmu, struct rawpmu_span *span)
 {
-	RAWPMU_BEGIN_(pmu, span);
+	rawpmu_begin(pmu, span);
 	__asm__ volatile("mov %0, %%ecx\n1: dec %%ecx\njnz 1b" : : "i"(KNOWN_LOOP) : "ecx", "cc");
-	RAWPMU_END_(span);
+	rawpmu_end(pmu, span);
 }
 
 /*
- * Stores the medians of @wanted undisturbed spans. Subtracting the minimum instead would leave
+ * Stores the typical counts of @wanted undisturbed spans. Subtracting the minimum instead would leave
  * part of the probes' cost in most results.
  */
 static int measure_spans(const struct session *s, span_function *run, size_t wanted,
 			 struct overhead *result, struct rawpmu_error *error)
 {
-	int64_t(*samples)[SAMPLES] = calloc(RAWPMU_MAX_COUNTERS + 1, sizeof(*samples));
+	int64_t(*samples)[MOST_SAMPLES] = calloc(s->counters.count + 1, sizeof(*samples));
 	struct rawpmu_span span;
 	unsigned int flags = 0;
 	size_t taken = 0;
 
 	if (!samples)
 		return out_of_memory(error);
-	for (int attempt = -WARM_UP; attempt < ATTEMPTS && taken < wanted; attempt++) {
+	for (int attempt = -WARM_UP; attempt < MOST_ATTEMPTS && taken < wanted; attempt++) {
+		dither(s->tsc_step, attempt);
 		run(s->handle, &span);
 		flags = rawpmu_flags(s->handle, &span);
 		if (flags || attempt < 0)
@@ -59,8 +67,8 @@ static int measure_spans(const struct session *s, span_function *run, size_t wan
 		samples[s->counters.count][taken++] = rawpmu_raw_ticks(s->handle, &span);
 	}
 	for (unsigned int i = 0; i < s->counters.count; i++)
-		result->counts[i] = median(samples[i], taken);
-	result->ticks = median(samples[s->counters.count], taken);
+		result->counts[i] = typical_value(samples[i], taken, 0);
+	result->ticks = typical_value(samples[s->counters.count], taken, s->tsc_step);
 	free(samples);
 	if (taken)
 		return 0;
@@ -93,12 +101,33 @@ static int check_known_answer(const struct session *s, struct rawpmu_error *erro
 	return result;
 }
 
+/*
+ * In a span this short, the low halves of the readings give the counts. A span from before a change
+ * of events must be told from later ones, which rawpmu_counts() does only the slow way.
+ */
+static void enable_short_spans(const struct session *s)
+{
+	if (s->counters.count < INLINE_COUNTERS || s->changed_at)
+		return;
+	for (unsigned int i = 0; i < INLINE_COUNTERS; i++)
+		s->handle->overhead[i] = s->overhead[PROBE_INLINE].counts[i];
+	s->handle->short_span = MIN(s->too_long, UINT32_MAX / MOST_PER_TICK);
+}
+
 int session_calibrate(struct session *s, struct rawpmu_error *error)
 {
-	int result = measure_spans(s, empty_inline, SAMPLES, &s->overhead[PROBE_INLINE], error);
+	static span_function *const empty[PROBE_KINDS] = {
+		[PROBE_RELEASED] = empty_released,
+		[PROBE_OUT_OF_LINE] = empty_out_of_line,
+		[PROBE_INLINE] = empty_inline,
+	};
+	int result = 0;
 
-	if (!result)
-		result = measure_spans(s, empty_out_of_line, SAMPLES,
-				       &s->overhead[PROBE_OUT_OF_LINE], error);
-	return result ? result : check_known_answer(s, error);
+	for (int kind = 0; kind < PROBE_KINDS && !result; kind++)
+		result = measure_spans(s, empty[kind], samples_for(s->tsc_step), &s->overhead[kind],
+				       error);
+	if (result)
+		return result;
+	enable_short_spans(s);
+	return check_known_answer(s, error);
 }

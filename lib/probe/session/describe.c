@@ -23,7 +23,7 @@ const char *rawpmu_notes(const struct rawpmu *pmu)
 
 unsigned int rawpmu_flags_known(const struct rawpmu *pmu)
 {
-	return session_of(pmu) ? pmu->session->backend->flags_known : 0;
+	return session_of(pmu) ? pmu->session->counters.flags_known : 0;
 }
 
 unsigned int rawpmu_event_count(const struct rawpmu *pmu)

@@ -13,7 +13,7 @@ int read_options(const void *given, void *options, size_t size, const char *type
 	memset(options, 0, size);
 	if (!given)
 		return 0;
-	if (given_size < size || given_size > OPTIONS_MAX_BYTES)
+	if (given_size <= sizeof(size_t) || given_size > OPTIONS_MAX_BYTES)
 		return fail(error, EINVAL, "opts.size is %zu: set it to sizeof(struct %s)",
 			    given_size, type);
 	for (size_t i = size; i < given_size; i++)
@@ -21,6 +21,6 @@ int read_options(const void *given, void *options, size_t size, const char *type
 			return fail(error, E2BIG,
 				    "opts has a member that librawpmu " RAWPMU_VERSION
 				    " does not know: upgrade the library");
-	memcpy(options, given, size);
+	memcpy(options, given, MIN(size, given_size));
 	return 0;
 }

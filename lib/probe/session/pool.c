@@ -2,15 +2,18 @@
 #include "probe/session/pool.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, PRIVATE = MAP_PRIVATE | MAP_ANONYMOUS };
+
+#define TAKEN UINT64_MAX
 
 /* The list only grows and takes no lock, so a fork at any moment leaves it usable. */
 struct slot {
 	struct slot *next;
 	void *memory;
-	bool taken;
+	uint64_t free_from; /* the number of releases from which it may be reused, or TAKEN */
 };
 
 static void *map_pages(size_t private_bytes)
@@ -29,15 +32,20 @@ void *pool_acquire(struct pool *pool)
 {
 	struct slot *slot = __atomic_load_n(&pool->slots, __ATOMIC_ACQUIRE);
 
-	for (; slot; slot = slot->next)
-		if (!__atomic_exchange_n(&slot->taken, true, __ATOMIC_ACQUIRE))
-			return slot->memory;
+	for (; slot; slot = slot->next) {
+		uint64_t free_from = __atomic_load_n(&slot->free_from, __ATOMIC_RELAXED);
+
+		if (free_from <= __atomic_load_n(&pool->releases, __ATOMIC_RELAXED) &&
+		    __atomic_compare_exchange_n(&slot->free_from, &free_from, TAKEN, false,
+						__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return memset(slot->memory, 0, pool->private_bytes);
+	}
 	slot = calloc(1, sizeof(*slot));
 	if (!slot || !(slot->memory = map_pages(pool->private_bytes))) {
 		free(slot);
 		return NULL;
 	}
-	slot->taken = true;
+	slot->free_from = TAKEN;
 	while (!__atomic_compare_exchange_n(&pool->slots, &slot->next, slot, true, __ATOMIC_RELEASE,
 					    __ATOMIC_RELAXED))
 		;
@@ -52,10 +60,17 @@ void pool_clear_shared(const struct pool *pool, void *memory)
 		   0);
 }
 
-void pool_release(struct pool *pool, const void *memory)
+void pool_release(struct pool *pool, void *memory)
 {
+	uint64_t releases = __atomic_add_fetch(&pool->releases, 1, __ATOMIC_RELAXED);
+
+	/* mlockall() may have locked the block, and locked pages cannot be given back. */
+	munlock(memory, pool->private_bytes + PAGE);
+	if (madvise(memory, pool->private_bytes + PAGE, MADV_DONTNEED))
+		memset(memory, 0, pool->private_bytes);
 	for (struct slot *slot = __atomic_load_n(&pool->slots, __ATOMIC_ACQUIRE); slot;
 	     slot = slot->next)
 		if (slot->memory == memory)
-			__atomic_store_n(&slot->taken, false, __ATOMIC_RELEASE);
+			__atomic_store_n(&slot->free_from, releases + POOL_QUARANTINE,
+					 __ATOMIC_RELEASE);
 }

@@ -7,6 +7,7 @@
 #include "common/events/rules.h"
 #include "common/support/text.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #include <x86intrin.h>
 
 enum { AFFINITY_SETS = 8 }; /* room for 8,192 CPUs */
+enum { LEAST_NOTED_STEP_NS = 3 };
 
 /* In order of preference. */
 static const struct backend *const backends[] = { &module_backend, &perf_backend, &time_backend };
@@ -87,7 +89,7 @@ static int pin_thread(int cpu, struct rawpmu_error *error)
 static void enable_probes(struct session *s)
 {
 	const struct counters *counters = &s->counters;
-	struct rawpmu *handle = s->handle;
+	struct counter_table *table = &s->handle->table;
 	uint64_t narrowest = UINT64_MAX;
 
 	s->fence = s->opts.fence;
@@ -99,23 +101,17 @@ static void enable_probes(struct session *s)
 	for (unsigned int i = 0; i < counters->count; i++) {
 		narrowest = MIN(narrowest, counters->masks[i]);
 		if (counters->is_perf)
-			handle->page[i] = counters->pages[i];
+			table->page[i] = counters->pages[i];
 		else
-			handle->index[i] = INDEX_IN_USE | counters->rdpmc[i];
+			table->index[i] = INDEX_IN_USE | counters->rdpmc[i];
 	}
 	s->too_long = narrowest / MOST_PER_TICK;
-	handle->fence = s->fence;
-	handle->bytes = counters->count * sizeof(*handle->index);
-	if (counters->is_perf) {
-		handle->is_perf = true;
-		handle->readable = counters->readable;
-		handle->locks = 1; /* No sum of locks is odd, so the first span fills in .index. */
-	}
-	if (counters->is_perf || s->fence != RAWPMU_FENCE_LFENCE ||
-	    counters->count > UNROLLED_COUNTERS)
-		handle->path = SPAN_PATH_GENERAL;
-	else
-		handle->path = SPAN_PATH_UNROLLED + (int32_t)counters->count;
+	table->fence = s->fence;
+	table->bytes = counters->count * sizeof(*table->index);
+	table->is_perf = counters->is_perf;
+	table->readable = counters->readable;
+	table->locks = LOCKS_UNKNOWN;
+	handle_enable(s->handle);
 }
 
 /* Has the session's backend count its events, and calibrates the probes on them. */
@@ -126,12 +122,12 @@ static int start_counting(struct session *s, struct rawpmu_error *error)
 		.events = &s->events,
 		.all_counters = s->opts.flags & RAWPMU_OPT_ALL_COUNTERS,
 		.word_page = handle_word_page(s->handle),
+		.word_offset = (char *)handle_word(s->handle) - (char *)handle_word_page(s->handle),
 		.notes = &s->notes.draft,
 	};
 	int result;
 
-	s->handle->path = SPAN_PATH_OFF;
-	memset(s->handle->index, 0, sizeof(s->handle->index));
+	handle_disable(s->handle);
 	result = s->backend->start(&s->counters, &request, error);
 	if (result)
 		return result;
@@ -144,6 +140,7 @@ static void stop_counting(struct session *s)
 {
 	handle_reset(s->handle);
 	s->backend->stop(&s->counters);
+	s->counters.flags_known = 0;
 }
 
 static int add_events(struct event_list *to, const struct event_list *from,
@@ -163,6 +160,7 @@ static int try_backend(struct session *s, const struct backend *backend,
 	int result;
 
 	s->backend = backend;
+	s->handle = handle_word_offset(s->handle, backend->word_offset);
 	s->events.count = 0;
 	result = add_events(&s->events, wanted, error);
 	if (!result)
@@ -213,6 +211,11 @@ static int publish_caveats(struct session *s, struct rawpmu_error *error)
 	if (!cpu->invariant_tsc && !cpu->hypervisor)
 		buffer_add_note(notes, "the TSC is not invariant, so times are wrong when the "
 				       "frequency changes");
+	if (ticks_to_ns((int64_t)s->tsc_step, s->tsc_khz) >= LEAST_NOTED_STEP_NS)
+		buffer_add_note(notes,
+				"the TSC advances in steps of %" PRId64 " ns, so one time can be "
+				"wrong by that much; for a shorter path, use the mean of many",
+				ticks_to_ns((int64_t)s->tsc_step, s->tsc_khz));
 	add_event_caveats(cpu, s->events.events, s->counters.count, notes);
 	return notes_publish(&s->notes, error);
 }
@@ -266,6 +269,8 @@ static int set_up(struct session *s, const char *events, const struct event_list
 	if (result)
 		return result;
 	cpu_identify(&cpu);
+	/* An emulator counts in instructions, which would look like steps. */
+	s->tsc_step = cpu.emulated ? 1 : tsc_measure_step();
 	catalog_init(&s->catalog, &cpu);
 	if ((events && !(s->named_events = strdup(events))) ||
 	    (s->opts.metrics && !(s->named_metrics = strdup(s->opts.metrics))))
@@ -279,6 +284,7 @@ static int set_up(struct session *s, const char *events, const struct event_list
 	if (result)
 		return result;
 	s->tsc_khz = s->counters.tsc_khz ? s->counters.tsc_khz : tsc_measure_khz();
+	s->ns_per_tick = (1000000ULL << NS_PER_TICK_BITS) / s->tsc_khz;
 	s->opts.backend = s->opts.metrics = NULL;
 	result = publish_caveats(s, error);
 	if (result)

@@ -12,11 +12,14 @@
 #include "common/events/catalog.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 /* What an empty span counts. */
 struct overhead {
 	int64_t ticks, counts[RAWPMU_MAX_COUNTERS];
 };
+
+enum { NS_PER_TICK_BITS = 40 };
 
 struct session {
 	struct rawpmu *handle;
@@ -25,7 +28,8 @@ struct session {
 	uint64_t too_long; /* in a span of more ticks than this, a counter may have wrapped */
 	uint64_t changed_at; /* the TSC when the events last changed */
 	struct overhead overhead[PROBE_KINDS];
-	uint64_t tsc_khz;
+	uint64_t tsc_khz, tsc_step; /* the TSC's rate, and the ticks by which it advances at once */
+	uint64_t ns_per_tick; /* in units of 2^-NS_PER_TICK_BITS */
 
 	struct rawpmu_opts opts; /* its strings are the caller's, and are NULL once it is open */
 	enum rawpmu_fence fence; /* the one in use, which may be stronger than .opts asked for */
@@ -35,13 +39,23 @@ struct session {
 	struct notes notes;
 	char *named_events, *named_metrics; /* the program's own, which a change of events keeps */
 
-	struct region *regions; /* a list that only the recorder reads and writes */
+	/* Only the recorder reads and writes these. */
+	struct region *regions;
+	bool change_waits; /* a change of events is waiting for the open passes to end */
+	unsigned int changes_put_off; /* because a signal handler seemed to be running */
+	sigset_t blocked; /* the signals that the thread had blocked when it last made a region */
 };
 
 /* NULL for a handle that is NULL, closed, or inherited across a fork. */
 static inline struct session *session_of(const struct rawpmu *pmu)
 {
 	return pmu ? pmu->session : NULL;
+}
+
+/* Whether the disturbance word is made of perf's locks, which show only that something changed. */
+static inline bool word_is_perfs(const struct session *session)
+{
+	return session->backend != &module_backend;
 }
 
 /* As rawpmu_open(). If @parsed is not NULL, it counts those events and no others. */

@@ -57,8 +57,6 @@ bool released_passes(struct rawpmu *pmu, unsigned int flags, unsigned int one_in
 
 	for (int tag = 0; tag < passes; tag++) {
 		one_pass(region, tag);
-		if (one_in)
-			continue;
 		rawpmu_enter(region);
 		rawpmu_cancel(region);
 		rawpmu_leave(region, UINT64_MAX);

@@ -19,8 +19,8 @@ unsigned int released_span(const struct rawpmu *pmu, int64_t counts[2], int64_t 
 int64_t released_bare_reads(const struct rawpmu *pmu);
 /*
  * Makes a region with these @flags and .one_in, and runs passes that are tagged from 0. Their three
- * stages are 20 nops, 201 instructions with 100 branches, and 3 nops. Without sampling, it
- * cancels a pass after each.
+ * stages are 20 nops, 201 instructions with 100 branches, and 3 nops. It cancels a pass after
+ * each.
  */
 bool released_passes(struct rawpmu *pmu, unsigned int flags, unsigned int one_in, int passes);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "probe/session/median.h"
+#include "common/support/median.h"
 
 #include <stdlib.h>
 
@@ -9,8 +9,13 @@ static int by_value(const void *a, const void *b)
 	       (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-int64_t median(int64_t *values, size_t count)
+void sort_counts(int64_t *values, size_t count)
 {
 	qsort(values, count, sizeof(*values), by_value);
+}
+
+int64_t median(int64_t *values, size_t count)
+{
+	sort_counts(values, count);
 	return values[count / 2];
 }

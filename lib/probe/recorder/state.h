@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Moving a region between the states that handle.h lists. The library takes a region before it
+ * changes anything in it, and settles it afterwards, so a signal handler never finds it half done.
+ */
+#ifndef PROBE_RECORDER_STATE_H
+#define PROBE_RECORDER_STATE_H
+
+#include "probe/recorder/region.h"
+
+static inline bool is_owner(const struct recorder *r)
+{
+	return r->thread == thread_pointer();
+}
+
+static inline bool is_open(const struct recorder *r, uint64_t state)
+{
+	return (state & ~(uint64_t)RAWPMU_STATE_LIBRARY_) == r->thread;
+}
+
+static inline bool is_busy(const struct recorder *r, uint64_t state)
+{
+	return is_open(r, state - STATE_BUSY);
+}
+
+/* The released probes know nothing of the state. Their enter leaves its mark in the record. */
+static inline bool released_pass_is_open(const struct recorder *r)
+{
+	const volatile struct record *record = &r->handle.record;
+
+	return record->path != PATH_NONE && record->opener == OPENER_RELEASED;
+}
+
+/*
+ * Makes the region busy, and returns the state that it had. If that was busy too, this is a signal
+ * handler, which must leave the region alone. No other CPU writes the state, so no lock is needed.
+ */
+static inline uint64_t take_region(struct recorder *r)
+{
+	uint64_t state = r->state;
+	bool taken;
+
+	do
+		__asm__ volatile("cmpxchg %3, %1"
+				 : "+a"(state), "+m"(r->state), "=@ccz"(taken)
+				 : "r"(r->thread + STATE_BUSY)
+				 : "memory");
+	while (!taken);
+	return state;
+}
+
+/* Ends the library's work on the region. */
+static inline void give_back(struct recorder *r, uint64_t state)
+{
+	__atomic_store_n(&r->state, state, __ATOMIC_RELEASE);
+}
+
+/* Counts a pass in the ring's first page, which is mapped even while the events change. */
+#define count_unrecorded(recorder, why) \
+	__atomic_fetch_add(&control_of(recorder)->unrecorded.why, 1, __ATOMIC_RELAXED)
+
+/* Works out the idle state from the settings in force and the sampling, and gives the region back. */
+void settle_region(struct region *region);
+/* Counts a pass that the sampling leaves out, in a region that has been taken, and gives it back. */
+void skip_pass(struct region *region);
+/* Forgets and counts the pass, if any, that was open when the region was taken in @state. */
+void abandon_pass(struct recorder *r, uint64_t state);
+
+#endif
