@@ -32,8 +32,9 @@ char *verdict_text(const struct explanation *e)
 		buffer_add(&text,
 			   "Nothing was counted: record on a host with counters, with -e @tail.");
 	else if (e->typical.region->first->layout.chosen_from)
-		buffer_add(&text, "A counter that a pass did not read explains nothing of it: record "
-				  "again with every counter in each pass.");
+		buffer_add(&text,
+			   "A counter that a pass did not read explains nothing of it: record "
+			   "again with every counter in each pass.");
 	else if (e->next_preset)
 		buffer_add(&text, "Record again with -e %s.", e->next_preset);
 	else

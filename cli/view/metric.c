@@ -17,7 +17,7 @@ struct cell metric_cell(const struct metric *metric, double value)
 }
 
 void json_open_metric(struct json *json, const struct metric *metric, double value,
-		       const struct rawpmu_error *reason)
+		      const struct rawpmu_error *reason)
 {
 	json_object(json, NULL);
 	json_string(json, "name", metric->name);

@@ -34,11 +34,12 @@ char *unpaired_text(uint64_t abandoned, uint64_t unmatched)
 
 	buffer_add(&text, "enters with no leave: %s; leaves with no enter: %s. ",
 		   count_cell((int64_t)abandoned).text, count_cell((int64_t)unmatched).text);
-	buffer_add(&text, "%s",
-		   abandoned && unmatched ?
-			   "Passes seem to overlap, as a coroutine's or a signal handler's can, and "
-			   "without rawpmu_guard one may then have another's start" :
-			   "Those are not recorded");
+	buffer_add(
+		&text, "%s",
+		abandoned && unmatched ?
+			"Passes seem to overlap, as a coroutine's or a signal handler's can, and "
+			"without rawpmu_guard one may then have another's start" :
+			"Those are not recorded");
 	return take_text(&text);
 }
 
@@ -92,7 +93,8 @@ static void json_stream(struct json *json, const struct stream *stream)
 		json_string(json, keys[i],
 			    *stream_value(stream, keys[i]) ? stream_value(stream, keys[i]) : NULL);
 	json_unsigned(json, "tsc_khz", stream->tsc_khz);
-	json_count(json, "tsc_step", stream->tsc_step ? (int64_t)stream->tsc_step : RAWPMU_NO_COUNT);
+	json_count(json, "tsc_step",
+		   stream->tsc_step ? (int64_t)stream->tsc_step : RAWPMU_NO_COUNT);
 	json_count(json, "counters_per_pass", stream->layout.counters);
 	json_count(json, "one_in", stream->one_in);
 	json_count(json, "smis",

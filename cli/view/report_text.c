@@ -91,8 +91,8 @@ static void print_metrics(FILE *out, const struct report *r)
 
 		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
 		for (unsigned int row = 0; row < r->region->rows; row++) {
-			struct metric_value value =
-				summary_metric(&r->summary, row, metric, reason.code ? NULL : &reason);
+			struct metric_value value = summary_metric(&r->summary, row, metric,
+								   reason.code ? NULL : &reason);
 
 			grid_add(&grid, "%s", metric_cell(metric, value.value).text);
 			passes = MAX(passes, value.passes);

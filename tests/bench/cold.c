@@ -44,8 +44,8 @@ static void wipe_everything(void)
 	if (!code) {
 		bytes = 2 * (size_t)MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), 16 << 20);
 		data = malloc(bytes);
-		code = mmap(NULL, sizeof(branch) * (BRANCHES + 2), PROT_READ | PROT_WRITE | PROT_EXEC,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		code = mmap(NULL, sizeof(branch) * (BRANCHES + 2),
+			    PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		if (!data || code == MAP_FAILED)
 			err(3, "cannot make what wipes the caches");
 		memset((char *)data, 1, bytes);
@@ -63,18 +63,18 @@ static void stay_warm(void)
 {
 }
 
-#define TIMED(name, ...)                                              \
+#define TIMED(name, ...)                                                \
 	static __attribute__((noinline, aligned(64))) double name(void) \
-	{                                                             \
-		struct rawpmu_region *r = region;                     \
-		const struct rawpmu *p = pmu;                         \
-		uint64_t start;                                       \
-		__asm__ volatile("lfence" : "+r"(r), "+r"(p));        \
-		start = read_tsc();                                   \
-		LFENCE();                                             \
-		__VA_ARGS__;                                          \
-		LFENCE();                                             \
-		return (double)(read_tsc() - start) * ns_per_tick;    \
+	{                                                               \
+		struct rawpmu_region *r = region;                       \
+		const struct rawpmu *p = pmu;                           \
+		uint64_t start;                                         \
+		__asm__ volatile("lfence" : "+r"(r), "+r"(p));          \
+		start = read_tsc();                                     \
+		LFENCE();                                               \
+		__VA_ARGS__;                                            \
+		LFENCE();                                               \
+		return (double)(read_tsc() - start) * ns_per_tick;      \
 	}
 TIMED(time_nothing, (void)0)
 TIMED(time_span, rawpmu_begin(p, &span); rawpmu_end(p, &span))
@@ -122,7 +122,8 @@ int main(void)
 	measure("  its data flushed", flush_probes_data, FLUSHED_RUNS, time_span, span_reading);
 	measure("  caches and predictor wiped", wipe_everything, WIPED_RUNS, time_span,
 		span_reading);
-	measure("an empty three-stage pass, warm", stay_warm, FLUSHED_RUNS, time_pass, pass_reading);
+	measure("an empty three-stage pass, warm", stay_warm, FLUSHED_RUNS, time_pass,
+		pass_reading);
 	measure("  its data flushed", flush_probes_data, FLUSHED_RUNS, time_pass, pass_reading);
 	measure("  caches and predictor wiped", wipe_everything, WIPED_RUNS, time_pass,
 		pass_reading);

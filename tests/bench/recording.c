@@ -19,14 +19,14 @@ static struct timespec times[TIMES][2];
 static volatile uint64_t ticks[TIMES][2];
 static size_t next;
 
-#define BATCH_OF(name, ...)                                                      \
-	static __attribute__((noinline, aligned(64))) void name(void)            \
-	{                                                                        \
-		size_t at = next;                                                \
-		for (int i = 0; i < BATCH; i++, at = (at + 1) % TIMES) {         \
-			__VA_ARGS__;                                             \
-		}                                                                \
-		next = at;                                                       \
+#define BATCH_OF(name, ...)                                              \
+	static __attribute__((noinline, aligned(64))) void name(void)    \
+	{                                                                \
+		size_t at = next;                                        \
+		for (int i = 0; i < BATCH; i++, at = (at + 1) % TIMES) { \
+			__VA_ARGS__;                                     \
+		}                                                        \
+		next = at;                                               \
 	}
 
 BATCH_OF(fenced_by_hand, LFENCE(); ticks[at][0] = read_tsc(); LFENCE(); LFENCE();

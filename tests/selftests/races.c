@@ -19,15 +19,15 @@ void called_enter(struct rawpmu_region *region) __asm__("rawpmu_enter");
 void called_mark(struct rawpmu_region *region) __asm__("rawpmu_mark");
 void called_leave(struct rawpmu_region *region, uint64_t tag) __asm__("rawpmu_leave");
 
-#define PASS(prefix)                                                                       \
+#define PASS(prefix)                                                                     \
 	static __attribute__((noinline)) void prefix##pass(struct rawpmu_region *region, \
-							   uint64_t tag)                   \
-	{                                                                                  \
-		prefix##enter(region);                                                     \
-		NOPS(20);                                                                  \
-		prefix##mark(region);                                                      \
-		prefix##leave(region, tag);                                                \
-		__asm__ volatile("");                                                      \
+							   uint64_t tag)                 \
+	{                                                                                \
+		prefix##enter(region);                                                   \
+		NOPS(20);                                                                \
+		prefix##mark(region);                                                    \
+		prefix##leave(region, tag);                                              \
+		__asm__ volatile("");                                                    \
 	}
 PASS(rawpmu_)
 PASS(called_)
@@ -225,7 +225,8 @@ static bool race_at(struct __test_metadata *_metadata, FIXTURE_DATA(race) * self
 
 	for (uint64_t number = head; number < ring->head; number++)
 		check_record(_metadata, self, number);
-	/* The released enter tells the library nothing, so a pass that it replaces shows at its leave. */
+	/* The released enter tells the library nothing, so a pass that it replaces shows at its
+	 * leave. */
 	accounted = passes_accounted_for(ring) - accounted;
 	if (race.pass == released_pass && accounted < 2)
 		accounted += ring->unrecorded.unmatched - unmatched;

@@ -36,9 +36,8 @@ static struct summary summary_of(struct __test_metadata *_metadata, const struct
 
 TEST(percentiles_are_exact_at_every_scale)
 {
-	struct summary_request request = {
-		{ 0, PERCENTILE(50), PERCENTILE(99.9), PERCENTILE(100) }, .percentile_count = 4
-	};
+	struct summary_request request = { { 0, PERCENTILE(50), PERCENTILE(99.9), PERCENTILE(100) },
+					   .percentile_count = 4 };
 	static int64_t times[10000];
 	uint64_t random = 2;
 

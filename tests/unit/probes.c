@@ -87,8 +87,8 @@ static void protect_watched(void)
 TEST(every_line_of_the_span_is_loaded_before_the_first_read)
 {
 	watched.start = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = note_touch, .sa_flags = SA_SIGINFO },
-		  NULL);
+	sigaction(SIGSEGV,
+		  &(struct sigaction){ .sa_sigaction = note_touch, .sa_flags = SA_SIGINFO }, NULL);
 	trace.before_each = protect_watched;
 	for (unsigned int count = 0; count <= RAWPMU_MAX_COUNTERS; count++) {
 		for (size_t offset = 0; offset < 64; offset += 8) {

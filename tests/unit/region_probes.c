@@ -64,7 +64,8 @@ TEST(order_of_reads_and_fences)
 	static const char *const fences[] = { "F", "", "S" };
 
 	for (unsigned int i = 0; i < (RAWPMU_MAX_COUNTERS + 1) * FENCES * 2; i++) {
-		int count = (int)i / 2 / FENCES, at_marks = i % 2 ? count : 0, fence = i / 2 % FENCES;
+		int count = (int)i / 2 / FENCES, at_marks = i % 2 ? count : 0,
+		    fence = i / 2 % FENCES;
 		const char *f = fences[fence], *reads = "PPPPPPPPPPPPPPPPPPPPPPPP";
 		char mark[64], expected[256];
 
@@ -90,7 +91,8 @@ TEST(each_count_lands_in_its_place)
 		else
 			mock(count, fence, 48);
 		counted_pass(handle = three_stages(count, count));
-		EXPECT_EQ(0U, record_flags(&handle->record, &region.layout, i % 2) & ~RAWPMU_TOO_LONG);
+		EXPECT_EQ(0U,
+			  record_flags(&handle->record, &region.layout, i % 2) & ~RAWPMU_TOO_LONG);
 		for (unsigned int stage = 0; stage < 3; stage++)
 			for (unsigned int event = 0; event < count; event++)
 				ASSERT_EQ(100 * stage + event,
@@ -104,10 +106,16 @@ TEST(no_jump_is_taken_inside_the_window)
 	trace.with_jumps = true;
 	mock(4, RAWPMU_FENCE_LFENCE, 48);
 	trace_pass(three_stages(4, 4));
-	EXPECT_HAS(trace.order, "PPPPTF" "FTPPPPF" "FTPPPPF" "FTPPPP");
+	EXPECT_HAS(trace.order, "PPPPTF"
+				"FTPPPPF"
+				"FTPPPPF"
+				"FTPPPP");
 	mock_perf(4, RAWPMU_FENCE_LFENCE);
 	trace_pass(three_stages(4, 4));
-	EXPECT_HAS(trace.order, "PPPPTF" "FTPPPPF" "FTPPPPF" "FTPPPP");
+	EXPECT_HAS(trace.order, "PPPPTF"
+				"FTPPPPF"
+				"FTPPPPF"
+				"FTPPPP");
 }
 
 TEST(a_pass_that_perf_moves_is_flagged)
@@ -162,7 +170,8 @@ TEST(every_choice_of_counters_is_as_likely)
 		times[region.chosen]++;
 	}
 	for (unsigned int mask = 0; mask < ARRAY_SIZE(times); mask++)
-		EXPECT_LE(abs((int)times[mask] - (mask & 1 && __builtin_popcount(mask) == 4 ? 1000 : 0)),
+		EXPECT_LE(abs((int)times[mask] -
+			      (mask & 1 && __builtin_popcount(mask) == 4 ? 1000 : 0)),
 			  times[mask] ? 120 : 0);
 }
 
@@ -188,7 +197,8 @@ static void toggle_trap_flag(int signal, siginfo_t *info, void *context)
 	*flags ^= 0x100;
 }
 
-/* TRACE() moves the stack pointer behind the unwinder's back, so a signal turns stepping on and off. */
+/* TRACE() moves the stack pointer behind the unwinder's back, so a signal turns stepping on and
+ * off. */
 static __attribute__((noinline)) void unwind_throughout(struct rawpmu *pmu,
 							struct rawpmu_region *handle)
 {
@@ -208,7 +218,8 @@ TEST(the_stack_unwinds_from_every_instruction)
 	static const unsigned int counts[] = { 0, 2, 4, 7, 12 };
 
 	backtrace(&unwound.caller, 1); /* loads the unwinder */
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_sigaction = toggle_trap_flag, .sa_flags = SA_SIGINFO },
+	sigaction(SIGUSR1,
+		  &(struct sigaction){ .sa_sigaction = toggle_trap_flag, .sa_flags = SA_SIGINFO },
 		  NULL);
 	trace_reset();
 	trace.before_each = unwind;

@@ -98,7 +98,8 @@ static void *read_passes(void *data)
 TEST(slow_readers_count_their_drops_and_see_no_torn_record)
 {
 	struct rawpmu_region *region = open_region(0);
-	struct reader readers[2] = { { .region = recorder_of(region)->region }, { .region = recorder_of(region)->region } };
+	struct reader readers[2] = { { .region = recorder_of(region)->region },
+				     { .region = recorder_of(region)->region } };
 	uint64_t tag = 0;
 
 	/* The readers start a lap behind, so they drop passes however the threads are scheduled. */

@@ -109,7 +109,8 @@ static uint64_t step_found(double step)
 	int64_t lengths[512];
 
 	for (int i = 0; i < 512; i++)
-		lengths[i] = (int64_t)(floor((100 + i * 0.5) / step) * step) + (step > 2 && i % 3 == 0);
+		lengths[i] =
+			(int64_t)(floor((100 + i * 0.5) / step) * step) + (step > 2 && i % 3 == 0);
 	lengths[7] = 1000000;
 	return tsc_step_of(lengths, 512);
 }

@@ -35,7 +35,8 @@ static const int64_t *costs_of(const struct stream *stream, const struct record 
 /* Fills in a row with the counts of @events between two of the pass's points. */
 static inline void decode_counts(const struct stream *stream, const struct record *record,
 				 const struct record_layout *layout, unsigned int from,
-				 unsigned int to, uint32_t events, const int64_t *costs, int64_t *row)
+				 unsigned int to, uint32_t events, const int64_t *costs,
+				 int64_t *row)
 {
 	unsigned int quantity = 1;
 
@@ -108,8 +109,8 @@ static void decode(struct decoder *d, const struct record *record)
 }
 
 static void visit_chunk(struct decoder *d, const struct selection *selection,
-			const struct passes_payload *payload, const struct passes_chunk *chunk, pass_visitor *visit,
-			void *data)
+			const struct passes_payload *payload, const struct passes_chunk *chunk,
+			pass_visitor *visit, void *data)
 {
 	size_t size = record_bytes(&d->stream->layout);
 

@@ -187,9 +187,10 @@ static int add_passes(struct capture *capture, const struct passes_chunk *chunk,
 	if (chunk->records_at == VERSION_1_PAYLOAD_BYTES)
 		payload.count = bytes / record_bytes(&stream->layout);
 	else if (payload.encoding || payload.selection)
-		return fail(error, EINVAL,
-			    "%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",
-			    capture->path);
+		return fail(
+			error, EINVAL,
+			"%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",
+			capture->path);
 	if (bytes != (size_t)payload.count * record_bytes(&stream->layout))
 		return damaged(capture, start, "passes do not fit their stream", error);
 	region = &capture->regions[stream->region];

@@ -64,7 +64,8 @@ void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 	whole.count = count;
 	whole.least_tsc = count ? UINT64_MAX : 0;
 	for (size_t i = 0; i < count; i++) {
-		const struct record *record = (const void *)((const char *)records + i * record_bytes);
+		const struct record *record =
+			(const void *)((const char *)records + i * record_bytes);
 
 		whole.least_tsc = MIN(whole.least_tsc, MIN(record->tsc[0], record->tsc[1]));
 		whole.greatest_tsc = MAX(whole.greatest_tsc, MAX(record->tsc[0], record->tsc[1]));

@@ -295,9 +295,10 @@ static int study_tail(const struct selection *selection, struct explanation *e,
 	b->typical = &e->typical;
 	find_clues(b, e);
 	tail.least_ns = ns[AT_TAIL];
-	result = summarise(&tail,
-			   &(struct summary_request){ { PERCENTILE(50) }, 1, .also = blame_pass, .data = b },
-			   &e->tail, error);
+	result = summarise(
+		&tail,
+		&(struct summary_request){ { PERCENTILE(50) }, 1, .also = blame_pass, .data = b },
+		&e->tail, error);
 	if (!result)
 		rank(b, e);
 	free(b);

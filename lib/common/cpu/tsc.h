@@ -12,8 +12,8 @@
 uint64_t tsc_measure_khz(void);
 
 /*
- * Returns the ticks by which the TSC advances at a time, which on AMD can be 10 ns' worth. The first
- * call takes some tens of microseconds, and later ones return the same result.
+ * Returns the ticks by which the TSC advances at a time, which on AMD can be 10 ns' worth. The
+ * first call takes some tens of microseconds, and later ones return the same result.
  */
 uint64_t tsc_measure_step(void);
 /* The step that shows in the lengths of @count delays of many different sizes. It sorts them. */

@@ -74,9 +74,10 @@ static int measure(struct region *region, int kind, unsigned int marks, struct m
 			continue;
 		for (unsigned int row = 0; row <= marks + 1; row++)
 			for (unsigned int q = 0; q <= counters_in(&layout, row); q++)
-				samples[q][row][taken] =
-					record_difference(&handle->record, &layout,
-							  row ? row - 1 : 0, row ? row : marks + 1, q);
+				samples[q][row][taken] = record_difference(&handle->record, &layout,
+									   row ? row - 1 : 0,
+									   row ? row : marks + 1,
+									   q);
 		taken++;
 	}
 	for (unsigned int row = 0; row <= marks + 1; row++)
@@ -123,15 +124,15 @@ static int calibrate_events(struct region *region, unsigned int next, struct raw
 
 	region->chosen = BIT(counters) - 1;
 	if (region->layout.chosen_from)
-		region_choose(region,
-			      1 | (BIT(counters - 1) - 1)
-					      << MIN(next, region->layout.chosen_from - counters + 1));
+		region_choose(region, 1 | (BIT(counters - 1) - 1) << MIN(
+						  next, region->layout.chosen_from - counters + 1));
 	for (int kind = 0; kind < PROBE_KINDS && !result; kind++)
 		result = calibrate_kind(region, kind, error);
 	return result;
 }
 
-/* No ring is mapped yet, so the settings are private, and each pass stays in the handle's record. */
+/* No ring is mapped yet, so the settings are private, and each pass stays in the handle's record.
+ */
 int region_calibrate(struct region *region, struct rawpmu_error *error)
 {
 	const struct record_layout *layout = &region->layout;

@@ -74,8 +74,9 @@ static void change_events(struct session *s, int signal)
 	s->changes_put_off = 0;
 	if (signal)
 		outcome = (struct rawpmu_error){
-			EBUSY, "its passes seem to be in a signal handler, where a change is unsafe: "
-			       "it has blocked a signal that it catches since it made its regions"
+			EBUSY,
+			"its passes seem to be in a signal handler, where a change is unsafe: "
+			"it has blocked a signal that it catches since it made its regions"
 		};
 	else
 		session_change_events(s, events, &outcome);
@@ -126,9 +127,8 @@ void region_obey(struct region *region)
 		region->settings = settings;
 		region->one_in = __atomic_load_n(&control->settings.one_in, __ATOMIC_RELAXED);
 		region->skip = 0;
-		region->wants_events =
-			__atomic_load_n(&control->settings.request, __ATOMIC_ACQUIRE) !=
-			control->answered;
+		region->wants_events = __atomic_load_n(&control->settings.request,
+						       __ATOMIC_ACQUIRE) != control->answered;
 		region->session->change_waits |= region->wants_events;
 		if (region->wants_events)
 			regions_try_change(region);

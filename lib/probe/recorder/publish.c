@@ -84,8 +84,8 @@ void region_set_limit(struct region *region)
 	    region->layout.chosen_from || r->handle.table.is_perf || region->session->change_waits)
 		return;
 	*(region->layout.counters ? &r->limit : &r->short_limit) =
-		r->slot + MIN((size_t)(region->end - r->slot) - bytes,
-			      RECORDS_BETWEEN_HOUSEKEEPING * bytes);
+		r->slot +
+		MIN((size_t)(region->end - r->slot) - bytes, RECORDS_BETWEEN_HOUSEKEEPING * bytes);
 }
 
 static void report_if_slow(const struct region *region, const struct record *record)
@@ -103,8 +103,9 @@ static void report_if_slow(const struct region *region, const struct record *rec
 	for (unsigned int i = 0; i < RAWPMU_MAX_COUNTERS; i++)
 		counts[i] = RAWPMU_NO_COUNT;
 	for_each_bit(event, counts_hold(word_is_perfs(s), flags) ? region->chosen : 0)
-		counts[event] = record_difference(record, layout, 0, layout->marks + 1, quantity++) -
-				costs[1 + event];
+		counts[event] =
+			record_difference(record, layout, 0, layout->marks + 1, quantity++) -
+			costs[1 + event];
 	STAP_PROBE6(rawpmu, slow_pass, (const char *)region->name, record->tag,
 		    ticks_to_ns(ticks, s->tsc_khz), flags, (const int64_t *)counts,
 		    s->counters.count);

@@ -19,7 +19,8 @@ struct region {
 	struct probe_costs costs;
 	struct ring_file file;
 	struct ring_file previous; /* the ring that .file replaces, while the events change */
-	char *start, *end; /* of the ring's records; others could overwrite the ring's own numbers */
+	char *start,
+		*end; /* of the ring's records; others could overwrite the ring's own numbers */
 
 	uint64_t settings; /* the settings_word() that is in force */
 	uint32_t one_in;

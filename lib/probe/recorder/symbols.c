@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The region probes as symbols, for RAWPMU_OUT_OF_LINE, other languages and pointers to functions. */
+/* The region probes as symbols, for RAWPMU_OUT_OF_LINE, other languages and pointers to functions.
+ */
 #define RAWPMU_SYMBOLS_
 #include "probe/recorder/guard.h"
 #include "probe/recorder/publish.h"

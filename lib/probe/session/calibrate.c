@@ -43,8 +43,8 @@ static void known_loop(const struct rawpmu *pmu, struct rawpmu_span *span)
 }
 
 /*
- * Stores the typical counts of @wanted undisturbed spans. Subtracting the minimum instead would leave
- * part of the probes' cost in most results.
+ * Stores the typical counts of @wanted undisturbed spans. Subtracting the minimum instead would
+ * leave part of the probes' cost in most results.
  */
 static int measure_spans(const struct session *s, span_function *run, size_t wanted,
 			 struct overhead *result, struct rawpmu_error *error)

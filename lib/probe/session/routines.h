@@ -9,7 +9,11 @@
 #ifndef __ASSEMBLER__
 #include "common/support/base.h"
 
-enum { INLINE_COUNTERS = 4, FENCES = RAWPMU_FENCE_SERIALIZE + 1, ROUTINE_SIZES = MOST_UNROLLED + 2 };
+enum {
+	INLINE_COUNTERS = 4,
+	FENCES = RAWPMU_FENCE_SERIALIZE + 1,
+	ROUTINE_SIZES = MOST_UNROLLED + 2
+};
 
 struct span_routines {
 	const void *begin;
