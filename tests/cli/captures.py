@@ -45,8 +45,8 @@ def stream(number=0, run=0, region="path", stages=(), events=(), **more):
     return chunk(1, number, struct.pack("<2I", run, 0) + "".join(f"{x}\0" for x in lines).encode())
 
 
-def record(tag, stages, word=0):
-    """stages: for each, its ticks and then its counts."""
+def record(tag, stages, word=0, trailer=()):
+    """stages: for each, its ticks and then its counts. trailer: numbers of 32 bits."""
     readings = [[0] * len(stages[0])]
     for stage in stages:
         readings.append([a + b for a, b in zip(readings[-1], stage, strict=True)])
@@ -54,11 +54,18 @@ def record(tag, stages, word=0):
     after += [value for mark in readings[1:-1] for value in mark]
     start = (tag + 1) << 32
     head = struct.pack("<5Q2I", 0, word, start, start + readings[-1][0], tag, 0, 4 * len(after))
+    after += trailer
     return head + struct.pack(f"<{len(after)}I", *after) + bytes(len(after) % 2 * 4)
 
 
 def passes(records, number=0, dropped=0):
     return chunk(2, number, struct.pack("<3Q2I", 0, dropped, 2**64 - 1, 1, 0) + b"".join(records))
+
+
+def version_2_passes(records, abandoned=0, unmatched=0, encoding=0):
+    ticks = [tick for one in records for tick in struct.unpack_from("<2Q", one, 16)]
+    numbers = (0, 0, 2**64 - 1, 1, encoding, abandoned, unmatched, min(ticks), max(ticks))
+    return chunk(4, 0, struct.pack("<3Q2I4Q2I", *numbers, len(records), 0) + b"".join(records))
 
 
 END = chunk(3, 0, b"")

@@ -50,27 +50,17 @@ class Header(Case):
             for flags, links in (
                 (["-O2", "-DEXPECTED=1"], libraries),
                 (["-O0", "-DEXPECTED=1"], libraries),
+                (["-O2", "-DEXPECTED=1", "-DRAWPMU_OUT_OF_LINE"], libraries),
                 (["-O0", "-DEXPECTED=0", "-DRAWPMU_DISABLE"], []),
             ):
                 options = [f"-std={standard}", *STRICT, *flags, INCLUDE, "-o", program]
                 self.succeed(compiler, *options, "-x", language, source, "-x", "none", *links)
                 self.succeed(program)
 
-    def test_the_path_for_four_counters_in_the_disassembly(self):
+    def test_a_span_makes_no_call_and_takes_no_lock(self):
         for compiler in ("gcc", "clang"):
-            code = self.disassemble(compiler)
-            self.assertFalse({"call", "syscall", "lock", "xchg"} & {op for _, op, _ in code})
-            position = {address: i for i, (address, _, _) in enumerate(code)}
-            path, at = [], 0
-            while code[at][1] != "ret":
-                _, op, operands = code[at]
-                is_four = op == "je" and code[at - 1][2].startswith("$0x5,")
-                path.append("word" if operands.startswith("0x1000(") else op)
-                at = position[operands] if op == "jmp" or is_four else at + 1
-            begin = ["word", "lfence", *["rdpmc"] * 4, "rdtsc", "lfence"]
-            end = ["lfence", "rdtsc", *["rdpmc"] * 4, "lfence", "word"]
-            self.assertEqual([op for op in path if op in begin], begin + end)
-            self.assertLessEqual(len(path), 64)
+            used = {op for _, op, _ in self.disassemble(compiler)}
+            self.assertEqual(used & {"rdpmc", "call", "syscall", "lock", "xchg"}, {"rdpmc"})
 
     def test_disabled_probes_leave_no_code(self):
         code = self.disassemble("gcc", "-DRAWPMU_DISABLE", "-fcf-protection=none")

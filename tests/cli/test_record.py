@@ -27,6 +27,11 @@ def wait_for(probe, seconds=60):
     return result
 
 
+def own_flags(one):
+    """Those of a pass that do not depend on how busy the host is."""
+    return [flag for flag in one["flags"] if flag != "preempted"]
+
+
 class Live(Case):
     def setUp(self):
         super().setUp()
@@ -61,7 +66,7 @@ class Record(Live):
         expected = [(run, tag) for run in range(3) for tag in range(500)]
         self.assertEqual([(p["run"], p["tag"]) for p in self.passes()], expected)
         (region,) = self.json("report", self.capture)["regions"]
-        self.assertEqual((region["counters"][0]["p50"], region["disturbed"]), (None, None))
+        self.assertEqual((region["counters"][0]["p50"], region["flags"]["faulted"]), (None, None))
         self.assertRegex(region["streams"][0]["build_id"], "^[0-9a-f]{16,}$")
         self.succeed(WRITER, "count")
         self.assertEqual(list(self.rings.iterdir()), [])
@@ -74,7 +79,7 @@ class Record(Live):
 
     def test_wrong_marks_are_kept_and_flagged(self):
         self.record(WRITER, "misuse")
-        found = [(p["tag"], p["flags"], p["stages"][0]["ns"] is None) for p in self.passes()]
+        found = [(p["tag"], own_flags(p), p["stages"][0]["ns"] is None) for p in self.passes()]
         bad = [(tag, ["invalid"], True) for tag in (1, 2, 3)]
         self.assertEqual(found, [(0, [], False), *bad, (6, [], False)])
 
@@ -130,7 +135,7 @@ class Record(Live):
         crashed.wait()
         with open(next(self.rings.iterdir()), "r+b") as ring:
             ring.seek(8)
-            ring.write(b"\2")
+            ring.write(b"\3")
         self.refused(3, "upgrade the command", "record", "-p", crashed.pid, "-o", self.capture)
 
     def test_the_cpp_guard(self):
@@ -140,7 +145,7 @@ class Record(Live):
             flags = ["-std=c++11", "-O2", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/lib/include"]
             self.succeed(compiler, *flags, source, BUILD / "librawpmu.a", "-o", program)
             self.record(program)
-            found = [(p["tag"], p["flags"]) for p in self.passes()]
+            found = [(p["tag"], own_flags(p)) for p in self.passes()]
             self.assertEqual(found, [(tag, []) for tag in range(100) if tag % 10])
 
 
@@ -194,7 +199,7 @@ class Steer(Live):
 
     def test_top(self):
         pid = self.serve().pid
-        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "20ms"), r"\ninner +[\d,]+ .* unknown")
+        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "20ms"), r"\ninner +[\d,]+ .* time\n")
         lines = self.rawpmu("top", "-p", pid, "-n", 2, "-d", 0.02, "--json").splitlines()
         self.assertEqual([len(json.loads(line)["regions"]) for line in lines], [2, 2])
 

@@ -22,6 +22,16 @@ def thousand(region="path", stages=("a", "b")):
     return c.header() + described + c.passes(records[:600]) + c.passes(records[600:], dropped=7)
 
 
+def some_counters(record_bytes=80, **payload):
+    """Each pass read cycles, and two in three read instructions. A later release added 12 bytes."""
+    events = ("cycles", "instructions", "branch-misses")
+    layout = {"counters": 2, "mark_counters": 2, "record_bytes": record_bytes, "probe_kinds": 3}
+    described = c.stream(events=events, costs=" ".join("0 10 20 1".split() * 12), **layout)
+    read = ([[50, 110, 320]], 0b011), ([[50, 110, 320]], 0b011), ([[50, 410, 8]], 0b101)
+    records = [c.record(i, read[i % 3][0], trailer=[read[i % 3][1], 9, 9, 9]) for i in range(30)]
+    return c.header(2) + described + c.version_2_passes(records, **payload) + c.END
+
+
 class Report(Case):
     def setUp(self):
         super().setUp()
@@ -62,6 +72,23 @@ class Report(Case):
         self.assertEqual([counter["count"] for counter in region["counters"]], [1, 1])
         self.assertEqual([metric["value"] for metric in region["metrics"]], [None])
 
+    def test_passes_that_read_only_some_counters(self):
+        capture = self.file("some", some_counters())
+        (region,) = self.json("report", capture, "-M", "ipc,branch-mpki")["regions"]
+        counters = [(counter["count"], counter["p50"]) for counter in region["counters"]]
+        self.assertEqual(counters, [(30, 100), (20, 300), (10, 7)])
+        metrics = [(metric["value"], metric["passes"]) for metric in region["metrics"]]
+        self.assertEqual(metrics, [(3, 20), (None, 0)])
+        self.assertRegex(self.rawpmu("report", capture, "-M", "ipc"), r"3.00 +from 20 of them\n")
+        third = json.loads(self.rawpmu("export", "--json", capture).splitlines()[2])
+        self.assertEqual(third["counts"], {"cycles": 400, "instructions": None, "branch-misses": 7})
+
+    def test_enters_and_leaves_that_did_not_pair_are_reported(self):
+        capture = self.file("unpaired", some_counters(abandoned=4, unmatched=5))
+        (region,) = self.json("report", capture)["regions"]
+        self.assertEqual((region["abandoned"], region["unmatched"]), (4, 5))
+        self.assertIn("no leave: 4; leaves with no enter: 5", self.rawpmu("report", capture))
+
     def test_the_version_1_fixture(self):
         (region,) = self.json("report", ROOT / "tests/fixtures/version-1.rawpmu")["regions"]
         self.assertEqual((region["name"], region["passes"], region["emulated"]), ("path", 40, True))
@@ -80,7 +107,9 @@ class Report(Case):
             (2, "fails its checksum", good[:5000] + b"?" + good[5001:]),
             (2, "header fails its checksum", good[:24] + b"?" + good[25:]),
             (2, "copy in text mode", good.replace(b"\r\n", b"\n")),
-            (2, "newer than this rawpmu", c.header(2)),
+            (2, "newer than this rawpmu", c.header(3)),
+            (2, "newer than this rawpmu", some_counters(encoding=1)),
+            (2, "make no sense", some_counters(record_bytes=56)),
             (2, "not a rawpmu capture", b"region,ns\n"),
             (2, "but perf's", b"PERFILE2" + bytes(100)),
             (2, "follows its end", good + good),

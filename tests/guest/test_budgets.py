@@ -6,12 +6,17 @@ import re
 from guest import SKYLAKE, GuestCase, on
 
 BUDGETS = {
-    "rawpmu span: fenced": 64,
+    "rawpmu span: fenced": 60,
+    "  with deltas and flags": 100,
+    "  all 7 counters": 96,
+    "  unfenced": 64,
+    "rawpmu span on the perf backend": 110,
     "rawpmu_read": 8,
-    "rawpmu region": 84,
-    "  each mark, with four": 28,
-    "  each mark, TSC only": 14,
-    "  enter and leave, switched off": 10,
+    "rawpmu region": 79,
+    "  enter and leave, with 7": 105,
+    "  each mark, with four": 30,
+    "  each mark, TSC only": 17,
+    "  enter and leave, switched off": 18,
 }
 
 

@@ -11,18 +11,19 @@ from guest import (
     GuestCase,
     Machine,
     on,
+    slow,
 )
 from support import ROOT
 
-SOURCES = {path.stem for path in (ROOT / "tests/selftests").glob("*.c")}
+SOURCES = {path.stem for path in (ROOT / "tests/selftests").glob("*.c")} - {"races"}
 EVERY = SOURCES - {"no_pmu"} | {"exact-clang", "exact-O0"}
-USUAL = EVERY - {"endurance", "exact-O0", "races", "switches"}
+USUAL = EVERY - {"endurance", "exact-O0", "switches"}
 # Those that depend on the PMU's shape, and those that depend on the kernel.
 REGISTERS = {"exact", "device", "registers"}
 KERNEL = {"device", "flags", "loss", "processes", "registers", "sharing", "switches"}
 PROGRAMS_OF = {
     SKYLAKE: EVERY,
-    ZEN4: EVERY - {"races"},
+    ZEN4: EVERY,
     SAPPHIRE_RAPIDS: USUAL,
     ZEN3: USUAL,
     ALDER_LAKE: USUAL,
@@ -39,11 +40,29 @@ PROGRAMS_OF = {
 # The first session and the last patch the kernel's tracepoints, which is slow to emulate. Programs
 # that open sessions by the dozen, and need only one CPU, therefore run beside a session on CPU 0.
 BESIDE_A_SESSION = "echo 0 >/proc/sys/kernel/nmi_watchdog; $BUILD/tests/programs/holder"
-OPEN_MANY = ("exact", "races", "regions", "released")
+OPEN_MANY = ("exact", "regions", "released")
 
 
 class Selftests(GuestCase):
-    pass
+    """Single-stepping is slow to emulate, and the host tests race the time backend natively."""
+
+    def race(self, *variants):
+        chosen = " ".join(f"-v {variant}" for variant in variants)
+        self.relay_tap(f"{BESIDE_A_SESSION} $BUILD/tests/selftests/races {chosen}")
+
+    @on(ZEN4)
+    def test_races_with_four_counters(self):
+        self.race("module")
+
+    @slow
+    @on(SKYLAKE)
+    def test_races_on_the_modules_other_paths(self):
+        self.race("module_two", "module_chosen", "module_released")
+
+    @slow
+    @on(SKYLAKE)
+    def test_races_on_perf(self):
+        self.race("perf", "perf_chosen", "perf_released")
 
 
 def selftest(name):

@@ -63,6 +63,19 @@ TEST_F(exact, known_code)
 	EXPECT_EQ(20, COUNT_OF(self->pmu, 1, NOPS(20)));
 }
 
+static __thread struct rawpmu_span thread_local_span;
+static struct rawpmu_span global_span;
+
+TEST_F(exact, a_span_may_be_anywhere)
+{
+	struct rawpmu_span *on_heap = malloc(sizeof(*on_heap));
+
+	EXPECT_EQ(20, COUNT_IN(&global_span, self->pmu, 1, NOPS(20)));
+	EXPECT_EQ(20, COUNT_IN(on_heap, self->pmu, 1, NOPS(20)));
+	EXPECT_EQ(20, COUNT_IN(&thread_local_span, self->pmu, 1, NOPS(20)));
+	free(on_heap);
+}
+
 /* Each number of counters takes its own path through the probes, and every counter gets a turn. */
 TEST_F(exact, every_counter)
 {

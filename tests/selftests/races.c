@@ -108,6 +108,9 @@ FIXTURE_VARIANT_ADD(race, time_released){ released_pass, "time", "", 0, 0 };
 FIXTURE_VARIANT_ADD(race, module){ rawpmu_pass, "module", FOUR, 0, 0 };
 FIXTURE_VARIANT_ADD(race, module_chosen){ rawpmu_pass, "module", FOUR, 0, 2 };
 FIXTURE_VARIANT_ADD(race, module_released){ released_pass, "module", TWO, 0, 0 };
+FIXTURE_VARIANT_ADD(race, module_two){ rawpmu_pass, "module", TWO, 0, 0 };
+FIXTURE_VARIANT_ADD(race, perf){ rawpmu_pass, "perf", TWO, 0, 0 };
+FIXTURE_VARIANT_ADD(race, perf_released){ released_pass, "perf", TWO, 0, 0 };
 FIXTURE_VARIANT_ADD(race, perf_chosen){ rawpmu_pass, "perf", FOUR, 0, 2 };
 
 FIXTURE_SETUP(race)

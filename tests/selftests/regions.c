@@ -50,9 +50,14 @@ static bool read_back(const char *name)
 	return false;
 }
 
+static const int64_t *counts_in(unsigned int row, unsigned int event)
+{
+	return seen.values[row * seen.columns + 1 + event];
+}
+
 static int64_t count_in(unsigned int row, unsigned int event)
 {
-	return agreed_value(seen.values[row * seen.columns + 1 + event], seen.clean);
+	return agreed_value(counts_in(row, event), seen.clean);
 }
 
 static struct rawpmu_region *small_region(struct rawpmu *pmu, const char *name, const char *stages,
@@ -130,6 +135,32 @@ TEST_F(region, stages_count_exactly)
 	ASSERT_TRUE(read_back("timed"));
 	EXPECT_EQ(224, count_in(0, 0));
 	EXPECT_EQ(RAWPMU_NO_COUNT, count_in(1, 0));
+}
+
+TEST_F(region, the_counters_that_a_pass_reads_count_exactly)
+{
+	struct rawpmu_region_opts opts = { .size = sizeof(opts),
+					   .ring_bytes = 64 << 10,
+					   .counters_per_pass = 2 };
+	const int64_t instructions[] = { 224, 20, 0, 201, 3 }, branches[] = { 100, 0, 0, 100, 0 };
+	unsigned int events = rawpmu_event_count(self->pmu);
+	int64_t known[PASSES];
+
+	four_stages(rawpmu_region_with(self->pmu, "some", "a,b,c,d", &opts, NULL));
+	ASSERT_TRUE(read_back("some"));
+	for (unsigned int row = 0; row < 5; row++) {
+		int count = 0, others = 0;
+
+		for (int pass = 0; pass < seen.clean; pass++) {
+			for (unsigned int event = 1; event < events; event++)
+				others += counts_in(row, event)[pass] != RAWPMU_NO_COUNT;
+			if (counts_in(row, 1)[pass] != RAWPMU_NO_COUNT)
+				known[count++] = counts_in(row, 1)[pass];
+		}
+		EXPECT_EQ(seen.clean, others);
+		EXPECT_EQ(instructions[row], count_in(row, 0));
+		EXPECT_EQ(branches[row], agreed_value(known, count));
+	}
 }
 
 TEST(passes_carry_their_flags)

@@ -40,19 +40,19 @@
 	} while (0)
 
 /* What clean spans around the code count for one event. */
-#define COUNT_OF(pmu, event, ...)                                                     \
-	({                                                                            \
-		int64_t values_[RUNS];                                                \
-		int clean_ = 0;                                                       \
-		for (int try_ = 0; try_ < 100 * RUNS && clean_ < RUNS; try_++) {      \
-			struct rawpmu_span span_;                                     \
-			rawpmu_begin(pmu, &span_);                                    \
-			__VA_ARGS__;                                                  \
-			rawpmu_end(pmu, &span_);                                      \
-			if (!rawpmu_flags(pmu, &span_))                               \
-				values_[clean_++] = rawpmu_count(pmu, &span_, event); \
-		}                                                                     \
-		agreed_value(values_, clean_);                                        \
+#define COUNT_IN(span, pmu, event, ...) \
+	({ \
+		int64_t values_[RUNS]; \
+		int clean_ = 0; \
+		for (int try_ = 0; try_ < 100 * RUNS && clean_ < RUNS; try_++) \
+			if (!FLAGS_OF(pmu, span, __VA_ARGS__)) \
+				values_[clean_++] = rawpmu_count(pmu, span, event); \
+		agreed_value(values_, clean_); \
+	})
+#define COUNT_OF(...) \
+	({ \
+		struct rawpmu_span span_; \
+		COUNT_IN(&span_, __VA_ARGS__); \
 	})
 
 #define FLAGS_OF(pmu, span, ...)         \

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A writer at full speed on a small ring, and a reader that cannot keep up. */
-#include "tests/support/harness.h"
+#include "tests/support/rings.h"
 #include "analysis/live/live.h"
-#include "probe/recorder/region.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,23 +11,6 @@
 enum { PASSES = 2000000, STAGES = 8 };
 
 static struct rawpmu *pmu;
-static char directory[] = "/dev/shm/ring-test-XXXXXX";
-
-/* In the shared directory, a dead process may have left a ring under the pid that a test now has.
- */
-static void __attribute__((constructor)) use_a_private_directory(void)
-{
-	if (!mkdtemp(directory))
-		ksft_exit_fail_msg("cannot make %s\n", directory);
-	setenv("RAWPMU_RING_DIR", directory, 1);
-}
-
-/* Each test is a child that ends with _exit(), so this runs once, after them all. */
-static void __attribute__((destructor)) remove_the_directory(void)
-{
-	ring_remove_stale(0);
-	rmdir(directory);
-}
 
 static struct rawpmu_region *open_region(unsigned int one_in)
 {
@@ -40,11 +22,6 @@ static struct rawpmu_region *open_region(unsigned int one_in)
 		"", &(struct rawpmu_opts){ .size = sizeof(struct rawpmu_opts), .backend = "time" },
 		NULL);
 	return rawpmu_region_with(pmu, "ring", "a,b,c,d,e,f,g,h", &opts, NULL);
-}
-
-static const struct ring *ring_of(struct rawpmu_region *region)
-{
-	return recorder_of(region)->region->file.ring;
 }
 
 static void pass(struct rawpmu_region *region, uint64_t tag)
