@@ -183,9 +183,13 @@ static void print_totals(const struct recording *r)
 		warn("%s passes in %u run%s, %s dropped, saved to %s",
 		     count_cell((int64_t)r->writer.passes).text, r->runs, r->runs == 1 ? "" : "s",
 		     count_cell((int64_t)r->writer.dropped).text, settings.path);
-		if (r->writer.dropped)
+		if (r->writer.dropped > r->writer.misplaced)
 			warn("where the program outran the recorder, raise --ring, write to a faster "
 			     "disk, or sample");
+		if (r->writer.misplaced)
+			warn("dropped because another thread made them, or a signal handler while "
+			     "a pass was being published: %s",
+			     count_cell((int64_t)r->writer.misplaced).text);
 		if (r->writer.abandoned || r->writer.unmatched) {
 			SCOPED_TEXT(text, unpaired_text(r->writer.abandoned, r->writer.unmatched));
 

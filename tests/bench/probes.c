@@ -3,72 +3,18 @@
  * What one begin and end pair costs, for rawpmu and for its peers. Each figure is the least of
  * many runs, less the meter's own cost. The events are chosen at run time for every row.
  */
-#include "tests/support/trace.h"
+#include "tests/bench/meter.h"
 
-#include <err.h>
-#include <linux/perf_event.h>
 #include <papi.h>
 #include <rawpmu.h>
-#include <sched.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#define INLINE static inline __attribute__((always_inline))
 #define BARRIER() __asm__ volatile("" ::: "memory")
+#define LFENCE() __asm__ volatile("lfence" ::: "memory")
 #define EACH(i) _Pragma("GCC unroll 4") for (int i = 0; i < EVENTS; i++)
 
-enum { EVENTS = 4, RUNS = 200, MAX_ROWS = 32 };
-enum unit { INSTRUCTIONS, CYCLES, UNITS };
+enum { EVENTS = 4 };
 
-typedef volatile struct perf_event_mmap_page page_t;
-
-static struct row {
-	const char *name;
-	long cost[UNITS];
-	unsigned int rdpmcs, fences, system_calls;
-} rows[MAX_ROWS];
-
-static enum unit unit;
-static size_t row_count;
-static bool with_kernel = true;
-static volatile uint64_t sink[EVENTS];
-
-INLINE uint64_t rdpmc(uint32_t index)
-{
-	uint32_t low, high;
-
-	__asm__ volatile("rdpmc" : "=a"(low), "=d"(high) : "c"(index));
-	return (uint64_t)high << 32 | low;
-}
-
-#define LEAST(meter, ...)                                                      \
-	({                                                                     \
-		uint64_t least_ = UINT64_MAX;                                  \
-		for (int run_ = 0; run_ < RUNS; run_++) {                      \
-			uint64_t cost_ = (meter);                              \
-			__asm__ volatile("lfence" : "+r"(cost_) : : "memory"); \
-			__VA_ARGS__;                                           \
-			__asm__ volatile("lfence" ::: "memory");               \
-			cost_ = (uint32_t)((meter) - cost_);                   \
-			least_ = cost_ < least_ ? cost_ : least_;              \
-		}                                                              \
-		(long)least_;                                                  \
-	})
-
-#define MEASURE(title, meter, ...)                                                    \
-	do {                                                                          \
-		struct row *row_ = &rows[row_count++];                                \
-		row_->name = title;                                                   \
-		row_->cost[unit] = LEAST(meter, __VA_ARGS__) - LEAST(meter, (void)0); \
-		TRACE(__VA_ARGS__);                                                   \
-		row_->rdpmcs = trace_count('P');                                      \
-		row_->fences = trace_count('F') + trace_count('S');                   \
-		row_->system_calls = trace_count('Y');                                \
-	} while (0)
+static volatile uint64_t sink[2 * EVENTS];
 
 /* The protocol that perf_event.h documents for its mapped page. */
 INLINE uint64_t read_page(page_t *page)
@@ -93,23 +39,12 @@ INLINE uint64_t read_page(page_t *page)
 	return count;
 }
 
-static page_t *open_event(int config, int group, bool kernel, int *fd)
+/* The least that a fenced read can be: five instructions a counter, with no TSC and no check. */
+INLINE void read_by_hand(const volatile uint32_t *indexes, volatile uint64_t *to)
 {
-	struct perf_event_attr attr = { .size = sizeof(attr),
-					.config = config,
-					.exclude_kernel = !kernel,
-					.read_format = PERF_FORMAT_GROUP };
-	page_t *page;
-
-	*fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, group, 0);
-	page = mmap(NULL, 4096, PROT_READ, MAP_SHARED, *fd, 0);
-	return page == MAP_FAILED ? NULL : page;
-}
-
-static void close_event(page_t *page, int fd)
-{
-	munmap((void *)page, 4096);
-	close(fd);
+	LFENCE();
+	EACH(i) to[i] = rdpmc(indexes[i]);
+	LFENCE();
 }
 
 static void measure_perf(page_t *meter)
@@ -137,6 +72,9 @@ static void measure_perf(page_t *meter)
 	MEASURE("bare rdpmc in C, with deltas", rdpmc(meter->index - 1),
 		EACH(i) start[i] = rdpmc(indexes[i]);
 		BARRIER(); EACH(i) sink[i] = rdpmc(indexes[i]) - start[i]);
+	MEASURE("by hand: fenced, stored and unchecked", rdpmc(meter->index - 1),
+		read_by_hand(indexes, sink);
+		read_by_hand(indexes, sink + EVENTS));
 	EACH(i) close_event(pages[i], fds[i]);
 }
 
@@ -162,15 +100,9 @@ static void measure_papi(page_t *meter)
 
 static void measure_peers(void)
 {
-	int config = unit == CYCLES ? PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_HW_INSTRUCTIONS, fd;
-	page_t *meter = open_event(config, -1, with_kernel, &fd);
+	int fd;
+	page_t *meter = open_meter(&fd);
 
-	if (!meter) {
-		with_kernel = false;
-		meter = open_event(config, -1, false, &fd);
-	}
-	if (!meter || !meter->index)
-		errx(3, "perf cannot count here, or rdpmc is off");
 	measure_perf(meter);
 	measure_papi(meter);
 	close_event(meter, fd);
@@ -202,9 +134,8 @@ static __attribute__((noinline)) void measure_span(const char *name, struct rawp
 }
 
 /* As many as there are: the generic events, and then branches on each counter that is left. */
-static void measure_all_counters(void)
+static struct rawpmu *open_all_counters(void)
 {
-	static char name[64];
 	struct rawpmu_opts opts = { .size = sizeof(opts), .backend = "module" };
 	struct rawpmu *pmu = NULL;
 
@@ -222,25 +153,32 @@ static void measure_all_counters(void)
 			pmu = rawpmu_open(events, &opts, NULL);
 		}
 	}
+	return pmu;
+}
+
+static void measure_all_counters(void)
+{
+	static char name[64];
+	struct rawpmu *pmu = open_all_counters();
+
 	snprintf(name, sizeof(name), "  all %u counters", rawpmu_event_count(pmu));
 	measure_span(name, pmu);
 }
 
 static struct rawpmu_region *region_of(struct rawpmu *pmu, const char *name, const char *stages,
-				       unsigned int flags)
+				       struct rawpmu_region_opts opts)
 {
-	struct rawpmu_region_opts opts = { .size = sizeof(opts),
-					   .flags = flags,
-					   .ring_bytes = 1 << 20 };
-
+	opts.size = sizeof(opts);
+	opts.ring_bytes = 1 << 20;
 	return rawpmu_region_with(pmu, name, stages, &opts, NULL);
 }
 
 /* A mark's cost is what it adds to a pass. */
 static __attribute__((noinline)) void measure_region(const char *name, struct rawpmu *pmu,
-						     const char *stages, unsigned int flags)
+						     const char *stages,
+						     struct rawpmu_region_opts opts)
 {
-	struct rawpmu_region *region = region_of(pmu, name, stages, flags);
+	struct rawpmu_region *region = region_of(pmu, name, stages, opts);
 	struct row *row = &rows[row_count], without;
 
 	MEASURE(name, rawpmu_read(pmu, 0), rawpmu_enter(region); rawpmu_leave(region, 7));
@@ -254,16 +192,27 @@ static __attribute__((noinline)) void measure_region(const char *name, struct ra
 	row->fences -= without.fences;
 }
 
+#define WITH(...) ((struct rawpmu_region_opts){ __VA_ARGS__ })
+
 static void measure_regions(void)
 {
+	static char all[64];
 	struct rawpmu *pmu = open_session("module", EVENTS, RAWPMU_FENCE_LFENCE);
 
 	if (!pmu)
 		return;
-	measure_region("rawpmu region: enter and leave, into the ring", pmu, NULL, 0);
-	measure_region("  each mark, with four counters", pmu, "a,b", 0);
-	measure_region("  each mark, TSC only", pmu, "a,b", RAWPMU_REGION_TSC_MARKS);
-	measure_region("  enter and leave, switched off", pmu, NULL, RAWPMU_REGION_OFF);
+	measure_region("rawpmu region: enter and leave, into the ring", pmu, NULL, WITH(0));
+	measure_region("  each mark, with four counters", pmu, "a,b", WITH(0));
+	measure_region("  each mark, TSC only", pmu, "a,b", WITH(.flags = RAWPMU_REGION_TSC_MARKS));
+	measure_region("  enter and leave, switched off", pmu, NULL,
+		       WITH(.flags = RAWPMU_REGION_OFF));
+	rawpmu_close(pmu);
+
+	pmu = open_all_counters();
+	snprintf(all, sizeof(all), "  enter and leave, with %u counters", rawpmu_event_count(pmu));
+	measure_region(all, pmu, NULL, WITH(0));
+	measure_region("  enter and leave, with 2 of those in a pass", pmu, NULL,
+		       WITH(.counters_per_pass = 2));
 	rawpmu_close(pmu);
 }
 
@@ -315,18 +264,6 @@ int main(void)
 		measure_rawpmu();
 		measure_regions();
 	}
-	printf("One begin and end pair with four events, in %s, on %s PMU\n\n",
-	       with_kernel ? "user and kernel mode" : "user mode only",
-	       emulated ? "an emulated" : "this host's");
-	printf("%-46s %12s %7s %6s %6s %8s\n", "", "instructions", "cycles", "rdpmc", "fences",
-	       "syscalls");
-	for (const struct row *row = rows; row < rows + row_count; row++) {
-		printf("%-46s %12ld ", row->name, row->cost[INSTRUCTIONS]);
-		if (emulated)
-			printf("%7s", "-");
-		else
-			printf("%7ld", row->cost[CYCLES]);
-		printf(" %6u %6u %8u\n", row->rdpmcs, row->fences, row->system_calls);
-	}
+	print_rows(emulated);
 	return 0;
 }

@@ -77,6 +77,12 @@ class Record(Live):
         self.assertEqual((len(passes), {p["region"] for p in passes}), (1200, {"path"}))
         self.assertEqual([len({p[key] for p in passes}) for key in ("pid", "tid")], [2, 4])
 
+    def test_another_threads_passes_are_not_blamed_on_the_recorder(self):
+        said = self.record(WRITER, "share", 5).stderr
+        self.assertRegex(said, r"(?s)5 dropped.*because another thread made them.*: 5\n")
+        self.assertNotIn("outran", said)
+        self.assertEqual([(p["tag"], own_flags(p)) for p in self.passes()], [(5, [])])
+
     def test_wrong_marks_are_kept_and_flagged(self):
         self.record(WRITER, "misuse")
         found = [(p["tag"], own_flags(p), p["stages"][0]["ns"] is None) for p in self.passes()]

@@ -66,32 +66,6 @@ int main()
     }
 }
 """
-MEASURED = """#include <rawpmu.h>
-void decode(void), book(void), send(void);
-#ifdef RAWPMU_DISABLE
-#define USE(value) __asm__("" : : "r"(value))
-#else
-#define USE(value)
-#endif
-void pass(struct rawpmu_region *region, uint64_t tag)
-{
-    rawpmu_enter(region);
-    decode();
-    rawpmu_mark(region);
-    book();
-    rawpmu_mark(region);
-    send();
-    rawpmu_leave(region, tag);
-    USE(tag);
-}
-void span(struct rawpmu *pmu, struct rawpmu_span *span)
-{
-    rawpmu_begin(pmu, span);
-    book();
-    rawpmu_end(pmu, span);
-    USE(span);
-}
-"""
 
 
 class Toolchains(Live):
@@ -132,18 +106,9 @@ class Toolchains(Live):
             found = [(p["tag"], p["ns"] > 1900000) for p in self.passes()]
             self.assertEqual(found, [(1, True), (3, True), (5, True)])
 
-    def sizes(self, compiler, *flags):
-        """Of each function, with the part that gcc calls cold."""
-        built, sizes = self.scratch / "measured.o", {"pass": 0, "span": 0}
-        source = self.file("measured.c", MEASURED)
-        self.succeed(compiler, "-O2", *flags, INCLUDE, "-c", source, "-o", built)
-        symbols = self.succeed("nm", "-S", built)
-        for size, name in re.findall(r"(\w+) [Tt] (pass|span)\b", symbols):
-            sizes[name] += int(size, 16)
-        return sizes
-
     def test_budgets_of_bytes(self):
+        table = self.succeed(ROOT / "tests/bench/code_size.py")
         for compiler in ("gcc", "clang"):
-            probed, bare = self.sizes(compiler), self.sizes(compiler, "-DRAWPMU_DISABLE")
-            for name, budget in (("pass", 600), ("span", 300)):
-                self.assertIn(probed[name] - bare[name], range(100, budget + 1), compiler)
+            of_pass, of_span = re.search(rf"{compiler} +(\d+) +(\d+)", table).groups()
+            self.assertIn(int(of_pass), range(100, 601), compiler)
+            self.assertIn(int(of_span), range(100, 301), compiler)

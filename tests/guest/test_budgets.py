@@ -3,7 +3,8 @@
 
 import re
 
-from guest import SKYLAKE, GuestCase, on
+from guest import SKYLAKE, GuestCase, on, slow
+from support import ROOT
 
 BUDGETS = {
     "rawpmu span: fenced": 60,
@@ -27,3 +28,12 @@ class Budgets(GuestCase):
         for name, budget in BUDGETS.items():
             cost = int(re.search(rf"^{name}.*? (\d+) +-", bench, re.MULTILINE)[1])
             self.assertTrue(0 < cost <= budget, f"{name}: {cost}")
+
+    @slow
+    @on(SKYLAKE)
+    def test_the_lttng_peer_reads_its_counters_in_user_mode(self):
+        self.succeed("make", "-s", "-C", ROOT, "build/lab/lttng-counted", env={"MAKEFLAGS": ""})
+        trace = f"{ROOT}/tests/lab/enter --root $LAB_ROOT tests/bench/lttng/trace"
+        counters = "cpu-cycles instructions branch-instructions branch-misses"
+        bench = self.output(self.shell(f"taskset -c 1 {trace} build/lab/lttng-counted {counters}"))
+        self.assertRegex(bench, r"counter contexts +\d+ +- +8 +\d+ +0\n")

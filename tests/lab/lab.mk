@@ -22,6 +22,11 @@ build/lab/init: $(wildcard tests/lab/init/*.[ch]) tests/lab/control.h $(LAB_STAM
 	@mkdir -p $(@D)
 	$(LAB_CC) -static -s $(filter %.c,$^) -o $@
 
+build/lab/lttng-%: tests/bench/lttng/%.c $(wildcard tests/bench/*.h tests/bench/lttng/*.h) \
+		build/librawpmu.a $(LAB_STAMP)
+	@mkdir -p $(@D)
+	$(LAB_CC) -Ilib/include $< build/librawpmu.a -llttng-ust -o $@
+
 build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_ROOT)/kernels/%/release
 	@$(call stage_kmod,$(@D))
 	tests/lab/enter make -s -j2 -C /kernels/$*/build M=/mnt/$(@D) KCFLAGS=-Werror \

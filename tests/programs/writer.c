@@ -75,6 +75,25 @@ static void many(void)
 		waitpid(child, NULL, 0);
 }
 
+static void *trespass(void *region)
+{
+	for (long tag = 0; tag < number; tag++)
+		pass(region, tag);
+	return NULL;
+}
+
+/* One pass of the region's owner, after NUMBER of another thread. */
+static void share(void)
+{
+	struct rawpmu *pmu = NULL;
+	struct rawpmu_region *region = open_region(&pmu, name);
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, trespass, region);
+	pthread_join(thread, NULL);
+	pass(region, number);
+}
+
 /* Tag 0 is right, 1 has too few marks, 2 and 3 too many; 4 is cancelled and 5 never entered. */
 static void misuse(void)
 {
@@ -138,6 +157,8 @@ int main(int argc, char **argv)
 	opts.flags = strcmp(mode, "tsc-marks") ? 0 : RAWPMU_REGION_TSC_MARKS;
 	if (!strcmp(mode, "many"))
 		many();
+	else if (!strcmp(mode, "share"))
+		share();
 	else if (!strcmp(mode, "misuse"))
 		misuse();
 	else if (!strcmp(mode, "serve"))

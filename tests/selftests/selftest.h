@@ -40,18 +40,18 @@
 	} while (0)
 
 /* What clean spans around the code count for one event. */
-#define COUNT_IN(span, pmu, event, ...) \
-	({ \
-		int64_t values_[RUNS]; \
-		int clean_ = 0; \
-		for (int try_ = 0; try_ < 100 * RUNS && clean_ < RUNS; try_++) \
-			if (!FLAGS_OF(pmu, span, __VA_ARGS__)) \
+#define COUNT_IN(span, pmu, event, ...)                                             \
+	({                                                                          \
+		int64_t values_[RUNS];                                              \
+		int clean_ = 0;                                                     \
+		for (int try_ = 0; try_ < 100 * RUNS && clean_ < RUNS; try_++)      \
+			if (!FLAGS_OF(pmu, span, __VA_ARGS__))                      \
 				values_[clean_++] = rawpmu_count(pmu, span, event); \
-		agreed_value(values_, clean_); \
+		agreed_value(values_, clean_);                                      \
 	})
-#define COUNT_OF(...) \
-	({ \
-		struct rawpmu_span span_; \
+#define COUNT_OF(...)                          \
+	({                                     \
+		struct rawpmu_span span_;      \
 		COUNT_IN(&span_, __VA_ARGS__); \
 	})
 

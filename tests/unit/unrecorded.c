@@ -14,20 +14,23 @@ static void released_cancel(struct rawpmu_region *region)
 	memset(&region->record.path, 0, sizeof(uint32_t));
 }
 
-#define PROBES(name, prefix, cancel)                                             \
-	static void name##_enter_(struct rawpmu_region *region)                  \
-	{                                                                        \
-		prefix##enter(region);                                           \
-	}                                                                        \
-	static void name##_leave_(struct rawpmu_region *region, uint64_t tag)    \
-	{                                                                        \
-		prefix##leave(region, tag);                                      \
-	}                                                                        \
-	static void name##_cancel_(struct rawpmu_region *region)                 \
-	{                                                                        \
-		cancel(region);                                                  \
-	}                                                                        \
-	FIXTURE_VARIANT_ADD(passes, name){ name##_enter_, name##_leave_, name##_cancel_ }
+#define PROBES(name, prefix, cancel)                                          \
+	static void name##_enter_(struct rawpmu_region *region)               \
+	{                                                                     \
+		prefix##enter(region);                                        \
+	}                                                                     \
+	static void name##_leave_(struct rawpmu_region *region, uint64_t tag) \
+	{                                                                     \
+		prefix##leave(region, tag);                                   \
+	}                                                                     \
+	static void name##_cancel_(struct rawpmu_region *region)              \
+	{                                                                     \
+		cancel(region);                                               \
+	}                                                                     \
+	FIXTURE_VARIANT_ADD(passes, name)                                     \
+	{                                                                     \
+		name##_enter_, name##_leave_, name##_cancel_                  \
+	}
 
 FIXTURE(passes)
 {

@@ -13,6 +13,7 @@ struct capture_writer {
 	int failure; /* The errno value of the first failure, or 0. */
 	uint32_t streams;
 	uint64_t passes, dropped, abandoned, unmatched, bytes;
+	uint64_t misplaced; /* Of the dropped, those of another thread or of a signal handler. */
 };
 
 /* Writes the header. The caller closes @fd in the end. */

@@ -238,6 +238,7 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 		r->number = writer_add_stream(writer, live->run, r->stream.description,
 					      r->stream.description_bytes);
 	r->described = true;
+	writer->misplaced += payload.dropped;
 	for (bool last = r->ended || payload.dropped || payload.abandoned || payload.unmatched;
 	     (r->next < head || last) && !writer->failure; last = false) {
 		size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset,
