@@ -40,10 +40,14 @@ INLINE uint64_t read_page(page_t *page)
 }
 
 /* The least that a fenced read can be: five instructions a counter, with no TSC and no check. */
-INLINE void read_by_hand(const volatile uint32_t *indexes, volatile uint64_t *to)
+INLINE void read_by_hand(const uint32_t *indexes, volatile uint64_t *to)
 {
 	LFENCE();
-	EACH(i) to[i] = rdpmc(indexes[i]);
+	EACH(i)
+	__asm__ volatile("mov %1, %%ecx\nrdpmc\nshl $32, %%rdx\nor %%rdx, %%rax\nmov %%rax, %0"
+			 : "=m"(to[i])
+			 : "m"(indexes[i])
+			 : "rax", "rcx", "rdx", "cc");
 	LFENCE();
 }
 

@@ -15,6 +15,7 @@ BUDGETS = {
     "rawpmu_read": 8,
     "rawpmu region": 79,
     "  enter and leave, with 7": 105,
+    "  enter and leave, with 2": 210,
     "  each mark, with four": 30,
     "  each mark, TSC only": 17,
     "  enter and leave, switched off": 18,

@@ -25,7 +25,8 @@ build/lab/init: $(wildcard tests/lab/init/*.[ch]) tests/lab/control.h $(LAB_STAM
 build/lab/lttng-%: tests/bench/lttng/%.c $(wildcard tests/bench/*.h tests/bench/lttng/*.h) \
 		build/librawpmu.a $(LAB_STAMP)
 	@mkdir -p $(@D)
-	$(LAB_CC) -Ilib/include $< build/librawpmu.a -llttng-ust -o $@
+	$(LAB_CC) -Ilib/include -DLTTNG_UST_TRACEPOINT_CREATE_PROBES -DLTTNG_UST_TRACEPOINT_DEFINE \
+		$< build/librawpmu.a -llttng-ust -o $@
 
 build/lab/%/rawpmu.ko: $(KMOD_SOURCES) $(LAB_ROOT)/kernels/%/release
 	@$(call stage_kmod,$(@D))

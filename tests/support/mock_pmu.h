@@ -51,8 +51,7 @@ static inline void perf_moves(unsigned int member, uint32_t index)
 	pages[member].lock += 2;
 }
 
-/* Six general-purpose counters and three fixed ones can be read, or more if there are more events.
- */
+/* Six general-purpose counters and three fixed ones can be read, or more for more events. */
 static inline struct rawpmu *mock_perf(unsigned int count, enum rawpmu_fence fence)
 {
 	struct rawpmu *pmu = mock(count, fence, 48);

@@ -58,8 +58,7 @@ uint64_t tsc_measure_khz(void)
 	return khz;
 }
 
-/* With steps, the lengths fall in clusters, and most of their range is in the gaps between those.
- */
+/* With steps, the lengths fall in clusters, and most of their range is in the gaps between. */
 uint64_t tsc_step_of(int64_t *lengths, size_t count)
 {
 	size_t first = count / 10, last = count - 1 - count / 10;

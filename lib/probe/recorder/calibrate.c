@@ -131,8 +131,7 @@ static int calibrate_events(struct region *region, unsigned int next, struct raw
 	return result;
 }
 
-/* No ring is mapped yet, so the settings are private, and each pass stays in the handle's record.
- */
+/* No ring is mapped yet, so the settings are private, and each pass stays in the handle. */
 int region_calibrate(struct region *region, struct rawpmu_error *error)
 {
 	const struct record_layout *layout = &region->layout;

@@ -40,8 +40,7 @@ static void answer(struct ring *ring, uint32_t request, const struct rawpmu_erro
 	__atomic_store_n(&ring->answered, request, __ATOMIC_RELEASE);
 }
 
-/* Gives the region a new ring with the old one's settings. The old one stays mapped, to answer in.
- */
+/* Gives the region a new ring with the same settings. The old one stays mapped, to answer in. */
 static void replace_ring(struct region *region, struct rawpmu_error *outcome)
 {
 	struct ring *old;

@@ -115,8 +115,7 @@ void recorder_reset(struct recorder *r)
 {
 	struct region *region = r->region;
 
-	/* A signal handler's probes must find the region off before they find anything else gone.
-	 */
+	/* A signal handler's probes must find the region off before anything else is gone. */
 	r->thread = r->state = 0;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	pool_clear_shared(&pool, r);

@@ -54,8 +54,7 @@ struct recorder {
 	uint64_t state;
 	const volatile uint64_t *word;
 	char *slot; /* where in the ring the next record goes */
-	/* Below one of these, a record needs no housekeeping. Which one depends on how it is
-	 * copied. */
+	/* Below these, a record with counters and one without need no housekeeping. */
 	char *limit, *short_limit;
 	uint64_t idle; /* the state between passes */
 	uint32_t record_words, mark_bytes;

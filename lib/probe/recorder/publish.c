@@ -78,14 +78,20 @@ void region_set_limit(struct region *region)
 {
 	struct recorder *r = region->recorder;
 	size_t bytes = 8 * (size_t)r->record_words;
+	char *limit;
 
-	r->limit = r->short_limit = NULL;
+	region->choosing_limit = r->limit = r->short_limit = NULL;
 	if (!r->slot || !region_is_on(region) || region->one_in > 1 || region->threshold_ticks ||
-	    region->layout.chosen_from || r->handle.table.is_perf || region->session->change_waits)
+	    r->handle.table.is_perf || region->session->change_waits)
 		return;
-	*(region->layout.counters ? &r->limit : &r->short_limit) =
-		r->slot +
+	limit = r->slot +
 		MIN((size_t)(region->end - r->slot) - bytes, RECORDS_BETWEEN_HOUSEKEEPING * bytes);
+	if (region->layout.chosen_from)
+		region->choosing_limit = limit;
+	else if (region->layout.counters)
+		r->limit = limit;
+	else
+		r->short_limit = limit;
 }
 
 static void report_if_slow(const struct region *region, const struct record *record)
@@ -170,7 +176,13 @@ static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_re
 	if (r->handle.table.is_perf)
 		*word = perf_word(&r->handle.table) | (*word & WORD_OUT_OF_LINE);
 	publish_copy(r->region);
-	publish_commit(r->region);
+	if (r->slot && r->slot < r->region->choosing_limit) {
+		advance_head(r, r->slot + 8 * (size_t)r->record_words);
+		region_choose_at_random(r->region);
+		give_back(r, r->idle);
+	} else {
+		publish_commit(r->region);
+	}
 }
 
 /* One instruction both closes the pass and finds whether a signal handler has closed it first. */

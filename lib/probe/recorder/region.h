@@ -19,12 +19,13 @@ struct region {
 	struct probe_costs costs;
 	struct ring_file file;
 	struct ring_file previous; /* the ring that .file replaces, while the events change */
-	char *start,
-		*end; /* of the ring's records; others could overwrite the ring's own numbers */
+	/* The bounds of the ring's records. Others could overwrite the ring's own numbers. */
+	char *start, *end;
 
 	uint64_t settings; /* the settings_word() that is in force */
 	uint32_t one_in;
 	uint32_t chosen; /* the mask of the events that the next pass reads */
+	const char *choosing_limit; /* below this slot, a new choice is all the housekeeping */
 	uint64_t skip; /* the passes to leave out before the next sample */
 	uint64_t random; /* the state of the generator for the sampling and the choice of events */
 	uint64_t threshold_ticks, first_smi_count;

@@ -59,11 +59,9 @@ static inline void give_back(struct recorder *r, uint64_t state)
 #define count_unrecorded(recorder, why) \
 	__atomic_fetch_add(&control_of(recorder)->unrecorded.why, 1, __ATOMIC_RELAXED)
 
-/* Works out the idle state from the settings in force and the sampling, and gives the region back.
- */
+/* Works out the idle state from the settings and the sampling, and gives the region back. */
 void settle_region(struct region *region);
-/* Counts a pass that the sampling leaves out, in a region that has been taken, and gives it back.
- */
+/* Counts a pass that the sampling leaves out, and gives back the region, which must be taken. */
 void skip_pass(struct region *region);
 /* Forgets and counts the pass, if any, that was open when the region was taken in @state. */
 void abandon_pass(struct recorder *r, uint64_t state);

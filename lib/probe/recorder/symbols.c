@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The region probes as symbols, for RAWPMU_OUT_OF_LINE, other languages and pointers to functions.
- */
+/* The region probes as symbols, for RAWPMU_OUT_OF_LINE, other languages and function pointers. */
 #define RAWPMU_SYMBOLS_
 #include "probe/recorder/guard.h"
 #include "probe/recorder/publish.h"

@@ -10,8 +10,7 @@ static inline uint64_t reading(const uint64_t *stored)
 	return ((half_t *)stored)[0] | (uint64_t)((half_t *)stored)[1] << 32;
 }
 
-/* The part of its handle that the span points to: a view, or the start for older or called probes.
- */
+/* Where in its handle the span points: at a view, or at the start for older or called probes. */
 static inline uintptr_t view_of(const struct rawpmu *pmu, const struct rawpmu_span *span)
 {
 	return (uintptr_t)span->session - (uintptr_t)pmu;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A pass as two LTTng-UST events. LTTng includes this file several times, to generate their code.
- */
+/* A pass as two LTTng-UST events. LTTng includes this several times, to generate their code. */
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER peer
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
@@ -9,8 +8,6 @@
 #if !defined(TESTS_BENCH_LTTNG_EVENTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
 #define TESTS_BENCH_LTTNG_EVENTS_H
 
-#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
-#define LTTNG_UST_TRACEPOINT_DEFINE
 #include <lttng/tracepoint.h>
 
 LTTNG_UST_TRACEPOINT_EVENT(peer, enter, LTTNG_UST_TP_ARGS(), LTTNG_UST_TP_FIELDS())
