@@ -326,7 +326,9 @@ int rawpmu_sync_(struct rawpmu_region *region) RAWPMU_UNUSUAL_;
 void rawpmu_publish_(struct rawpmu_region *region, uint64_t tag) RAWPMU_USUAL_;
 
 #pragma GCC visibility pop
-#ifndef RAWPMU_OUT_OF_LINE
+#ifdef RAWPMU_OUT_OF_LINE
+#include "rawpmu/calls.h"
+#else
 #include "rawpmu/span.h"
 #include "rawpmu/region.h"
 #endif

@@ -84,7 +84,8 @@ class Record(Live):
         self.assertEqual([(p["tag"], own_flags(p)) for p in self.passes()], [(5, [])])
 
     def test_wrong_marks_are_kept_and_flagged(self):
-        self.record(WRITER, "misuse")
+        said = self.record(WRITER, "misuse").stderr
+        self.assertIn("enters with no leave: 0; leaves with no enter: 1.", said)
         found = [(p["tag"], own_flags(p), p["stages"][0]["ns"] is None) for p in self.passes()]
         bad = [(tag, ["invalid"], True) for tag in (1, 2, 3)]
         self.assertEqual(found, [(0, [], False), *bad, (6, [], False)])

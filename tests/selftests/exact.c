@@ -72,7 +72,12 @@ TEST_F(exact, a_span_may_be_anywhere)
 
 	EXPECT_EQ(20, COUNT_IN(&global_span, self->pmu, 1, NOPS(20)));
 	EXPECT_EQ(20, COUNT_IN(on_heap, self->pmu, 1, NOPS(20)));
+#ifdef __OPTIMIZE__
 	EXPECT_EQ(20, COUNT_IN(&thread_local_span, self->pmu, 1, NOPS(20)));
+#else
+	/* The compiler works its address out afresh, in two instructions instead of one. */
+	EXPECT_EQ(21, COUNT_IN(&thread_local_span, self->pmu, 1, NOPS(20)));
+#endif
 	free(on_heap);
 }
 

@@ -86,7 +86,9 @@ void rawpmu_leave_closed_(struct rawpmu_region *handle, uint64_t tag)
 	} else if (state == r->region->settings && r->region->skip) {
 		skip_pass(r->region);
 	} else {
-		if (state != STATE_UNREADY && handle->record.opener != OPENER_CANCELLED)
+		if (handle->record.opener == OPENER_CANCELLED)
+			handle->record.opener = OPENER_CLOSED;
+		else if (state != STATE_UNREADY)
 			count_unrecorded(r, unmatched);
 		distrust_indexes(r);
 		give_back(r, state);
