@@ -18,9 +18,13 @@ static long switches_so_far(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
+/* Of the latest pass. No test here makes enough to wrap the ring. */
 static unsigned int flags_of_pass(struct rawpmu_region *region)
 {
-	return record_flags(&region->record, &recorder_of(region)->region->layout, true);
+	const struct recorder *r = recorder_of(region);
+
+	return record_flags((const struct record *)(r->slot - 8 * (size_t)r->record_words),
+			    &r->region->layout, true);
 }
 
 /* Each kind of span and pass, around a switch or around nothing. Returns how many were flagged. */

@@ -23,31 +23,28 @@ static inline char *copy_record(struct recorder *r, char *to)
 }
 
 /*
- * With no counters, starting a string move would be most of what publishing costs. The probes have
- * just stored the TSC in halves, and a wider load would wait for those to reach the cache.
+ * With no counters, starting a string move would be most of what publishing costs. Leave has just
+ * stored its TSC in halves, and a wider load would wait for those to reach the cache.
  */
-static inline char *copy_short_record(struct recorder *r, char *to)
+static inline char *copy_short_record(struct recorder *r, char *slot, uint64_t word, uint64_t tag)
 {
 	typedef volatile uint32_t __attribute__((may_alias)) half_t;
 	typedef volatile uint64_t __attribute__((may_alias)) word_t;
-	enum { TSC = offsetof(struct record, tsc) / 8, FIXED = sizeof(struct record) / 8 };
-	const word_t *from = (const word_t *)&r->handle.record;
-	size_t words = r->record_words;
+	const struct record *from = &r->handle.record;
+	volatile struct record *to = (struct record *)slot;
+	size_t last = sizeof(*from) / 8 - 1, words = r->record_words;
 
-#pragma GCC unroll 6
-	for (size_t i = 0; i < FIXED; i++) {
-		if (i == TSC || i == TSC + 1) {
-			((half_t *)to)[2 * i] = ((const half_t *)from)[2 * i];
-			((half_t *)to)[2 * i + 1] = ((const half_t *)from)[2 * i + 1];
-		} else {
-			((word_t *)to)[i] = from[i];
-		}
-	}
-	for (size_t i = FIXED; unlikely(i < words); i++)
-		((word_t *)to)[i] = from[i];
+	to->word[0] = from->word[0];
+	to->word[1] = word;
+	to->tsc[0] = from->tsc[0];
+	to->tsc[1] = ((const half_t *)from->tsc)[2] | (uint64_t)((const half_t *)from->tsc)[3] << 32;
+	to->tag = tag;
+	((word_t *)to)[last] = ((const word_t *)from)[last];
+	while (unlikely(++last < words))
+		((word_t *)to)[last] = ((const word_t *)from)[last];
 	/* Take the next lines back from a reader's cache. Past the ring's end this is harmless. */
-	__asm__ volatile("prefetchw 256(%0)" : : "r"(to));
-	return to + 8 * words;
+	__asm__ volatile("prefetchw 256(%0)" : : "r"(slot));
+	return slot + 8 * words;
 }
 
 /* The ring has one writer, so the head needs no lock. */
@@ -197,29 +194,36 @@ static inline bool close_pass(struct rawpmu_region *handle)
 	return !was_closed;
 }
 
+static inline void finish_record(struct rawpmu_region *handle, uint64_t word, uint64_t tag)
+{
+	handle->record.word[1] = word;
+	handle->record.tag = tag;
+}
+
 static inline __attribute__((always_inline)) void publish(struct rawpmu_region *handle,
 							  uint64_t tag, uint64_t kind)
 {
 	struct recorder *r = recorder_of(handle);
+	uint64_t word;
 	char *slot;
 
 	if (unlikely(!close_pass(handle))) {
 		rawpmu_leave_closed_(handle, tag);
 		return;
 	}
-	handle->record.word[1] = *r->word | kind;
-	handle->record.tag = tag;
+	word = *r->word | kind;
 	slot = r->slot;
 	if (likely(slot < r->limit)) {
-		slot = copy_record(r, slot);
-	} else if (slot < r->short_limit) {
-		slot = copy_short_record(r, slot);
+		finish_record(handle, word, tag);
+		advance_head(r, copy_record(r, slot));
+		give_back(r, r->idle);
+	} else if (likely(slot < r->short_limit)) {
+		advance_head(r, copy_short_record(r, slot, word, tag));
+		give_back(r, r->idle);
 	} else {
+		finish_record(handle, word, tag);
 		publish_with_housekeeping(handle);
-		return;
 	}
-	advance_head(r, slot);
-	give_back(r, r->idle);
 }
 
 void rawpmu_record_(struct rawpmu_region *handle, uint64_t tag)
