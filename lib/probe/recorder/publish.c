@@ -37,7 +37,8 @@ static inline char *copy_short_record(struct recorder *r, char *slot, uint64_t w
 	to->word[0] = from->word[0];
 	to->word[1] = word;
 	to->tsc[0] = from->tsc[0];
-	to->tsc[1] = ((const half_t *)from->tsc)[2] | (uint64_t)((const half_t *)from->tsc)[3] << 32;
+	to->tsc[1] = ((const half_t *)from->tsc)[2] | (uint64_t)((const half_t *)from->tsc)[3]
+							      << 32;
 	to->tag = tag;
 	((word_t *)to)[last] = ((const word_t *)from)[last];
 	while (unlikely(++last < words))
