@@ -26,7 +26,7 @@ def some_counters(record_bytes=80, **payload):
     """Each pass read cycles, and two in three read instructions. A later release added 12 bytes."""
     events = ("cycles", "instructions", "branch-misses")
     layout = {"counters": 2, "mark_counters": 2, "record_bytes": record_bytes, "probe_kinds": 3}
-    described = c.stream(events=events, costs=" ".join("0 10 20 1".split() * 12), **layout)
+    described = c.stream(events=events, costs=" ".join(["0 10 20 1"] * 12), **layout)
     read = ([[50, 110, 320]], 0b011), ([[50, 110, 320]], 0b011), ([[50, 410, 8]], 0b101)
     records = [c.record(i, read[i % 3][0], trailer=[read[i % 3][1], 9, 9, 9]) for i in range(30)]
     return c.header(2) + described + c.version_2_passes(records, **payload) + c.END

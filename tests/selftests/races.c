@@ -3,7 +3,7 @@
  * Steps through a pass, and after each of its instructions in turn lets another pass in: a signal
  * handler's, or another thread's. Each place is tried at every slot of a small ring.
  */
-#include "probe/recorder/region.h"
+#include "probe/recorder/publish.h"
 #include "probe/released/region.h"
 #include "tests/support/trace.h"
 #include "selftest.h"
@@ -136,7 +136,7 @@ FIXTURE_SETUP(race)
 	self->ring = r->region->file.ring;
 	/* The ring wraps after a few records, and whatever is written past them shows. */
 	self->region->end = self->region->start + (size_t)SLOTS * self->ring->record_bytes;
-	r->limit = r->short_limit = NULL;
+	region_set_limit(self->region);
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
 		  NULL);
 }
@@ -228,8 +228,7 @@ static bool race_at(struct __test_metadata *_metadata, FIXTURE_DATA(race) * self
 
 	for (uint64_t number = head; number < ring->head; number++)
 		check_record(_metadata, self, number);
-	/* The released enter tells the library nothing, so a pass that it replaces shows at its
-	 * leave. */
+	/* The released enter tells the library nothing, so a replaced pass shows at its leave. */
 	accounted = passes_accounted_for(ring) - accounted;
 	if (race.pass == released_pass && accounted < 2)
 		accounted += ring->unrecorded.unmatched - unmatched;

@@ -82,7 +82,7 @@ TEST(an_older_and_smaller_structure_has_zeros_for_the_rest)
 	ASSERT_EQ(0, read_options(&released, &read, sizeof(read), "", &error));
 	EXPECT_EQ(5U, read.threshold_ns);
 	EXPECT_EQ(0U, read.counters_per_pass);
-	on_time.size = sizeof(&on_time);
+	on_time.size = sizeof(on_time.size);
 	EXPECT_HAS(names_of(NULL), "sizeof(struct rawpmu_opts)");
 }
 

@@ -38,14 +38,11 @@ static inline bool released_pass_is_open(const struct recorder *r)
 static inline uint64_t take_region(struct recorder *r)
 {
 	uint64_t state = r->state;
-	bool taken;
 
-	do
-		__asm__ volatile("cmpxchg %3, %1"
-				 : "+a"(state), "+m"(r->state), "=@ccz"(taken)
-				 : "r"(r->thread + STATE_BUSY)
-				 : "memory");
-	while (!taken);
+	__asm__ volatile("1: cmpxchg %2, %1\njnz 1b"
+			 : "+&a"(state), "+m"(r->state)
+			 : "r"(r->thread + STATE_BUSY)
+			 : "cc", "memory");
 	return state;
 }
 
