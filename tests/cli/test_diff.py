@@ -55,7 +55,7 @@ class Diff(Case):
     def test_warnings(self):
         other = {"backend": "perf", "fence": "none", "cpu.brand": "another"}
         self.assertEqual(self.status(c.runs_of(TIMES, events=["cycles"], **other), *RULE), 0)
-        for what in ("CPU", "backend", "events", "fencing"):
+        for what in ("CPU", "backend", "events", "fencing", "counters in a pass"):
             self.assertIn(f"differ in {what}:", self.done.stderr)
 
     def test_one_run_that_was_measured_otherwise_is_a_warning(self):

@@ -95,6 +95,12 @@ class Report(Case):
         rows = [region, *region["stages"]]
         self.assertEqual([row["counters"][1]["p50"] for row in rows], [320, 20, 300])
 
+    def test_the_version_2_fixture_whose_passes_read_three_counters(self):
+        (region,) = self.json("report", ROOT / "tests/fixtures/version-2.rawpmu")["regions"]
+        self.assertEqual(sum(counter["count"] for counter in region["counters"]), 3 * 30)
+        rows = [region, *region["stages"]]
+        self.assertEqual([row["counters"][1]["p50"] for row in rows], [320, 20, 300])
+
     def test_every_whole_chunk_of_a_cut_file_opens(self):
         data = thousand()
         for cut, passes in ((data[:-1], 600), (data, 1000), (data + bytes(5000), 1000)):

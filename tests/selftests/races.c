@@ -3,7 +3,7 @@
  * Steps through a pass, and after each of its instructions in turn lets another pass in: a signal
  * handler's, or another thread's. Each place is tried at every slot of a small ring.
  */
-#include "probe/recorder/publish.h"
+#include "probe/recorder/region.h"
 #include "probe/released/region.h"
 #include "tests/support/trace.h"
 #include "selftest.h"
@@ -136,7 +136,7 @@ FIXTURE_SETUP(race)
 	self->ring = r->region->file.ring;
 	/* The ring wraps after a few records, and whatever is written past them shows. */
 	self->region->end = self->region->start + (size_t)SLOTS * self->ring->record_bytes;
-	region_set_limit(self->region);
+	self->region->choosing_limit = r->limit = r->short_limit = NULL;
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
 		  NULL);
 }

@@ -181,6 +181,18 @@ TEST_F(released, sampled_passes_whose_marks_read_only_the_tsc)
 	EXPECT_COUNT(RAWPMU_NO_COUNT, &r, 1, INSTRUCTIONS);
 }
 
+TEST_F(released, passes_that_read_only_the_first_counter)
+{
+	struct recorded r;
+
+	setenv("RAWPMU_COUNTERS_PER_PASS", "1", 1);
+	RECORD(&r, 0, 0);
+	EXPECT_GT(r.clean, 0);
+	EXPECT_COUNT(224, &r, 0, INSTRUCTIONS);
+	EXPECT_COUNT(201, &r, 2, INSTRUCTIONS);
+	EXPECT_COUNT(RAWPMU_NO_COUNT, &r, 0, BRANCHES);
+}
+
 TEST_F(released, a_region_that_is_off)
 {
 	struct recorded r;

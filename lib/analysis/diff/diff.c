@@ -134,6 +134,7 @@ static void compare_streams(struct diff *d, const struct stream *base, enum side
 					       { "backend", "backend" },
 					       { "fence", "fencing" },
 					       { "pmu", "PMU" },
+					       { "counters", "counters in a pass" },
 					       { "mark_counters", "counters at marks" } };
 	const struct capture *capture = &d->captures[side];
 
