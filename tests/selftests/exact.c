@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Known answers. This file is built with gcc and with clang, and at -O0 too. */
+#include "probe/session/called.h"
 #include "selftest.h"
 
 #include <sys/syscall.h>
@@ -150,9 +151,6 @@ TEST_F(exact, bare_reads)
 }
 
 #ifdef __OPTIMIZE__
-void called_begin(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_begin");
-void called_end(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_end");
-
 TEST_F(exact, exported_symbols_have_their_own_calibration)
 {
 	struct rawpmu *pmu = self->pmu;

@@ -5,6 +5,7 @@
  */
 #include "probe/recorder/region.h"
 #include "probe/released/region.h"
+#include "probe/session/called.h"
 #include "tests/support/trace.h"
 #include "selftest.h"
 
@@ -14,10 +15,6 @@
 
 enum { SLOTS = 3, STAGE_NOPS = 20, EFLAGS_TRAP = 0x100 };
 enum tag { STEPPED, INTRUDER, FILLER, TAGS };
-
-void called_enter(struct rawpmu_region *region) __asm__("rawpmu_enter");
-void called_mark(struct rawpmu_region *region) __asm__("rawpmu_mark");
-void called_leave(struct rawpmu_region *region, uint64_t tag) __asm__("rawpmu_leave");
 
 #define PASS(prefix)                                                                     \
 	static __attribute__((noinline)) void prefix##pass(struct rawpmu_region *region, \

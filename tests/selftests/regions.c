@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recorded passes, read back as the command reads them. */
+#include "probe/session/called.h"
 #include "analysis/capture/passes.h"
 #include "analysis/live/live.h"
 #include "selftest.h"
@@ -188,10 +189,6 @@ TEST(passes_carry_their_flags)
 	EXPECT_TRUE(seen.flags[2] & RAWPMU_MIGRATED);
 	rawpmu_close(pmu);
 }
-
-void called_enter(struct rawpmu_region *region) __asm__("rawpmu_enter");
-void called_mark(struct rawpmu_region *region) __asm__("rawpmu_mark");
-void called_leave(struct rawpmu_region *region, uint64_t tag) __asm__("rawpmu_leave");
 
 TEST(exported_symbols_have_their_own_calibration)
 {

@@ -2,6 +2,7 @@
 /* The span probes, stepped through with a mock that answers rdpmc. */
 #include "tests/support/harness.h"
 #include "probe/released/span.h"
+#include "probe/session/called.h"
 #include "tests/support/mock_pmu.h"
 
 #include <sys/mman.h>
@@ -102,9 +103,6 @@ TEST(every_line_of_the_span_is_loaded_before_the_first_read)
 		}
 	}
 }
-
-void called_begin(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_begin");
-void called_end(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_end");
 
 static __attribute__((noinline)) void begin_as(enum probe_kind kind, const struct rawpmu *pmu)
 {

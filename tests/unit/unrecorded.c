@@ -2,11 +2,9 @@
 /* Passes that are cancelled, abandoned or overtaken by `rawpmu ctl`, with each kind of probe. */
 #include "tests/support/rings.h"
 #include "probe/released/region.h"
+#include "probe/session/called.h"
 
 #include <signal.h>
-
-void called_enter(struct rawpmu_region *region) __asm__("rawpmu_enter");
-void called_leave(struct rawpmu_region *region, uint64_t tag) __asm__("rawpmu_leave");
 
 /* The released header has this inline. */
 static void released_cancel(struct rawpmu_region *region)

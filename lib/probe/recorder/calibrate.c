@@ -3,17 +3,12 @@
 #include "probe/recorder/choice.h"
 #include "probe/recorder/state.h"
 #include "probe/released/region.h"
+#include "probe/session/called.h"
 #include "probe/session/typical.h"
 
 #include <stdlib.h>
 
 enum { MOST_MARKS = 2, POINTS = MOST_MARKS + 2 };
-
-/* The exported probes, under other names so that the inline definitions do not replace them. */
-#define SYMBOL(name) __asm__(name) __attribute__((visibility("default")))
-void called_enter(struct rawpmu_region *region) SYMBOL("rawpmu_enter");
-void called_mark(struct rawpmu_region *region) SYMBOL("rawpmu_mark");
-void called_leave(struct rawpmu_region *region, uint64_t tag) SYMBOL("rawpmu_leave");
 
 /* The last statement keeps the call before it from being a tail call. */
 #define EMPTY_PASS(name, prefix, marks)                \

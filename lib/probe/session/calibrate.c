@@ -2,17 +2,12 @@
 #include "probe/session/calibrate.h"
 #include "probe/released/span.h"
 #include "probe/session/typical.h"
+#include "probe/session/called.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { KNOWN_LOOP = 1000 };
-
-/* The exported probes, under other names so that the inline definitions do not replace them. */
-void called_begin(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_begin")
-	__attribute__((visibility("default")));
-void called_end(const struct rawpmu *pmu, struct rawpmu_span *span) __asm__("rawpmu_end")
-	__attribute__((visibility("default")));
 
 typedef void span_function(const struct rawpmu *pmu, struct rawpmu_span *span);
 
