@@ -5,6 +5,9 @@
 
 #include <sys/syscall.h>
 
+CALLED_PROBE(begin);
+CALLED_PROBE(end);
+
 FIXTURE(exact)
 {
 	struct rawpmu *pmu;

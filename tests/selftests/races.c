@@ -13,6 +13,10 @@
 #include <semaphore.h>
 #include <x86intrin.h>
 
+CALLED_PROBE(enter);
+CALLED_PROBE(mark);
+CALLED_PROBE(leave);
+
 enum { SLOTS = 3, STAGE_NOPS = 20, EFLAGS_TRAP = 0x100 };
 enum tag { STEPPED, INTRUDER, FILLER, TAGS };
 

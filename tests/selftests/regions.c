@@ -5,6 +5,10 @@
 #include "analysis/live/live.h"
 #include "selftest.h"
 
+CALLED_PROBE(enter);
+CALLED_PROBE(mark);
+CALLED_PROBE(leave);
+
 enum { PASSES = 60, CELLS = 5 * 8 };
 
 static struct {

@@ -7,6 +7,9 @@
 
 #include <sys/mman.h>
 
+CALLED_PROBE(begin);
+CALLED_PROBE(end);
+
 static struct rawpmu_span span;
 
 static __attribute__((noinline)) void trace_pair(const struct rawpmu *pmu)

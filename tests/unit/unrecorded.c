@@ -6,6 +6,10 @@
 
 #include <signal.h>
 
+CALLED_PROBE(enter);
+CALLED_PROBE(mark);
+CALLED_PROBE(leave);
+
 /* The released header has this inline. */
 static void released_cancel(struct rawpmu_region *region)
 {

@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+CALLED_PROBE(enter);
+CALLED_PROBE(mark);
+CALLED_PROBE(leave);
+
 enum { MOST_MARKS = 2, POINTS = MOST_MARKS + 2 };
 
 /* The last statement keeps the call before it from being a tail call. */

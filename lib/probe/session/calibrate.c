@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+CALLED_PROBE(begin);
+CALLED_PROBE(end);
+
 enum { KNOWN_LOOP = 1000 };
 
 typedef void span_function(const struct rawpmu *pmu, struct rawpmu_span *span);
