@@ -77,6 +77,24 @@ class Record(Live):
         self.assertEqual((len(passes), {p["region"] for p in passes}), (1200, {"path"}))
         self.assertEqual([len({p[key] for p in passes}) for key in ("pid", "tid")], [2, 4])
 
+    def test_the_time_backends_switches_reach_report_explain_and_diff(self):
+        self.record(WRITER, "nap", 1000)
+        (region,) = self.json("report", self.capture)["regions"]
+        if region["flags"]["preempted"] is None:
+            self.skipTest("perf_event_open is not allowed here")
+        passes = self.passes()
+        clean = [p for p in passes if not p["flags"]]
+        napped = [p["flags"] for p in passes if p["tag"] % 50 == 0]
+        self.assertEqual(napped, [["preempted"]] * 20)
+        (region,) = self.json("report", self.capture, "--clean")["regions"]
+        self.assertEqual(region["ns"]["count"], len(clean))
+        (region,) = self.json("explain", self.capture, "--tail", 99)["regions"]
+        self.assertIn("preemption", [cause["cause"] for cause in region["causes"]])
+        rule = ["--fail-if", "path.ns.max > +1000000000000", "--allow-few"]
+        compared = self.rawpmu("diff", self.capture, self.capture, "--clean", *rule)
+        slowest = max(p["ns"] for p in clean)
+        self.assertRegex(compared, rf"path.ns.max > \S+ +{slowest:,} +{slowest:,} ")
+
     def test_another_threads_passes_are_not_blamed_on_the_recorder(self):
         said = self.record(WRITER, "share", 5).stderr
         self.assertRegex(said, r"(?s)5 dropped.*because another thread made them.*: 5\n")
@@ -206,7 +224,8 @@ class Steer(Live):
 
     def test_top(self):
         pid = self.serve().pid
-        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "20ms"), r"\ninner +[\d,]+ .* time\n")
+        row = r"\ninner +[\d,]+ .* (unknown|[\d.]+%) +[\d,]+ +time\n"
+        self.assertRegex(self.rawpmu("top", "-n", 1, "-d", "20ms"), row)
         lines = self.rawpmu("top", "-p", pid, "-n", 2, "-d", 0.02, "--json").splitlines()
         self.assertEqual([len(json.loads(line)["regions"]) for line in lines], [2, 2])
 

@@ -72,6 +72,13 @@ class Report(Case):
         self.assertEqual([counter["count"] for counter in region["counters"]], [1, 1])
         self.assertEqual([metric["value"] for metric in region["metrics"]], [None])
 
+    def test_where_no_flag_is_known_the_disturbed_are_unknown(self):
+        data = c.header() + c.stream(flags_known=0) + c.passes([c.record(0, [[400]])]) + c.END
+        capture = self.file("blind", data)
+        (region,) = self.json("report", capture)["regions"]
+        self.assertEqual((region["disturbed"], region["flags"]["preempted"]), (None, None))
+        self.assertIn("the disturbed share is unknown", self.rawpmu("report", capture))
+
     def test_passes_that_read_only_some_counters(self):
         capture = self.file("some", some_counters())
         (region,) = self.json("report", capture, "-M", "ipc,branch-mpki")["regions"]

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -73,6 +74,30 @@ static void many(void)
 	pthread_join(thread, NULL);
 	if (child)
 		waitpid(child, NULL, 0);
+}
+
+static long sleeps_so_far(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* Every 50th pass is switched out. A sleep whose timer has already expired would not do that. */
+static void nap(void)
+{
+	struct rawpmu *pmu = NULL;
+	struct rawpmu_region *region = open_region(&pmu, name);
+
+	for (long tag = 0; tag < number; tag++) {
+		rawpmu_enter(region);
+		rawpmu_mark(region);
+		if (tag % 50 == 0)
+			for (long before = sleeps_so_far(); sleeps_so_far() == before;)
+				usleep(1000);
+		rawpmu_leave(region, tag);
+	}
 }
 
 static void *trespass(void *region)
@@ -157,6 +182,8 @@ int main(int argc, char **argv)
 	opts.flags = strcmp(mode, "tsc-marks") ? 0 : RAWPMU_REGION_TSC_MARKS;
 	if (!strcmp(mode, "many"))
 		many();
+	else if (!strcmp(mode, "nap"))
+		nap();
 	else if (!strcmp(mode, "share"))
 		share();
 	else if (!strcmp(mode, "misuse"))
