@@ -4,12 +4,12 @@
  * many runs, less the meter's own cost. The events are chosen at run time for every row.
  */
 #include "tests/bench/meter.h"
+#include "tests/bench/timing.h"
 
 #include <papi.h>
 #include <rawpmu.h>
 
 #define BARRIER() __asm__ volatile("" ::: "memory")
-#define LFENCE() __asm__ volatile("lfence" ::: "memory")
 #define EACH(i) _Pragma("GCC unroll 4") for (int i = 0; i < EVENTS; i++)
 
 enum { EVENTS = 4 };

@@ -7,7 +7,6 @@
 #include <signal.h>
 
 CALLED_PROBE(enter);
-CALLED_PROBE(mark);
 CALLED_PROBE(leave);
 
 /* The released header has this inline. */

@@ -25,23 +25,18 @@ static inline char *copy_record(struct recorder *r, char *to)
 /* A reader may be loading the same slot, and will drop what it has loaded. */
 #define STORE_IN_RING(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
 
-/*
- * With no counters, starting a string move would be most of what publishing costs. Leave has just
- * stored its TSC in halves, and a wider load would wait for those to reach the cache.
- */
+/* With no counters, starting a string move would be most of what publishing costs. */
 static inline char *copy_short_record(struct recorder *r, char *slot, uint64_t word, uint64_t tag)
 {
-	typedef const volatile uint32_t __attribute__((may_alias)) half_t;
 	typedef const uint64_t __attribute__((may_alias)) word_t;
 	const struct record *from = &r->handle.record;
-	half_t *left_at = (half_t *)&from->tsc[1];
 	struct record *to = (struct record *)slot;
 	size_t last = sizeof(*from) / 8 - 1, words = r->record_words;
 
 	STORE_IN_RING(&to->word[0], from->word[0]);
 	STORE_IN_RING(&to->word[1], word);
 	STORE_IN_RING(&to->tsc[0], from->tsc[0]);
-	STORE_IN_RING(&to->tsc[1], left_at[0] | (uint64_t)left_at[1] << 32);
+	STORE_IN_RING(&to->tsc[1], load_reading(&from->tsc[1]));
 	STORE_IN_RING(&to->tag, tag);
 	STORE_IN_RING((uint64_t *)slot + last, ((word_t *)from)[last]);
 	while (unlikely(++last < words))

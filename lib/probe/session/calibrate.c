@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "probe/session/calibrate.h"
 #include "probe/released/span.h"
-#include "probe/session/typical.h"
 #include "probe/session/called.h"
+#include "probe/session/typical.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -79,6 +79,14 @@ static inline uintptr_t thread_pointer(void)
 	return self;
 }
 
+/* A probe stored the halves apart, and one load of both would wait for them to reach the cache. */
+static inline uint64_t load_reading(const uint64_t *stored)
+{
+	typedef const volatile uint32_t __attribute__((may_alias)) half_t;
+
+	return ((half_t *)stored)[0] | (uint64_t)((half_t *)stored)[1] << 32;
+}
+
 /* Where the probes load the disturbance word. It is 0 until a backend maps a page there. */
 static inline void *handle_word(const struct rawpmu *handle)
 {

@@ -2,14 +2,6 @@
 /* From a span's raw readings to flags, counts and time. */
 #include "probe/session/session.h"
 
-typedef const volatile uint32_t __attribute__((may_alias)) half_t;
-
-/* A probe stored the halves apart, and one load of both would wait for them to reach the cache. */
-static inline uint64_t reading(const uint64_t *stored)
-{
-	return ((half_t *)stored)[0] | (uint64_t)((half_t *)stored)[1] << 32;
-}
-
 /* Where in its handle the span points: at a view, or at the start for older or called probes. */
 static inline uintptr_t view_of(const struct rawpmu *pmu, const struct rawpmu_span *span)
 {
@@ -25,7 +17,7 @@ static inline const struct session *owner_of(const struct rawpmu *pmu,
 
 	if (view != RAWPMU_LFENCE_VIEW_ && view != RAWPMU_OTHER_VIEW_ && view)
 		return NULL;
-	return s && reading(&span->tsc[0]) >= s->changed_at ? s : NULL;
+	return s && load_reading(&span->tsc[0]) >= s->changed_at ? s : NULL;
 }
 
 static unsigned int flags_of(const struct session *s, const struct rawpmu_span *span)
@@ -35,8 +27,8 @@ static unsigned int flags_of(const struct session *s, const struct rawpmu_span *
 
 	if (!s)
 		return RAWPMU_INVALID;
-	start = reading(&span->tsc[0]);
-	end = reading(&span->tsc[1]);
+	start = load_reading(&span->tsc[0]);
+	end = load_reading(&span->tsc[1]);
 	flags = flags_between(word_is_perfs(s), span->word[0], span->word[1]);
 	/* Time also runs backwards in a span that was begun again and not ended. */
 	if (end - start > s->too_long)
@@ -52,7 +44,8 @@ static inline const struct overhead *overhead_of(const struct session *s,
 
 static int64_t difference(const struct session *s, const struct rawpmu_span *span, size_t event)
 {
-	return (int64_t)((reading(&span->count[event][1]) - reading(&span->count[event][0])) &
+	return (int64_t)((load_reading(&span->count[event][1]) -
+			  load_reading(&span->count[event][0])) &
 			 s->counters.masks[event]);
 }
 
@@ -120,7 +113,8 @@ static inline int64_t ticks_of(const struct rawpmu *pmu, const struct rawpmu_spa
 			       bool corrected)
 {
 	const struct session *s = owner_of(pmu, span);
-	int64_t ticks = s ? (int64_t)(reading(&span->tsc[1]) - reading(&span->tsc[0])) : -1;
+	int64_t ticks = s ? (int64_t)(load_reading(&span->tsc[1]) - load_reading(&span->tsc[0])) :
+			    -1;
 
 	if (ticks < 0)
 		return RAWPMU_NO_COUNT;
