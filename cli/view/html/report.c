@@ -4,7 +4,7 @@
 #include "analysis/stats/report.h"
 #include "os/capture_file.h"
 #include "os/memory.h"
-#include "view/explanation.h"
+#include "view/html/explanation.h"
 #include "view/html/page.h"
 #include "view/pass.h"
 #include "view/provenance.h"
@@ -161,24 +161,6 @@ static void draw_stages(const struct view *v)
 	fputs("</table></div>\n", v->out);
 }
 
-static void write_explanation(const struct view *v)
-{
-	const struct explanation *e = &v->explanation;
-	SCOPED_TEXT(verdict, verdict_text(e));
-
-	fprintf(v->out, "<h3>The tail, from %s</h3>\n<ol>", percentile_name(e->percentile).text);
-	for (size_t i = 0; i < e->finding_count; i++) {
-		SCOPED_TEXT(finding, finding_text(e, &e->findings[i]));
-
-		element(v->out, "li", finding);
-	}
-	fputs("</ol>\n", v->out);
-	if (e->verdict != TAIL_EXPLAINED)
-		element(v->out, "p", verdict);
-	if (e->finding_count)
-		element(v->out, "p class=\"dim\"", ASSOCIATIONS);
-}
-
 static void write_percentiles(const struct view *v)
 {
 	fputs("<h3>Percentiles</h3>\n<div class=\"scroll\"><table>"
@@ -254,7 +236,7 @@ static void write_region(struct view *v, const struct selection *selection, size
 	write_heading(v, selection);
 	if (!v->summary.series->count)
 		return;
-	write_explanation(v);
+	write_explanation(v->out, &v->explanation);
 	fputs("<div class=\"plots\">", v->out);
 	draw_percentiles(v);
 	draw_timeline(v);
