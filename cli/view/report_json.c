@@ -28,7 +28,7 @@ static void json_row(struct json *json, const struct report *r, unsigned int row
 		const struct event *event = &r->region->events.events[column - 1];
 
 		json_object(json, NULL);
-		json_string(json, "event", event->name);
+		json_string(json, "event", column_name(r->region, column));
 		json_string(json, "native", *event->native ? event->native : NULL);
 		json_string(json, "modes", modes_name(event->modes));
 		json_hex(json, "config", event->config, true);

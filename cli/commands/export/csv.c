@@ -69,6 +69,30 @@ static void write_pass(const struct pass *pass, void *data)
 	putc_unlocked('\n', out);
 }
 
+/*
+ * A stage and an event can make another's heading between them, and an event can be named like a
+ * fixed column.
+ */
+static void write_headings(const struct csv *csv, FILE *out)
+{
+	static const char *const fixed[] = { "region",	 "run",	    "pid", "tid",
+					     "sequence", "unix_ns", "tag", "flags" };
+	size_t count = ARRAY_SIZE(fixed) + csv->count;
+	char **names = allocate(count, sizeof(*names));
+
+	for (size_t i = 0; i < count; i++)
+		names[i] = strdup(i < ARRAY_SIZE(fixed) ? fixed[i] :
+							  csv->headings[i - ARRAY_SIZE(fixed)]);
+	if (!make_names_distinct(names, count))
+		die_of_memory();
+	for (size_t i = 0; i < count; i++) {
+		print_csv(out, names[i], ",");
+		putc(i + 1 < count ? ',' : '\n', out);
+		free(names[i]);
+	}
+	free(names);
+}
+
 void export_csv(struct export *export)
 {
 	struct csv csv = { .export = export };
@@ -76,12 +100,7 @@ void export_csv(struct export *export)
 	for (size_t i = 0; i < export->capture->region_count; i++)
 		if (region_is_wanted(&export->capture->regions[i], export->region))
 			map_region(&csv, &export->capture->regions[i]);
-	fputs("region,run,pid,tid,sequence,unix_ns,tag,flags", export->out);
-	for (size_t i = 0; i < csv.count; i++) {
-		putc(',', export->out);
-		print_csv(export->out, csv.headings[i], ",");
-	}
-	putc('\n', export->out);
+	write_headings(&csv, export->out);
 	export_passes(export, start_region, write_pass, &csv);
 	for (size_t i = 0; i < csv.count; i++)
 		free(csv.headings[i]);

@@ -33,7 +33,7 @@ struct captured_region {
 	uint64_t passes, dropped, abandoned, unmatched;
 	struct passes_chunk *chunks;
 	size_t chunk_count;
-	char *title, *column_titles[MAX_COLUMNS];
+	char *title, *row_names[MAX_ROWS], *column_names[MAX_COLUMNS], *column_titles[MAX_COLUMNS];
 };
 
 struct capture {
@@ -57,11 +57,23 @@ void capture_close(struct capture *capture);
 int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk, void *payload,
 		       struct rawpmu_error *error);
 
-/* The region's name, with its core type on a hybrid CPU. */
+/* For capture_open() and capture_close(): these make and free what the functions below return. */
+int name_regions(struct capture *capture, struct rawpmu_error *error);
+void free_region_names(struct captured_region *region);
+/* Adds "#2", "#3" and so on to each allocated name that repeats an earlier one. False: no memory.
+ */
+bool make_names_distinct(char **names, size_t count);
+
+/* The region's name, its core type on a hybrid CPU, and whatever sets it apart from a namesake. */
 const char *region_title(const struct captured_region *region);
-/* Whether the region has that name. Every region is wanted if @name is NULL. */
+/*
+ * What follows the region's name at the start of @text, or NULL. The name may have any of the parts
+ * that a title can have.
+ */
+const char *after_region_name(const struct captured_region *region, const char *text);
+/* Whether the region has that name or title. Every region is wanted if @name is NULL. */
 bool region_is_wanted(const struct captured_region *region, const char *name);
-/* A stage's name, or NULL for row 0. */
+/* A stage's name, or NULL for row 0. No two rows or columns of a region get the same name. */
 const char *row_name(const struct captured_region *region, unsigned int row);
 /* An event's name, or "ns" for column 0. */
 const char *column_name(const struct captured_region *region, unsigned int column);

@@ -45,33 +45,8 @@ int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk
 
 static bool belong_together(const struct stream *a, const struct stream *b)
 {
-	bool same = !strcmp(a->name, b->name) && a->stage_count == b->stage_count &&
-		    !strcmp(a->cpu.unit, b->cpu.unit) && a->cpu.uarch == b->cpu.uarch;
-
-	for (unsigned int i = 0; same && i < a->stage_count; i++)
-		same = !strcmp(a->stages[i], b->stages[i]);
-	return same;
-}
-
-static char *make_region_title(const struct stream *stream)
-{
-	struct buffer title = { 0 };
-
-	buffer_add(&title, "%s", stream->name);
-	if (stream->cpu.hybrid)
-		buffer_add(&title, " (%s)", stream->cpu.unit);
-	return buffer_take(&title);
-}
-
-static char *make_column_title(const struct event *event)
-{
-	const char *modes = modes_name(event->modes), *colon = strrchr(event->name, ':');
-	struct buffer title = { 0 };
-
-	buffer_add(&title, "%s", event->name);
-	if (!colon || !same_name(colon + 1, modes))
-		buffer_add(&title, ":%s", modes);
-	return buffer_take(&title);
+	return !strcmp(a->name, b->name) && same_stages(a, b) &&
+	       !strcmp(a->cpu.unit, b->cpu.unit) && a->cpu.uarch == b->cpu.uarch;
 }
 
 static int assign_column(struct captured_region *region, struct stream *stream, unsigned int index,
@@ -102,9 +77,6 @@ static int assign_column(struct captured_region *region, struct stream *stream, 
 	copy_text(event.native, sizeof(event.native), wanted->native);
 	event_apply_rules(&stream->cpu, &event, NULL);
 	wanted->column = region->columns++;
-	region->column_titles[wanted->column] = make_column_title(&event);
-	if (!region->column_titles[wanted->column])
-		return out_of_memory(error);
 	return event_list_add(&region->events, &event, error);
 }
 
@@ -126,10 +98,6 @@ static int add_to_region(struct capture *capture, struct stream *stream, struct 
 	    !array_push(capture->regions, capture->region_count, fresh))
 		return out_of_memory(error);
 	region = &capture->regions[stream->region];
-	if (!region->title)
-		region->title = make_region_title(stream);
-	if (!region->title)
-		return out_of_memory(error);
 	region->flags_known &= stream->flags_known;
 	for (unsigned int i = 0; i < stream->event_count && !result; i++)
 		result = assign_column(region, stream, i, error);
@@ -310,7 +278,7 @@ int capture_open(struct capture *capture, int fd, const char *path, struct rawpm
 			    path, header.version, CAPTURE_VERSION);
 	result = read_chunks(capture, status.st_size, error);
 	capture->loss_unknown |= !capture->complete;
-	return result;
+	return result ? result : name_regions(capture, error);
 }
 
 void capture_close(struct capture *capture)
@@ -322,9 +290,7 @@ void capture_close(struct capture *capture)
 	for (size_t i = 0; i < capture->region_count; i++) {
 		event_list_free(&capture->regions[i].events);
 		free(capture->regions[i].chunks);
-		free(capture->regions[i].title);
-		for (unsigned int column = 0; column < capture->regions[i].columns; column++)
-			free(capture->regions[i].column_titles[column]);
+		free_region_names(&capture->regions[i]);
 	}
 	buffer_free(&capture->losses);
 	free(capture->streams);

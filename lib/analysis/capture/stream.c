@@ -40,6 +40,15 @@ unsigned int stream_counters(const struct stream *stream, unsigned int row)
 	return row && layout->marks && !layout->mark_counters ? 0 : counted_events(layout);
 }
 
+bool same_stages(const struct stream *a, const struct stream *b)
+{
+	bool same = a->stage_count == b->stage_count;
+
+	for (unsigned int i = 0; same && i < a->stage_count; i++)
+		same = !strcmp(a->stages[i], b->stages[i]);
+	return same;
+}
+
 static uint64_t number_or_zero(const struct stream *stream, const char *key, uint64_t most)
 {
 	uint64_t value;

@@ -46,5 +46,6 @@ void stream_free(struct stream *stream);
 const char *stream_value(const struct stream *stream, const char *key);
 /* How many events are counted in a row: a stage has none if its marks read only the TSC. */
 unsigned int stream_counters(const struct stream *stream, unsigned int row);
+bool same_stages(const struct stream *a, const struct stream *b);
 
 #endif
