@@ -14,19 +14,36 @@ static struct diff diff;
 
 static struct {
 	const char *junit;
+	size_t budgets;
 	bool json;
 } settings;
+
+static void refuse_too_many(void)
+{
+	if (diff.rule_count == MOST_RULES)
+		die(STATUS_USAGE, "too many rules: the limit is %d", MOST_RULES);
+}
 
 static void take_rule(const char *rule)
 {
 	struct rawpmu_error error;
 
-	if (diff.rule_count == MOST_RULES)
-		die(STATUS_USAGE, "too many rules: the limit is %d", MOST_RULES);
+	refuse_too_many();
 	if (diff_add_rule(&diff, rule, &error))
 		die(status_of(&error),
 		    "--fail-if '%s': %s. A rule is like 'REGION.ns.p99.9 > +10%%'", rule,
 		    error.text);
+}
+
+static void take_budget(const char *budget)
+{
+	struct rawpmu_error error;
+
+	refuse_too_many();
+	if (diff_add_budget(&diff, budget, &error))
+		die(status_of(&error), "--budget '%s': %s. A budget is like 'REGION.ns.p99 <= 2us'",
+		    budget, error.text);
+	settings.budgets++;
 }
 
 static const struct command_option options[] = {
@@ -34,6 +51,9 @@ static const struct command_option options[] = {
 		 "REGION[.STAGE].QUANTITY.STATISTIC > CHANGE, or <. The quantity is ns or\n"
 		 "an event; the statistic is min, max, mean or a percentile; the change is\n"
 		 "in % or in the quantity's own unit. For one: 'book.ns.p99.9 > +10%'"),
+	OPT_CALL(0, "budget", "BUDGET", take_budget,
+		 "REGION[.STAGE].QUANTITY.STATISTIC <= AMOUNT, which the new capture must\n"
+		 "meet. A time is in ns, us, ms or s. For one: 'book.ns.p99 <= 2us'"),
 	OPT_FLAG(0, "allow-few", &diff.allow_few,
 		 "judge even with under 3 runs a side, or few passes"),
 	OPT_CLEAN(&diff.clean),
@@ -69,7 +89,7 @@ static void write_results(void)
 	else
 		print_diff(&diff);
 	if (settings.junit && diff.rule_count)
-		save_junit(diff.rules, diff.rule_count);
+		save_junit(diff.verdicts, diff.verdict_count);
 	else if (settings.junit)
 		save_junit(diff.overview, diff.overview_count);
 }
@@ -82,20 +102,22 @@ static int run(char **arguments)
 		[OUTCOME_UNMEASURED] = STATUS_UNMEASURED,
 		[OUTCOME_FAILED] = STATUS_FAILED,
 	};
+	bool only_budgets = settings.budgets && settings.budgets == diff.rule_count;
+	enum side first = only_budgets && (!arguments[0] || !arguments[1]) ? NEW : OLD;
 	struct rawpmu_error error;
 
-	if (!arguments[OLD] || !arguments[NEW])
+	if (!arguments[0] || (first == OLD && !arguments[1]))
 		die(STATUS_USAGE, "the %s capture is missing; see --help",
-		    arguments[OLD] ? "new" : "old");
-	refuse_arguments(arguments + SIDES);
+		    arguments[0] || first == NEW ? "new" : "old");
+	refuse_arguments(arguments + SIDES - first);
 	if (settings.junit && strcmp(settings.junit, "-") != 0)
 		save_failed_junit();
-	for (enum side side = OLD; side < SIDES; side++)
-		open_capture(&diff.captures[side], arguments[side], NULL);
+	for (enum side side = first; side < SIDES; side++)
+		open_capture(&diff.captures[side], arguments[side - first], NULL);
 	check_reading(diff_compare(&diff, &error), &error);
 	write_results();
 	diff_free(&diff);
-	for (enum side side = OLD; side < SIDES; side++)
+	for (enum side side = first; side < SIDES; side++)
 		capture_close(&diff.captures[side]);
 	return statuses[diff.outcome];
 }
@@ -103,13 +125,14 @@ static int run(char **arguments)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "compare two builds, and gate CI on the result",
-	.usage =
-		"rawpmu diff OLD NEW [--fail-if RULE]... [--allow-few] [--clean] [--junit FILE] [--json]",
+	.usage = "rawpmu diff OLD NEW [--fail-if RULE]... [--budget BUDGET]... [OPTION...]\n"
+		 "rawpmu diff NEW --budget BUDGET... [OPTION...]",
 	.description =
 		"Compares two captures, each of several runs (rawpmu record -r 5), with 95% intervals.",
 	.options = options,
 	.epilogue =
-		"Status: 0 every rule holds; 1 a change is past its limit, and surely not zero; 3 something\n"
-		"could not be measured; 4 there are too few passes or runs, or an interval straddles its limit.",
+		"Status: 0 every rule holds; 1 a change is past its limit and surely not zero, or a budget is\n"
+		"broken; 3 something could not be measured; 4 there are too few passes or runs, or an interval\n"
+		"straddles its limit.",
 	.run = run,
 };

@@ -115,7 +115,7 @@ FIXTURE_TEARDOWN(trials)
 /* Only a test with a fixture can ask for more time. */
 TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
 {
-	const struct limit tenth = { true, true, 0.1 }, any = { true, true, 0 };
+	const struct limit tenth = { true, true, .amount = 0.1 }, any = { true, true, .amount = 0 };
 	int alarms = 0, alarms_at_zero = 0, found = 0;
 
 	for (uint64_t trial = 0; trial < TRIALS; trial++) {
@@ -136,21 +136,23 @@ TEST_F_TIMEOUT(trials, false_alarms_and_power, 600)
 
 TEST(verdicts)
 {
-	const struct estimate old = { 100, 4, 5, false }, few = { 200, 4, 2, false }, none = { 0 };
-	const struct limit over = { true, true, 0.1 }, under = { false, false, -10 };
+	const struct estimate old = { 100, 4, .runs = 5 }, few = { 200, 4, .runs = 2 },
+			      none = { 0 };
+	const struct limit over = { true, true, .amount = 0.1 },
+			   under = { false, false, .amount = -10 };
 
 	EXPECT_EQ(OUTCOME_PASSED,
-		  judge(&old, &(struct estimate){ 102, 4, 5, false }, &over, false));
+		  judge(&old, &(struct estimate){ 102, 4, .runs = 5 }, &over, false));
 	EXPECT_EQ(OUTCOME_INCONCLUSIVE,
-		  judge(&old, &(struct estimate){ 108, 4, 5, false }, &over, false));
+		  judge(&old, &(struct estimate){ 108, 4, .runs = 5 }, &over, false));
 	EXPECT_EQ(OUTCOME_FAILED,
-		  judge(&old, &(struct estimate){ 112, 4, 5, false }, &over, false));
+		  judge(&old, &(struct estimate){ 112, 4, .runs = 5 }, &over, false));
 	EXPECT_EQ(OUTCOME_INCONCLUSIVE,
-		  judge(&old, &(struct estimate){ 112, 400, 5, false }, &over, false));
+		  judge(&old, &(struct estimate){ 112, 400, .runs = 5 }, &over, false));
 	EXPECT_EQ(OUTCOME_FAILED,
-		  judge(&old, &(struct estimate){ 80, 4, 5, false }, &under, false));
+		  judge(&old, &(struct estimate){ 80, 4, .runs = 5 }, &under, false));
 	EXPECT_EQ(OUTCOME_PASSED,
-		  judge(&old, &(struct estimate){ 120, 4, 5, false }, &under, false));
+		  judge(&old, &(struct estimate){ 120, 4, .runs = 5 }, &under, false));
 	EXPECT_EQ(OUTCOME_INCONCLUSIVE, judge(&old, &few, &over, false));
 	EXPECT_EQ(OUTCOME_FAILED, judge(&old, &few, &over, true));
 	EXPECT_EQ(OUTCOME_UNMEASURED, judge(&old, &none, &over, true));

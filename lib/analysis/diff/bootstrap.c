@@ -5,6 +5,7 @@
  * only the interval, since the estimate itself is exact.
  */
 #include "analysis/diff/bootstrap.h"
+#include "analysis/diff/step.h"
 #include "analysis/stats/histogram.h"
 
 #include <math.h>
@@ -18,13 +19,16 @@ struct blocks {
 	uint64_t (*counts)[BLOCKS]; /* For each bucket. accumulate() makes them cumulative. */
 	size_t first, last; /* The range of buckets in use. */
 	double sums[BLOCKS];
+	uint64_t usable; /* The passes that are valid, and did not lose this value to a flag. */
 };
 
 struct run_work {
+	const struct captured_region *region;
 	size_t value_count;
 	bool *wanted;
 	struct blocks *blocks; /* Indexed like a pass's values. */
 	uint64_t seen, passes;
+	struct step_finder steps;
 };
 
 /* What one run gave for one statistic. */
@@ -39,15 +43,36 @@ static unsigned int draw(unsigned short state[3], unsigned int below)
 	return (uint64_t)nrand48(state) * below >> 31;
 }
 
+/* Whether the stream's passes are meant to have the value with that index. */
+static bool measures(const struct stream *stream, const struct captured_region *region,
+		     size_t value)
+{
+	unsigned int column = value % region->columns;
+
+	for (unsigned int i = 0; column && i < stream_counters(stream, value / region->columns);
+	     i++)
+		if (stream->events[i].column == column)
+			return true;
+	return !column;
+}
+
 static void add_pass(const struct pass *pass, void *data)
 {
 	struct run_work *w = data;
 	size_t block = MIN(w->seen * BLOCKS / w->passes, BLOCKS - 1);
 
 	w->seen++;
+	step_finder_add(&w->steps, pass);
 	for (size_t i = 0; i < w->value_count; i++) {
-		if (!w->wanted[i] || pass->values[i] == RAWPMU_NO_COUNT)
+		if (!w->wanted[i])
 			continue;
+		if (pass->values[i] == RAWPMU_NO_COUNT) {
+			/* A pass that reads only some of the counters has lost nothing. */
+			w->blocks[i].usable += counts_hold(pass->stream->perf, pass->flags) &&
+					       measures(pass->stream, w->region, i);
+			continue;
+		}
+		w->blocks[i].usable += !(pass->flags & RAWPMU_INVALID);
 		w->blocks[i].counts[bucket_of(pass->values[i], BLOCK_BITS)][block]++;
 		w->blocks[i].sums[block] += (double)pass->values[i];
 	}
@@ -72,19 +97,10 @@ static uint64_t count_up_to(const struct blocks *b, size_t bucket, const unsigne
 	return total;
 }
 
-static double statistic_of(const struct blocks *b, percentile_t percentile,
-			   const unsigned int *weights)
+static size_t bucket_of_rank(const struct blocks *b, uint64_t rank, const unsigned int *weights)
 {
-	uint64_t count = count_up_to(b, b->last, weights), rank, below;
 	size_t low = b->first, high = b->last;
-	struct bucket bucket;
-	double sum = 0;
 
-	for (int block = 0; block < BLOCKS; block++)
-		sum += b->sums[block] * weights[block];
-	if (percentile == MEAN || !count)
-		return count ? sum / (double)count : NAN;
-	rank = rank_of(percentile, count);
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -93,6 +109,25 @@ static double statistic_of(const struct blocks *b, percentile_t percentile,
 		else
 			high = middle;
 	}
+	return low;
+}
+
+static const unsigned int each_block_once[BLOCKS] = { [0 ... BLOCKS - 1] = 1 };
+
+static double statistic_of(const struct blocks *b, percentile_t percentile,
+			   const unsigned int *weights)
+{
+	uint64_t count = count_up_to(b, b->last, weights), rank, below;
+	struct bucket bucket;
+	double sum = 0;
+	size_t low;
+
+	for (int block = 0; block < BLOCKS; block++)
+		sum += b->sums[block] * weights[block];
+	if (percentile == MEAN || !count)
+		return count ? sum / (double)count : NAN;
+	rank = rank_of(percentile, count);
+	low = bucket_of_rank(b, rank, weights);
 	bucket = bucket_at(low, BLOCK_BITS);
 	below = count_up_to(b, low - 1, weights);
 	return (double)bucket.least + (double)(BIT(bucket.shift) - 1) * (double)(rank - below) /
@@ -104,11 +139,8 @@ static void resample_blocks(const struct blocks *b, percentile_t percentile,
 {
 	unsigned short state[3] = { 1, 2, 3 };
 	unsigned int weights[BLOCKS];
-	double whole;
+	double whole = statistic_of(b, percentile, each_block_once);
 
-	for (int block = 0; block < BLOCKS; block++)
-		weights[block] = 1;
-	whole = statistic_of(b, percentile, weights);
 	for (int d = 0; d < DRAWS_OF_BLOCKS; d++) {
 		double value;
 
@@ -148,6 +180,22 @@ static bool has_few_passes(percentile_t percentile, uint64_t count)
 	       (!is_extreme && MIN(rank, count - rank) < LEAST_PASSES_BEYOND);
 }
 
+/* A value that more passes reach than chance would put beyond the percentile, or -INFINITY. */
+static double surely_reached(const struct blocks *b, percentile_t percentile, uint64_t count)
+{
+	double expected, beyond;
+
+	if (percentile == MEAN)
+		return -INFINITY;
+	expected = (double)count * (1 - (double)percentile / PERCENTILE(100));
+	beyond = ceil(expected + 4 * sqrt(expected) + 2);
+	if (beyond > (double)count)
+		return -INFINITY;
+	return (double)bucket_at(bucket_of_rank(b, count + 1 - (uint64_t)beyond, each_block_once),
+				 BLOCK_BITS)
+		.least;
+}
+
 struct job {
 	const struct statistic *statistics;
 	size_t count;
@@ -167,8 +215,34 @@ static size_t index_of(const struct summary_request *request, percentile_t perce
 	return place;
 }
 
-static void take_results(struct job *job, const struct summary *summary, struct run_work *w)
+static uint64_t passes_meant_for(const struct selection *selection, size_t value)
 {
+	const struct capture *capture = selection->capture;
+	uint64_t passes = 0;
+
+	for (size_t i = 0; i < capture->stream_count; i++)
+		if ((int)capture->streams[i]->run == selection->run &&
+		    &capture->regions[capture->streams[i]->region] == selection->region &&
+		    measures(capture->streams[i], selection->region, value))
+			passes += capture->streams[i]->passes;
+	return passes;
+}
+
+/* Readings that fall on both sides of a step average to the truth, so their mean is finer. */
+static double step_of(const struct statistic *statistic, const struct series *series, double step)
+{
+	if (statistic->column)
+		return 0;
+	return statistic->percentile == MEAN && (double)(series->max - series->min) > step / 2 ?
+		       1 :
+		       step;
+}
+
+static void take_results(struct job *job, const struct selection *selection,
+			 const struct summary *summary, struct run_work *w)
+{
+	double step = step_found(&w->steps);
+
 	for (size_t i = 0; i < w->value_count; i++)
 		if (w->wanted[i] && summary->series[i].count)
 			accumulate(&w->blocks[i], &summary->series[i]);
@@ -177,32 +251,38 @@ static void take_results(struct job *job, const struct summary *summary, struct 
 		const struct series *series = series_at(summary, statistic->row, statistic->column);
 		struct estimate *estimate = &job->estimates[s];
 		struct run_result *result = &job->results[s * job->runs + estimate->runs];
+		const struct blocks *blocks = &w->blocks[series - summary->series];
+		uint64_t passes = passes_meant_for(selection, series - summary->series);
 
+		estimate->passes += passes;
+		estimate->unusable += passes - blocks->usable;
 		if (!series->count)
 			continue;
 		estimate->runs++;
+		estimate->step = fmax(estimate->step, step_of(statistic, series, step));
+		estimate->least = fmin(estimate->least, (double)series->min);
+		estimate->most = fmax(estimate->most, (double)series->max);
+		estimate->at_least =
+			fmin(estimate->at_least,
+			     surely_reached(blocks, statistic->percentile, series->count));
 		estimate->few_passes |= has_few_passes(statistic->percentile, series->count);
 		result->exact = statistic->percentile == MEAN ?
 					series->sum / (double)series->count :
 					(double)series->percentiles[index_of(
 						&job->request, statistic->percentile)];
-		resample_blocks(&w->blocks[series - summary->series], statistic->percentile,
-				result);
+		resample_blocks(blocks, statistic->percentile, result);
 	}
 }
 
 static int study_run(struct job *job, const struct selection *selection, struct run_work *w,
 		     struct rawpmu_error *error)
 {
-	const struct capture *capture = selection->capture;
 	struct summary summary = { 0 };
 	int result = 0;
 
-	w->seen = w->passes = 0;
-	for (size_t i = 0; i < capture->stream_count; i++)
-		if ((int)capture->streams[i]->run == selection->run &&
-		    &capture->regions[capture->streams[i]->region] == selection->region)
-			w->passes += capture->streams[i]->passes;
+	w->seen = 0;
+	w->passes = passes_meant_for(selection, 0);
+	w->steps = (struct step_finder){ 0 };
 	for (size_t i = 0; i < w->value_count && w->passes && !result; i++) {
 		w->blocks[i] =
 			(struct blocks){ .counts = w->wanted[i] ?
@@ -215,7 +295,7 @@ static int study_run(struct job *job, const struct selection *selection, struct 
 	if (w->passes && !result)
 		result = summarise(selection, &job->request, &summary, error);
 	if (w->passes && !result)
-		take_results(job, &summary, w);
+		take_results(job, selection, &summary, w);
 	for (size_t i = 0; i < w->value_count; i++) {
 		free(w->blocks[i].counts);
 		w->blocks[i].counts = NULL;
@@ -233,7 +313,9 @@ static int plan_job(struct job *job, const struct captured_region *region, bool 
 		const struct statistic *statistic = &job->statistics[s];
 		size_t place = index_of(request, statistic->percentile);
 
-		job->estimates[s] = (struct estimate){ NAN, NAN, 0, false };
+		job->estimates[s] = (struct estimate){
+			.value = NAN, .variance = NAN, .least = NAN, .most = NAN, .at_least = NAN
+		};
 		wanted[statistic->row * region->columns + statistic->column] = true;
 		if (statistic->percentile == MEAN || place < request->percentile_count)
 			continue;
@@ -248,7 +330,8 @@ static int plan_job(struct job *job, const struct captured_region *region, bool 
 int estimate_statistics(const struct selection *selection, const struct statistic *statistics,
 			size_t count, struct estimate *estimates, struct rawpmu_error *error)
 {
-	struct run_work w = { .value_count = (size_t)selection->region->rows *
+	struct run_work w = { .region = selection->region,
+			      .value_count = (size_t)selection->region->rows *
 					     selection->region->columns };
 	struct job job = { statistics, count, estimates, .runs = selection->capture->runs };
 	struct selection one_run = *selection;

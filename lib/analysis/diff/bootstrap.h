@@ -20,6 +20,13 @@ struct estimate {
 	double value, variance;
 	unsigned int runs; /* How many runs have a value; 0 if it was never measured. */
 	bool few_passes; /* Some run has too few passes for this statistic. */
+
+	double step; /* How far the clock's step can have moved a time; 0 for a count. */
+	double least, most; /* Of any one pass. */
+	double at_least; /* In every run the true statistic is this or more, however few the passes.
+			  */
+	/* The passes that were to have a value, and those of them that are invalid or lack it. */
+	uint64_t passes, unusable;
 };
 
 /* Fills in one estimate for each of the @count statistics. */

@@ -6,24 +6,67 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The nanoseconds in the unit of time that @text holds, or 0. */
+static double ns_in_unit(const char *text)
+{
+	/* After "us" come the micro sign, and the small and the capital Greek mu. */
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = { { "ns", 1 },	  { "us", 1e3 }, { "\u00b5s", 1e3 }, { "\u03bcs", 1e3 },
+		      { "\u039cs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (has_prefix(text, units[i].name) && !*skip_space(text + strlen(units[i].name)))
+			return units[i].ns;
+	return 0;
+}
+
+static int parse_unit(const char *unit, struct comparison *c, struct rawpmu_error *error)
+{
+	double ns = ns_in_unit(unit);
+	struct limit *limit = &c->limit;
+
+	limit->relative = *unit == '%' && !*skip_space(unit + 1);
+	if (limit->relative && limit->budget)
+		return fail(error, EINVAL, "a budget is absolute; --fail-if limits a change in %%");
+	if (ns && !same_name(strrchr(c->subject, '.'), ".ns"))
+		return fail(error, EINVAL, "an event is a count, so it takes no unit of time");
+	if (*unit && !ns && !limit->relative)
+		return fail(error, EINVAL,
+			    "the %s is a number with a decimal point, and then %sns, us, ms, s or "
+			    "nothing",
+			    limit->budget ? "budget" : "change", limit->budget ? "" : "%, ");
+	/* Without the rounding, 1.001us would be a little under 1001 ns. */
+	if (ns)
+		limit->amount = round(limit->amount * ns * 1e3) / 1e3;
+	limit->amount /= limit->relative ? 100 : 1;
+	return 0;
+}
+
 /* Reads what starts at the rule's > or <. */
-static int parse_limit(const char *sign, struct limit *limit, struct rawpmu_error *error)
+static int parse_limit(const char *sign, struct comparison *c, struct rawpmu_error *error)
 {
 	const char *number = skip_space(sign + 1), *unit;
+	struct limit *limit = &c->limit;
+	int result;
 
-	if (*number == '=')
+	if (limit->budget && *sign == '>')
+		return fail(error, EINVAL, "a budget says what must hold: use <= or <");
+	if (!limit->budget && *number == '=')
 		return fail(error, EINVAL, "use > or <");
-	limit->upper = *sign == '>';
+	limit->upper = limit->budget || *sign == '>';
+	limit->strict = *number != '=';
+	number = skip_space(number + !limit->strict);
 	limit->amount = parse_double(number, &unit);
 	if (unit == number || !isfinite(limit->amount))
 		return fail(error, EINVAL, "a number must follow the sign");
-	unit = skip_space(unit);
-	limit->relative = *unit == '%';
-	if (*skip_space(unit + limit->relative))
-		return fail(error, EINVAL,
-			    "the change is a number with a decimal point, and then %% or nothing");
-	limit->amount /= limit->relative ? 100 : 1;
-	return 0;
+	if (limit->budget && limit->amount < 0)
+		return fail(error, EINVAL, "a budget cannot be negative");
+	result = parse_unit(skip_space(unit), c, error);
+	c->reads_as_budget = !limit->budget && !limit->relative && limit->amount > 0 &&
+			     *number != '+';
+	return result;
 }
 
 /* Reads the statistic at the end of @subject, and cuts it off. */
@@ -44,79 +87,21 @@ static int split_statistic(char *subject, percentile_t *percentile, struct rawpm
 	return 0;
 }
 
-int rule_parse(const char *rule, struct comparison *c, struct rawpmu_error *error)
+int rule_parse(const char *rule, bool budget, struct comparison *c, struct rawpmu_error *error)
 {
 	const char *sign = NULL, *start = skip_space(rule);
 	int result;
 
-	*c = (struct comparison){ .rule = rule };
+	*c = (struct comparison){ .rule = rule, .limit.budget = budget };
 	/* The last sign is the rule's, since a name may hold one too. */
 	for (const char *at = rule; (at = strpbrk(at, "<>")); at++)
 		sign = at;
 	if (!sign)
-		return fail(error, EINVAL, "it has no > or <");
-	result = parse_limit(sign, &c->limit, error);
-	if (result)
-		return result;
+		return fail(error, EINVAL, "it has no %s or <", budget ? "<=" : ">");
 	c->subject = strndup(start, sign - start);
 	if (!c->subject)
 		return out_of_memory(error);
-	return split_statistic(trim(c->subject), &c->statistics[OLD].percentile, error);
-}
-
-/* What follows "name." in @text, or NULL. */
-static const char *after_name(const char *text, const char *name)
-{
-	size_t length = strlen(name);
-
-	return !strncmp(text, name, length) && text[length] == '.' ? text + length + 1 : NULL;
-}
-
-/* Finds the row and the column that "[STAGE.]QUANTITY" names. */
-static bool find_value(const struct captured_region *region, const char *text,
-		       struct statistic *statistic)
-{
-	for (statistic->row = 0; statistic->row < region->rows; statistic->row++) {
-		const char *quantity =
-			statistic->row ? after_name(text, row_name(region, statistic->row)) : text;
-
-		for (statistic->column = 0; quantity && statistic->column < region->columns;
-		     statistic->column++)
-			if (same_name(quantity, column_name(region, statistic->column)) ||
-			    same_name(quantity, column_title(region, statistic->column)))
-				return true;
-	}
-	return false;
-}
-
-/* Names can hold dots, so the subject is matched against the capture's names, and is not split. */
-void rule_resolve(struct comparison *c, const struct capture captures[SIDES])
-{
-	const struct captured_region *named = NULL;
-
-	for (size_t i = 0; i < captures[OLD].region_count; i++) {
-		const struct captured_region *region = &captures[OLD].regions[i];
-		const char *rest = after_name(c->subject, region->first->name);
-		struct statistic found = c->statistics[OLD];
-
-		rest = rest ? rest : after_name(c->subject, region_title(region));
-		named = rest ? region : named;
-		if (!rest || !find_value(region, rest, &found))
-			continue;
-		if (c->regions[OLD] && !comparison_reason(c))
-			buffer_add(&c->reason,
-				   "%s has two such regions, on different cores or "
-				   "with different stages; name one as "
-				   "report does",
-				   captures[OLD].path);
-		c->regions[OLD] = region;
-		c->statistics[OLD] = found;
-	}
-	if (!c->regions[OLD] && named)
-		buffer_add(&c->reason, "in %s, region '%s' has no such stage or event",
-			   captures[OLD].path, named->first->name);
-	else if (!c->regions[OLD])
-		buffer_add(&c->reason, "%s has no such region", captures[OLD].path);
-	else if (!comparison_reason(c))
-		find_counterpart(c, &captures[NEW]);
+	result = split_statistic(trim(c->subject), &c->statistics[OLD].percentile, error);
+	c->statistics[NEW] = c->statistics[OLD];
+	return result ? result : parse_limit(sign, c, error);
 }
