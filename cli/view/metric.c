@@ -7,7 +7,11 @@ struct cell metric_cell(const struct metric *metric, double value)
 {
 	struct cell cell = { "-" };
 
-	if (!isnan(value))
+	if (metric->is_amount && fabs(value) >= 100 && fabs(value) < (double)INT64_MAX)
+		cell = count_cell(llround(value));
+	else if (metric->is_amount && !isnan(value))
+		snprintf(cell.text, sizeof(cell.text), "%.3g", value);
+	else if (!isnan(value))
 		snprintf(cell.text, sizeof(cell.text),
 			 *metric->unit == '%' ? "%.1f%s" :
 			 *metric->unit	      ? "%.2f %s" :

@@ -89,7 +89,8 @@ static void print_metrics(FILE *out, const struct report *r)
 		struct rawpmu_error reason = { 0 };
 		uint64_t passes = 0;
 
-		grid_add(&grid, "%*s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name);
+		grid_add(&grid, "%*s%s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name,
+			 metric->is_amount ? " a pass" : "");
 		for (unsigned int row = 0; row < r->region->rows; row++) {
 			struct metric_value value = summary_metric(&r->summary, row, metric,
 								   reason.code ? NULL : &reason);

@@ -4,6 +4,7 @@
 #include "common/events/generic.h"
 #include "common/events/list.h"
 #include "common/events/rules.h"
+#include "common/events/rules.h"
 #include "common/support/text.h"
 #include "os/host.h"
 #include "os/memory.h"
@@ -120,6 +121,8 @@ static bool request_event(struct request *r, const struct event *event)
 	    generic_find(cpu, generic_name(event->config & 0xff, NULL), &(struct event){ 0 },
 			 &error))
 		die_of(&error);
+	if (event->needs_module && cpu->gp)
+		die(STATUS_UNMEASURED, "%s " NEEDS_MODULE ", so it cannot be sampled", event->name);
 	perf_describe(cpu, event, &attr);
 	if (cpu->gp || event->config & CONFIG_SOFTWARE)
 		result = try_sampling(r->pid, &attr, event->name, &error);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/perf.h"
+#include "common/events/rules.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
 
@@ -45,6 +46,11 @@ static void open_event(struct stat_job *job, struct target *target, size_t index
 	struct perf_event_attr attr;
 	struct rawpmu_error error;
 
+	if (event->needs_module) {
+		buffer_add_note(&job->counting.notes, "%s " NEEDS_MODULE ": use --pin or -C",
+				event->name);
+		return;
+	}
 	perf_describe(&source->kind->catalog.cpu, event, &attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leader < 0;

@@ -36,5 +36,7 @@ struct metric_value summary_metric(const struct summary *summary, unsigned int r
 	else
 		set_error(error, ENODATA, "no pass counted all its inputs%s",
 			  row ? " in this stage" : "");
+	if (result.passes && metric->is_amount)
+		result.value /= (double)result.passes;
 	return result;
 }

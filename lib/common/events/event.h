@@ -40,9 +40,11 @@ struct event {
 	unsigned int way_count;
 	uint32_t not_user_only; /* counters that count it only if its modes include the kernel */
 	bool paired; /* on AMD, it takes an even counter and the next one */
+	bool needs_module; /* perf would not give it the pair, and would count it wrongly */
 
 	unsigned int group; /* the number of its {group}, which must share a round; or 0 */
 	unsigned int preset; /* the number of the preset that added it, or 0 */
+	const char *preset_lacks; /* that preset's essential event, if the CPU lacks it */
 	bool optional; /* it is the first to be dropped when counters are short */
 };
 

@@ -8,6 +8,7 @@
 struct preset {
 	const char *name, *description;
 	const char *events; /* the most important first; A|B means the first that the CPU has */
+	const char *essential; /* a generic event whose absence is worth a note, or NULL */
 };
 
 /* Returns the preset at @index, or NULL past the last. */

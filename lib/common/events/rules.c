@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/events/rules.h"
+#include "common/events/generic.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
@@ -9,7 +10,8 @@
 #define ANY_COUNTER 0xffffffffU
 #define ANY_THREAD BIT(21)
 
-enum { AMD_FLOPS = 0x003, AMD_MERGE = 0xfff, INTEL_MEMORY_SAMPLES = 0xcd };
+enum { AMD_FLOPS = 0x003, AMD_MISSES_IN_FLIGHT = 0x05f, AMD_MERGE = 0xfff };
+enum { INTEL_MEMORY_SAMPLES = 0xcd };
 
 /*
  * The counters that a range of event codes may use, for events that no table describes. The first
@@ -310,7 +312,12 @@ int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_
 	apply_fixed_equivalent(cpu, event);
 	if (!event->way_count && !pseudo)
 		add_way(cpu, event, event->config, 0);
-	event->paired = cpu_is(cpu, ON_ZEN) && event_code(cpu, event->config) == AMD_FLOPS;
+	/* On one counter, Zen 3 adds a quarter of the misses in flight, rounded down, each cycle.
+	 */
+	event->needs_module = cpu->uarch == UARCH_ZEN3 &&
+			      event_code(cpu, event->config) == AMD_MISSES_IN_FLIGHT;
+	event->paired = event->needs_module ||
+			(cpu_is(cpu, ON_ZEN) && event_code(cpu, event->config) == AMD_FLOPS);
 	restrict_upper_counters(cpu, event);
 	return drop_absent_ways(cpu, event, error);
 }
@@ -355,7 +362,11 @@ void add_event_caveats(const struct cpu *cpu, const struct event *events, size_t
 {
 	for_each_item(event, events, count) {
 		const char *caveat = event_is_hardware(event) ? caveat_of(cpu, event) : NULL;
+		struct rawpmu_error reason;
 
+		if (event->preset_lacks &&
+		    generic_find(cpu, event->preset_lacks, &(struct event){ 0 }, &reason))
+			buffer_add_note(notes, "%s", reason.text);
 		if (caveat)
 			buffer_add_note(notes, "%s %s", event->name, caveat);
 	}

@@ -11,6 +11,8 @@
 
 /* Counters 4 to 7, which the cores up to Skylake have only with SMT off. */
 #define UPPER_COUNTERS 0xf0U
+/* Why perf cannot count an event that has .needs_module. */
+#define NEEDS_MODULE "needs a merged pair of counters on Zen 3, which only the module gives it"
 
 /* Refuses a config that cannot be counted, and otherwise fills in the counters that it can use. */
 int event_apply_rules(const struct cpu *cpu, struct event *event, struct rawpmu_error *error);

@@ -92,6 +92,8 @@ static int bind_literal(struct binder *b, const char *name)
 		b->metric->assumes_idle_sibling |= cpu->smt && needs_any_thread;
 		return add_leaf(b, NODE_NUMBER, cpu->smt && !needs_any_thread, -1);
 	}
+	if (same_name(name, NO_EVENTS))
+		return add_missing_because(b, uarch_name(cpu->uarch), "has no events for it");
 	if (same_name(name, "#core_wide"))
 		return add_leaf(b, NODE_NUMBER, 1, -1);
 	if (same_name(name, "#has_pmem"))
@@ -226,6 +228,7 @@ static void read_scale(struct metric *metric, const char *text)
 		metric->scale = 1;
 	if (*metric->unit == '%')
 		metric->unit = "%";
+	metric->is_amount = !strcmp(metric->unit, UNIT_BYTES);
 }
 
 /* Takes the metric's modes from the inputs that name some, unless that would mix modes. */

@@ -10,6 +10,17 @@
 	{ name, ANY, "1000 * " events " / instructions", what " per thousand instructions", "" }
 #define UOP_CACHE "Share of the front end's work that missed the micro-op cache"
 #define MEMORY_STALLS "Share of cycles stalled with a load outstanding"
+#define CYCLES "1cycles"
+#define L1D_LATENCY "Core cycles for which a miss of the L1 data cache is outstanding, on average"
+#define L2_LATENCY "Core cycles for which a load that missed the L2 is outstanding, on average"
+#define LLC_LATENCY "Core cycles for which a load that missed the L3 is outstanding, on average"
+#define PARALLEL "L1 data cache misses that are outstanding at once, while any is"
+#define BYTES_FROM(level, uarchs, lines, where)       \
+	{ "bytes-from-" level, uarchs, "64 * " lines, \
+	  "Bytes of cache lines that came from " where, "1" UNIT_BYTES }
+#define FROM_L2(uarchs, lines) BYTES_FROM("l2", uarchs, lines, "the L2 or beyond")
+#define FROM_L3(uarchs, lines) BYTES_FROM("l3", uarchs, lines, "the L3 or beyond")
+#define FROM_MEMORY(uarchs, lines) BYTES_FROM("memory", uarchs, lines, "memory")
 
 /* Of the rows with one name, the first that matches the CPU is used. The last matches any. */
 static const struct {
@@ -61,6 +72,46 @@ static const struct {
 	  SHARE },
 	{ "memory-stall-share", ANY, "cycle_activity.stalls_mem_any / cycles", MEMORY_STALLS,
 	  SHARE },
+
+	{ "l1d-miss-latency", FROM(HASWELL, BROADWELL),
+	  "L1-dcache-miss-cycles / (L1-dcache-fills + mem_load_uops_retired.hit_lfb)", L1D_LATENCY,
+	  CYCLES },
+	{ "l1d-miss-latency", FROM(SKYLAKE, SUNNY_COVE),
+	  "L1-dcache-miss-cycles / (L1-dcache-fills + mem_load_retired.fb_hit)", L1D_LATENCY,
+	  CYCLES },
+	{ "l1d-miss-latency", ANY, "L1-dcache-miss-cycles / L1-dcache-fills", L1D_LATENCY, CYCLES },
+	{ "l2-miss-latency", FROM(HASWELL, LION_COVE),
+	  "offcore_requests_outstanding.demand_data_rd / offcore_requests.demand_data_rd",
+	  L2_LATENCY, CYCLES },
+	{ "l2-miss-latency", ANY, NO_EVENTS, L2_LATENCY, CYCLES },
+	/* Of the Sunny Coves, only the servers have the first of these events. */
+	{ "llc-miss-latency", FROM(SKYLAKE, LION_COVE),
+	  "offcore_requests_outstanding.l3_miss_demand_data_rd / "
+	  "offcore_requests.l3_miss_demand_data_rd "
+	  "if has_event(offcore_requests_outstanding.l3_miss_demand_data_rd) else " NO_EVENTS,
+	  LLC_LATENCY, CYCLES },
+	{ "llc-miss-latency", ANY, NO_EVENTS, LLC_LATENCY, CYCLES },
+	{ "misses-in-parallel", FROM(HASWELL, REDWOOD_COVE),
+	  "L1-dcache-miss-cycles / l1d_pend_miss.pending_cycles", PARALLEL, "" },
+	{ "misses-in-parallel", ON_BIG, "L1-dcache-miss-cycles / l1d_pending.load_cycles", PARALLEL,
+	  "" },
+	/* Zen 3 is left out: what a counter mask does to a merged pair is not in its table. */
+	{ "misses-in-parallel", FROM(ZEN4, ZEN5),
+	  "L1-dcache-miss-cycles / ls_alloc_mab_count:c\\=1", PARALLEL, "" },
+	{ "misses-in-parallel", ANY, NO_EVENTS, PARALLEL, "" },
+	FROM_L2(FROM(HASWELL, REDWOOD_COVE), "l1d.replacement"),
+	FROM_L2(ON_BIG, "l1d.l1_replacement"),
+	FROM_L2(FROM(ZEN3, ZEN5), "L1-dcache-fills"),
+	FROM_L2(ANY, NO_EVENTS),
+	FROM_L3(ON_BIG, "l2_lines_in.all"),
+	/* The probes' own cost is taken off each count, so the difference can be below zero. */
+	FROM_L3(ON(ZEN3), "max(L1-dcache-fills - ls_any_fills_from_sys.lcl_l2, 0)"),
+	FROM_L3(FROM(ZEN4, ZEN5), "max(L1-dcache-fills - ls_any_fills_from_sys.local_l2, 0)"),
+	FROM_L3(ANY, NO_EVENTS),
+	FROM_MEMORY(ON_INTEL, "cache-misses"),
+	FROM_MEMORY(ON(ZEN3), "ls_any_fills_from_sys:mem_io_local:mem_io_remote"),
+	FROM_MEMORY(FROM(ZEN4, ZEN5), "ls_any_fills_from_sys.dram_io_all"),
+	FROM_MEMORY(ANY, NO_EVENTS),
 };
 
 #define ON_METRICS FROM(SUNNY_COVE, PANTHER_COVE)

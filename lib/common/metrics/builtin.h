@@ -5,6 +5,10 @@
 
 #include "common/events/catalog.h"
 
+/* In a formula, this stands for events that the CPU does not have. */
+#define NO_EVENTS "#no_events"
+#define UNIT_BYTES "bytes"
+
 /* Gives the built-in metric at @index, even if @cpu lacks its events; false past the last. */
 bool builtin_metric_at(const struct cpu *cpu, size_t index, struct table_metric *metric);
 bool is_builtin_metric(const char *name);

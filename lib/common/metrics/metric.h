@@ -12,6 +12,7 @@ struct metric {
 	double scale; /* the factor for display: 100 for a share, whose unit is "%" */
 	unsigned int level; /* its depth in the top-down tree, or 0 */
 	unsigned int modes; /* the modes that its inputs must have; 0 if they need only agree */
+	bool is_amount; /* it is not a ratio, and grows with the work that was measured */
 	bool assumes_idle_sibling;
 
 	struct expr expr;

@@ -204,17 +204,28 @@ int metric_from_text(struct catalog *catalog, const char *text, struct metric *m
 	return refuse_unknown(catalog, name, error);
 }
 
+static bool counts_miss_latency(const struct cpu *cpu, const struct event *events, size_t count)
+{
+	struct event waits = { 0 };
+
+	return !generic_find(cpu, "L1-dcache-miss-cycles", &waits, NULL) &&
+	       event_find_same(events, count, &waits, true) >= 0;
+}
+
 int metric_list_implied(struct catalog *catalog, const struct event *events, size_t count,
 			struct metric_list *list, struct rawpmu_error *error)
 {
 	struct selection s = { .catalog = catalog, .list = list, .error = error };
 	struct table_metric source;
+	bool with_bytes = counts_miss_latency(&catalog->cpu, events, count);
 	int positions[EVENTS_MAX];
 
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, &source); i++) {
 		size_t before = list->count;
-		/* cpi is left out, because it only repeats ipc. */
-		int result = same_name(source.name, "cpi") ? 0 : add_metric(&s, &source, 0);
+		/* cpi only repeats ipc. Bytes repeat a count, and are news only beside latency. */
+		bool repeats = same_name(source.name, "cpi") ||
+			       (contains(source.scale, UNIT_BYTES) && !with_bytes);
+		int result = repeats ? 0 : add_metric(&s, &source, 0);
 
 		if (result)
 			return result;

@@ -183,6 +183,26 @@ static bool has_events_to_spare(const struct event_list *list)
 	return false;
 }
 
+/* Refuses such an event if it was asked for by name, and otherwise leaves it out. */
+static int drop_events_of_module(const struct counter_request *request, struct rawpmu_error *error)
+{
+	struct event_list *list = request->events;
+
+	for (size_t i = list->count; i--;) {
+		const struct event *event = &list->events[i];
+
+		if (!event->needs_module)
+			continue;
+		if (!event->preset && !event->optional)
+			return fail(error, EOPNOTSUPP, "%s " NEEDS_MODULE, event->name);
+		buffer_add_note(request->notes,
+				"events that perf would miscount were left out: %s " NEEDS_MODULE,
+				event->name);
+		event_list_remove(list, i);
+	}
+	return 0;
+}
+
 static int perf_start(struct counters *counters, const struct counter_request *request,
 		      struct rawpmu_error *error)
 {
@@ -190,6 +210,8 @@ static int perf_start(struct counters *counters, const struct counter_request *r
 	struct counter_set set = module_counters(cpu, true);
 	int result = require_pmu(cpu, error);
 
+	if (!result)
+		result = drop_events_of_module(request, error);
 	if (result)
 		return result;
 	if (!request->events->count)

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 #define AMD_EVENT(select) (((select) & 0xff) | ((select) >> 24 & 0xf00))
-enum { AMD_FLOPS = 0x003, AMD_MERGE = 0xfff };
+enum { AMD_FLOPS = 0x003, AMD_MISSES_IN_FLIGHT = 0x05f, AMD_MERGE = 0xfff };
 enum { LEAK = 16 }; /* what a leaky event counts for each miss */
 enum { LONG_SPAN = 500 }; /* in counts */
 
@@ -75,6 +75,19 @@ void pmu_settle(struct pmu *pmu)
 	measure_headroom(pmu);
 }
 
+static bool is_merged(const struct pmu *pmu, int i)
+{
+	return i % 2 == 0 && AMD_EVENT(pmu->select[i + 1]) == AMD_MERGE &&
+	       pmu->select[i + 1] & SELECT_ENABLE;
+}
+
+/* Unmerged, Zen 3 counts a quarter of the misses in flight, rounded down. Here that is none. */
+static bool rounds_to_nothing(const struct pmu *pmu, int i)
+{
+	return pmu->type->kind == CORE_ZEN && profile.version < 2 &&
+	       AMD_EVENT(pmu->select[i]) == AMD_MISSES_IN_FLIGHT && !is_merged(pmu, i);
+}
+
 static void check_placement(const struct pmu *pmu, int i)
 {
 	uint64_t select = pmu->select[i];
@@ -83,9 +96,7 @@ static void check_placement(const struct pmu *pmu, int i)
 		violation(pmu->cpu, "counter %d cannot count event %#" PRIx64, i, select);
 	if (i == 3 && profile.force_abort && !pmu->force_abort)
 		violation(pmu->cpu, "counter 3 is in use while transactions may run");
-	if (pmu->type->kind == CORE_ZEN && AMD_EVENT(select) == AMD_FLOPS &&
-	    (i % 2 || AMD_EVENT(pmu->select[i + 1]) != AMD_MERGE ||
-	     !(pmu->select[i + 1] & SELECT_ENABLE)))
+	if (pmu->type->kind == CORE_ZEN && AMD_EVENT(select) == AMD_FLOPS && !is_merged(pmu, i))
 		violation(pmu->cpu, "counter %d counts FLOPs without a merged pair", i);
 }
 
@@ -118,7 +129,9 @@ void pmu_reconfigure(struct pmu *pmu)
 			freeze_at_switch(pmu, counter, select & ~SELECT_ENABLE);
 			on = on && select & SELECT_ENABLE && !counter->frozen &&
 			     (select & SELECT_KERNEL || !needs_kernel_mode(pmu, i));
-			counter->signal = on ? select_signal(pmu->type, select) : SIG_NOTHING;
+			counter->signal = on && !rounds_to_nothing(pmu, i) ?
+						  select_signal(pmu->type, select) :
+						  SIG_NOTHING;
 			counter->counts[USER] = on && select & SELECT_USER;
 			counter->counts[KERNEL] = on && select & SELECT_KERNEL;
 			counter->interrupts = select & SELECT_INTERRUPT;

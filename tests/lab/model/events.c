@@ -43,6 +43,24 @@ static const struct {
 	{ ON(SKYLAKE) | ATOM, 0x0e08, SIG_DTLB_LOAD_MISSES },
 	{ COVE, 0x0e12, SIG_DTLB_LOAD_MISSES },
 
+	/* Misses never overlap, and on Intel everything that misses the L1 misses the L2 too. */
+	{ BIG, 0x0148, SIG_LOAD_MISS_CYCLES },
+	{ BIG, 0x01000148, SIG_LOAD_MISS_CYCLES },
+	{ ON(GOLDEN_COVE), 0xfd43, SIG_L1D_LOAD_MISSES },
+	{ ON(LION_COVE), 0x0149, SIG_L1D_LOAD_MISSES },
+	{ ON(LION_COVE), 0x0451, SIG_L1D_MISSES },
+	{ ON(BROADWELL), 0x07f1, SIG_LLC_REFERENCES },
+	{ ON(SKYLAKE), 0x1ff1, SIG_LLC_REFERENCES },
+	{ COVE, 0x1f25, SIG_LLC_REFERENCES },
+	{ ON(BROADWELL) | ON(SKYLAKE), 0x01b0, SIG_L1D_LOAD_MISSES },
+	{ ON(BROADWELL) | ON(SKYLAKE), 0x0160, SIG_LOAD_MISS_CYCLES },
+	{ ON(SKYLAKE), 0x10b0, SIG_LLC_LOAD_MISSES },
+	{ ON(SKYLAKE), 0x1060, SIG_LLC_LOAD_MISS_CYCLES },
+	{ COVE, 0x0121, SIG_L1D_LOAD_MISSES },
+	{ COVE, 0x0120, SIG_LOAD_MISS_CYCLES },
+	{ COVE, 0x1021, SIG_LLC_LOAD_MISSES },
+	{ COVE, 0x1020, SIG_LLC_LOAD_MISS_CYCLES },
+
 	/* Top-down. An instruction is one micro-op. */
 	{ BIG | ON(SKYMONT), 0x02c2, SIG_INSTRUCTIONS },
 	{ BIG | ON(SKYMONT), 0x019c, SIG_FRONTEND_SLOTS },
@@ -85,6 +103,13 @@ static const struct {
 	{ ON(ZEN), 0xc860, SIG_L1D_MISSES },
 	{ ON(ZEN), 0x1060, SIG_L1I_MISSES },
 	{ ON(ZEN), 0x4843, SIG_LLC_LOAD_MISSES },
+	{ ON(ZEN), 0x005f, SIG_MISS_CYCLES },
+	{ ON(ZEN), 0x0100005f, SIG_MISS_CYCLES },
+	{ ON(ZEN), 0x5f44, SIG_L1D_MISSES },
+	{ ON(ZEN), 0xff44, SIG_L1D_MISSES },
+	{ ON(ZEN), 0x0144, SIG_LLC_DATA_HITS },
+	{ ON(ZEN), 0x0844, SIG_LLC_DATA_MISSES },
+	{ ON(ZEN), 0x4844, SIG_LLC_DATA_MISSES },
 	{ ON(ZEN), 0xf045, SIG_DTLB_MISSES },
 	{ ON(ZEN), 0x00c1, SIG_INSTRUCTIONS },
 	{ ON(ZEN), 0x07aa, SIG_ISSUED },
@@ -238,6 +263,16 @@ uint64_t signal_total(enum signal signal, const struct tallies *t, enum level le
 		return llc_data_misses + t->llc_code_misses;
 	case SIG_LLC_LOAD_MISSES:
 		return t->llc_load_misses;
+	case SIG_LLC_DATA_HITS:
+		return l1d_misses - llc_data_misses;
+	case SIG_LLC_DATA_MISSES:
+		return llc_data_misses;
+	case SIG_MISS_CYCLES:
+		return l1d_misses * L1_MISS_COST + dram;
+	case SIG_LOAD_MISS_CYCLES:
+		return t->l1d_load_misses * L1_MISS_COST + t->llc_load_misses * LLC_MISS_COST;
+	case SIG_LLC_LOAD_MISS_CYCLES:
+		return t->llc_load_misses * LLC_MISS_COST;
 	case SIG_DTLB_MISSES:
 		return dtlb_misses;
 	case SIG_DTLB_LOAD_MISSES:
