@@ -18,6 +18,7 @@ struct passes_chunk {
 	off_t offset; /* The start of the payload. */
 	uint32_t stream, bytes, crc;
 	uint32_t records_at; /* The bytes of the payload that come before the records. */
+	uint64_t earlier_passes; /* The passes of its stream that come before it. */
 	bool verified; /* Its checksum has been checked already. */
 };
 

@@ -1,163 +1,147 @@
 // SPDX-License-Identifier: MIT
-/* The recording thread stores raw readings. This subtracts them, and takes off the probes' cost. */
+/*
+ * A region's chunks are read in slices, which threads take in turn. Where a slice ends depends only
+ * on the file, so each pass reads the same however many threads there are.
+ */
 #include "analysis/capture/passes.h"
+#include "analysis/capture/decoder.h"
 #include "common/cpu/tsc.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
-/* A longer pass is marked invalid: it cannot be real, and sums of such times could overflow. */
-#define MOST_TICKS BIT(52)
+enum { SLICE_BYTES = 2 << 20 };
 
-struct decoder {
-	const struct captured_region *region;
-	const struct stream *stream;
-	double ns_per_tick;
-	struct pass pass;
+struct reading {
+	const struct selection *selection;
+	pass_visitor *visit;
+	pthread_mutex_t lock; /* It guards the fields below, and the capture's progress. */
+	size_t next_chunk;
+	int result;
+	struct rawpmu_error *error;
 };
 
-static int64_t to_ns(const struct decoder *d, int64_t ticks)
-{
-	double ns = (double)ticks * d->ns_per_tick;
+struct reader {
+	struct reading *reading;
+	void *data;
+	pthread_t thread;
+	struct decoder decoder;
+	struct rawpmu_error error;
+};
 
-	return (int64_t)(ns + __builtin_copysign(0.5, ns));
+struct slice {
+	size_t first, end, bytes;
+};
+
+/* When a stream's latest pass ended. It holds only in the slice that ends at .slice_end. */
+struct last_end {
+	size_t slice_end;
+	uint64_t tsc;
+};
+
+/* Reports on the slice that was read, and replaces it with the next. False if none is left. */
+static bool next_slice(struct reader *reader, int result, struct slice *slice)
+{
+	struct reading *reading = reader->reading;
+	const struct captured_region *region = reading->selection->region;
+	const struct capture *capture = reading->selection->capture;
+
+	pthread_mutex_lock(&reading->lock);
+	if (slice->bytes && capture->progress)
+		capture->progress(capture, slice->bytes);
+	if (result && !reading->result)
+		reading->result = fail(reading->error, -result, "%s", reader->error.text);
+	*slice = (struct slice){ reading->next_chunk, reading->next_chunk, 0 };
+	for (size_t bytes = 0;
+	     !reading->result && slice->end < region->chunk_count && bytes < SLICE_BYTES;)
+		bytes += region->chunks[slice->end++].bytes;
+	reading->next_chunk = slice->end;
+	pthread_mutex_unlock(&reading->lock);
+	return slice->first < slice->end;
 }
 
-static const int64_t *costs_of(const struct stream *stream, const struct record *record,
-			       enum interval interval)
+static int read_slice(struct reader *reader, struct slice *slice, void *payload,
+		      struct last_end *ends)
 {
-	size_t kind = record_probe_kind(record);
+	const struct selection *selection = reader->reading->selection;
 
-	kind = kind < stream->probe_kinds ? kind : PROBE_RELEASED;
-	return stream->costs +
-	       (kind * INTERVALS + interval) * (1 + counted_events(&stream->layout));
-}
-
-/* Fills in a row with the counts of @events between two of the pass's points. */
-static inline void decode_counts(const struct stream *stream, const struct record *record,
-				 const struct record_layout *layout, unsigned int from,
-				 unsigned int to, uint32_t events, const int64_t *costs,
-				 int64_t *row)
-{
-	unsigned int quantity = 1;
-
-	for_each_bit(event, events)
-		row[stream->events[event].column] =
-			record_difference(record, layout, from, to, quantity++) - costs[1 + event];
-}
-
-static void decode_stages(struct decoder *d, const struct record *record, uint32_t events)
-{
-	const struct stream *stream = d->stream;
-	const struct record_layout layout = stream->layout;
-
-	for (unsigned int stage = 0; stage <= layout.marks; stage++) {
-		const int64_t *costs = costs_of(stream, record, interval_of(&layout, stage));
-		int64_t *row = &d->pass.values[(size_t)(1 + stage) * d->region->columns];
-
-		row[0] = to_ns(d,
-			       record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
-		decode_counts(stream, record, &layout, stage, stage + 1,
-			      layout.mark_counters ? events : 0, costs, row);
-	}
-}
-
-static void forget_values(struct decoder *d)
-{
-	for (unsigned int i = 0; i < d->region->rows * d->region->columns; i++)
-		d->pass.values[i] = RAWPMU_NO_COUNT;
-}
-
-static bool can_be_chosen(const struct record_layout *layout, uint32_t events)
-{
-	return !(events >> layout->chosen_from) &&
-	       (unsigned int)__builtin_popcount(events) == layout->counters;
-}
-
-/* Clean passes that read every counter all fill the same cells, so only others reset the rest. */
-static void decode(struct decoder *d, const struct record *record)
-{
-	const struct stream *stream = d->stream;
-	const struct record_layout *layout = &stream->layout;
-	const int64_t *costs = costs_of(stream, record, INTERVAL_PASS);
-	uint64_t ticks = record->tsc[1] - record->tsc[0];
-	struct pass *pass = &d->pass;
-	uint32_t events = record_events(record, layout);
-
-	pass->flags = record_flags(record, layout, stream->perf);
-	if (ticks >= MOST_TICKS || (layout->chosen_from && !can_be_chosen(layout, events)))
-		pass->flags |= RAWPMU_INVALID;
-	pass->record = record;
-	pass->tag = record->tag;
-	pass->start_tsc = record->tsc[0];
-	pass->end_tsc = record->tsc[1];
-	if (!counts_hold(stream->perf, pass->flags))
-		events = 0;
-	if (pass->flags || layout->chosen_from)
-		forget_values(d);
-	if (ticks >= MOST_TICKS)
-		return;
-
-	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
-	decode_counts(stream, record, layout, 0, layout->marks + 1, events, costs, pass->values);
-	if (record->cursor != cursor_after(layout, layout->marks))
-		return;
-	if (layout->marks && ticks <= UINT32_MAX)
-		decode_stages(d, record, events);
-	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns;
-	     column++)
-		pass->values[d->region->columns + column] = pass->values[column];
-}
-
-static void visit_chunk(struct decoder *d, const struct selection *selection,
-			const struct passes_payload *payload, const struct passes_chunk *chunk,
-			pass_visitor *visit, void *data)
-{
-	size_t size = record_bytes(&d->stream->layout);
-
-	d->ns_per_tick = 1e6 / (double)d->stream->tsc_khz;
-	d->pass.stream = d->stream;
-	d->pass.sequence = payload->first;
-	forget_values(d);
-	for (size_t at = chunk->records_at; at < chunk->bytes; at += size, d->pass.sequence++) {
-		decode(d, (const struct record *)((const char *)payload + at));
-		if (!(selection->clean && d->pass.flags) &&
-		    d->pass.values[0] >= selection->least_ns)
-			visit(&d->pass, data);
-	}
-}
-
-static int read_passes(const struct selection *selection, pass_visitor *visit, void *data,
-		       struct rawpmu_error *error)
-{
-	const struct capture *capture = selection->capture;
-	struct decoder *d = calloc(1, sizeof(*d));
-	void *payload = malloc(CHUNK_MAX_BYTES);
-	int result = d && payload ? 0 : out_of_memory(error);
-
-	for (size_t i = 0; !result && i < selection->region->chunk_count; i++) {
+	for (size_t i = slice->first; i < slice->end; i++) {
 		struct passes_chunk *chunk = &selection->region->chunks[i];
+		struct last_end *end = &ends[chunk->stream];
+		int result;
 
-		d->region = selection->region;
-		d->stream = capture->streams[chunk->stream];
-		if (selection->run != ANY_RUN && selection->run != (int)d->stream->run)
+		if (selection->run != ANY_RUN &&
+		    selection->run != (int)selection->capture->streams[chunk->stream]->run)
 			continue;
-		result = capture_read_chunk(capture, chunk, payload, error);
-		if (!result)
-			visit_chunk(d, selection, payload, chunk, visit, data);
-		if (capture->progress)
-			capture->progress(capture, chunk->bytes);
+		result = capture_read_chunk(selection->capture, chunk, payload, &reader->error);
+		if (result)
+			return result;
+		if (end->slice_end != slice->end)
+			*end = (struct last_end){ slice->end, 0 };
+		decode_chunk(&reader->decoder, chunk, payload, &end->tsc, reader->reading->visit,
+			     reader->data);
+		slice->bytes += chunk->bytes;
 	}
+	return 0;
+}
+
+static void *read_slices(void *data)
+{
+	struct reader *reader = data;
+	struct last_end *ends =
+		calloc(reader->reading->selection->capture->stream_count, sizeof(*ends));
+	void *payload = malloc(CHUNK_MAX_BYTES);
+	int result = ends && payload ? 0 : out_of_memory(&reader->error);
+	struct slice slice = { 0 };
+
+	while (next_slice(reader, result, &slice) && !result)
+		result = read_slice(reader, &slice, payload, ends);
 	free(payload);
-	free(d);
-	return result;
+	free(ends);
+	return NULL;
+}
+
+unsigned int useful_threads(const struct selection *selection)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < selection->region->chunk_count; i++)
+		bytes += selection->region->chunks[i].bytes;
+	return MAX(MIN(selection->threads, bytes / SLICE_BYTES), 1);
+}
+
+int each_pass_at_once(const struct selection *selection, unsigned int threads, pass_visitor *visit,
+		      void *data, size_t data_size, struct rawpmu_error *error)
+{
+	struct reading reading = { selection, visit, PTHREAD_MUTEX_INITIALIZER, .error = error };
+	unsigned int started = 1;
+	struct reader *readers;
+
+	if (selection->source)
+		return selection->source(selection, visit, data);
+	readers = calloc(threads, sizeof(*readers));
+	if (!readers)
+		return out_of_memory(error);
+	for (unsigned int i = 0; i < threads; i++) {
+		readers[i].reading = &reading;
+		readers[i].data = i ? (char *)data + i * data_size : data;
+		readers[i].decoder.selection = selection;
+	}
+	/* If a thread cannot start, the others read its share. */
+	while (started < threads &&
+	       !pthread_create(&readers[started].thread, NULL, read_slices, &readers[started]))
+		started++;
+	read_slices(readers);
+	while (--started)
+		pthread_join(readers[started].thread, NULL);
+	free(readers);
+	return reading.result;
 }
 
 int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
 	      struct rawpmu_error *error)
 {
-	if (selection->source)
-		return selection->source(selection, visit, data);
-	return read_passes(selection, visit, data, error);
+	return each_pass_at_once(selection, 1, visit, data, 0, error);
 }
 
 int64_t pass_unix_ns(const struct pass *pass)

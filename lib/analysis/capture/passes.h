@@ -11,6 +11,8 @@ struct pass {
 	const struct stream *stream;
 	const struct record *record;
 	uint64_t sequence, tag, start_tsc, end_tsc;
+	uint64_t position; /* How many passes of the region its thread recorded before it. */
+	int64_t idle_ticks; /* The time since its thread's last pass ended, or RAWPMU_NO_COUNT. */
 	unsigned int flags;
 	/* At row * columns + column: a value less the probes' own cost, or RAWPMU_NO_COUNT. */
 	int64_t values[MAX_ROWS * MAX_COLUMNS];
@@ -26,20 +28,27 @@ struct selection {
 	int run; /* One run, or ANY_RUN. */
 	bool clean; /* Leaves out the passes that have any flag. */
 	int64_t least_ns; /* Leaves out faster passes. RAWPMU_NO_COUNT leaves out none. */
-	/* If this is set, it supplies the selected passes in place of the file, as in a simulation.
-	 */
+	uint64_t skipped; /* Leaves out this many passes at the start of each thread. */
+	unsigned int threads; /* How many threads may read at once. */
+	/* If this is set, it supplies the selected passes in place of the file. */
 	int (*source)(const struct selection *selection, pass_visitor *visit, void *data);
 };
 
 static inline struct selection select_all(const struct capture *capture,
 					  const struct captured_region *region)
 {
-	return (struct selection){ capture, region, ANY_RUN, false, RAWPMU_NO_COUNT, NULL };
+	return (struct selection){ capture, region, ANY_RUN, .least_ns = RAWPMU_NO_COUNT,
+				   .threads = 1 };
 }
 
 /* Visits the selected passes in the file's order. Each call reads the file again. */
 int each_pass(const struct selection *selection, pass_visitor *visit, void *data,
 	      struct rawpmu_error *error);
+/* How many of the selection's threads the file is large enough to keep busy; at least 1. */
+unsigned int useful_threads(const struct selection *selection);
+/* Visits the passes in no order. @data is an array, with @data_size bytes for each thread. */
+int each_pass_at_once(const struct selection *selection, unsigned int threads, pass_visitor *visit,
+		      void *data, size_t data_size, struct rawpmu_error *error);
 /* When the pass began. This is derived from the TSC, so it drifts by microseconds a second. */
 int64_t pass_unix_ns(const struct pass *pass);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Opening a capture reads each chunk's header. A payload is checked when it is first read. */
 #include "analysis/capture/capture.h"
+#include "analysis/capture/threads.h"
 #include "common/events/rules.h"
 #include "common/support/array.h"
 #include "common/support/buffer.h"
@@ -139,7 +140,7 @@ static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t
 	return add_to_region(capture, stream, error);
 }
 
-static int add_passes(struct capture *capture, const struct passes_chunk *chunk, off_t start,
+static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t start,
 		      struct rawpmu_error *error)
 {
 	struct stream *stream =
@@ -164,6 +165,7 @@ static int add_passes(struct capture *capture, const struct passes_chunk *chunk,
 	if (bytes != (size_t)payload.count * record_bytes(&stream->layout))
 		return damaged(capture, start, "passes do not fit their stream", error);
 	region = &capture->regions[stream->region];
+	chunk->earlier_passes = stream->passes;
 	stream->passes += payload.count;
 	region->passes += payload.count;
 	stream->dropped += payload.dropped;
@@ -278,6 +280,8 @@ int capture_open(struct capture *capture, int fd, const char *path, struct rawpm
 			    path, header.version, CAPTURE_VERSION);
 	result = read_chunks(capture, status.st_size, error);
 	capture->loss_unknown |= !capture->complete;
+	if (!result)
+		result = link_threads(capture, error);
 	return result ? result : name_regions(capture, error);
 }
 

@@ -33,6 +33,9 @@ struct stream {
 	/* From the capture that holds the stream. */
 	unsigned int run;
 	size_t number, region; /* Indexes into the capture's streams and regions. */
+	/* A thread begins another stream when its events change. These count over all of them. */
+	size_t thread; /* The number of the thread's first stream in this region. */
+	uint64_t earlier_passes, thread_passes;
 	uint64_t passes, dropped, abandoned, unmatched;
 	uint64_t smis; /* UINT64_MAX if unknown. */
 	uint32_t one_in; /* The sparsest sampling that was used. */

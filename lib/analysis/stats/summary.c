@@ -14,6 +14,8 @@
 #include <sys/mman.h>
 
 enum { STEP_BITS = 12 };
+/* About what a thread touches of one histogram, and what all the threads may touch together. */
+enum { HISTOGRAM_BYTES = 128 << 10, MOST_HISTOGRAM_BYTES = 96 << 20 };
 enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* Each value from 0 up to this has its own bucket. */
 
 /* A percentile that is not yet exact. */
@@ -22,7 +24,6 @@ struct target {
 	int64_t *answer;
 	struct bucket bucket;
 	uint64_t rank; /* Its rank within the bucket, from 1. */
-	uint64_t *parts; /* The count in each of the parts that the bucket is divided into. */
 };
 
 /* The values of one series that are not small. */
@@ -31,15 +32,24 @@ struct large_values {
 	size_t count;
 };
 
-struct work {
-	const struct summary_request *request;
-	struct summary *summary;
-	size_t value_count, *wanted, wanted_count;
-	struct target *targets;
-	size_t target_count;
+/* What one thread has counted. */
+struct tally {
+	const struct work *work;
+	struct summary summary;
 	struct large_values *large;
 	size_t large_count;
 	bool lost_large_values;
+	uint64_t *parts; /* For each target, the count in each of its bucket's parts. */
+	char apart[128]; /* No two threads write to one cache line. */
+};
+
+struct work {
+	const struct summary_request *request;
+	size_t value_count, *wanted, wanted_count;
+	struct target *targets;
+	size_t target_count;
+	struct tally *tallies; /* The others are merged into the first. */
+	unsigned int threads;
 };
 
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
@@ -80,17 +90,19 @@ static void total_small_values(struct series *series)
 			add_to_totals(series, value, times[value]);
 }
 
-static void keep_large_value(struct work *w, struct large_values *large, int64_t value)
+static void keep_large_value(struct tally *tally, struct large_values *large, int64_t value)
 {
-	if (!w->lost_large_values)
-		w->lost_large_values = w->large_count++ == MOST_KEPT_VALUES ||
-				       !array_push(large->values, large->count, value);
+	if (!tally->lost_large_values)
+		tally->lost_large_values = tally->large_count++ ==
+						   MOST_KEPT_VALUES / tally->work->threads ||
+					   !array_push(large->values, large->count, value);
 }
 
 static void count_pass(const struct pass *pass, void *data)
 {
-	struct work *w = data;
-	struct summary *summary = w->summary;
+	struct tally *tally = data;
+	const struct work *w = tally->work;
+	struct summary *summary = &tally->summary;
 	int64_t when = pass_unix_ns(pass);
 
 	if (w->request->with_sums)
@@ -111,11 +123,39 @@ static void count_pass(const struct pass *pass, void *data)
 		} else if (value != RAWPMU_NO_COUNT) {
 			series->histogram[bucket_of(value, SUMMARY_BITS)]++;
 			add_to_totals(series, value, 1);
-			keep_large_value(w, &w->large[i], value);
+			keep_large_value(tally, &tally->large[i], value);
 		}
 	}
 	if (w->request->also)
 		w->request->also(pass, w->request->data);
+}
+
+static void merge_buckets(uint64_t *into, const uint64_t *from, int64_t least, int64_t most)
+{
+	for (size_t i = bucket_of(least, SUMMARY_BITS); i <= bucket_of(most, SUMMARY_BITS); i++)
+		if (from[i])
+			into[i] += from[i];
+}
+
+static void merge(const struct work *w, struct summary *into, const struct summary *from)
+{
+	into->first_unix_ns = MIN(into->first_unix_ns, from->first_unix_ns);
+	into->last_unix_ns = MAX(into->last_unix_ns, from->last_unix_ns);
+	into->passes += from->passes;
+	into->disturbed += from->disturbed;
+	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
+		into->flagged[flag] += from->flagged[flag];
+	for (size_t n = 0; n < w->wanted_count; n++) {
+		const struct series *more = &from->series[w->wanted[n]];
+		struct series *series = &into->series[w->wanted[n]];
+
+		merge_buckets(series->histogram, more->histogram, MIN(more->min, 0),
+			      MAX(more->max, SMALL_VALUES));
+		series->count += more->count;
+		series->sum += more->sum;
+		series->min = MIN(series->min, more->min);
+		series->max = MAX(series->max, more->max);
+	}
 }
 
 static unsigned int part_shift(const struct target *target)
@@ -123,30 +163,53 @@ static unsigned int part_shift(const struct target *target)
 	return MAX(target->bucket.shift, STEP_BITS) - STEP_BITS;
 }
 
-static void count_in_part(const struct target *target, int64_t value)
+static void count_in_part(const struct tally *tally, size_t index, int64_t value)
 {
+	const struct target *target = &tally->work->targets[index];
 	uint64_t offset = (uint64_t)value - (uint64_t)target->bucket.least;
 
 	if (!(offset >> target->bucket.shift))
-		target->parts[offset >> part_shift(target)]++;
+		tally->parts[(index << STEP_BITS) + (offset >> part_shift(target))]++;
 }
 
 static void count_pass_in_parts(const struct pass *pass, void *data)
 {
-	const struct work *w = data;
+	const struct tally *tally = data;
 
-	for_each_item(target, w->targets, w->target_count)
-		count_in_part(target, pass->values[target->value]);
+	for (size_t i = 0; i < tally->work->target_count; i++)
+		count_in_part(tally, i, pass->values[tally->work->targets[i].value]);
 }
 
-static void count_kept_values_in_parts(const struct work *w)
+static void count_kept_values_in_parts(const struct work *w, const struct tally *keeper)
 {
-	for_each_item(target, w->targets, w->target_count) {
-		const struct large_values *large = &w->large[target->value];
+	for (size_t i = 0; i < w->target_count; i++) {
+		const struct large_values *large = &keeper->large[w->targets[i].value];
 
 		for_each_item(value, large->values, large->count)
-			count_in_part(target, *value);
+			count_in_part(w->tallies, i, *value);
 	}
+}
+
+/* Fills in @parts, which is the first tally's, and has room for every thread if @must_read. */
+static int count_in_parts(const struct work *w, const struct selection *selection, bool must_read,
+			  uint64_t *parts, struct rawpmu_error *error)
+{
+	size_t count = w->target_count << STEP_BITS;
+	int result;
+
+	w->tallies->parts = parts;
+	if (!must_read) {
+		for_each_item(tally, w->tallies, w->threads)
+			count_kept_values_in_parts(w, tally);
+		return 0;
+	}
+	for (unsigned int i = 1; i < w->threads; i++)
+		w->tallies[i].parts = parts + i * count;
+	result = each_pass_at_once(selection, w->threads, count_pass_in_parts, w->tallies,
+				   sizeof(*w->tallies), error);
+	for (size_t i = count; i < count * w->threads; i++)
+		parts[i % count] += parts[i];
+	return result;
 }
 
 /* The index at which the counts reach *@rank, which becomes the rank within that one. */
@@ -159,9 +222,10 @@ static size_t find_rank(const uint64_t *counts, size_t index, size_t last, uint6
 
 static void locate_percentiles(struct work *w, size_t value)
 {
-	struct series *series = &w->summary->series[value];
+	struct series *series = &w->tallies->summary.series[value];
+	size_t count = w->request->percentile_count - (value ? w->request->only_of_time : 0);
 
-	for (size_t p = 0; p < w->request->percentile_count; p++) {
+	for (size_t p = 0; p < count; p++) {
 		struct target t = { value, &series->percentiles[p],
 				    .rank = rank_of(w->request->percentiles[p], series->count) };
 
@@ -181,23 +245,23 @@ static void locate_percentiles(struct work *w, size_t value)
 
 static int refine(struct work *w, const struct selection *selection, struct rawpmu_error *error)
 {
-	uint64_t *parts = calloc(w->target_count << STEP_BITS, sizeof(*parts));
+	bool must_read = false;
+	uint64_t *parts;
 	size_t left = 0;
-	int result = 0;
+	int result;
 
+	for_each_item(tally, w->tallies, w->threads)
+		must_read |= tally->lost_large_values;
+	parts = calloc((must_read ? w->threads : 1) * w->target_count << STEP_BITS, sizeof(*parts));
 	if (!parts)
 		return out_of_memory(error);
-	for (size_t i = 0; i < w->target_count; i++)
-		w->targets[i].parts = parts + (i << STEP_BITS);
-	if (w->lost_large_values)
-		result = each_pass(selection, count_pass_in_parts, w, error);
-	else
-		count_kept_values_in_parts(w);
+	result = count_in_parts(w, selection, must_read, parts, error);
 	for (size_t i = 0; i < w->target_count; i++) {
 		struct target t = w->targets[i];
 
 		t.bucket.shift = part_shift(&t);
-		t.bucket.least += (int64_t)(find_rank(t.parts, 0, BIT(STEP_BITS) - 1, &t.rank)
+		t.bucket.least += (int64_t)(find_rank(parts + (i << STEP_BITS), 0,
+						      BIT(STEP_BITS) - 1, &t.rank)
 					    << t.bucket.shift);
 		*t.answer = t.bucket.least;
 		if (t.bucket.shift)
@@ -208,55 +272,99 @@ static int refine(struct work *w, const struct selection *selection, struct rawp
 	return result;
 }
 
-static bool prepare(struct work *w)
+static bool prepare_tally(const struct work *w, const struct captured_region *region,
+			  struct tally *tally)
 {
-	struct summary *summary = w->summary;
+	struct series *series = calloc(w->value_count, sizeof(*series));
 
-	summary->series = calloc(w->value_count, sizeof(*summary->series));
-	w->wanted = calloc(w->value_count, sizeof(*w->wanted));
-	w->targets = calloc(w->value_count * MAX_PERCENTILES, sizeof(*w->targets));
-	w->large = calloc(w->value_count, sizeof(*w->large));
-	if (!summary->series || !w->wanted || !w->targets || !w->large)
+	tally->work = w;
+	tally->summary = (struct summary){ .region = region,
+					   .first_unix_ns = INT64_MAX,
+					   .last_unix_ns = INT64_MIN,
+					   .series = series };
+	tally->large = calloc(w->value_count, sizeof(*tally->large));
+	if (!series || !tally->large)
 		return false;
-	for (size_t i = 0; i < w->value_count; i++) {
-		summary->series[i] = (struct series){ .min = INT64_MAX, .max = RAWPMU_NO_COUNT };
-		if (w->request->wanted && !w->request->wanted[i])
-			continue;
-		w->wanted[w->wanted_count++] = i;
-		summary->series[i].histogram = new_histogram();
-		if (!summary->series[i].histogram)
+	for (size_t i = 0; i < w->value_count; i++)
+		series[i] = (struct series){ .min = INT64_MAX, .max = RAWPMU_NO_COUNT };
+	for (size_t n = 0; n < w->wanted_count; n++) {
+		series[w->wanted[n]].histogram = new_histogram();
+		if (!series[w->wanted[n]].histogram)
 			return false;
 	}
 	return true;
+}
+
+static bool prepare(struct work *w, const struct selection *selection)
+{
+	size_t affordable;
+
+	w->wanted = calloc(w->value_count, sizeof(*w->wanted));
+	w->targets = calloc(w->value_count * MAX_PERCENTILES, sizeof(*w->targets));
+	if (!w->wanted || !w->targets)
+		return false;
+	for (size_t i = 0; i < w->value_count; i++)
+		if (!w->request->wanted || w->request->wanted[i])
+			w->wanted[w->wanted_count++] = i;
+	affordable = w->request->also || w->request->with_sums ?
+			     1 :
+			     MOST_HISTOGRAM_BYTES / HISTOGRAM_BYTES / (w->wanted_count + 1) + 1;
+	w->threads = MIN(useful_threads(selection), affordable);
+	w->tallies = calloc(w->threads, sizeof(*w->tallies));
+	for (unsigned int i = 0; w->tallies && i < w->threads; i++)
+		if (!prepare_tally(w, selection->region, &w->tallies[i]))
+			return false;
+	return w->tallies;
+}
+
+static int find_percentiles(struct work *w, const struct selection *selection,
+			    struct rawpmu_error *error)
+{
+	struct summary *summary = &w->tallies->summary;
+	int result = each_pass_at_once(selection, w->threads, count_pass, w->tallies,
+				       sizeof(*w->tallies), error);
+
+	if (result)
+		return result;
+	if (summary->sums.short_of_memory)
+		return out_of_memory(error);
+	for (unsigned int i = 1; i < w->threads; i++) {
+		merge(w, summary, &w->tallies[i].summary);
+		summary_free(&w->tallies[i].summary);
+	}
+	for (size_t i = 0; i < w->value_count; i++) {
+		if (summary->series[i].histogram)
+			total_small_values(&summary->series[i]);
+		if (!summary->series[i].count)
+			summary->series[i].min = RAWPMU_NO_COUNT;
+		locate_percentiles(w, i);
+		if (i)
+			free_histogram(&summary->series[i]);
+	}
+	while (!result && w->target_count)
+		result = refine(w, selection, error);
+	return result;
 }
 
 int summarise(const struct selection *selection, const struct summary_request *request,
 	      struct summary *summary, struct rawpmu_error *error)
 {
 	const struct captured_region *region = selection->region;
-	struct work w = { request, summary, .value_count = (size_t)region->rows * region->columns };
-	int result;
+	struct work w = { request, .value_count = (size_t)region->rows * region->columns };
+	int result = prepare(&w, selection) ? find_percentiles(&w, selection, error) :
+					      out_of_memory(error);
 
-	*summary = (struct summary){ .region = region,
-				     .first_unix_ns = INT64_MAX,
-				     .last_unix_ns = INT64_MIN };
-	result = prepare(&w) ? each_pass(selection, count_pass, &w, error) : out_of_memory(error);
-	if (!result && summary->sums.short_of_memory)
-		result = out_of_memory(error);
-	for (size_t i = 0; !result && i < w.value_count; i++) {
-		if (summary->series[i].histogram)
-			total_small_values(&summary->series[i]);
-		if (!summary->series[i].count)
-			summary->series[i].min = RAWPMU_NO_COUNT;
-		locate_percentiles(&w, i);
-		if (i)
-			free_histogram(&summary->series[i]);
+	*summary = w.tallies ? w.tallies->summary : (struct summary){ .region = region };
+	for (unsigned int thread = 0; w.tallies && thread < w.threads; thread++) {
+		struct tally *tally = &w.tallies[thread];
+
+		for (size_t i = 0; tally->large && i < w.value_count; i++)
+			free(tally->large[i].values);
+		free(tally->large);
+		if (thread)
+			summary_free(&tally->summary);
 	}
-	while (!result && w.target_count)
-		result = refine(&w, selection, error);
-	for (size_t i = 0; w.large && i < w.value_count; i++)
-		free(w.large[i].values);
-	free(w.large);
+	free(w.tallies);
 	free(w.wanted);
 	free(w.targets);
 	return result;

@@ -29,13 +29,14 @@ struct summary {
 struct summary_request {
 	percentile_t percentiles[MAX_PERCENTILES];
 	size_t percentile_count;
+	size_t only_of_time; /* The last so many are found only for the whole pass's time. */
 	const bool *wanted; /* Which of a pass's values to summarise; NULL for all. */
 	pass_visitor *also; /* If this is set, it sees each pass once, with .data. */
 	void *data;
 	bool with_sums; /* For summary_metric(). */
 };
 
-/* The summary must be freed even on failure. */
+/* Without .also and .with_sums, it uses the selection's threads. Free it even on failure. */
 int summarise(const struct selection *selection, const struct summary_request *request,
 	      struct summary *summary, struct rawpmu_error *error);
 void summary_free(struct summary *summary);

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+/* The recording thread stores raw readings. This subtracts them, and takes off the probes' cost. */
+#include "analysis/capture/decoder.h"
+
+static int64_t to_ns(const struct decoder *d, int64_t ticks)
+{
+	double ns = (double)ticks * d->ns_per_tick;
+
+	return (int64_t)(ns + __builtin_copysign(0.5, ns));
+}
+
+static const int64_t *costs_of(const struct stream *stream, const struct record *record,
+			       enum interval interval)
+{
+	size_t kind = record_probe_kind(record);
+
+	kind = kind < stream->probe_kinds ? kind : PROBE_RELEASED;
+	return stream->costs +
+	       (kind * INTERVALS + interval) * (1 + counted_events(&stream->layout));
+}
+
+/* Fills in a row with the counts of @events between two of the pass's points. */
+static inline void decode_counts(const struct stream *stream, const struct record *record,
+				 const struct record_layout *layout, unsigned int from,
+				 unsigned int to, uint32_t events, const int64_t *costs,
+				 int64_t *row)
+{
+	unsigned int quantity = 1;
+
+	for_each_bit(event, events)
+		row[stream->events[event].column] =
+			record_difference(record, layout, from, to, quantity++) - costs[1 + event];
+}
+
+static void decode_stages(struct decoder *d, const struct record *record, uint32_t events)
+{
+	const struct stream *stream = d->stream;
+	const struct record_layout layout = stream->layout;
+
+	for (unsigned int stage = 0; stage <= layout.marks; stage++) {
+		const int64_t *costs = costs_of(stream, record, interval_of(&layout, stage));
+		int64_t *row = &d->pass.values[(size_t)(1 + stage) * d->region->columns];
+
+		row[0] = to_ns(d,
+			       record_difference(record, &layout, stage, stage + 1, 0) - costs[0]);
+		decode_counts(stream, record, &layout, stage, stage + 1,
+			      layout.mark_counters ? events : 0, costs, row);
+	}
+}
+
+static void forget_values(struct decoder *d)
+{
+	for (unsigned int i = 0; i < d->region->rows * d->region->columns; i++)
+		d->pass.values[i] = RAWPMU_NO_COUNT;
+}
+
+static bool can_be_chosen(const struct record_layout *layout, uint32_t events)
+{
+	return !(events >> layout->chosen_from) &&
+	       (unsigned int)__builtin_popcount(events) == layout->counters;
+}
+
+/* Clean passes that read every counter all fill the same cells, so only others reset the rest. */
+static void decode(struct decoder *d, const struct record *record)
+{
+	const struct stream *stream = d->stream;
+	const struct record_layout *layout = &stream->layout;
+	const int64_t *costs = costs_of(stream, record, INTERVAL_PASS);
+	uint64_t ticks = record->tsc[1] - record->tsc[0];
+	struct pass *pass = &d->pass;
+	uint32_t events = record_events(record, layout);
+
+	pass->flags = record_flags(record, layout, stream->perf);
+	if (ticks >= MOST_TICKS || (layout->chosen_from && !can_be_chosen(layout, events)))
+		pass->flags |= RAWPMU_INVALID;
+	pass->record = record;
+	pass->tag = record->tag;
+	pass->start_tsc = record->tsc[0];
+	pass->end_tsc = record->tsc[1];
+	if (!counts_hold(stream->perf, pass->flags))
+		events = 0;
+	if (pass->flags || layout->chosen_from)
+		forget_values(d);
+	if (ticks >= MOST_TICKS)
+		return;
+
+	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
+	decode_counts(stream, record, layout, 0, layout->marks + 1, events, costs, pass->values);
+	if (record->cursor != cursor_after(layout, layout->marks))
+		return;
+	if (layout->marks && ticks <= UINT32_MAX)
+		decode_stages(d, record, events);
+	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns;
+	     column++)
+		pass->values[d->region->columns + column] = pass->values[column];
+}
+
+/* Most passes can be turned down by their time alone, without decoding the rest. */
+static bool is_too_fast(const struct decoder *d, const struct record *record, int64_t least_ns)
+{
+	uint64_t ticks = record->tsc[1] - record->tsc[0];
+
+	return least_ns != RAWPMU_NO_COUNT && ticks < MOST_TICKS &&
+	       to_ns(d, (int64_t)ticks - *costs_of(d->stream, record, INTERVAL_PASS)) < least_ns;
+}
+
+static int64_t ticks_since(uint64_t last_end, const struct record *record)
+{
+	uint64_t ticks = record->tsc[0] - last_end;
+
+	return last_end && ticks < MOST_TICKS ? (int64_t)ticks : RAWPMU_NO_COUNT;
+}
+
+void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const void *bytes,
+		  uint64_t *last_end, pass_visitor *visit, void *data)
+{
+	const struct selection *selection = d->selection;
+	const struct stream *stream = selection->capture->streams[chunk->stream];
+	const struct passes_payload *payload = bytes;
+	size_t size = record_bytes(&stream->layout);
+	struct pass *pass = &d->pass;
+
+	d->region = selection->region;
+	d->stream = pass->stream = stream;
+	d->ns_per_tick = 1e6 / (double)stream->tsc_khz;
+	pass->sequence = payload->first;
+	pass->position = stream->earlier_passes + chunk->earlier_passes;
+	forget_values(d);
+	/* Passes that were not recorded would look like idle time. */
+	if (payload->dropped || payload->one_in > 1)
+		*last_end = 0;
+	for (size_t at = chunk->records_at; at < chunk->bytes;
+	     at += size, pass->sequence++, pass->position++) {
+		const struct record *record = (const struct record *)((const char *)bytes + at);
+
+		pass->idle_ticks = ticks_since(*last_end, record);
+		*last_end = payload->one_in > 1 ? 0 : record->tsc[1];
+		if (pass->position < selection->skipped ||
+		    is_too_fast(d, record, selection->least_ns))
+			continue;
+		decode(d, record);
+		if (!(selection->clean && pass->flags) && pass->values[0] >= selection->least_ns)
+			visit(pass, data);
+	}
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Turns the records of a chunk into passes. */
+#ifndef ANALYSIS_CAPTURE_DECODER_H
+#define ANALYSIS_CAPTURE_DECODER_H
+
+#include "analysis/capture/passes.h"
+
+/* A longer pass is marked invalid: it cannot be real, and sums of such times could overflow. */
+#define MOST_TICKS BIT(52)
+
+/* The caller sets only .selection. */
+struct decoder {
+	const struct selection *selection;
+	const struct captured_region *region;
+	const struct stream *stream;
+	double ns_per_tick;
+	struct pass pass;
+};
+
+/*
+ * Visits the selected passes in the payload at @bytes. *@last_end is the TSC at which the stream's
+ * previous pass ended, or 0 if that is unknown, and is kept up to date.
+ */
+void decode_chunk(struct decoder *decoder, const struct passes_chunk *chunk, const void *bytes,
+		  uint64_t *last_end, pass_visitor *visit, void *data);
+
+#endif
