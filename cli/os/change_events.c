@@ -44,9 +44,16 @@ static const char *state_after_failure(const struct live *asked, uint64_t tid)
 	return state;
 }
 
-static enum status await_answer(const struct live *live, uint64_t tid, double deadline)
+/* The library blames the environment variable, which this user never set. */
+const char *refusal_text(const struct rawpmu_error *answer)
 {
 	static const char source[] = "RAWPMU_EVENTS: ";
+
+	return answer->text + (has_prefix(answer->text, source) ? strlen(source) : 0);
+}
+
+static enum status await_answer(const struct live *live, uint64_t tid, double deadline)
+{
 	struct rawpmu_error answer;
 
 	while (!live_read_answer(live, tid, &answer)) {
@@ -61,9 +68,8 @@ static enum status await_answer(const struct live *live, uint64_t tid, double de
 	}
 	if (!answer.code)
 		return STATUS_DONE;
-	/* The library blames the environment variable, which this user never set. */
 	warn("thread %" PRIu64 " %s: %s", tid, state_after_failure(live, tid),
-	     answer.text + (has_prefix(answer.text, source) ? strlen(source) : 0));
+	     refusal_text(&answer));
 	return status_of(&answer);
 }
 

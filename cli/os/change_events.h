@@ -8,5 +8,7 @@
 
 /* Asks the threads that a writable scan has found to count @events, and waits for their answers. */
 enum status change_events(struct live *live, const char *events, double timeout);
+/* Why a thread has refused a change. */
+const char *refusal_text(const struct rawpmu_error *answer);
 
 #endif

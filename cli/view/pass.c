@@ -26,6 +26,18 @@ const char *row_label(const struct captured_region *region, unsigned int row)
 	return row ? row_name(region, row) : "whole pass";
 }
 
+uint64_t counted_columns(const struct captured_region *region, struct kept_pass *const *passes,
+			 size_t count)
+{
+	uint64_t columns = 1;
+
+	for (size_t i = 0; i < count; i++)
+		for (unsigned int column = 1; column < region->columns; column++)
+			columns |= (uint64_t)(passes[i]->values[column] != RAWPMU_NO_COUNT)
+				   << column;
+	return columns;
+}
+
 void json_flags(struct json *json, const char *key, unsigned int flags)
 {
 	json_array(json, key);

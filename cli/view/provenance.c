@@ -63,6 +63,61 @@ struct cell dropped_cell(uint64_t dropped, bool loss_unknown)
 	return cell;
 }
 
+void add_survey_gaps(struct buffer *lines, const struct coverage *coverage)
+{
+	SCOPED_BUFFER(missed);
+	SCOPED_BUFFER(left_out);
+
+	coverage_missed(coverage, &missed);
+	coverage_left_out(coverage, &left_out);
+	if (missed.length)
+		buffer_add_note(
+			lines, "the survey missed these, since no pass was saved in their turn: %s",
+			buffer_text(&missed));
+	if (left_out.length)
+		buffer_add_note(
+			lines,
+			"the survey left these out, for want of free counters, permission or "
+			"event tables: %s",
+			buffer_text(&left_out));
+}
+
+/* A later turn of a survey is a new run, or else the running thread has changed its events. */
+static bool follows_a_change(const struct stream *stream)
+{
+	return survey_turn_of(stream) && survey_turn_of(stream) != stream->run + 1;
+}
+
+static void describe_events(struct buffer *lines, const struct capture *capture,
+			    const struct captured_region *region)
+{
+	bool differ = false, changed_on_the_way = false;
+	struct coverage coverage = { 0 };
+
+	for (size_t i = 0; i < capture->stream_count; i++) {
+		const struct stream *stream = capture->streams[i];
+
+		if (&capture->regions[stream->region] != region)
+			continue;
+		coverage_add(&coverage, stream, stream->passes);
+		differ |= stream->event_count != region->events.count;
+		changed_on_the_way |= follows_a_change(stream);
+	}
+	if (coverage.sets > 1)
+		buffer_add_note(
+			lines,
+			"a survey in %u sets of events, so most events cover only some passes",
+			coverage.sets);
+	else if (differ)
+		buffer_add_note(lines,
+				"the events changed on the way, so each covers only some passes");
+	if (changed_on_the_way)
+		buffer_add_note(lines, "the passes just after each change of events were left out, "
+				       "since it cools the caches");
+	add_survey_gaps(lines, &coverage);
+	coverage_free(&coverage);
+}
+
 char *provenance(const struct capture *capture, const struct captured_region *region,
 		 const struct metric_list *metrics)
 {
@@ -76,11 +131,8 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 			continue;
 		describe_stream(&lines, stream);
 		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
-		if (stream->event_count != region->events.count)
-			buffer_add_note(
-				&lines,
-				"the events changed on the way, so each covers only some passes");
 	}
+	describe_events(&lines, capture, region);
 	if (region->abandoned || region->unmatched) {
 		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched));
 
@@ -125,6 +177,8 @@ static void json_stream(struct json *json, const struct stream *stream)
 	json_unsigned(json, "dropped", stream->dropped);
 	json_unsigned(json, "abandoned", stream->abandoned);
 	json_unsigned(json, "unmatched", stream->unmatched);
+	json_count(json, "survey_turn",
+		   survey_turn_of(stream) ? survey_turn_of(stream) : RAWPMU_NO_COUNT);
 	json_array(json, "events");
 	for (unsigned int i = 0; i < stream->event_count; i++)
 		json_string(json, NULL, stream->events[i].name);

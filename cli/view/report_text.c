@@ -131,13 +131,14 @@ static void print_histogram(FILE *out, const struct report *r)
 
 static void print_worst(FILE *out, const struct report *r)
 {
+	uint64_t columns = counted_columns(r->region, r->worst.passes, r->worst.count);
 	char letters[MAX_COLUMNS + 4];
-	struct grid grid = { .alignment = alignment_of(letters, 2, r->region->columns) };
+	struct grid grid = { .alignment = alignment_of(letters, 2, __builtin_popcountll(columns)) };
 
 	if (!r->worst.count)
 		return;
 	grid_headings(&grid, "slowest passes|");
-	for (unsigned int column = 0; column < r->region->columns; column++)
+	for_each_bit(column, columns)
 		grid_add(&grid, "%s", column_title(r->region, column));
 	grid_add(&grid, "flags");
 	for (size_t i = 0; i < r->worst.count; i++) {
@@ -146,7 +147,7 @@ static void print_worst(FILE *out, const struct report *r)
 		for (unsigned int row = 0; row < r->region->rows; row++) {
 			grid_add_unless(row, &grid, "tag %" PRIu64, pass->tag);
 			grid_add(&grid, "%s", row_label(r->region, row));
-			for (unsigned int column = 0; column < r->region->columns; column++)
+			for_each_bit(column, columns)
 				grid_add(&grid, "%s",
 					 count_cell(pass->values[row * r->region->columns + column])
 						 .text);

@@ -27,17 +27,20 @@ static struct {
 	pid_t pid;
 	unsigned int runs, ring_mib, counters_per_pass;
 	double duration;
-	bool json;
+	bool survey, json;
 } settings = { .path = DEFAULT_CAPTURE, .cpu = ANY_CPU, .runs = 1 };
 
 static const struct command_option options[] = {
 	OPT_EVENTS(&settings.events, "events to add to the program's own; try @tail"),
+	OPT_FLAG(0, "survey", &settings.survey,
+		 "count the events of every cause, and top-down, in several sets: one\n"
+		 "for each run of a command, or in short turns with -p"),
 	OPT_TEXT('o', "output", "FILE", &settings.path,
 		 "the capture (default: " DEFAULT_CAPTURE "), or - for standard output;\n"
 		 "an old one becomes FILE.old"),
 	OPT_CPU(&settings.cpu, "pin the command to this CPU, as the module needs"),
 	OPT_NUMBER('r', "repeat", "RUNS", &settings.runs, 1, CAPTURE_MAX_RUNS,
-		   "run it so many times; diff wants at least 3"),
+		   "run it so many times, for each set of a survey; diff wants at least 3"),
 	OPT_NUMBER(0, "ring", "MIB", &settings.ring_mib, 1, RING_MOST_BYTES >> 20,
 		   "the size of each of its rings (default: 16)"),
 	OPT_NUMBER(0, "counters-per-pass", "N", &settings.counters_per_pass, 1, RAWPMU_MAX_COUNTERS,
@@ -87,9 +90,18 @@ static double save_passes(struct recording *r, struct live *live, struct pace *p
 	return pause;
 }
 
+static void look_at_finished_ring(const struct live_ring *ring, void *data)
+{
+	struct recording *r = data;
+
+	find_shortfalls(ring, &r->shortfalls);
+	note_surveyed_ring(&r->survey, ring);
+}
+
 static void stop_reading(struct recording *r, struct live *live)
 {
 	r->earlier = live->earlier;
+	r->settling = live->passed_over;
 	buffer_add(&r->losses, "%s", buffer_text(&live->losses));
 	stop_recording(live);
 }
@@ -108,22 +120,27 @@ static void await_orphans(struct recording *r, struct live *live)
 
 static int record_runs(struct recording *r, char **command)
 {
-	struct live live = { .on_last_drain = find_shortfalls, .data = &r->shortfalls };
+	struct live live = { .on_last_drain = look_at_finished_ring, .data = r };
 	struct cpu_mask allowed = allowed_cpus();
+	unsigned int runs = settings.runs;
 	int status = 0;
 
+	if (r->survey.on)
+		announce_survey_runs(&r->survey, settings.runs);
 	if (settings.events) {
 		check_events();
 		setenv("RAWPMU_EVENTS", settings.events, true);
 	}
 	adopt_orphans();
 	start_recording(&live);
-	for (r->runs = 0;
-	     r->runs < settings.runs && !status && !stop_signal && !r->output.writer.failure;
+	for (r->runs = 0; r->runs < runs && !status && !stop_signal && !r->output.writer.failure;
 	     r->runs++) {
-		struct child child = child_prepare(command, settings.cpu);
 		struct pace pace = { 0 };
+		struct child child;
 
+		if (r->survey.on)
+			set_survey_run(r->runs);
+		child = child_prepare(command, settings.cpu);
 		/* The command must not inherit this process's move off the measured CPUs. */
 		if (settings.cpu == ANY_CPU)
 			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
@@ -137,6 +154,8 @@ static int record_runs(struct recording *r, char **command)
 				reap_orphans(child.pid);
 		drain_last_passes(&live, &r->output.writer);
 		status = child.status;
+		if (r->survey.on && !r->runs && !status)
+			runs = settle_survey_runs(&r->survey, &live, settings.runs);
 	}
 	if (!r->runs)
 		exit(SIGNALLED + stop_signal);
@@ -145,12 +164,19 @@ static int record_runs(struct recording *r, char **command)
 	return status;
 }
 
+static bool follows_a_change(struct live_ring *ring, void *data)
+{
+	return is_settling(&((struct recording *)data)->turns, ring);
+}
+
 static void record_process(struct recording *r)
 {
 	struct live live = { .pid = settings.pid,
 			     .with_dead = !process_lives(settings.pid),
-			     .on_last_drain = find_shortfalls,
-			     .data = &r->shortfalls };
+			     .writable = r->survey.on,
+			     .on_last_drain = look_at_finished_ring,
+			     .passes_over = follows_a_change,
+			     .data = r };
 	struct pace pace = { 0 };
 	double end;
 
@@ -170,21 +196,31 @@ static void record_process(struct recording *r)
 		if (live.rings[i]->ring && !live.rings[i]->settings->on)
 			warn("region '%s' is switched off: `rawpmu ctl -p %d on`",
 			     live.rings[i]->stream.name, settings.pid);
+	if (r->survey.on)
+		require_counters(&live);
+	r->turns = (struct turns){ .survey = &r->survey, .duration = settings.duration };
 	open_output(&r->output);
 	end = seconds_now() + settings.duration;
 	while (!stop_signal && !r->output.writer.failure &&
 	       (!settings.duration || seconds_now() < end) &&
-	       (live_has_writers(&live) || process_lives(settings.pid)))
-		sleep_for(save_passes(r, &live, &pace));
+	       (live_has_writers(&live) || process_lives(settings.pid))) {
+		double pause = save_passes(r, &live, &pace);
+
+		if (r->survey.on)
+			take_turns(&r->turns, &live);
+		sleep_for(pause);
+	}
 	drain_last_passes(&live, &r->output.writer);
 	r->is_post_mortem = live.with_dead;
 	stop_reading(r, &live);
+	if (r->turns.turn && !end_turns(settings.pid))
+		r->survey.failed = true;
 }
 
 static int conclude(struct recording *r, int status)
 {
 	const struct capture_writer *writer = &r->output.writer;
-	bool saved = close_output(&r->output);
+	bool saved = close_output(&r->output), failed;
 
 	if (writer->failure)
 		warn("cannot write %s: %s%s", settings.path,
@@ -201,11 +237,13 @@ static int conclude(struct recording *r, int status)
 	else if (writer->streams && saved)
 		print_totals(r);
 	warn_of_losses(r);
+	failed = writer->failure || !writer->passes || r->survey.failed;
 	shortfalls_free(&r->shortfalls);
+	survey_progress_free(&r->survey);
 	buffer_free(&r->losses);
 	if (status)
 		return status;
-	return writer->failure || !writer->passes ? STATUS_UNMEASURED : STATUS_DONE;
+	return failed ? STATUS_UNMEASURED : STATUS_DONE;
 }
 
 static int run(char **arguments)
@@ -223,6 +261,10 @@ static int run(char **arguments)
 		die(STATUS_USAGE,
 		    "--cpu, -r, --ring and --counters-per-pass are for a command, and --duration "
 		    "is for -p");
+	if (settings.survey && (settings.events || settings.counters_per_pass))
+		die(STATUS_USAGE,
+		    "--survey chooses the events and reads each set whole, so it goes "
+		    "with neither -e nor --counters-per-pass");
 	if (is_standard_output(&r.output) && settings.json)
 		die(STATUS_USAGE, "-o - and --json would both write to standard output");
 	if (is_standard_output(&r.output))
@@ -231,6 +273,11 @@ static int run(char **arguments)
 		setenv_number("RAWPMU_RING_MIB", settings.ring_mib);
 	if (settings.counters_per_pass)
 		setenv_number("RAWPMU_COUNTERS_PER_PASS", settings.counters_per_pass);
+	/* A survey that this process runs under must not outrank its own -e. */
+	unsetenv("RAWPMU_SURVEY");
+	if (settings.survey)
+		start_survey(&r.survey, settings.cpu);
+	r.shortfalls.events_were_asked_for |= r.survey.on;
 	catch_stop_signals();
 	if (settings.pid)
 		record_process(&r);
@@ -243,8 +290,9 @@ static int run(char **arguments)
 const struct command record_command = {
 	.name = "record",
 	.summary = "save every pass of a program's regions",
-	.usage = "rawpmu record [-e EVENTS] [--cpu N] [-r RUNS] [-o FILE] -- COMMAND...\n"
-		 "rawpmu record [-e EVENTS] [--duration TIME] [-o FILE] -p PID",
+	.usage =
+		"rawpmu record [-e EVENTS | --survey] [--cpu N] [-r RUNS] [-o FILE] -- COMMAND...\n"
+		"rawpmu record [-e EVENTS | --survey] [--duration TIME] [-o FILE] -p PID",
 	.description =
 		"Saves every pass of a program's regions, from another CPU. With the pid of a process that has\n"
 		"crashed, saves its last passes.",

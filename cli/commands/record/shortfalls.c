@@ -61,19 +61,19 @@ static void find_missing_events(struct shortfalls *all, const struct stream *str
 	add(all, stream, take_text(&text));
 }
 
-void find_shortfalls(const struct live_ring *ring, void *data)
+void find_shortfalls(const struct live_ring *ring, struct shortfalls *all)
 {
 	const struct stream *stream = &ring->stream;
 	const char *limit = stream_value(stream, "ring.limit");
 
 	if (*limit)
-		add(data, stream,
+		add(all, stream,
 		    format_text("got a smaller ring than was asked for: %s allows no more", limit));
 	if (!ring->passes)
 		return;
-	find_missing_events(data, stream);
+	find_missing_events(all, stream);
 	if (ring->uncounted)
-		add(data, stream,
+		add(all, stream,
 		    format_text(
 			    "counted nothing in %s of %s passes of '%s': the session had lost its "
 			    "counters, as to CPU hotplug, or the thread had left its CPU",

@@ -18,8 +18,8 @@ struct shortfalls {
 	size_t count;
 };
 
-/* For live.on_last_drain, with a struct shortfalls as @data. */
-void find_shortfalls(const struct live_ring *ring, void *data);
+/* For a ring that has been drained for the last time. */
+void find_shortfalls(const struct live_ring *ring, struct shortfalls *all);
 /* One warning for all the threads that have the same text. */
 void warn_of_shortfalls(struct shortfalls *shortfalls);
 void json_shortfalls(struct json *json, const char *key, const struct shortfalls *shortfalls);

@@ -33,7 +33,11 @@ void warn_of_losses(struct recording *r)
 	if (r->is_post_mortem && r->earlier)
 		warn("earlier passes that the rings no longer held: %s",
 		     count_cell((int64_t)r->earlier).text);
+	if (r->settling)
+		warn("passes left out while the caches warmed up after each change of events: %s",
+		     count_cell((int64_t)r->settling).text);
 	warn_of_shortfalls(&r->shortfalls);
+	warn_of_survey_gaps(&r->survey);
 }
 
 void print_totals(const struct recording *r)
@@ -58,6 +62,7 @@ void json_totals(const struct recording *r)
 	json_unsigned(&json, "dropped", writer->dropped);
 	json_bool(&json, "loss_unknown", loss_is_unknown(r));
 	json_unsigned(&json, "earlier", r->earlier);
+	json_unsigned(&json, "settling", r->settling);
 	json_unsigned(&json, "abandoned", writer->abandoned);
 	json_unsigned(&json, "unmatched", writer->unmatched);
 	json_shortfalls(&json, "shortfalls", &r->shortfalls);

@@ -5,14 +5,18 @@
 
 #include "commands/record/output.h"
 #include "commands/record/shortfalls.h"
+#include "commands/record/turns.h"
 
 struct recording {
 	struct capture_output output;
 	unsigned int runs; /* How many were started. */
 	uint64_t earlier; /* Passes that the rings had before the first that could be saved. */
+	uint64_t settling; /* Passes that a survey left out, just after its changes of events. */
 	bool is_post_mortem;
 	struct buffer losses; /* A line for each reason why an unknown number of passes is lost. */
 	struct shortfalls shortfalls;
+	struct survey_progress survey;
+	struct turns turns;
 };
 
 /* Warns of everything that is missing from the capture. */

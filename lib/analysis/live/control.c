@@ -37,7 +37,8 @@ bool live_steer(const struct live *live, const char *region, int on, int64_t one
 	return found;
 }
 
-int live_request_events(struct live *live, const char *events, struct rawpmu_error *error)
+int live_request_events_of(struct live *live, ring_filter *wanted, const char *events,
+			   struct rawpmu_error *error)
 {
 	size_t room = sizeof(live->rings[0]->ring->events);
 
@@ -48,7 +49,7 @@ int live_request_events(struct live *live, const char *events, struct rawpmu_err
 		struct live_ring *r = live->rings[i];
 
 		r->ended = !ring_is_running(r);
-		if (r->ended)
+		if (r->ended || !wanted(r))
 			continue;
 		if (r->fd >= 0 && flock(r->fd, LOCK_EX | LOCK_NB))
 			return fail(error, EBUSY,
@@ -61,6 +62,11 @@ int live_request_events(struct live *live, const char *events, struct rawpmu_err
 		if (!live->rings[i]->ended)
 			advance_generation(live->rings[i]->settings);
 	return 0;
+}
+
+int live_request_events(struct live *live, const char *events, struct rawpmu_error *error)
+{
+	return live_request_events_of(live, ring_is_running, events, error);
 }
 
 bool live_is_first_asked(const struct live *live, size_t index)

@@ -81,6 +81,10 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
 	struct passes_payload payload = take_unrecorded(live, r);
 
+	if (head > r->next && live->passes_over && live->passes_over(r, live->data)) {
+		live->passed_over += head - r->next;
+		r->next = head;
+	}
 	if (!r->described)
 		r->number = writer_add_stream(writer, live->run, r->stream.description,
 					      r->stream.description_bytes);

@@ -21,6 +21,7 @@ struct live_ring {
 	struct unrecorded unrecorded; /* What the ring had counted when it was last drained. */
 	uint64_t passes; /* How many have been saved. */
 	uint64_t uncounted; /* Of those, how many found the counters lost, or on another CPU. */
+	double unwanted_until; /* For live.passes_over to use. */
 	bool ended; /* Its writer has finished it, or has gone. */
 	bool lingers; /* ring_lingers() was true, since the last scan. */
 	bool saved; /* All of it has been saved, so its file can go. */
@@ -36,6 +37,9 @@ struct live {
 	bool writable; /* Map the rings so that control.h can change them. */
 	uint32_t run; /* The run that new streams belong to. */
 	void (*on_last_drain)(const struct live_ring *ring, void *data);
+	/* If this is set, it is asked before new passes are saved, and can have them passed over.
+	 */
+	bool (*passes_over)(struct live_ring *ring, void *data);
 	void *data;
 
 	/*
@@ -48,6 +52,7 @@ struct live {
 	bool scanned;
 	void *buffer;
 	uint64_t earlier; /* The passes that its rings had before the first that it read. */
+	uint64_t passed_over;
 	struct buffer losses; /* A line for each reason why an unknown number of passes is lost. */
 	size_t losses_saved; /* The bytes of those that are in the capture. */
 	struct rawpmu_error problem; /* The latest thing to warn of, if its code is not 0. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/stats/report.h"
+#include "analysis/capture/coverage.h"
 #include "analysis/stats/histogram.h"
+#include "common/metrics/evaluate.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,14 +10,44 @@
 const percentile_t report_percentiles[REPORT_PERCENTILES] = { PERCENTILE(50), PERCENTILE(90),
 							      PERCENTILE(99), PERCENTILE(99.9) };
 
+static bool was_surveyed(const struct report *r)
+{
+	for (size_t i = 0; i < r->capture->stream_count; i++)
+		if (&r->capture->regions[r->capture->streams[i]->region] == r->region &&
+		    survey_turn_of(r->capture->streams[i]))
+			return true;
+	return false;
+}
+
+/* Adds all of top-down's first level, or none of it if the CPU or the capture lacks any. */
+static void add_topdown(struct report *r)
+{
+	const struct event_list *events = &r->region->events;
+	size_t before = r->metrics.count;
+	int positions[EVENTS_MAX];
+	struct rawpmu_error reason;
+	int result = metric_list_parse(&r->catalog, "topdown", &r->metrics, &reason);
+
+	for (size_t i = before; i < r->metrics.count && !result; i++)
+		result = metric_match(&r->metrics.metrics[i], events->events, events->count,
+				      positions, NULL);
+	while (result && r->metrics.count > before)
+		metric_free(&r->metrics.metrics[--r->metrics.count]);
+}
+
 static int choose_metrics(struct report *r, const char *metrics, struct rawpmu_error *error)
 {
 	const struct event_list *events = &r->region->events;
+	int result;
 
 	catalog_init(&r->catalog, &r->region->first->cpu);
 	if (metrics)
 		return metric_list_parse(&r->catalog, metrics, &r->metrics, error);
-	return metric_list_implied(&r->catalog, events->events, events->count, &r->metrics, error);
+	result =
+		metric_list_implied(&r->catalog, events->events, events->count, &r->metrics, error);
+	if (!result && was_surveyed(r))
+		add_topdown(r);
+	return result;
 }
 
 int report_region(const struct selection *selection, size_t worst, const char *metrics,

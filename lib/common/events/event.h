@@ -46,6 +46,7 @@ struct event {
 	unsigned int preset; /* the number of the preset that added it, or 0 */
 	const char *preset_lacks; /* that preset's essential event, if the CPU lacks it */
 	bool optional; /* it is the first to be dropped when counters are short */
+	bool surveyed; /* a survey added it */
 };
 
 /* All zeros is an empty list. */

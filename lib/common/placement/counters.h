@@ -11,6 +11,7 @@ struct counter_set {
 	uint32_t cycles_only;
 	unsigned int cycles_modes; /* the modes in which that counter counts; 0 if not yet chosen */
 	bool no_kernel; /* counting kernel mode is not permitted */
+	bool by_perf; /* perf will program the counters, and not the module */
 };
 
 /* The counters that the module offers: those that all core types have, unless @all_counters. */

@@ -27,8 +27,10 @@ int assign_events(const struct counter_request *request, struct counter_set set,
 		set.gp &= cpu->common_gp;
 		set.fixed &= cpu->common_fixed;
 	}
+	if (request->survey)
+		survey_remove_events(events);
 	place_drop_excess(events, &set, &dropped);
-	if (dropped.failed)
+	if (dropped.failed || (request->survey && survey_fill(request->survey, events, set, error)))
 		return out_of_memory(error);
 	if (events->count > RAWPMU_MAX_COUNTERS)
 		return fail(error, ENOSPC, "too many events: %zu, and a span has room for %d",

@@ -6,11 +6,13 @@
 #include "probe/backends/descriptor.h"
 #include "common/placement/search.h"
 #include "common/support/buffer.h"
+#include "common/survey/survey.h"
 #include "rawpmu_device.h"
 
 struct counter_request {
 	const struct cpu *cpu;
 	struct event_list *events; /* the backend removes the optional ones that it cannot count */
+	struct survey *survey; /* if not NULL, the backend adds the events of its turn */
 	bool all_counters; /* RAWPMU_OPT_ALL_COUNTERS */
 	void *word_page; /* where to map the disturbance word, if the backend has one */
 	size_t word_offset; /* where in that page the probes load it */

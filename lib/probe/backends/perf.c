@@ -218,6 +218,7 @@ static int perf_start(struct counters *counters, const struct counter_request *r
 		return fail(error, EINVAL, "it needs at least one event");
 	perf_stop(counters);
 	set.cycles_only = 0;
+	set.by_perf = true;
 	set.no_kernel = !perf_may_count_kernel();
 	result = open_group(counters, request, set, error);
 	/* The NMI watchdog may have a counter, so try again with one fewer. */

@@ -120,6 +120,24 @@ static void put_events(FILE *out, const struct session *s)
 	}
 }
 
+static void put_parts(FILE *out, const char *key, const struct survey *survey, uint32_t parts)
+{
+	fprintf(out, "survey.%s=", key);
+	for_each_bit(part, parts)
+		fprintf(out, "%s%s", parts & (BIT(part) - 1) ? "," : "",
+			survey_part_name(survey, part));
+	fputc(0, out);
+}
+
+static void put_survey(FILE *out, const struct survey *survey)
+{
+	put(out, "survey.turn=%u", survey->turn);
+	put(out, "survey.sets=%u", survey->sets);
+	put_parts(out, "planned", survey, (BIT(survey->part_count) - 1) & ~survey->left_out);
+	put_parts(out, "counted", survey, survey->counted);
+	put_parts(out, "left_out", survey, survey->left_out);
+}
+
 static void put_costs(FILE *out, const struct region *region)
 {
 	fputs("costs=", out);
@@ -158,6 +176,8 @@ char *region_describe(const struct region *region, size_t *bytes)
 	for (unsigned int i = 0; i < region->stage_count; i++)
 		put(out, "stage=%s", region->stages[i]);
 	put_events(out, s);
+	if (s->survey.turn && s->counters.count)
+		put_survey(out, &s->survey);
 	put(out, "counters=%u", region->layout.counters);
 	put(out, "mark_counters=%u", region->layout.mark_counters);
 	put(out, "record_bytes=%u", record_bytes(&region->layout));

@@ -34,6 +34,22 @@ static int parse_events(struct session *s, const char *from_environment, struct 
 	return result;
 }
 
+/* The backend, which knows the counters, puts the turn's events in place of cycles. */
+static int prepare_survey(struct session *s, struct rawpmu_error *error)
+{
+	int result = survey_prepare(&s->survey, &s->catalog, error);
+
+	if (!result && s->named_events)
+		result = event_list_parse(&s->catalog, s->named_events, MODE_USER, &s->events,
+					  error);
+	if (result || s->events.count || s->named_metrics)
+		return result;
+	result = event_list_parse(&s->catalog, "cycles", MODE_USER, &s->events, error);
+	if (!result)
+		s->events.events->optional = s->events.events->surveyed = true;
+	return result;
+}
+
 /* Optional events may be removed later. From the end, that does not renumber any other event. */
 static void move_optional_events_last(struct event_list *list)
 {
@@ -93,7 +109,7 @@ int session_choose_events(struct session *s, const char *more, struct rawpmu_err
 	int result;
 
 	pthread_mutex_lock(&s->catalog_lock);
-	result = parse_events(s, more, error);
+	result = s->survey.turn ? prepare_survey(s, error) : parse_events(s, more, error);
 	if (!result && s->named_metrics)
 		result = add_metric_inputs(s, error);
 	pthread_mutex_unlock(&s->catalog_lock);

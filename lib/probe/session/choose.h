@@ -8,6 +8,7 @@
 /*
  * Fills in session.events, which must be empty. @more is RAWPMU_EVENTS or a list from `rawpmu ctl`,
  * and may be NULL. If the program named events itself, those of @more are optional and go last.
+ * During a survey, @more is ignored.
  */
 int session_choose_events(struct session *session, const char *more, struct rawpmu_error *error);
 

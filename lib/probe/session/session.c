@@ -121,6 +121,7 @@ static int start_counting(struct session *s, struct rawpmu_error *error)
 	const struct counter_request request = {
 		.cpu = &s->catalog.cpu,
 		.events = &s->events,
+		.survey = s->survey.turn ? &s->survey : NULL,
 		.all_counters = s->opts.flags & RAWPMU_OPT_ALL_COUNTERS,
 		.word_page = handle_word_page(s->handle),
 		.word_offset = (char *)handle_word(s->handle) - (char *)handle_word_page(s->handle),
@@ -235,8 +236,10 @@ static void resume_counting(struct session *s)
 	start_counting(s, &error);
 }
 
-int session_change_events(struct session *s, const char *events, struct rawpmu_error *error)
+static int replace_events(struct session *s, const char *more, unsigned int turn,
+			  struct rawpmu_error *error)
 {
+	unsigned int old_turn = s->survey.turn;
 	struct event_list old = s->events;
 	bool stopped = false;
 	int result;
@@ -246,7 +249,8 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 			    "the program has closed the session's descriptor of " RAWPMU_DEVICE
 			    ", which a change of events needs");
 	s->events = (struct event_list){ 0 };
-	result = session_choose_events(s, events, error);
+	s->survey.turn = turn;
+	result = session_choose_events(s, more, error);
 	if (!result) {
 		stopped = true;
 		s->changed_at = __rdtsc();
@@ -260,10 +264,37 @@ int session_change_events(struct session *s, const char *events, struct rawpmu_e
 	}
 	event_list_free(&s->events);
 	s->events = old;
+	s->survey.turn = old_turn;
 	if (stopped)
 		resume_counting(s);
 	notes_publish(&s->notes, NULL);
 	return result;
+}
+
+int session_change_events(struct session *s, const char *events, struct rawpmu_error *error)
+{
+	unsigned int turn;
+	char *copy;
+	int result;
+
+	if (is_survey_request(events, &turn))
+		return turn == s->survey.turn ? 0 : replace_events(s, s->more_events, turn, error);
+	copy = strdup(events);
+	result = copy ? replace_events(s, copy, 0, error) : out_of_memory(error);
+	free(result ? copy : s->more_events);
+	if (!result)
+		s->more_events = copy;
+	return result;
+}
+
+static int choose_first_events(struct session *s, struct rawpmu_error *error)
+{
+	const char *more = secure_getenv("RAWPMU_EVENTS");
+
+	if (more && !(s->more_events = strdup(more)))
+		return out_of_memory(error);
+	is_survey_request(secure_getenv("RAWPMU_SURVEY"), &s->survey.turn);
+	return session_choose_events(s, more, error);
 }
 
 static int set_up(struct session *s, const char *events, const struct event_list *parsed,
@@ -284,7 +315,7 @@ static int set_up(struct session *s, const char *events, const struct event_list
 	if (parsed)
 		result = add_events(&s->events, parsed, error);
 	else
-		result = session_choose_events(s, secure_getenv("RAWPMU_EVENTS"), error);
+		result = choose_first_events(s, error);
 	if (!result)
 		result = choose_backend(s, only, error);
 	if (result)
@@ -305,6 +336,8 @@ static void free_session(struct session *s)
 	notes_free(&s->notes);
 	free(s->named_events);
 	free(s->named_metrics);
+	free(s->more_events);
+	survey_free(&s->survey);
 	pthread_mutex_destroy(&s->catalog_lock);
 	free(s);
 }

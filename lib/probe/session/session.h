@@ -38,6 +38,8 @@ struct session {
 	pthread_mutex_t catalog_lock; /* any thread may call rawpmu_metric() */
 	struct notes notes;
 	char *named_events, *named_metrics; /* the program's own, which a change of events keeps */
+	char *more_events; /* the latest from RAWPMU_EVENTS or `rawpmu ctl`, for after a survey */
+	struct survey survey;
 
 	/* Only threads.c reads and writes these. */
 	struct session *next;
@@ -66,8 +68,9 @@ static inline bool word_is_perfs(const struct session *session)
 struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 			    const struct rawpmu_opts *opts, struct rawpmu_error *error);
 /*
- * Counts what the session would have counted if RAWPMU_EVENTS had been @events. On failure it goes
- * back to the old events, or to the time backend if even those cannot be started.
+ * Counts what the session would have counted if RAWPMU_EVENTS had been @events, or takes the
+ * survey's turn that @events asks for. On failure it goes back to the old events, or to the time
+ * backend if even those cannot be started.
  */
 int session_change_events(struct session *session, const char *events, struct rawpmu_error *error);
 /* Adds a line to rawpmu_notes(). The line is lost if memory has run out. */
