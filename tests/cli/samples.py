@@ -8,6 +8,8 @@ BASE, PID, TIME_ZERO = 0x550000000000, 77, 5000
 USER_CONTEXT = 2**64 - 512
 FIELDS = 1 | 2 | 4 | 32 | 64 | 256  # IP, TID, TIME, CALLCHAIN, ID and PERIOD
 CYCLES, MISSES = ("cycles:u", 0x3C), ("cache-misses:u", 0x412E)
+DUMMY = ("dummy:u", 9)
+SOFTWARE, RAW = 1, 4
 
 
 def time_of(tsc):
@@ -36,8 +38,12 @@ def mapping(path, pid=PID, time=0, build_id=b""):
     return sideband(10, head + identity + bytes(path) + b"\0", time, 2 | bool(build_id) << 14)
 
 
-def fork(child, time):
-    return sideband(7, struct.pack("<4IQ", child, PID, child, PID, time), time)
+def fork(child, time, parent=PID):
+    return sideband(7, struct.pack("<4IQ", child, parent, child, parent, time), time)
+
+
+def named(name, pid=PID):
+    return sideband(3, struct.pack("<2I", pid, pid) + name.encode() + b"\0", 0)
 
 
 def sample(stack, time=1, event=0, period=1, tid=PID, pid=PID, misc=2):
@@ -58,7 +64,8 @@ def perf_data(records, events=(CYCLES,), precise=0, on_tsc=True):
     described = struct.pack("<2I", len(events), 64)
     for number, (name, config) in enumerate(events):
         bits = 1 << 18 | precise << 15  # sample_id_all
-        described += struct.pack("<2I5Q16x", 4, 64, config, 1, FIELDS, 0, bits)
+        kind = SOFTWARE if (name, config) == DUMMY else RAW
+        described += struct.pack("<2I5Q16x", kind, 64, config, 1, FIELDS, 0, bits)
         room = len(name) // 64 * 64 + 64
         described += struct.pack(f"<2I{room}sQ", 1, room, name.encode(), 1 + number)
     header = struct.pack(
@@ -66,3 +73,9 @@ def perf_data(records, events=(CYCLES,), precise=0, on_tsc=True):
     )
     table = struct.pack("<2Q", len(header) + len(body) + 16, len(described))
     return header + body + table + described
+
+
+def coverage(running, least):
+    """What profile appends to the file: for each event, the time for which it had a counter."""
+    times = b"".join(struct.pack("<2Q", 1 + event, ns) for event, ns in enumerate(running))
+    return times + struct.pack("<Qd8s", len(running), least, b"RAWPMUcv")

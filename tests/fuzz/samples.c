@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* perf.data files. */
-#include "analysis/profile/perf_data.h"
+#include "analysis/profile/coverage.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -10,6 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 
 	if (perf_data_parse(&data, &error))
 		REQUIRE(*error.text);
+	else if (coverage_of(&data).present)
+		REQUIRE(!memcmp(bytes + size - 8, COVERAGE_MAGIC, 8));
 	for (size_t i = 0; !error.code && i < data.record_count; i++) {
 		struct perf_event_header header;
 		struct sample sample;

@@ -22,6 +22,12 @@ RAWPMU_BACKEND=%s taskset -c 1 {HOTSPOTS} even 100000000 &
 await rawpmu ctl -p $!
 {PROFILE} -p $! %s; status=$?; kill $!; wait; exit $status
 """
+CROWDED = "$BUILD/tests/programs/crowded"
+ATTACH_TO_CROWDED = f"""
+RAWPMU_BACKEND=perf taskset -c 1 {CROWDED} @tail 0 100000000 &
+await rawpmu ctl -p $!
+{PROFILE} -p $! --duration 0.2; status=$?; kill $!; wait; exit $status
+"""
 DENIED = """
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 setpriv --reuid 9 rawpmu profile -o /run/denied true
@@ -90,6 +96,33 @@ class Profile(GuestCase, Verdicts):
         self.check_refusal(f"{PROFILE} -e cycles:p true", "cannot be sampled precisely")
         self.check_refusal(ATTACH % ("module", "--duration 1"), "RAWPMU_BACKEND=perf")
         self.check_refusal(DENIED, "perf_event_paranoid=2")
+
+    @on(SKYLAKE)
+    def test_a_sampler_that_a_session_starves_in_part_is_refused(self):
+        starved = f"{PROFILE} --cpu 1 -c 20011 {CROWDED} @tail 5000 200"
+        self.check_refusal(starved, "cycles:u had a counter for only")
+
+    @slow
+    @on(SKYLAKE, ZEN4)
+    def test_the_ways_to_starve_a_sampler_and_not_to(self):
+        sample = f"{PROFILE} --cpu 1 -c 20011"
+        self.check_refusal(f"{sample} {CROWDED} @tail 0 5000", "had a counter for only")
+        self.check_refusal(ATTACH_TO_CROWDED, "had a counter for only 0%")
+        many = "cycles,instructions,branches,branch-misses,cache-misses,cache-references,r1c4,r1c5"
+        *beside, in_turns = self.reports(
+            f"{sample} {CROWDED} cycles,instructions 0 9000",
+            f"RAWPMU_BACKEND=time {sample} {CROWDED} @tail 0 9000",
+            f"{sample} -e {many} {HOTSPOTS} split 1",
+        )
+        self.assertEqual([leader(report) for report in beside], ["during"] * 2)
+        self.assertIn("had a counter for only", " ".join(in_turns["notes"]))
+
+    @slow
+    @on(SKYLAKE)
+    def test_a_pid_namespace_is_named_as_what_broke_the_join(self):
+        inside = f"{PROFILE} --cpu 1 -c 20011 --region path unshare -pf {HOTSPOTS} even 500"
+        (result,) = self.profile(inside)
+        self.assertIn("calls itself process 1,", self.output(result, 3))
 
     @on(QUIET_SKYLAKE)
     def test_bpftrace_sees_the_slow_passes_alone(self):

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "analysis/profile/coverage.h"
 #include "analysis/profile/judge.h"
 #include "commands/profile/run.h"
 #include "common/support/text.h"
@@ -15,6 +16,7 @@
 #include "view/profile/wording.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <unistd.h>
 
 enum { DEFAULT_FREQUENCY = 4000 };
@@ -122,6 +124,40 @@ static void open_samples(struct perf_data *data, const char *path)
 	close(fd);
 }
 
+/* Below this, the time for which an event had no counter gets a note. */
+#define UNREMARKABLE_COVERAGE 0.99
+
+/* Exits if an event lacked a counter for so long that its samples would mislead. */
+static void check_coverage(const struct perf_data *data, struct buffer *notes)
+{
+	struct coverage coverage = coverage_of(data);
+
+	for (unsigned int column = 0; coverage.present && column < data->column_count; column++) {
+		const char *name = data->columns[column]->name;
+		double share = coverage.shares[column];
+		SCOPED_BUFFER(finding);
+
+		if (isnan(share))
+			buffer_add(&finding,
+				   "%s may have lacked a counter, and perf's events could not be "
+				   "read to tell, as when ptrace is forbidden",
+				   name);
+		else if (share < UNREMARKABLE_COVERAGE)
+			buffer_add(&finding,
+				   "%s had a counter for only %.0f%% of the program's CPU time",
+				   name, floor(100 * share));
+		if (is_starved(&coverage, column))
+			die(STATUS_UNMEASURED,
+			    "%s, so a profile would mislead. The counters go first to the "
+			    "program's own session, and to other pinned events. Have the program "
+			    "count fewer events, or run it with RAWPMU_BACKEND=time; or sample "
+			    "fewer events, or -e cpu-clock. On a hybrid CPU, also give --cpu",
+			    buffer_text(&finding));
+		if (finding.length)
+			buffer_add_note(notes, "%s", buffer_text(&finding));
+	}
+}
+
 /* --slowest needs no --region if the capture has only one. */
 static const char *only_region(const struct capture *capture)
 {
@@ -205,9 +241,10 @@ static enum status analyse(bool samples_hardware, struct buffer *notes)
 	struct join join = { 0 };
 	struct profile profile;
 	struct perf_data data;
-	bool conclusive;
+	enum status status;
 
 	open_samples(&data, samples_path());
+	check_coverage(&data, notes);
 	if (wants_passes())
 		join_capture(&join, &data, samples_hardware, notes);
 	if (tally_samples(&profile, &data, &join, &error))
@@ -216,11 +253,13 @@ static enum status analyse(bool samples_hardware, struct buffer *notes)
 	if (notes->failed)
 		die_of_memory();
 	show(&profile, buffer_text(notes));
-	conclusive = profile_is_conclusive(&profile);
+	status = profile_is_conclusive(&profile) ? STATUS_DONE :
+		 join_has_failed(&join)		 ? STATUS_UNMEASURED :
+						   STATUS_INCONCLUSIVE;
 	profile_free(&profile);
 	join_free(&join);
 	perf_data_free(&data);
-	return conclusive ? STATUS_DONE : STATUS_INCONCLUSIVE;
+	return status;
 }
 
 static int run(char **arguments)
@@ -236,7 +275,7 @@ static int run(char **arguments)
 		status = record(&events, &notes, &recorded);
 	keep_failure(status);
 	if (recorded) {
-		enum status verdict = analyse(events.has_hardware, &notes);
+		enum status verdict = analyse(events.hardware_count, &notes);
 
 		status = status ?: (int)verdict;
 	}
@@ -253,7 +292,8 @@ const struct command profile_command = {
 		"Where in the code the events fall: in a whole run, in a region, or in its slowest passes.",
 	.options = options,
 	.epilogue =
-		"The status is the command's. If that was 0, it is 4 where nothing can be concluded.",
+		"The status is the command's. If that was 0, it is 3 where the samples would mislead or cannot be\n"
+		"joined to the passes, and 4 where nothing can be concluded.",
 	.runs_program = true,
 	.run = run,
 };

@@ -137,7 +137,7 @@ static bool request_event(struct request *r, const struct event *event)
 		die(STATUS_USAGE, "at most %d events can be sampled at once", MAX_SAMPLED);
 	ask_for_precision(r, event, &attr);
 	r->events.arguments[r->events.count++] = spell_for_perf(cpu, event, &attr);
-	r->events.has_hardware |= event_is_hardware(event);
+	r->events.hardware_count += event_is_hardware(event);
 	return true;
 }
 
@@ -194,7 +194,9 @@ struct perf_events request_events(const char *list, pid_t pid, int cpu, struct b
 	}
 	if (core->emulated)
 		buffer_add_note(notes, EMULATED_NOTE);
-	if (core->hybrid && r.events.has_hardware && cpu == ANY_CPU)
+	r.events.counters = __builtin_popcountll(core->gp);
+	r.events.of_one_core_type = core->hybrid && r.events.hardware_count && cpu == ANY_CPU;
+	if (r.events.of_one_core_type)
 		buffer_add_note(notes, "only %s cores are sampled; --cpu chooses the type",
 				uarch_name(core->uarch));
 	catalog_free(&r.catalog);

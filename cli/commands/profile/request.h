@@ -12,7 +12,9 @@ struct perf_events {
 	char *arguments[MAX_SAMPLED];
 	unsigned int count;
 	bool has_pmu;
-	bool has_hardware; /* Whether any of them needs a counter of the PMU. */
+	unsigned int hardware_count; /* How many of them need a counter of the PMU. */
+	unsigned int counters; /* How many programmable ones it has. */
+	bool of_one_core_type; /* The program may also run on cores that they do not sample. */
 };
 
 /*

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf attaches to a child of ours, so that the program's status and output stay its own. */
 #include "commands/profile/run.h"
+#include "commands/profile/watch.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 #include "os/avoid_cpu.h"
@@ -20,7 +21,7 @@
 #include <unistd.h>
 
 enum { SAMPLES, PASSES, LOG, FILES };
-enum { MOST_ARGUMENTS = 20 + 2 * MAX_SAMPLED };
+enum { MOST_ARGUMENTS = 24 + 2 * MAX_SAMPLED };
 enum { MOST_LOG_BYTES = 1 << 20, MOST_MAPS_BYTES = 64 << 20 };
 
 /* The files have these temporary names until the end, so a failed run costs no earlier profile. */
@@ -31,6 +32,7 @@ struct sampler {
 	const struct perf_events *events;
 	struct child perf;
 	int control; /* our end of the socket on which perf takes commands */
+	struct watch watch;
 	struct live live;
 	struct capture_writer writer;
 	struct pace pace;
@@ -119,11 +121,21 @@ static bool start_perf(struct sampler *s, pid_t target)
 		argv[count++] = "-e";
 		argv[count++] = s->events->arguments[i];
 	}
+	/* A dummy event takes no samples, and its time is the measure of the others'. */
+	if (s->events->hardware_count) {
+		argv[count++] = "--running-time";
+		argv[count++] = "-e";
+		argv[count++] = "dummy:u";
+	}
 	s->perf = start_tool(argv, "/dev/null", unfinished[LOG]);
 	s->control = ends[0];
 	close(ends[1]);
-	return send(s->control, "ping\n", 5, MSG_NOSIGNAL) > 0 &&
-	       read(s->control, answer, sizeof(answer)) > 0;
+	if (send(s->control, "ping\n", 5, MSG_NOSIGNAL) <= 0 ||
+	    read(s->control, answer, sizeof(answer)) <= 0)
+		return false;
+	if (s->events->hardware_count)
+		s->watch = watch_start(s->perf.pid);
+	return true;
 }
 
 static void __attribute__((noreturn)) die_of_start(struct sampler *s)
@@ -199,7 +211,7 @@ static void sample_process(struct sampler *s)
 	s->live.pid = pid;
 	if (s->asked->needs_passes)
 		require_rings(&s->live);
-	if (s->events->has_hardware && has_module_session(pid))
+	if (s->events->hardware_count && has_module_session(pid))
 		die(STATUS_UNMEASURED,
 		    "process %d holds its CPU's counters through the module, so perf cannot "
 		    "sample them: use -e cpu-clock, or restart it with RAWPMU_BACKEND=perf",
@@ -236,6 +248,8 @@ int run_perf(const struct sampling *sampling, const struct perf_events *events,
 	if (close(s.writer.fd) || s.writer.failure)
 		buffer_add_note(notes, "not every pass could be saved: %s",
 				errno_text(s.writer.failure ? s.writer.failure : errno));
+	if (events->hardware_count)
+		watch_finish(&s.watch, events, unfinished[SAMPLES], unfinished[PASSES]);
 	if (*recorded)
 		keep_files(sampling->path, s.writer.streams);
 	signal(SIGINT, SIG_DFL);

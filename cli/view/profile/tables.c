@@ -10,9 +10,12 @@
 
 #define LEAST_SHARE_SHOWN 0.001
 
-static unsigned int set_count(const struct profile *p)
+/* With a tail, each event has its share there, its typical share, and the extra in a pass. */
+enum { MOST_CELLS = 3 };
+
+static unsigned int cells_per_event(const struct profile *p)
 {
-	return p->join->slowest ? SETS : 1;
+	return p->join->slowest ? MOST_CELLS : 1;
 }
 
 /* Returns a key that sorts larger shares first, and NaN last. */
@@ -27,27 +30,43 @@ static void sort_rows(struct pair *rows, size_t count)
 		die_of_memory();
 }
 
+/* From 0 to 1, in the order of the row's share, or with a tail, of its extra in a pass. */
+static double rank_of_row(const struct profile *p, const struct tally *tally, size_t row,
+			  unsigned int column)
+{
+	struct extra whole = extra_of(p, &p->by_frame, ROOT_FRAME, column);
+	double both = whole.per_pass[CHOSEN] + whole.per_pass[TYPICAL];
+
+	if (isnan(both))
+		return share_of(p, tally, row, column, CHOSEN);
+	return (1 + extra_of(p, tally, row, column).value / both) / 2;
+}
+
 /*
- * Chooses the @most rows with the largest share of any event, and orders them by their share of the
- * first event. The rows are the values of *@rows, which the caller frees. Returns their count.
+ * Chooses the @most rows that rank highest in any event, and orders them by the first event, or
+ * with a tail by cycles. The rows are the values of *@rows, which the caller frees. Returns their
+ * count.
  */
 static size_t choose_rows(const struct profile *p, const struct tally *tally, size_t most,
 			  double least_share, struct pair **rows)
 {
+	unsigned int ordering = p->join->slowest ? ranking_column(p) : 0;
 	size_t count = 0;
 
 	*rows = allocate(tally->rows, sizeof(**rows));
 	for (size_t row = 0; row < tally->rows; row++) {
-		double largest = fmax(largest_share(p, tally, row, CHOSEN),
-				      largest_share(p, tally, row, TYPICAL));
+		double highest = 0;
 
-		if (largest > least_share)
-			(*rows)[count++] = (struct pair){ descending(largest), row };
+		for (unsigned int column = 0; column < p->data->column_count; column++)
+			highest = fmax(highest, rank_of_row(p, tally, row, column));
+		if (fmax(largest_share(p, tally, row, CHOSEN),
+			 largest_share(p, tally, row, TYPICAL)) > least_share)
+			(*rows)[count++] = (struct pair){ descending(highest), row };
 	}
 	sort_rows(*rows, count);
 	count = MIN(count, most);
 	for (size_t i = 0; i < count; i++)
-		(*rows)[i].key = descending(share_of(p, tally, (*rows)[i].value, 0, CHOSEN));
+		(*rows)[i].key = descending(rank_of_row(p, tally, (*rows)[i].value, ordering));
 	sort_rows(*rows, count);
 	return count;
 }
@@ -67,7 +86,22 @@ static const struct function *function_of_row(const struct profile *p, const str
 	return &p->places.functions[line ? (size_t)line->function : row];
 }
 
-enum { ABOVE_CYCLES = 1, ABOVE_TYPICAL = 2 };
+enum { ABOVE_CYCLES = 1, ABOVE_TYPICAL = 2, WITHIN_NOISE = 4 };
+
+/* Returns the mark that the cell carries. */
+static unsigned int add_extra(struct grid *grid, struct extra extra)
+{
+	struct cell size =
+		number_cell(fabs(extra.value) < 100 ? fabs(extra.value) : round(fabs(extra.value)));
+
+	if (isnan(extra.value)) {
+		grid_add(grid, "-");
+		return 0;
+	}
+	grid_add(grid, extra.significant ? "%c%s " : "(%c%s)", extra.value < 0 ? '-' : '+',
+		 size.text);
+	return extra.significant ? 0 : WITHIN_NOISE;
+}
 
 /* Adds a cell for each event and set. Returns the marks that those cells carry. */
 static unsigned int add_shares(struct grid *grid, const struct profile *p,
@@ -80,7 +114,7 @@ static unsigned int add_shares(struct grid *grid, const struct profile *p,
 		unsigned int marks = (is_above_cycles(p, tally, row, column) ? ABOVE_CYCLES : 0) |
 				     (is_above_typical(p, tally, row, column) ? ABOVE_TYPICAL : 0);
 
-		for (unsigned int set = 0; set < set_count(p); set++) {
+		for (unsigned int set = 0; set < MIN(cells_per_event(p), SETS); set++) {
 			double share = share_of(p, tally, row, column, set);
 
 			if (isnan(share))
@@ -90,6 +124,8 @@ static unsigned int add_shares(struct grid *grid, const struct profile *p,
 					 100 * share);
 		}
 		used |= marks;
+		if (p->join->slowest)
+			used |= add_extra(grid, extra_of(p, tally, row, column));
 	}
 	return used;
 }
@@ -98,8 +134,8 @@ static unsigned int add_shares(struct grid *grid, const struct profile *p,
 static unsigned int print_table(FILE *out, const struct profile *p, const struct tally *tally,
 				size_t most)
 {
-	char alignment[MAX_SAMPLED * SETS + 3] = "";
-	size_t shares = (size_t)p->data->column_count * set_count(p);
+	char alignment[MAX_SAMPLED * MOST_CELLS + 3] = "";
+	size_t shares = (size_t)p->data->column_count * cells_per_event(p);
 	struct grid grid = { .alignment = alignment };
 	struct pair *rows;
 	size_t count = choose_rows(p, tally, most, LEAST_SHARE_SHOWN, &rows);
@@ -107,9 +143,11 @@ static unsigned int print_table(FILE *out, const struct profile *p, const struct
 
 	memset(alignment, 'r', shares);
 	memset(alignment + shares, 'l', 2);
-	for (size_t i = 0; count && i < shares; i++)
-		grid_add(&grid, "%s",
-			 i % set_count(p) ? "typical" : p->data->columns[i / set_count(p)]->name);
+	for (unsigned int column = 0; count && column < p->data->column_count; column++) {
+		grid_add(&grid, "%s", p->data->columns[column]->name);
+		if (p->join->slowest)
+			grid_headings(&grid, "typical|extra a pass");
+	}
 	if (count)
 		grid_headings(&grid, tally == &p->by_line ? "line|function" : "binary|function");
 	for (size_t i = 0; i < count; i++) {
@@ -145,6 +183,8 @@ void print_profile(FILE *out, const struct profile *p, const char *notes, size_t
 		fputs("* well above its share of cycles\n", out);
 	if (marks & ABOVE_TYPICAL)
 		fputs("+ well above its share in typical passes\n", out);
+	if (marks & WITHIN_NOISE)
+		fputs("() could be chance\n", out);
 	if (p->join->slowest) {
 		char *verdict = tail_verdict(p);
 
@@ -159,12 +199,17 @@ static void json_shares(struct json *json, const struct profile *p, const struct
 {
 	json_array(json, "events");
 	for (unsigned int column = 0; column < p->data->column_count; column++) {
+		struct extra extra = extra_of(p, tally, row, column);
+
 		json_object(json, NULL);
 		json_number(json, "share", share_of(p, tally, row, column, CHOSEN));
 		json_unsigned(json, "samples", amount_at(p, tally, row, column, CHOSEN)->samples);
 		json_bool(json, "above_cycles", is_above_cycles(p, tally, row, column));
 		json_number(json, "typical_share", share_of(p, tally, row, column, TYPICAL));
 		json_bool(json, "above_typical", is_above_typical(p, tally, row, column));
+		json_number(json, "extra_per_pass", extra.value);
+		json_number(json, "extra_error", extra.error);
+		json_bool(json, "extra_significant", extra.significant);
 		json_close(json);
 	}
 	json_close(json);
@@ -221,6 +266,7 @@ static void json_events(struct json *json, const struct profile *p)
 
 void json_profile(FILE *out, const struct profile *p, const char *notes)
 {
+	SCOPED_TEXT(headline, p->join->slowest ? tail_verdict(p) : NULL);
 	struct json json = { .out = out };
 
 	json_object(&json, NULL);
@@ -232,6 +278,7 @@ void json_profile(FILE *out, const struct profile *p, const char *notes)
 		   count_if(p->join->slowest && p->join->passes[CHOSEN], p->join->least_cycles));
 	json_unsigned(&json, "lost_samples", p->data->lost);
 	json_bool(&json, "conclusive", profile_is_conclusive(p));
+	json_string(&json, "headline", headline);
 	json_events(&json, p);
 	json_table(&json, "functions", p, &p->by_function);
 	json_table(&json, "lines", p, &p->by_line);

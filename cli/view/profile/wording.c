@@ -4,6 +4,9 @@
 #include "os/memory.h"
 #include "view/text.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 /* A function with a smaller share of every event gets no note about its missing names. */
 #define LEAST_SHARE_NOTED 0.05
 
@@ -61,17 +64,125 @@ char *describe_profile(const struct profile *p)
 	return take_text(&text);
 }
 
+static void describe_leader(struct buffer *text, const struct profile *p,
+			    const struct tail_leader *leader)
+{
+	const struct tally *tally = &p->by_function;
+	struct extra extra = extra_of(p, tally, leader->row, leader->column);
+	double whole = extra_of(p, &p->by_frame, ROOT_FRAME, leader->column).value;
+
+	buffer_add(text,
+		   "%s has %.1f%% of %s in the tail, and %.1f%% in typical passes: %s more a pass",
+		   leader->function->name,
+		   100 * share_of(p, tally, leader->row, leader->column, CHOSEN),
+		   p->data->columns[leader->column]->name,
+		   100 * share_of(p, tally, leader->row, leader->column, TYPICAL),
+		   number_cell(extra.value).text);
+	if (extra.value <= whole)
+		buffer_add(text, ", which is %.0f%% of the extra", 100 * extra.value / whole);
+	buffer_add(text, ".");
+}
+
 char *tail_verdict(const struct profile *p)
 {
-	struct tail_difference widest = widest_tail_difference(p);
+	struct tail_leader leader = find_tail_leader(p);
+	struct buffer text = { 0 };
 
 	if (!profile_is_conclusive(p))
 		return format_text("No conclusion about the tail: see the notes.");
-	if (!widest.function)
-		return format_text("The tail's profile looks like the typical one.");
-	return format_text("%s has %.1f%% of %s in the tail, and %.1f%% in typical passes.",
-			   widest.function->name, 100 * widest.tail_share, widest.event->name,
-			   100 * widest.typical_share);
+	if (leader.same_shape)
+		buffer_add(&text, "The tail's profile looks like the typical one%s",
+			   leader.function ? ", only longer. " : ".");
+	else if (!leader.function)
+		buffer_add(&text,
+			   "No function takes clearly more in the tail's passes as a whole.");
+	if (leader.function)
+		describe_leader(&text, p, &leader);
+	return take_text(&text);
+}
+
+static struct cell time_cell(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct cell cell;
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	snprintf(cell.text, sizeof(cell.text), ns < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
+	return cell;
+}
+
+static void describe_mismatch(struct buffer *text, const struct mismatch *m)
+{
+	switch (m->kind) {
+	case MISMATCH_NONE:
+		break;
+	case MISMATCH_TOO_BRIEF:
+		buffer_add(text, "the passes are too short, at %s in all",
+			   time_cell(m->inside_ns).text);
+		if (m->interval_ns)
+			buffer_add(text, " against %s between samples",
+				   time_cell(m->interval_ns).text);
+		buffer_add(text, ". Record more passes, or sample more often with -F or -c");
+		break;
+	case MISMATCH_UNRANKED:
+		buffer_add(text,
+			   "no pass has a count of cycles to be ranked by. Try --region alone");
+		break;
+	case MISMATCH_TIME:
+		buffer_add(text,
+			   "the two do not overlap in time, since the samples %s %s %s the passes. "
+			   "The files are of different runs, or the sampling stopped, or perf's "
+			   "clock does not follow the program's TSC",
+			   m->gap_ns > 0 ? "start" : "end", time_cell(fabs(m->gap_ns)).text,
+			   m->gap_ns > 0 ? "after" : "before");
+		break;
+	case MISMATCH_NAMESPACE:
+		buffer_add(text,
+			   "the program calls itself process %" PRIu64
+			   ", and perf calls it %" PRIu32
+			   ", as when it is in another PID namespace. Run rawpmu in that namespace",
+			   m->pid, m->sampled_pid);
+		break;
+	case MISMATCH_PROCESS:
+		buffer_add(text,
+			   "the passes are of process %" PRIu64
+			   ", and no sample has that pid. perf "
+			   "sampled another process, or saw this one from another PID namespace",
+			   m->pid);
+		break;
+	case MISMATCH_THREAD:
+		buffer_add(text,
+			   "the passes are of thread %" PRIu64 ", and only other threads have "
+			   "samples. The event does not occur in it, or it hardly ran: the passes "
+			   "took %s, against %s between samples",
+			   m->tid, time_cell(m->inside_ns).text, time_cell(m->interval_ns).text);
+		break;
+	case MISMATCH_BETWEEN:
+		buffer_add(text,
+			   "all the samples of thread %" PRIu64 " fell between its passes, which "
+			   "took %s. The event does not occur in them, or the period is in step "
+			   "with the program's loop, or perf's clock is offset from the TSC",
+			   m->tid, time_cell(m->inside_ns).text);
+		break;
+	}
+}
+
+static void note_join(const struct join *join, struct buffer *notes)
+{
+	SCOPED_BUFFER(reason);
+
+	describe_mismatch(&reason, &join->mismatch);
+	if (reason.length)
+		buffer_add_note(notes, "the join of samples to passes failed: %s",
+				buffer_text(&reason));
+	if (join->unsampled_tid)
+		buffer_add_note(notes,
+				"thread %" PRIu64 " has passes but no samples, so the profile is "
+				"only of the others: it was not sampled, or is in another PID "
+				"namespace",
+				join->unsampled_tid);
 }
 
 static void note_evidence(const struct profile *p, unsigned int column, struct buffer *notes)
@@ -82,7 +193,12 @@ static void note_evidence(const struct profile *p, unsigned int column, struct b
 	if (can_skid(event))
 		buffer_add_note(notes, "samples that are not precise can skid: an address may be "
 				       "some hundreds of cycles past its event");
-	if (evidence == EVIDENCE_TOO_FEW_SAMPLES)
+	if (p->join->mismatch.kind != MISMATCH_NONE)
+		return;
+	if (p->all_samples[column] >= LEAST_SAMPLES && !total_of(p, column, CHOSEN)->samples &&
+	    !total_of(p, column, TYPICAL)->samples)
+		buffer_add_note(notes, "none of the samples of %s fell in a pass", event->name);
+	else if (evidence == EVIDENCE_TOO_FEW_SAMPLES)
 		buffer_add_note(notes,
 				"too few samples of %s to conclude anything: %d, and %d are "
 				"needed. Run for longer, or sample more often with -F or -c",
@@ -141,6 +257,7 @@ static void note_losses(const struct profile *p, struct buffer *notes)
 
 void add_profile_notes(const struct profile *p, struct buffer *notes)
 {
+	note_join(p->join, notes);
 	for (unsigned int column = 0; column < p->data->column_count; column++)
 		note_evidence(p, column, notes);
 	if (sampling_made_the_tail(p))

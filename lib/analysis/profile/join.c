@@ -9,6 +9,9 @@
 
 #include <math.h>
 
+/* Chance does not leave a thread with no samples where this many were due. */
+enum { SAMPLES_DUE = 20 };
+
 struct joiner {
 	struct join *join;
 	const struct perf_data *data;
@@ -18,6 +21,9 @@ struct joiner {
 	size_t sample_count;
 	/* For each stream, 1 plus the index in .samples to go on from; 0 before its first pass. */
 	size_t *cursors;
+	struct stream_extent *extents; /* also for each stream */
+	uint64_t joined; /* the samples that fell in a pass */
+	uint32_t pass_number;
 
 	int cycles_column; /* 0 if the region did not count user-mode cycles */
 	struct pair *ranks; /* The keys are the passes' cycles. */
@@ -72,12 +78,22 @@ static void claim_samples(struct joiner *j, const struct pass *pass, enum set se
 	uint64_t end = time_of_tsc(j->data, pass->end_tsc);
 	uint64_t tid = pass->stream->tid;
 	size_t *cursor = &j->cursors[pass->stream->number];
+	struct stream_extent *extent = &j->extents[pass->stream->number];
 	size_t at = *cursor ? *cursor - 1 : first_sample_from(j, tid, start);
 
-	for (; at < j->sample_count && is_before(j, at, tid, end + 1); at++)
-		if (!is_before(j, at, tid, start))
-			j->join->sets[j->samples[at].value] = set;
+	for (; at < j->sample_count && is_before(j, at, tid, end + 1); at++) {
+		if (is_before(j, at, tid, start))
+			continue;
+		j->join->sets[j->samples[at].value] = set;
+		j->join->pass_numbers[j->samples[at].value] = j->pass_number;
+		j->joined++;
+	}
 	*cursor = at + 1;
+	j->pass_number++;
+	if (!extent->stream)
+		*extent = (struct stream_extent){ pass->stream, .first = start };
+	extent->last = end;
+	extent->inside += end > start ? (double)(end - start) : 0;
 }
 
 static int64_t cycles_of(const struct joiner *j, const struct pass *pass)
@@ -188,6 +204,39 @@ static int join_region(struct joiner *j, const struct capture *capture,
 	return result ?: each_pass(&all, join_pass, j, error);
 }
 
+static uint64_t find_unsampled_thread(const struct joiner *j, size_t streams)
+{
+	const struct stream_extent *longest = NULL;
+	double sampled_ns = 0;
+
+	for_each_item(extent, j->extents, streams) {
+		size_t at = extent->stream ? first_sample_from(j, extent->stream->tid, 0) : 0;
+
+		if (!extent->stream)
+			continue;
+		if (at < j->sample_count && j->samples[at].key == extent->stream->tid)
+			sampled_ns += extent->inside;
+		else if (!longest || extent->inside > longest->inside)
+			longest = extent;
+	}
+	return longest && (double)j->joined * longest->inside > SAMPLES_DUE * sampled_ns ?
+		       longest->stream->tid :
+		       0;
+}
+
+static int explain_gaps(const struct joiner *j, size_t streams)
+{
+	struct join *join = j->join;
+
+	if (j->joined)
+		join->unsampled_tid = find_unsampled_thread(j, streams);
+	else if (!join->passes[CHOSEN] && join->unranked)
+		join->mismatch.kind = MISMATCH_UNRANKED;
+	else
+		return find_mismatch(j->data, j->extents, streams, &join->mismatch);
+	return 0;
+}
+
 int join_passes(struct join *join, const struct perf_data *data, const struct capture *capture,
 		const char *region, double slowest, struct rawpmu_error *error)
 {
@@ -202,7 +251,10 @@ int join_passes(struct join *join, const struct perf_data *data, const struct ca
 			"TSC: that needs a stable TSC, and no paravirtual clock");
 	join->sets = malloc(data->record_count + 1);
 	j.cursors = calloc(capture->stream_count + 1, sizeof(*j.cursors));
-	if (!join->region || !join->sets || !j.cursors || index_samples(&j))
+	join->pass_numbers = calloc(data->record_count + 1, sizeof(*join->pass_numbers));
+	j.extents = calloc(capture->stream_count + 1, sizeof(*j.extents));
+	if (!join->region || !join->sets || !join->pass_numbers || !j.cursors || !j.extents ||
+	    index_samples(&j))
 		result = out_of_memory(error);
 	else
 		memset(join->sets, LEFT_OUT, data->record_count);
@@ -210,14 +262,23 @@ int join_passes(struct join *join, const struct perf_data *data, const struct ca
 	for (size_t i = 0; !result && i < capture->region_count; i++)
 		if (region_is_wanted(&capture->regions[i], region))
 			result = join_region(&j, capture, &capture->regions[i], error);
+	if (!result && explain_gaps(&j, capture->stream_count))
+		result = out_of_memory(error);
+	free(j.extents);
 	free(j.samples);
 	free(j.cursors);
 	free(j.ranks);
 	return result;
 }
 
+bool join_has_failed(const struct join *join)
+{
+	return join->mismatch.kind != MISMATCH_NONE && join->mismatch.kind != MISMATCH_TOO_BRIEF;
+}
+
 void join_free(struct join *join)
 {
 	free(join->region);
 	free(join->sets);
+	free(join->pass_numbers);
 }

@@ -70,14 +70,18 @@ static int cycles_column(const struct perf_data *data, unsigned int modes)
 }
 
 /* The standard error is that of a two-proportion z-test. */
-static bool is_well_above(double share, uint64_t samples, double base, uint64_t base_samples)
+static bool is_clearly_above(double share, uint64_t samples, double base, uint64_t base_samples)
 {
 	double n = (double)samples, m = (double)base_samples;
 	double pooled = (share * n + base * m) / (n + m);
-	double standard_error = sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
 
+	return share - base > LEAST_STANDARD_ERRORS * sqrt(pooled * (1 - pooled) * (1 / n + 1 / m));
+}
+
+static bool is_well_above(double share, uint64_t samples, double base, uint64_t base_samples)
+{
 	return share >= LEAST_RATIO * base && share - base >= LEAST_GAP &&
-	       share - base >= LEAST_STANDARD_ERRORS * standard_error;
+	       is_clearly_above(share, samples, base, base_samples);
 }
 
 bool is_above_cycles(const struct profile *p, const struct tally *tally, size_t row,
@@ -100,24 +104,98 @@ bool is_above_typical(const struct profile *p, const struct tally *tally, size_t
 			     total_of(p, column, TYPICAL)->samples);
 }
 
-struct tail_difference widest_tail_difference(const struct profile *p)
+/*
+ * What turns a set's weight into an amount a pass. The passes counted their own cycles, and that
+ * count is free of the samples' noise and of their leaning towards the passes that they disturbed.
+ */
+static double per_pass_scale(const struct profile *p, unsigned int column, enum set set)
+{
+	double passes = (double)p->join->passes[set], sampled = total_of(p, column, set)->weight;
+
+	if ((int)column == cycles_column(p->data, MODE_USER) && sampled)
+		return p->join->total_cycles[set] / sampled / passes;
+	return 1 / passes;
+}
+
+/* Of the weight, from how it varies between passes. It is at least what counting would give. */
+static double variance_of(const struct amount *amount, uint64_t passes)
+{
+	double square = amount->weight * amount->weight;
+
+	return amount->samples ? fmax(amount->squares - square / (double)passes,
+				      square / (double)amount->samples) :
+				 0;
+}
+
+struct extra extra_of(const struct profile *p, const struct tally *tally, size_t row,
+		      unsigned int column)
+{
+	struct extra extra = { { NAN, NAN }, NAN, NAN, false };
+	double variance = 0;
+
+	if (!p->join->passes[CHOSEN] || !p->join->passes[TYPICAL])
+		return extra;
+	for (enum set set = CHOSEN; set < SETS; set++) {
+		const struct amount *amount = amount_at(p, tally, row, column, set);
+		double scale = per_pass_scale(p, column, set);
+
+		extra.per_pass[set] = scale * amount->weight;
+		variance += scale * scale * variance_of(amount, p->join->passes[set]);
+	}
+	extra.value = extra.per_pass[CHOSEN] - extra.per_pass[TYPICAL];
+	extra.error = sqrt(variance);
+	extra.significant = evidence_of(p, column) == EVIDENCE_ENOUGH &&
+			    fabs(extra.value) > LEAST_STANDARD_ERRORS * extra.error;
+	return extra;
+}
+
+static int fitness_to_rank(const struct profile *p, unsigned int column)
+{
+	const struct perf_event_attr *attr = &p->data->columns[column]->attr;
+	bool is_time = counts_cycles(attr) || (attr->type == PERF_TYPE_SOFTWARE &&
+					       attr->config <= PERF_COUNT_SW_TASK_CLOCK);
+
+	return 4 * (evidence_of(p, column) == EVIDENCE_ENOUGH) +
+	       2 * ((int)column == cycles_column(p->data, MODE_USER)) + is_time;
+}
+
+unsigned int ranking_column(const struct profile *p)
+{
+	unsigned int best = 0;
+
+	for (unsigned int column = 1; column < p->data->column_count; column++)
+		if (fitness_to_rank(p, column) > fitness_to_rank(p, best))
+			best = column;
+	return best;
+}
+
+struct tail_leader find_tail_leader(const struct profile *p)
 {
 	const struct tally *tally = &p->by_function;
-	struct tail_difference widest = { 0 };
+	unsigned int first = ranking_column(p);
+	struct tail_leader leader = { .same_shape = true };
 
-	for (size_t row = 0; row < tally->rows; row++) {
-		for (unsigned int column = 0; column < p->data->column_count; column++) {
-			double tail = share_of(p, tally, row, column, CHOSEN);
-			double typical = share_of(p, tally, row, column, TYPICAL);
+	for (unsigned int i = 0; i < p->data->column_count; i++) {
+		unsigned int column = (first + i) % p->data->column_count;
+		double most = leader.function ? INFINITY : 0;
 
-			if (is_above_typical(p, tally, row, column) &&
-			    tail - typical > widest.tail_share - widest.typical_share)
-				widest = (struct tail_difference){ &p->places.functions[row],
-								   p->data->columns[column], tail,
-								   typical };
+		for (size_t row = 0; row < tally->rows; row++) {
+			struct extra extra = extra_of(p, tally, row, column);
+
+			leader.same_shape &=
+				!is_clearly_above(share_of(p, tally, row, column, CHOSEN),
+						  total_of(p, column, CHOSEN)->samples,
+						  share_of(p, tally, row, column, TYPICAL),
+						  total_of(p, column, TYPICAL)->samples);
+			if (!extra.significant || extra.value <= most)
+				continue;
+			most = extra.value;
+			leader.function = &p->places.functions[row];
+			leader.row = row;
+			leader.column = column;
 		}
 	}
-	return widest;
+	return leader;
 }
 
 /*

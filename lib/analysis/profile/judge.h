@@ -26,14 +26,27 @@ bool is_above_cycles(const struct profile *p, const struct tally *tally, size_t 
 bool is_above_typical(const struct profile *p, const struct tally *tally, size_t row,
 		      unsigned int column);
 
-struct tail_difference {
-	const struct function *function; /* NULL if no function is well above its typical share */
-	const struct sampled_event *event;
-	double tail_share, typical_share;
+/* How much of an event one row has in a pass. The figures are NaN if there is no tail. */
+struct extra {
+	double per_pass[SETS];
+	double value, error; /* the tail's less the typical, and the standard error of that */
+	bool significant; /* It is more than chance would give. */
 };
 
-/* Finds the function and the event whose share in the tail is the furthest above the typical. */
-struct tail_difference widest_tail_difference(const struct profile *p);
+struct extra extra_of(const struct profile *p, const struct tally *tally, size_t row,
+		      unsigned int column);
+/* The event whose extra ranks the rows: cycles, or else time, if it supports a conclusion. */
+unsigned int ranking_column(const struct profile *p);
+
+struct tail_leader {
+	const struct function *function; /* NULL if no function's extra is significant */
+	size_t row;
+	unsigned int column;
+	bool same_shape; /* No function has a clearly larger share of any event in the tail. */
+};
+
+/* Finds the function with the most extra of the ranking event, or failing that of another. */
+struct tail_leader find_tail_leader(const struct profile *p);
 /* Whether many of the tail's passes are there only because a sample disturbed them. */
 bool sampling_made_the_tail(const struct profile *p);
 

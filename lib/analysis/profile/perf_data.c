@@ -388,6 +388,22 @@ struct mapping_change timeline_change(const struct perf_data *data, size_t index
 	return change;
 }
 
+uint32_t pid_named(const struct perf_data *data, const char *name)
+{
+	/* The kernel keeps only this much of a name. */
+	size_t length = strnlen(name, 15);
+
+	for_each_item(record, data->timeline, data->record_count) {
+		struct cursor body = body_at(data, record->value);
+		uint32_t pid = take(&body, 8);
+
+		if (header_at(data, record->value).type == PERF_RECORD_COMM && length &&
+		    body.left > length && !memcmp(body.at, name, length) && !body.at[length])
+			return pid;
+	}
+	return 0;
+}
+
 uint64_t chain_entry(const struct sample *sample, size_t index)
 {
 	return load(sample->chain + 8 * index, 8);

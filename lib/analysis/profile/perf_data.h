@@ -74,6 +74,8 @@ void perf_data_free(struct perf_data *data);
 bool timeline_sample(const struct perf_data *data, size_t index, struct sample *sample);
 /* Reads the timeline's record number @index, which is not a sample. */
 struct mapping_change timeline_change(const struct perf_data *data, size_t index);
+/* The id of a process or thread that took this name while it was sampled, or 0. */
+uint32_t pid_named(const struct perf_data *data, const char *name);
 /* Returns an address or a context marker of the call chain. @index is less than the depth. */
 uint64_t chain_entry(const struct sample *sample, size_t index);
 /* Converts a reading of the TSC to perf's clock. */

@@ -4,6 +4,12 @@
 
 #include <math.h>
 
+/* Where a sample fell. */
+struct origin {
+	enum set set;
+	uint32_t pass;
+};
+
 /* Adds empty rows until @row exists. */
 static int ensure_row(const struct profile *p, struct tally *tally, size_t row)
 {
@@ -18,14 +24,20 @@ static int ensure_row(const struct profile *p, struct tally *tally, size_t row)
 }
 
 static int add_to_row(const struct profile *p, struct tally *tally, size_t row,
-		      const struct sample *sample, enum set set)
+		      const struct sample *sample, struct origin origin)
 {
+	double period = (double)sample->period;
 	struct amount *amount;
 
 	if (row >= tally->rows && ensure_row(p, tally, row))
 		return -ENOMEM;
-	amount = amount_at(p, tally, row, sample->event->column, set);
-	amount->weight += (double)sample->period;
+	amount = amount_at(p, tally, row, sample->event->column, origin.set);
+	if (amount->latest_pass != origin.pass)
+		amount->latest_weight = 0;
+	amount->squares += period * (period + 2 * amount->latest_weight);
+	amount->latest_weight += period;
+	amount->latest_pass = origin.pass;
+	amount->weight += period;
 	amount->samples++;
 	return 0;
 }
@@ -63,33 +75,34 @@ static int find_callers(struct profile *p, const struct sample *sample, int *cal
 }
 
 /* Adds the sample to each frame from the root down to @function, in which it was taken. */
-static int add_to_frames(struct profile *p, const struct sample *sample, int function, enum set set)
+static int add_to_frames(struct profile *p, const struct sample *sample, int function,
+			 struct origin origin)
 {
 	int stack[1 + MAX_CALLERS], frame = ROOT_FRAME;
 	int callers = find_callers(p, sample, stack + 1);
 
-	if (callers < 0 || add_to_row(p, &p->by_frame, frame, sample, set))
+	if (callers < 0 || add_to_row(p, &p->by_frame, frame, sample, origin))
 		return -ENOMEM;
 	stack[0] = function;
 	for (int i = callers; i >= 0; i--) {
 		frame = numbering_add(&p->frames, frame, stack[i]);
-		if (frame < 0 || add_to_row(p, &p->by_frame, frame, sample, set))
+		if (frame < 0 || add_to_row(p, &p->by_frame, frame, sample, origin))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int add_sample(struct profile *p, const struct sample *sample, enum set set)
+static int add_sample(struct profile *p, const struct sample *sample, struct origin origin)
 {
 	struct place place;
 	int result = sample->in_kernel ? places_find_kernel(&p->places, &place) :
 					 places_find(&p->places, sample->pid, sample->ip, &place);
 
-	if (result || add_to_row(p, &p->by_function, place.function, sample, set))
+	if (result || add_to_row(p, &p->by_function, place.function, sample, origin))
 		return -ENOMEM;
-	if (place.line != NO_LINE && add_to_row(p, &p->by_line, place.line, sample, set))
+	if (place.line != NO_LINE && add_to_row(p, &p->by_line, place.line, sample, origin))
 		return -ENOMEM;
-	return add_to_frames(p, sample, place.function, set);
+	return add_to_frames(p, sample, place.function, origin);
 }
 
 /* IBS cannot leave a mode out, so the samples of a mode that was not asked for are dropped here. */
@@ -101,7 +114,7 @@ static bool is_wanted(const struct sample *sample)
 
 static int tally_record(struct profile *p, size_t index)
 {
-	enum set set = p->join->sets ? p->join->sets[index] : CHOSEN;
+	struct origin origin = { .set = CHOSEN };
 	struct sample sample;
 
 	if (!timeline_sample(p->data, index, &sample)) {
@@ -112,7 +125,9 @@ static int tally_record(struct profile *p, size_t index)
 	if (!is_wanted(&sample))
 		return 0;
 	p->all_samples[sample.event->column]++;
-	return set == LEFT_OUT ? 0 : add_sample(p, &sample, set);
+	if (p->join->sets)
+		origin = (struct origin){ p->join->sets[index], p->join->pass_numbers[index] };
+	return origin.set == LEFT_OUT ? 0 : add_sample(p, &sample, origin);
 }
 
 int tally_samples(struct profile *p, const struct perf_data *data, const struct join *join,

@@ -13,6 +13,10 @@ enum { ROOT_FRAME = 0 };
 struct amount {
 	double weight; /* the sum of the samples' periods */
 	uint64_t samples;
+	/* One pass's samples are not independent, so the error comes from each pass's weight. */
+	double squares; /* the sum of those weights' squares */
+	double latest_weight;
+	uint32_t latest_pass;
 };
 
 /* An amount for each row, each event's column and each set. */
