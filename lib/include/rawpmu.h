@@ -99,7 +99,7 @@ struct rawpmu_code {
 /* What one copy of some code costs. The figures are NaN for an event that was not counted. */
 struct rawpmu_cost {
 	char name[192]; /* "ns", or the event's name */
-	double min; /* from the lowest run of each length */
+	double min; /* from the lowest run of each length, and at most the median */
 	double median; /* over the runs */
 	double spread; /* the interquartile range */
 	uint32_t runs; /* the undisturbed runs, from which the figures come */
@@ -321,6 +321,10 @@ void rawpmu_guard_record_(struct rawpmu_region *region, uint64_t tag,
 			  uint64_t ticket) RAWPMU_USUAL_;
 void rawpmu_guard_leave_(struct rawpmu_region *region, uint64_t tag, uint64_t ticket) RAWPMU_USUAL_;
 void rawpmu_guard_cancel_(struct rawpmu_region *region, uint64_t ticket) RAWPMU_USUAL_;
+
+/* RAWPMU_CODE() calls these around its copies. Outside rawpmu_bench() they do nothing. */
+void rawpmu_code_begin_(void) RAWPMU_USUAL_;
+void rawpmu_code_end_(void) RAWPMU_USUAL_;
 
 /* The probes of rawpmu 0.1.0 call these in place of rawpmu_ready_() and rawpmu_record_(). */
 int rawpmu_sync_(struct rawpmu_region *region) RAWPMU_UNUSUAL_;

@@ -34,6 +34,9 @@ class Bench(GuestCase):
                 "empty": f"{BENCH} --asm ''",
                 "nops": f"{BENCH} --asm '.rept 20; nop; .endr'",
                 "perf": f"RAWPMU_BACKEND=perf {BENCH} --asm 'nop; nop'",
+                "init": f"{BENCH} --init 'rdtsc; and eax, 255; 1: dec eax; jns 1b' --asm nop"
+                " -e instructions",
+                "set-up": "taskset -c 1 $BUILD/tests/programs/set_up",
                 "rounds": f"{BENCH} --asm 'jmp 1f; 1: nop' -e instructions" + ",branches" * 12,
                 "topdown": f"{BENCH} --asm nop --topdown",
                 "library": "taskset -c 1 $BUILD/examples/bench",
@@ -41,6 +44,9 @@ class Bench(GuestCase):
         )
         for name, instructions in {"empty": 0, "nops": 20, "perf": 2, "rounds": 2}.items():
             self.assertEqual(self.medians(results[name])["instructions"], instructions, name)
+        _, after_init = json.loads(results["init"].stdout)["snippets"][0]["costs"]
+        self.assertEqual([after_init[key] for key in ("min", "median", "spread")], [1, 1, 0])
+        self.assertIn("instructions 1.000 1.000 0.000\n", self.output(results["set-up"]))
         rounds = json.loads(results["rounds"].stdout)
         self.assertEqual((rounds["backend"], rounds["passes"] > 1), ("module", True))
         self.assertEqual([cost["median"] for cost in rounds["snippets"][0]["costs"][2:]], [1] * 12)

@@ -73,6 +73,26 @@ static void emit_prologue(uint8_t **at, const struct code_layout *layout)
 	EMIT_32(at, "\xbf", scratch + SCRATCH_BYTES / 4); /* mov edi */
 }
 
+/*
+ * Begins the measurement afresh, so that the time of --init is no part of it. The call is made on
+ * the caller's stack, and keeps every register and flag that --init has set.
+ */
+static void emit_begin(uint8_t **at)
+{
+	struct watch *watch = watch_page();
+
+	EMIT_32(at, "\x48\x89\x24\x25", &watch->snippet_rsp); /* mov [], rsp */
+	EMIT_32(at, "\x48\x8b\x24\x25", &watch->saved_rsp); /* mov rsp, [] */
+	EMIT(at, "\x9c\xfc"); /* pushf, cld */
+	/* push rax twice, which aligns the stack; then rcx, rdx, rsi, rdi and r8 to r11 */
+	EMIT(at, "\x50\x50\x51\x52\x56\x57\x41\x50\x41\x51\x41\x52\x41\x53");
+	EMIT(at, "\x48\xb8"); /* mov rax */
+	emit(at, &(uintptr_t){ (uintptr_t)rawpmu_code_begin_ }, 8);
+	EMIT(at, "\xff\xd0"); /* call rax */
+	EMIT(at, "\x41\x5b\x41\x5a\x41\x59\x41\x58\x5f\x5e\x5a\x59\x58\x58\x9d"); /* the pops */
+	EMIT_32(at, "\x48\x8b\x24\x25", &watch->snippet_rsp);
+}
+
 static void emit_epilogue(uint8_t **at)
 {
 	struct watch *watch = watch_page();
@@ -99,6 +119,8 @@ static struct function build_function(const struct bytes *snippet, const struct 
 	emit_prologue(&at, layout);
 	function.init = at;
 	emit(&at, layout->init.data, layout->init.size);
+	if (layout->init.size)
+		emit_begin(&at);
 	EMIT_32(&at, "\x0f\xae\xe8\xe9", 0); /* lfence, and a jump over the padding */
 	jump = at;
 	at = function.body = at + (PAGE - (uintptr_t)at % PAGE) + layout->align;

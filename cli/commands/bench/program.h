@@ -27,7 +27,7 @@ struct program {
 /* A page that the child that runs the snippets shares with the parent that watches it. */
 struct watch {
 	/* The functions' own state */
-	uint64_t saved_rsp, turns_left;
+	uint64_t saved_rsp, snippet_rsp, turns_left;
 	uint64_t calls; /* advanced at entry and at exit, so it is odd while a function runs */
 	uint64_t stack_was_ruined;
 	uint32_t mxcsr;

@@ -23,15 +23,18 @@
 		int rawpmu_turn_; \
 		setup; \
 		(void)data; \
+		rawpmu_code_begin_(); \
 		for (rawpmu_turn_ = 0; rawpmu_turn_ < 32; rawpmu_turn_++) { \
 			__VA_ARGS__ \
 			RAWPMU_KEEP(rawpmu_turn_); \
 		} \
+		rawpmu_code_end_(); \
 	}
 
 /*
  * Defines `static struct rawpmu_code name`, at file scope, for the statement in the remaining
- * arguments. @setup runs first and is not counted. Both can use `void *data`, which is name.data.
+ * arguments. @setup runs before each measurement, and what it declares is destroyed after it. Both
+ * can use `void *data`, which is name.data.
  */
 #define RAWPMU_CODE(name, setup, ...) \
 	RAWPMU_LOOP_(name##_once_, setup, RAWPMU_16_(__VA_ARGS__)) \

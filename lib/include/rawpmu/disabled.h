@@ -91,6 +91,8 @@ RAWPMU_OFF_ void rawpmu_guard_leave_(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_,
 				     uint64_t ticket RAWPMU_ANY_) {}
 RAWPMU_OFF_ void rawpmu_guard_cancel_(RAWPMU_REGION_, uint64_t ticket RAWPMU_ANY_) {}
 
+RAWPMU_OFF_ void rawpmu_code_begin_(void) {}
+RAWPMU_OFF_ void rawpmu_code_end_(void) {}
 RAWPMU_OFF_ int rawpmu_bench(const struct rawpmu_code *code RAWPMU_ANY_, const char *events,
 			     const struct rawpmu_opts *opts RAWPMU_ANY_, struct rawpmu_cost *costs RAWPMU_ANY_,
 			     unsigned int size RAWPMU_ANY_, struct rawpmu_error *error)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "probe/bench/bench.h"
 #include "probe/backends/witness.h"
+#include "probe/bench/window.h"
 #include "probe/session/options.h"
 #include "probe/session/session.h"
 #include "common/events/list.h"
@@ -22,21 +23,6 @@ struct round {
 	size_t quantities[RAWPMU_MAX_COUNTERS]; /* each event's index in bench.quantities */
 };
 
-/* Both lengths are called from this one place, so that everything but the copies cancels out. */
-static __attribute__((noinline)) unsigned int
-measure_call(const struct rawpmu *pmu, void (*function)(void *), void *data, double *values)
-{
-	struct rawpmu_span span;
-
-	rawpmu_begin(pmu, &span);
-	function(data);
-	rawpmu_end(pmu, &span);
-	values[0] = (double)rawpmu_raw_ticks(pmu, &span) * 1e6 / (double)pmu->session->tsc_khz;
-	for (unsigned int i = 0; i < pmu->session->counters.count; i++)
-		values[1 + i] = (double)rawpmu_raw_count(pmu, &span, i);
-	return rawpmu_flags(pmu, &span);
-}
-
 /* For each code, and for N and 2N copies: nanoseconds, and then each counter. */
 typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
 
@@ -44,8 +30,7 @@ typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
  * Returns whether the run was undisturbed. Each function is called twice and the first result
  * dropped, since the function before it has displaced it from the branch predictors.
  */
-static bool run_once(const struct bench_request *request, const struct rawpmu *pmu,
-		     run_values values)
+static bool run_once(const struct bench_request *request, struct window *window, run_values values)
 {
 	unsigned int flags = 0;
 
@@ -53,11 +38,11 @@ static bool run_once(const struct bench_request *request, const struct rawpmu *p
 		const struct rawpmu_code *code = &request->codes[c];
 
 		for (int twice = 0; twice < 2; twice++) {
-			measure_call(pmu, twice ? code->twice : code->once, code->data,
+			measure_call(window, twice ? code->twice : code->once, code->data,
 				     values[c][twice]);
 			if (request->before)
 				request->before(code->data);
-			flags |= measure_call(pmu, twice ? code->twice : code->once, code->data,
+			flags |= measure_call(window, twice ? code->twice : code->once, code->data,
 					      values[c][twice]);
 		}
 	}
@@ -83,11 +68,15 @@ static int measure(const struct bench_request *request, struct bench *bench,
 {
 	size_t counters = pmu->session->counters.count, clean = 0, discarded = 0;
 	run_values values = { 0 };
+	struct window window;
+	int result = window_attach(&window, pmu, error);
 
+	if (result)
+		return result;
 	for (int i = 0; i < WARM_UP; i++)
-		run_once(request, pmu, values);
+		run_once(request, &window, values);
 	while (clean < request->runs && discarded < MOST_DISCARDS_PER_RUN * request->runs) {
-		if (!run_once(request, pmu, values)) {
+		if (!run_once(request, &window, values)) {
 			discarded++;
 			continue;
 		}
@@ -97,6 +86,7 @@ static int measure(const struct bench_request *request, struct bench *bench,
 		for (size_t i = 0; i < counters; i++)
 			add_run(request, &bench->quantities[round->quantities[i]], values, 1 + i);
 	}
+	window_detach();
 	for (size_t i = 0; i < counters; i++)
 		bench->quantities[round->quantities[i]].discarded = discarded;
 	if (!bench->rounds++)
@@ -267,6 +257,7 @@ void sort_doubles(double *values, size_t count)
 
 /*
  * The minimum is the difference of the fastest runs: the smallest difference is only lucky noise.
+ * One lucky short run would put it above the median, which then stands in for it.
  */
 struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_code *codes,
 			      size_t code, size_t number)
@@ -284,6 +275,7 @@ struct rawpmu_cost bench_cost(const struct bench *bench, const struct rawpmu_cod
 	cost.min =
 		(quantity->least[code][1] - quantity->least[code][0]) / (double)codes[code].copies;
 	cost.median = sorted[quantity->runs / 2];
+	cost.min = MIN(cost.min, cost.median);
 	cost.spread = sorted[3 * quantity->runs / 4] - sorted[quantity->runs / 4];
 	free(sorted);
 	return cost;
