@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 
 from support import BUILD, RAWPMU, Case, run
 
@@ -48,6 +49,19 @@ class Stat(Case):
         """That a short run gets no hint is in tests/unit/count.c, which can fix a run's length."""
         self.assertEqual(self.stat("sleep", "0.3")["hint"], "not CPU-bound")
 
+    def test_a_loop_that_shares_its_cpu_was_waiting(self):
+        """More load can only make it wait for longer."""
+        pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
+        for _ in range(3):
+            rival = self.enterContext(subprocess.Popen([*pin, SPIN, "10000000"]))
+            self.addCleanup(rival.kill)
+        for arguments in (
+            [*pin, SPIN, 1500],
+            [*pin, "sh", "-c", 'for _ in $(seq 50); do "$0" 30; done', SPIN],
+            ["-p", rival.pid, "sleep", "0.4"],
+        ):
+            self.assertEqual(self.stat(*arguments)["hint"], "waiting for a CPU", arguments)
+
     def test_compare(self):
         ratios = self.stat("--compare", f"{SPIN} 20", f"{SPIN} 400")["ratios"]
         clock = next(row for row in ratios if row["name"] == "task-clock")
@@ -79,6 +93,16 @@ class Bench(Case):
         for source in ["--asm=imul rax, rax", "--asm=imulq %rax, %rax", f"--file={typed}"]:
             self.assertEqual(self.code(source), "480fafc0")
         self.assertEqual(self.code('--asm=.byte\xa00xb8; .ascii "\\"\xa0x"'), "b822c2a078")
+
+    def test_init_keeps_its_registers_and_flags_and_may_sleep(self):
+        """A sleep inside the window would have every run thrown away."""
+        init = "mov qword ptr [rdi + 8], 1000; xor esi, esi; mov eax, 35; syscall;"
+        names = ["rax", "rbx", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11"]
+        init += "".join(f"mov {name}, {value};" for value, name in enumerate(names))
+        init += "movq xmm0, r11; stc"
+        check = "jnc 1f; movq r12, xmm0; cmp r12, r11; jne 1f;"
+        check += "".join(f"cmp {name}, {value}; jne 1f;" for value, name in enumerate(names))
+        self.rawpmu(*BENCH, "--runs=5", "--init", init, "--asm", f"{check} jmp 2f; 1: ud2; 2: stc")
 
     def test_a_longer_chain_is_slower(self):
         report = self.json(*BENCH, "--asm", "imul rax, rax", "--compare", "imul rax, rax;" * 8)

@@ -567,6 +567,8 @@ TEST(a_ratio_has_a_margin_from_two_runs_on)
 	EXPECT_EQ(127, llround(100 * figure_ratio(&a, &b).margin));
 }
 
+static struct readiness looked;
+
 /* The hint and its evidence for a thread that counted these, or "none". */
 static const char *hint_for(const char *events, const double *counts, double elapsed)
 {
@@ -582,6 +584,7 @@ static const char *hint_for(const char *events, const double *counts, double ela
 	for (size_t i = 0; i < kind->events.count; i++)
 		thread->tallies[i] = (struct tally){ counts[i], 1, 1, true, true };
 	add_run(elapsed);
+	fake.totals.readiness = looked;
 	hint = find_hint(&fake.totals, &evidence);
 	if (!hint.limit)
 		return "none";
@@ -612,6 +615,34 @@ TEST(a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint)
 		     hint_for("task-clock", (double[]){ MS }, 0.05));
 	EXPECT_STREQ("none", hint_for("task-clock", (double[]){ MS }, 0.049));
 	EXPECT_STREQ("none", hint_for("task-clock", (double[]){ 16 * MS }, 0.05));
+}
+
+/* The hint for a second of which @busy was on a CPU, and in which @ready of 30 looks found it so.
+ */
+static const char *idle_hint(double busy, int ready, bool unknown)
+{
+	const char *hint;
+
+	looked = (struct readiness){ 1, 1.0 / 30, ready / 30.0, unknown };
+	hint = hint_for("task-clock", (double[]){ busy * 1000 * MS }, 1);
+	looked = (struct readiness){ 0 };
+	return hint;
+}
+
+TEST(waiting_for_a_cpu_is_told_from_sleeping)
+{
+	EXPECT_STREQ("waiting for a CPU: it ran for 20% of the elapsed time, was ready but kept "
+		     "waiting for about 80%, and slept for 0%",
+		     idle_hint(0.2, 30, false));
+	EXPECT_HAS(idle_hint(0.5, 30, false), "waiting for a CPU: it ran for 50%");
+	EXPECT_HAS(idle_hint(0, 30, false), "waiting for a CPU: it ran for 0%");
+	EXPECT_HAS(idle_hint(0.2, 7, false), "not CPU-bound");
+	EXPECT_HAS(idle_hint(0.2, 18, false),
+		   "off the CPU: it ran for 20% of the elapsed time, was");
+	EXPECT_HAS(idle_hint(0.2, 0, true), "cannot be told");
+	EXPECT_STREQ("none", idle_hint(0.5, 17, false));
+	EXPECT_STREQ("none", idle_hint(0.9, 30, false));
+	EXPECT_STREQ("none", idle_hint(3.5, 30, false));
 }
 
 /* The hint names a cause from a quarter of the cycles on, which shows the cost that it uses. */

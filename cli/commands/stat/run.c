@@ -3,6 +3,7 @@
 #include "analysis/count/schedule.h"
 #include "commands/stat/compare.h"
 #include "commands/stat/json.h"
+#include "commands/stat/looks.h"
 #include "commands/stat/print.h"
 #include "commands/stat/targets.h"
 #include "common/support/file.h"
@@ -24,6 +25,7 @@ struct execution {
 	const char *subject;
 	struct child child; /* Its pid is 0 if there is no command. */
 	bool in_exec;
+	struct looks looks;
 	long claims_before;
 	double elapsed;
 };
@@ -75,6 +77,7 @@ static bool wait_for_end(void *context, double seconds)
 	struct execution *execution = context;
 	pid_t pid = execution->job->request->pid;
 
+	seconds = look_if_due(&execution->looks, seconds);
 	if (execution->in_exec) {
 		wait_for_exec(execution, seconds);
 		return false;
@@ -111,7 +114,7 @@ static void report_interval(void *context, double at, double length)
 	run_totals_free(&totals);
 }
 
-static struct execution execute(struct stat_job *job, char **command, const char *subject,
+static struct execution execute(struct stat_job *job, char **command, struct run_totals *totals,
 				int round)
 {
 	static const struct schedule_ops ops = { .now = seconds_now,
@@ -119,18 +122,26 @@ static struct execution execute(struct stat_job *job, char **command, const char
 						 .read = read_counts,
 						 .rotate = rotate_counters,
 						 .report = report_interval };
-	struct execution execution = { .job = job, .subject = subject, .in_exec = *command };
+	struct execution execution = { .job = job,
+				       .subject = totals->subject,
+				       .in_exec = *command };
+	const struct stat_request *request = job->request;
 	double start;
 
 	if (*command)
-		execution.child = child_prepare(command, job->request->pin);
+		execution.child = child_prepare(command, request->pin);
 	execution.claims_before = claims_made();
 	job->counting.claim_seen |= any_cpu_is_claimed();
 	start_targets(job, execution.child.pid, round);
 	start = seconds_now();
+	/* Only the hint needs the looks, and a report of CPUs, intervals or fields has none. */
+	if (!request->of_cpus && !request->interval && !request->separator)
+		execution.looks =
+			looks_start(request->pid ?: execution.child.pid, &totals->readiness);
 	if (*command && !child_release(&execution.child))
 		exit(execution.child.status);
-	execution.elapsed = follow_run(&ops, &execution, start, job->request->interval);
+	execution.elapsed = follow_run(&ops, &execution, start, request->interval);
+	looks_finish(&execution.looks);
 	stop_targets(job);
 	return execution;
 }
@@ -153,12 +164,11 @@ static int most_rounds(const struct stat_job *job)
 static int run_once(struct stat_job *job, char **command, struct run_totals *totals)
 {
 	const struct stat_request *request = job->request;
-	struct execution first =
-		execute(job, command, totals->subject, request->exact ? 0 : EVERY_ROUND);
+	struct execution first = execute(job, command, totals, request->exact ? 0 : EVERY_ROUND);
 	int executions = request->exact ? most_rounds(job) : 1, status = first.child.status;
 
 	for (int round = 1; round < executions && !stop_signal; round++) {
-		struct execution later = execute(job, command, totals->subject, round);
+		struct execution later = execute(job, command, totals, round);
 
 		status = status ?: later.child.status;
 	}

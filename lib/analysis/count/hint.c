@@ -14,6 +14,7 @@
 #define COMPUTE_BOUND_IPC 2.5
 #define COMPUTE_BOUND_RETIRING 0.5
 #define LEAST_BUSY_SHARE 0.3
+#define LEAST_STANDARD_ERRORS 3 /* by which a program must be ready more often than it runs */
 
 /* Less than any of these is too little to judge by. */
 #define LEAST_COUNT 1e6
@@ -46,6 +47,8 @@ static const struct candidate {
 static const struct hint no_hint;
 static const struct hint compute_bound = { "compute-bound", "rawpmu profile -e cycles" };
 static const struct hint not_cpu_bound = { "not CPU-bound", "perf trace -s" };
+static const struct hint waiting = { "waiting for a CPU", "perf sched record" };
+static const struct hint off_cpu = { "off the CPU", "perf sched record" };
 
 /* The evidence for one candidate. What was not measured is NaN. */
 struct weight {
@@ -128,20 +131,43 @@ static bool is_well_counted(const struct source_group *group)
 	return most >= LEAST_COUNT;
 }
 
+/* A program that is not running is either asleep, or ready and kept waiting by other work. */
+static struct hint hint_for_idle_time(const struct readiness *looks, double busy,
+				      struct buffer *evidence)
+{
+	double ready = looks->seconds ? fmax(looks->ready / looks->seconds, busy) : busy;
+	double waited = ready - busy, asleep = 1 - ready;
+	double error = sqrt(busy * (1 - busy) * looks->squares) / looks->seconds;
+	bool has_waited = !looks->unknown && waited >= LARGE_SHARE &&
+			  waited >= LEAST_STANDARD_ERRORS * error && waited >= WELL_AHEAD * asleep;
+
+	if (!has_waited && !(busy < LEAST_BUSY_SHARE))
+		return no_hint;
+	buffer_add(evidence, "it ran for %.0f%% of the elapsed time", 100 * busy);
+	if (looks->unknown) {
+		buffer_add(evidence, "; whether it slept or was waiting for a CPU cannot be told");
+		return off_cpu;
+	}
+	if (!has_waited && asleep >= WELL_AHEAD * waited)
+		return not_cpu_bound;
+	buffer_add(evidence, ", was ready but kept waiting for about %.0f%%, and slept for %.0f%%",
+		   100 * waited, 100 * asleep);
+	return has_waited ? waiting : off_cpu;
+}
+
 struct hint find_hint(const struct run_totals *totals, struct buffer *evidence)
 {
 	const struct source_group *only = NULL;
-	double busy;
+	struct hint idle = no_hint;
 
 	/* A hint is about a whole run, and not about an interval or some of the CPUs. */
 	if (totals->at || !totals->group_count || *totals->groups->label)
 		return no_hint;
-	busy = cpus_utilised(totals, totals->groups);
-	if (!totals->counting->of_cpus && busy < LEAST_BUSY_SHARE &&
-	    figure_mean(&totals->elapsed) >= LEAST_SECONDS) {
-		buffer_add(evidence, "it ran for %.0f%% of the elapsed time", 100 * busy);
-		return not_cpu_bound;
-	}
+	if (!totals->counting->of_cpus && figure_mean(&totals->elapsed) >= LEAST_SECONDS)
+		idle = hint_for_idle_time(&totals->readiness, cpus_utilised(totals, totals->groups),
+					  evidence);
+	if (idle.limit)
+		return idle;
 	/* A program that ran on two types of core may have had a different limit on each. */
 	for_each_item(group, totals->groups, totals->group_count) {
 		if (!is_well_counted(group))

@@ -14,6 +14,13 @@ struct source_group {
 	struct figure *figures; /* one for each of the kind's events */
 };
 
+/* What occasional looks at a program's threads found. Each look stands for some seconds. */
+struct readiness {
+	double seconds, squares; /* the sum of those, and of their squares */
+	double ready; /* the seconds in which a thread was running or waiting to run */
+	bool unknown; /* The looks were too few, or could not see every thread. */
+};
+
 struct run_totals {
 	struct counting *counting;
 	struct source_group *groups;
@@ -24,6 +31,7 @@ struct run_totals {
 	/* The caller sets these. */
 	const char *subject;
 	struct figure user, system; /* the command's CPU time, in seconds */
+	struct readiness readiness;
 	double at; /* in the totals of one interval, the time of its end; otherwise 0 */
 };
 
