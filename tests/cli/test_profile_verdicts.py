@@ -54,7 +54,7 @@ class MadeUp(Case):
 
 class Extra(MadeUp):
     def tail(self, cycles_in, seed=0, events=(CYCLES,)):
-        """cycles_in(number) gives each function's cycles. Each hundred has a 10% chance of a sample."""
+        """cycles_in(number) gives each function's cycles, which are sampled at random."""
         chance, passes, records = random.Random(seed).random, [], []
         for number in range(2000):
             cycles = cycles_in(number)

@@ -88,17 +88,18 @@ static unsigned int counters_of_sessions(const char *passes)
 
 /*
  * Sampled events that take turns lose time evenly, which biases nothing. A session takes its
- * counters from one thread or from one part of the run, so beside one no loss is excused.
+ * counters from one thread or from one part of the run, so no loss is excused beside one that
+ * could have left too few.
  */
 static double least_coverage(const struct perf_events *events, unsigned int held, bool measured)
 {
 	unsigned int room = MAX(events->counters, SPOKEN_FOR + 1) - SPOKEN_FOR;
 	double least = ENOUGH_COVERAGE;
 
-	if (!measured)
-		return held > 1 && held + events->hardware_count >= events->counters ? least : 0;
-	if (held > 1)
+	if (held > 1 && held + events->hardware_count >= events->counters)
 		return ENOUGH_BESIDE_A_SESSION;
+	if (!measured)
+		return 0;
 	if (events->hardware_count > room)
 		least = FAIR_PART * room / events->hardware_count;
 	return events->of_one_core_type ? least * ENOUGH_ON_ONE_CORE_TYPE : least;

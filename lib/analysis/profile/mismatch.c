@@ -50,18 +50,19 @@ static void classify(struct mismatch *m, const struct stream_extent *passes, str
 	double likely;
 
 	m->inside_ns = passes->inside;
-	if (samples->interval_count)
-		m->interval_ns = (double)median(samples->intervals, samples->interval_count);
+	/* A lone sample shows only that samples are rare. */
+	if (!samples->interval_count) {
+		m->kind = MISMATCH_TOO_BRIEF;
+		return;
+	}
+	m->interval_ns = (double)median(samples->intervals, samples->interval_count);
 	likely = INTERVALS_FOR_A_SAMPLE * m->interval_ns;
 	if (samples->first > passes->last)
 		m->gap_ns = (double)(samples->first - passes->last);
 	else if (samples->last < passes->first)
 		m->gap_ns = -(double)(passes->first - samples->last);
 
-	/* A lone sample shows only that samples are rare. */
-	if (!samples->interval_count)
-		m->kind = MISMATCH_TOO_BRIEF;
-	else if (m->gap_ns > likely || -m->gap_ns > likely)
+	if (m->gap_ns > likely || -m->gap_ns > likely)
 		m->kind = MISMATCH_TIME;
 	else if (!of_process)
 		m->kind = m->sampled_pid ? MISMATCH_NAMESPACE : MISMATCH_PROCESS;
