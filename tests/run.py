@@ -50,7 +50,9 @@ def sanitized_jobs():
         if name not in NOT_SANITIZED:
             yield f"asan/cli/{name}", [*FIXED_ADDRESSES, *command, *TAP, name]
     for name in stems("unit/*.c"):
-        # These trials would take minutes, and test_diff runs the same code.
+        # These trials would take minutes, and other tests run the same code.
+        if name == "accuracy":
+            continue
         program = [f"build/asan/tests/unit/{name}", "-T", "false_alarms_and_power"]
         yield f"asan/unit/{name}", [*FIXED_ADDRESSES, *program]
     # TSan's own shadow memory faults.

@@ -11,7 +11,7 @@ SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact
 TORTURES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/torture/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
-PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/programs/growing_map
 PRELOADS := $(patsubst tests/support/%.c,$(BUILD)/tests/%.so,$(wildcard tests/support/*.c))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -53,6 +53,8 @@ $(BUILD)/tests/programs/spin: private override LDFLAGS += -static
 $(BUILD)/tests/programs/hotspots: private override CFLAGS += -g -fno-omit-frame-pointer
 $(BUILD)/tests/programs/%: tests/programs/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
+$(BUILD)/tests/programs/%: tests/programs/%.cpp $(BUILD)/librawpmu.a
+	mkdir -p $(@D) && $(CXX) -Wall -Wextra -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -o $@
 $(BUILD)/tests/bench/%: tests/bench/%.c $(BUILD)/librawpmu.a
 	$(LINK_TEST)
 
@@ -120,7 +122,7 @@ mutations: test-packages
 
 bench:
 	@scripts/need gcc libc6-dev libpapi-dev python3
-	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs)
+	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned)
 	@tests/bench/run
 
 demo:

@@ -3,6 +3,7 @@
 #include "os/capture_file.h"
 #include "os/memory.h"
 #include "os/messages.h"
+#include "os/spare_cpus.h"
 #include "view/explanation.h"
 
 static struct {
@@ -22,7 +23,7 @@ static void take_tail(const char *text)
 
 static const struct command_option options[] = {
 	OPT_CALL(0, "tail", "P", take_tail,
-		 "where the tail starts (default: p99.9, or lower if there are few passes)"),
+		 "where the tail starts (default: p99.9, or the nearest that has a tail)"),
 	OPT_REGION(&settings.region),
 	OPT_CLEAN(&settings.clean),
 	OPT_JSON(&settings.json),
@@ -34,6 +35,7 @@ static enum status explain_regions(const struct capture *capture)
 	struct explanation *explanation = allocate(1, sizeof(*explanation));
 	struct json json = { .out = stdout };
 	enum status status = STATUS_DONE;
+	unsigned int threads = use_spare_cpus();
 	bool first = true;
 
 	for_each_item(region, capture->regions, capture->region_count) {
@@ -43,6 +45,7 @@ static enum status explain_regions(const struct capture *capture)
 		if (!region_is_wanted(region, settings.region))
 			continue;
 		selection.clean = settings.clean;
+		selection.threads = threads;
 		check_reading(explain_tail(&selection, settings.tail, explanation, &error), &error);
 		if (explanation->verdict == TAIL_TOO_FEW)
 			status = STATUS_INCONCLUSIVE;
@@ -84,7 +87,7 @@ const struct command explain_command = {
 	.usage = "rawpmu explain [FILE] [--tail p99.9] [--region NAME] [--clean] [--json]",
 	.description =
 		"Sets the slowest passes beside the typical one, and ranks what was different about them.\n"
-		"Record with -e @tail to give it the most to go on.",
+		"It also says which passes are slow, and when. For causes, record a survey, or -e @tail.",
 	.options = options,
 	.epilogue = "The status is 4 if a region has too few passes to have a tail.",
 	.run = run,

@@ -1,67 +1,35 @@
 // SPDX-License-Identifier: MIT
 #include "view/explanation.h"
+#include "common/support/array.h"
 #include "os/memory.h"
+#include "view/cause_text.h"
 #include "view/pass.h"
+#include "view/pattern_text.h"
 #include "view/provenance.h"
 #include "view/text.h"
 
-#include <math.h>
+/* With more columns than this, as after a survey, the table leaves out those that hardly change. */
+enum { MOST_COLUMNS_SHOWN = 12 };
 
-char *verdict_text(const struct explanation *e)
+static bool is_shown(const struct explanation *e, unsigned int column, int64_t typical,
+		     int64_t tail)
 {
-	struct buffer text = { 0 };
-	const int64_t *ns = e->typical.series->percentiles;
-
-	if (e->verdict == TAIL_TOO_FEW)
-		buffer_add(
-			&text,
-			"Too few passes: fewer than %d are at or beyond %s. Record more, or lower "
-			"--tail.",
-			LEAST_TAIL_PASSES, percentile_name(e->percentile).text);
-	else if (e->verdict == TAIL_NONE)
-		buffer_add(
-			&text,
-			"There is no tail to explain: %s is %s ns, close to the median's %s ns. The "
-			"slowest pass took %s ns.",
-			percentile_name(e->percentile).text, count_cell(ns[AT_TAIL]).text,
-			count_cell(ns[AT_MEDIAN]).text, count_cell(e->typical.series->max).text);
-	if (e->verdict != TAIL_UNEXPLAINED)
-		return take_text(&text);
-	buffer_add(&text, "The recorded events do not explain most of the tail. ");
-	if (!e->has_counts)
-		buffer_add(&text,
-			   "Nothing was counted: record on a host with counters, with -e @tail.");
-	else if (e->typical.region->first->layout.chosen_from)
-		buffer_add(&text,
-			   "A counter that a pass did not read explains nothing of it: record "
-			   "again with every counter in each pass.");
-	else if (e->next_preset)
-		buffer_add(&text, "Record again with -e %s.", e->next_preset);
-	else
-		buffer_add(
-			&text,
-			"An SMI, a busy sibling thread or a hypervisor would look like this; try -e "
-			"@cache too.");
-	if (!(e->typical.region->flags_known & RAWPMU_INTERRUPTED))
-		buffer_add(&text, " Only the module backend sees interrupts and page faults.");
-	return take_text(&text);
+	if (typical == RAWPMU_NO_COUNT)
+		return false;
+	return !column || e->typical.region->columns <= MOST_COLUMNS_SHOWN ||
+	       (tail != RAWPMU_NO_COUNT &&
+		fabs((double)tail - (double)typical) > fabs((double)typical) / 5);
 }
 
-char *finding_text(const struct explanation *e, const struct finding *finding)
+static void add_topdown(struct grid *grid, const struct topdown *topdown)
 {
-	const struct captured_region *region = e->typical.region;
-	struct buffer text = { 0 };
-
-	buffer_add(&text, "%s", cause_words(finding->cause));
-	if (finding->row)
-		buffer_add(&text, " in stage %s", row_name(region, finding->row));
-	buffer_add(&text, ": %.0f%% of the extra time, in %s of %s slow passes",
-		   100 * finding->share, count_cell((int64_t)finding->passes).text,
-		   count_cell((int64_t)e->tail.passes).text);
-	if (finding->column && finding->cause != CAUSE_FREQUENCY)
-		buffer_add(&text, " (%s more %s a pass)", number_cell(round(finding->extra)).text,
-			   column_title(region, finding->column));
-	return take_text(&text);
+	for_each_item(row, topdown->rows, topdown->count) {
+		grid_add(grid, "%s", row == topdown->rows ? "top-down" : "");
+		grid_add(grid, "%s", row->name);
+		grid_add(grid, "%.1f%%", 100 * row->typical);
+		grid_add(grid, "%.1f%%", 100 * row->tail);
+		grid_add(grid, "%+.1f", 100 * (row->tail - row->typical));
+	}
 }
 
 static void print_comparison(const struct explanation *e)
@@ -75,7 +43,7 @@ static void print_comparison(const struct explanation *e)
 		int64_t typical = e->typical.series[i].percentiles[AT_MEDIAN],
 			tail = e->tail.series[i].percentiles[AT_MEDIAN];
 
-		if (typical == RAWPMU_NO_COUNT)
+		if (!is_shown(e, column, typical, tail))
 			continue;
 		grid_add(&grid, "%s", column ? "" : row_label(region, row));
 		grid_add(&grid, "%s", column_title(region, column));
@@ -100,39 +68,59 @@ static void print_comparison(const struct explanation *e)
 		grid_add(&grid, "%.2f%%", 100 * flag_share(&e->tail, bit));
 		grid_headings(&grid, "");
 	}
+	add_topdown(&grid, &e->topdown);
 	putchar('\n');
 	grid_print(&grid, stdout, "  ");
+	if (region->columns > MOST_COLUMNS_SHOWN)
+		puts("  Counts that change by less than a fifth are left out.");
+}
+
+/* Prints an item of a list, after the @heading if it is the first, and frees its @text. */
+static void print_item(const char *heading, size_t index, char *text)
+{
+	SCOPED_TEXT(lead, format_text("  %zu. ", index + 1));
+
+	if (!index)
+		printf("\n  %s\n", heading);
+	print_paragraph(stdout, lead, text);
+	free(text);
+}
+
+static void print_note(char *text)
+{
+	if (*text) {
+		putchar('\n');
+		print_paragraph(stdout, "  ", text);
+	}
+	free(text);
 }
 
 void print_explanation(const struct capture *capture, const struct explanation *e)
 {
 	const struct captured_region *region = e->typical.region;
 	SCOPED_TEXT(lines, provenance(capture, region, NULL));
-	SCOPED_TEXT(verdict, verdict_text(e));
 
 	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region),
 		     count_cell((int64_t)e->typical.passes).text,
 		     dropped_cell(region->dropped, capture->loss_unknown).text);
 	print_lines(stdout, "  ", lines);
+	if (e->set_aside)
+		printf("  the first %s passes of each thread are set aside as warm-up\n",
+		       count_cell((int64_t)e->set_aside).text);
 	if (e->tail.passes) {
 		printf("  the tail is the %s passes from %s, which is %s ns\n",
 		       count_cell((int64_t)e->tail.passes).text,
-		       percentile_name(e->percentile).text,
-		       count_cell(e->typical.series->percentiles[AT_TAIL]).text);
+		       percentile_name(e->percentile).text, count_cell(e->threshold_ns).text);
 		print_comparison(e);
 	}
-	fputs(e->finding_count ? "\n  Likely causes\n" : "", stdout);
-	for (size_t i = 0; i < e->finding_count; i++) {
-		SCOPED_TEXT(lead, format_text("  %zu. ", i + 1));
-		SCOPED_TEXT(text, finding_text(e, &e->findings[i]));
-
-		print_paragraph(stdout, lead, text);
-	}
-	putchar('\n');
-	if (e->finding_count)
-		print_paragraph(stdout, "  ", ASSOCIATIONS);
-	if (e->verdict != TAIL_EXPLAINED)
-		print_paragraph(stdout, "  ", verdict);
+	for (size_t i = 0; i < e->why.findings.count; i++)
+		print_item("Likely causes", i, finding_text(e, &e->why.findings.list[i]));
+	for (size_t i = 0; i < e->why.kinds.count; i++)
+		print_item("Kinds of slow pass", i, kind_text(e, &e->why.kinds.list[i]));
+	for (size_t i = 0; i < e->patterns.count; i++)
+		print_item("Patterns", i, pattern_text(e, &e->patterns.list[i]));
+	print_note(caveat_text(e));
+	print_note(verdict_text(e));
 }
 
 static void json_medians(struct json *json, const char *key, const struct summary *summary)
@@ -156,6 +144,86 @@ static void json_medians(struct json *json, const char *key, const struct summar
 	json_close(json);
 }
 
+static void json_causes(struct json *json, const struct explanation *e)
+{
+	const struct captured_region *region = e->typical.region;
+
+	json_array(json, "causes");
+	for_each_item(finding, e->why.findings.list, e->why.findings.count) {
+		SCOPED_TEXT(text, finding_text(e, finding));
+
+		json_object(json, NULL);
+		json_string(json, "cause", cause_name(finding->cause));
+		json_string(json, "stage", row_name(region, finding->row));
+		json_number(json, "share", finding->share);
+		json_array(json, "interval");
+		json_number(json, NULL, finding->low);
+		json_number(json, NULL, finding->high);
+		json_close(json);
+		json_unsigned(json, "passes", MIN(finding->passes, e->tail.passes));
+		json_string(json, "event",
+			    finding->column ? column_name(region, finding->column) : NULL);
+		json_string(json, "confounded_with",
+			    finding->rival == CAUSE_UNEXPLAINED ? NULL :
+								  cause_name(finding->rival));
+		json_string(json, "text", text);
+		json_close(json);
+	}
+	json_close(json);
+}
+
+static void json_kinds(struct json *json, const struct explanation *e)
+{
+	json_array(json, "kinds");
+	for_each_item(kind, e->why.kinds.list, e->why.kinds.count) {
+		SCOPED_TEXT(text, kind_text(e, kind));
+
+		json_object(json, NULL);
+		json_array(json, "causes");
+		for_each_bit(cause, kind->causes)
+			json_string(json, NULL, cause_name(cause));
+		json_close(json);
+		json_string(json, "stage", row_name(e->typical.region, kind->row));
+		json_unsigned(json, "passes", kind->passes);
+		json_count(json, "ns", kind->median_ns);
+		json_string(json, "text", text);
+		json_close(json);
+	}
+	json_close(json);
+}
+
+static void json_patterns(struct json *json, const struct explanation *e)
+{
+	json_array(json, "patterns");
+	for_each_item(pattern, e->patterns.list, e->patterns.count) {
+		SCOPED_TEXT(text, pattern_text(e, pattern));
+
+		json_object(json, NULL);
+		json_string(json, "pattern", pattern_name(pattern->kind));
+		json_number(json, "share", pattern->share);
+		json_string(json, "percentile",
+			    percentile_name(pattern->wider_tail ? pattern->wider_tail :
+								  e->percentile)
+				    .text);
+		json_string(json, "text", text);
+		json_close(json);
+	}
+	json_close(json);
+}
+
+static void json_topdown(struct json *json, const struct topdown *topdown)
+{
+	json_array(json, "topdown");
+	for_each_item(row, topdown->rows, topdown->count) {
+		json_object(json, NULL);
+		json_string(json, "name", row->name);
+		json_number(json, "typical", row->typical);
+		json_number(json, "tail", row->tail);
+		json_close(json);
+	}
+	json_close(json);
+}
+
 void json_explanation(struct json *json, const struct capture *capture, const struct explanation *e)
 {
 	static const char *const verdicts[] = {
@@ -165,32 +233,21 @@ void json_explanation(struct json *json, const struct capture *capture, const st
 		[TAIL_TOO_FEW] = "too-few-passes",
 	};
 	const struct captured_region *region = e->typical.region;
-	SCOPED_TEXT(verdict, verdict_text(e));
+	SCOPED_TEXT(advice, e->verdict == TAIL_EXPLAINED ? caveat_text(e) : verdict_text(e));
 
 	json_object(json, NULL);
 	json_provenance(json, capture, region, NULL);
 	json_string(json, "verdict", verdicts[e->verdict]);
 	json_string(json, "percentile", percentile_name(e->percentile).text);
-	json_count(json, "threshold_ns", e->typical.series->percentiles[AT_TAIL]);
-	json_array(json, "causes");
-	for (const struct finding *finding = e->findings; finding < e->findings + e->finding_count;
-	     finding++) {
-		SCOPED_TEXT(text, finding_text(e, finding));
-
-		json_object(json, NULL);
-		json_string(json, "cause", cause_name(finding->cause));
-		json_string(json, "stage", row_name(region, finding->row));
-		json_number(json, "share", finding->share);
-		json_unsigned(json, "passes", finding->passes);
-		json_string(json, "event",
-			    finding->column ? column_name(region, finding->column) : NULL);
-		json_string(json, "text", text);
-		json_close(json);
-	}
-	json_close(json);
-	json_string(json, "advice", e->verdict == TAIL_EXPLAINED ? ASSOCIATIONS : verdict);
-	json_string(json, "next_preset", e->verdict == TAIL_UNEXPLAINED ? e->next_preset : NULL);
+	json_count(json, "threshold_ns", e->threshold_ns);
+	json_unsigned(json, "set_aside", e->set_aside);
+	json_causes(json, e);
+	json_kinds(json, e);
+	json_patterns(json, e);
+	json_string(json, "advice", advice);
+	json_string(json, "next_preset", e->verdict == TAIL_UNEXPLAINED ? next_preset(e) : NULL);
 	json_medians(json, "typical", &e->typical);
 	json_medians(json, "tail", &e->tail);
+	json_topdown(json, &e->topdown);
 	json_close(json);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* On this host: `rawpmu report` on made-up passes of three stages and four counters. */
+/* On this host: `report` and `explain` on made-up passes of three stages and four counters. */
 #include "tests/support/synthetic.h"
 
 #include <err.h>
@@ -32,29 +32,35 @@ static void make_capture(long passes)
 	capture_close(&capture);
 }
 
+static void time_command(const char *command, long passes)
+{
+	struct timespec start, end;
+	struct rusage usage;
+	int status;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	if (!fork()) {
+		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+		execl("build/rawpmu", "rawpmu", command, path, NULL);
+		err(1, "build/rawpmu");
+	}
+	wait3(&status, 0, &usage);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+	if (status)
+		errx(1, "rawpmu %s failed", command);
+	printf("rawpmu %-7s %2ld million passes: %.2f s, %ld MiB\n", command, passes / 1000000,
+	       (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec) / 1e9,
+	       usage.ru_maxrss >> 10);
+	fflush(stdout);
+}
+
 int main(void)
 {
 	for (long passes = 1000000; passes <= 10000000; passes *= 10) {
-		struct timespec start, end;
-		struct rusage usage;
-		int status;
-
 		make_capture(passes);
-		clock_gettime(CLOCK_MONOTONIC, &start);
-		if (!fork()) {
-			execl("build/rawpmu", "rawpmu", "report", path, "-o", "/dev/null", NULL);
-			err(1, "build/rawpmu");
-		}
-		wait3(&status, 0, &usage);
-		clock_gettime(CLOCK_MONOTONIC, &end);
+		time_command("report", passes);
+		time_command("explain", passes);
 		unlink(path);
-		if (status)
-			return 1;
-		printf("rawpmu report, %2ld million passes: %.2f s, %ld MiB\n", passes / 1000000,
-		       (double)(end.tv_sec - start.tv_sec) +
-			       (double)(end.tv_nsec - start.tv_nsec) / 1e9,
-		       usage.ru_maxrss >> 10);
-		fflush(stdout);
 	}
 	return 0;
 }

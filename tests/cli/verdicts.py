@@ -14,6 +14,23 @@ PLANTED = {
     "none": (None, 0),
 }
 STAGES = ["first", "second", "third"]
+# For each fault of programs/patterned: the pattern or the cause that explain must name.
+PATTERNED = {
+    "type": "value",
+    "warm-up": "warm-up",
+    "idle": "after-idle",
+    "periodic": "periodic",
+    "preemption": "preemption",
+    "none": None,
+}
+
+
+def named_in(region):
+    """The causes and patterns that explain names. The host's timer tick goes by its own name."""
+    causes = {found["cause"] for found in region["causes"]} - {"unexplained"}
+    return causes | {
+        "tick" if "timer tick" in found["text"] else found["pattern"] for found in region["patterns"]
+    }
 
 
 def leader(report, column=0):

@@ -20,6 +20,10 @@ struct synthetic {
 	struct record_layout layout;
 	uint32_t stream;
 	uint64_t now, written;
+	const uint64_t
+		*tag; /* If this is set, it has the next pass's tag, in place of its number. */
+	/* If a stream is to read only so many of its events, the mask of the next pass's. */
+	uint32_t counters_per_pass, chosen;
 	size_t waiting;
 	uint64_t buffer[32 << 10];
 };
@@ -73,11 +77,15 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 		abort();
 	synthetic_flush(s);
 	s->layout = (struct record_layout){ list.count, list.count, .marks = MAX(stages, 1) - 1 };
+	if (s->counters_per_pass)
+		s->layout = (struct record_layout){ s->counters_per_pass, s->counters_per_pass,
+						    s->layout.marks, list.count,
+						    sizeof(s->chosen) };
 	fprintf(out,
 		"region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor="
 		"GenuineIntel\ncpu.family=6\n"
-		"cpu.model=85\npmu=synthetic\nfence=lfence\ncounters=%zu\nmark_counters=%zu\n",
-		list.count, list.count);
+		"cpu.model=85\npmu=synthetic\nfence=lfence\ncounters=%u\nmark_counters=%u\nrecord_bytes=%u\n",
+		s->layout.counters, s->layout.counters, record_bytes(&s->layout));
 	for (unsigned int i = 0; i < stages; i++)
 		fprintf(out, "stage=s%u\n", i);
 	for (const struct event *e = list.events; list.count && e < list.events + list.count; e++)
@@ -108,7 +116,7 @@ static inline void synthetic_pass(struct synthetic *s, const uint64_t *values, u
 
 	*record = (struct record){ { 0, disturbance },
 				   { s->now },
-				   s->written + s->waiting,
+				   s->tag ? *s->tag : s->written + s->waiting,
 				   .cursor = cursor_after(layout, layout->marks) };
 	for (unsigned int q = 0; q < width; q++) {
 		/* The counters are about to wrap. */
@@ -126,6 +134,8 @@ static inline void synthetic_pass(struct synthetic *s, const uint64_t *values, u
 		else
 			record->tsc[1] = reading;
 	}
+	if (layout->chosen_from)
+		after[record->cursor / 4] = s->chosen;
 	s->now += 1000;
 	if ((++s->waiting + 1) * record_bytes(layout) > sizeof(s->buffer))
 		synthetic_flush(s);

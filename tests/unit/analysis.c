@@ -4,6 +4,7 @@
 #include "tests/support/synthetic.h"
 #include "analysis/explain/explain.h"
 #include "analysis/stats/histogram.h"
+#include "common/support/array.h"
 #include "common/support/median.h"
 
 static struct rawpmu_error error;
@@ -143,6 +144,7 @@ static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturb
 	struct capture capture;
 	struct selection all;
 	uint64_t random = 3;
+	size_t named = 0;
 
 	synthetic_stream(s, 0, 3, EVENTS);
 	for (int pass = 0; pass < 30000; pass++) {
@@ -162,9 +164,11 @@ static const char *explain_planted(const uint64_t extra[WIDTH], uint64_t disturb
 	all = select_all(&capture, capture.regions);
 	if (explain_tail(&all, 0, &e, &error))
 		return error.text;
+	for_each_item(finding, e.why.findings.list, e.why.findings.count)
+		named += finding == e.why.findings.list || finding->cause != CAUSE_UNEXPLAINED;
 	snprintf(text, sizeof(text), "%s %u of %zu",
-		 e.finding_count ? cause_name(e.findings[0].cause) : "nothing", e.findings[0].row,
-		 e.finding_count);
+		 named ? cause_name(e.why.findings.list->cause) : "nothing",
+		 e.why.findings.list->row, named);
 	explanation_free(&e);
 	capture_close(&capture);
 	return text;
@@ -189,9 +193,11 @@ TEST(each_cause_is_told_from_what_comes_with_it)
 	EXPECT_STREQ("frequency 2 of 1", PLANT([NS] = 600, [REFERENCE] = 600));
 }
 
-TEST(a_flag_accounts_for_the_misses_that_follow_it)
+TEST(a_flag_accounts_for_the_time_in_the_kernel)
 {
-	const uint64_t extra[WIDTH] = { SLOWER, [KERNEL] = 1500, [L1D] = 50 };
+	const uint64_t extra[WIDTH] = {
+		[NS] = 2000, [CYCLES] = 100, [REFERENCE] = 100, [KERNEL] = 1900, [L1D] = 5
+	};
 
 	EXPECT_STREQ("interrupts 2 of 1", explain_planted(extra, RAWPMU_WORD_INTERRUPT));
 	EXPECT_STREQ("page-faults 2 of 1", explain_planted(extra, RAWPMU_WORD_FAULT));

@@ -667,7 +667,7 @@ TEST(explain_and_the_hint_use_one_table_of_costs)
 		struct clue clue = clue_of(&kind->catalog.cpu, &kind->events.events[2]);
 		const char *above;
 
-		EXPECT_TRUE(clue.usual == cost->usual && clue.most == cost->most);
+		EXPECT_EQ(cases[i].cost, clue.cost);
 		EXPECT_STREQ("none", below);
 		above = hint_for(cases[i].events, (double[]){ 1e9, 1e9, quarter + 1 }, 1);
 		EXPECT_HAS(above, cases[i].limit);

@@ -2,8 +2,10 @@
 #include "commands/selftest/causes.h"
 #include "commands/selftest/passes.h"
 #include "common/events/rules.h"
+#include "common/support/array.h"
 #include "common/support/text.h"
 #include "os/memory.h"
+#include "view/cause_text.h"
 #include "view/text.h"
 
 /* Passes that are less slow than this could be outdone by the noise of a busy host. */
@@ -63,8 +65,8 @@ static bool is_clearly_slower(const struct passes *passes, unsigned int column)
 /* GOOD if @cause comes first, and WARNING if it is named after another. */
 static enum grade grade_explanation(const struct explanation *explanation, enum cause cause)
 {
-	for (size_t i = 0; i < explanation->finding_count; i++)
-		if (explanation->findings[i].cause == cause)
+	for (size_t i = 0; i < explanation->why.findings.count; i++)
+		if (explanation->why.findings.list[i].cause == cause)
 			return i || explanation->verdict != TAIL_EXPLAINED ? WARNING : GOOD;
 	return BAD;
 }
@@ -80,6 +82,7 @@ static void check_explanation(struct checks *checks, const struct plant *plant,
 				     NS_COLUMN;
 	struct explanation *explanation;
 	SCOPED_BUFFER(text);
+	SCOPED_BUFFER(names);
 
 	buffer_add(&text, "passes with %s took %s %s against %s", plant->words,
 		   count_cell(median_of_passes(passes, clock, true)).text, clock ? "cycles" : "ns",
@@ -91,11 +94,11 @@ static void check_explanation(struct checks *checks, const struct plant *plant,
 	}
 	explanation = allocate(1, sizeof(*explanation));
 	explain_passes(passes, clock, explanation);
-	buffer_add(&text, "; explain names%s", explanation->finding_count ? "" : " nothing");
-	for (size_t i = 0; i < explanation->finding_count; i++)
-		buffer_add(&text, "%s %s (%.0f%%)", i ? "," : "",
-			   cause_words(explanation->findings[i].cause),
-			   100 * explanation->findings[i].share);
+	for_each_item(finding, explanation->why.findings.list, explanation->why.findings.count)
+		if (finding->cause != CAUSE_UNEXPLAINED)
+			buffer_add(&names, "%s%s (%d%%)", names.length ? ", " : "",
+				   cause_words(finding->cause), finding->percent);
+	buffer_add(&text, "; explain names %s", names.length ? buffer_text(&names) : "nothing");
 	add_check(checks, plant->explain_name, grade_explanation(explanation, plant->cause), "%s",
 		  buffer_text(&text));
 	suggest_fix(checks, "%s should come first; check explain's answers against the counts",

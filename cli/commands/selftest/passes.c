@@ -54,12 +54,13 @@ static int replay_passes(const struct selection *selection, pass_visitor *visit,
 	struct pass *pass = allocate(1, sizeof(*pass));
 
 	pass->stream = &replay->stream;
+	pass->idle_ticks = RAWPMU_NO_COUNT;
 	for_each_item(kept, replay->passes->list, replay->passes->count) {
 		memcpy(pass->values, kept->values, sizeof(kept->values));
 		pass->values[0] = kept->values[replay->clock];
 		if (pass->values[0] >= selection->least_ns)
 			visit(pass, data);
-		pass->sequence++;
+		pass->position++;
 	}
 	free(pass);
 	return 0;

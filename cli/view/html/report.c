@@ -52,8 +52,7 @@ static void sample_pass(const struct pass *pass, void *data)
 /* The class that gives a dot its colour in page.css. */
 static const char *class_of(const struct view *v, const struct dot *dot)
 {
-	bool slow = v->explanation.tail.passes &&
-		    dot->values[0] >= v->explanation.typical.series->percentiles[AT_TAIL];
+	bool slow = v->explanation.tail.passes && dot->values[0] >= v->explanation.threshold_ns;
 
 	return dot->flags ? "flag" : slow ? "slow" : "plain";
 }

@@ -1,29 +1,26 @@
 // SPDX-License-Identifier: MIT
 /* Which cause an event measures. */
 #include "analysis/explain/causes.h"
-#include "analysis/stats/costs.h"
 #include "common/events/generic.h"
 #include "common/events/list.h"
 #include "common/events/rules.h"
 #include "common/support/text.h"
 
-static const struct {
-	const char *name, *words;
-} causes[CAUSES] = {
-	[CAUSE_INSTRUCTIONS] = { "instructions", "more instructions" },
-	[CAUSE_DATA_MISSES] = { "data-misses", "data cache misses" },
-	[CAUSE_INSTRUCTION_MISSES] = { "instruction-misses", "instruction cache misses" },
-	[CAUSE_TLB_MISSES] = { "tlb-misses", "TLB misses" },
-	[CAUSE_COHERENCE] = { "coherence",
-			      "lines pulled from another core (true or false sharing)" },
-	[CAUSE_REMOTE_MEMORY] = { "remote-memory", "memory on a remote NUMA node" },
-	[CAUSE_MISPREDICTIONS] = { "mispredictions", "mispredicted branches" },
-	[CAUSE_KERNEL] = { "kernel", "time in the kernel" },
-	[CAUSE_INTERRUPTS] = { "interrupts", "interrupts" },
-	[CAUSE_PAGE_FAULTS] = { "page-faults", "page faults" },
-	[CAUSE_PREEMPTION] = { "preemption", "preemption or migration" },
-	[CAUSE_FREQUENCY] = { "frequency", "a lower core frequency" },
-	[CAUSE_UNEXPLAINED] = { "unexplained", "time that nothing recorded accounts for" },
+static const char *const names[CAUSES] = {
+	[CAUSE_INSTRUCTIONS] = "instructions",
+	[CAUSE_DATA_MISSES] = "data-misses",
+	[CAUSE_SLOWER_MEMORY] = "slower-memory",
+	[CAUSE_INSTRUCTION_MISSES] = "instruction-misses",
+	[CAUSE_TLB_MISSES] = "tlb-misses",
+	[CAUSE_COHERENCE] = "coherence",
+	[CAUSE_REMOTE_MEMORY] = "remote-memory",
+	[CAUSE_MISPREDICTIONS] = "mispredictions",
+	[CAUSE_KERNEL] = "kernel",
+	[CAUSE_INTERRUPTS] = "interrupts",
+	[CAUSE_PAGE_FAULTS] = "page-faults",
+	[CAUSE_PREEMPTION] = "preemption",
+	[CAUSE_FREQUENCY] = "frequency",
+	[CAUSE_UNEXPLAINED] = "unexplained",
 };
 
 #define PARTS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -60,16 +57,12 @@ static const struct known_event {
 	{ "dram-fills", CAUSE_DATA_MISSES, COST_MEMORY_ACCESS, NULL },
 	{ "L1-dcache-load-misses", CAUSE_DATA_MISSES, COST_L1_DATA_MISS,
 	  PARTS("retired.l1_miss", "retired.l2_miss", "l1d.replacement", "l1d.l1_replacement") },
+	{ "L1-dcache-fills", CAUSE_DATA_MISSES, COST_L1_DATA_MISS, NULL },
 };
 
 const char *cause_name(enum cause cause)
 {
-	return causes[cause].name;
-}
-
-const char *cause_words(enum cause cause)
-{
-	return causes[cause].words;
+	return names[cause];
 }
 
 static bool is_generic(const struct cpu *cpu, const struct event *event, const char *name)
@@ -90,24 +83,16 @@ static bool matches(const struct cpu *cpu, const struct event *event,
 	return is_generic(cpu, event, known->generic);
 }
 
-static struct clue make_clue(enum cause cause, enum costly_event cost)
-{
-	return (struct clue){ .cause = cause,
-			      .usual = event_costs[cost].usual,
-			      .most = event_costs[cost].most,
-			      .counts_code_too = cost == COST_CACHE_MISS };
-}
-
 struct clue clue_of(const struct cpu *cpu, const struct event *event)
 {
 	if (event->modes == MODE_KERNEL &&
 	    (is_generic(cpu, event, "cycles") || is_generic(cpu, event, "ref-cycles")))
-		return make_clue(CAUSE_KERNEL, COST_KERNEL_CYCLE);
+		return (struct clue){ CAUSE_KERNEL, COST_KERNEL_CYCLE };
 	if (event->modes == MODE_KERNEL && is_generic(cpu, event, "instructions"))
-		return make_clue(CAUSE_KERNEL, COST_KERNEL_INSTRUCTION);
+		return (struct clue){ CAUSE_KERNEL, COST_KERNEL_INSTRUCTION };
 	for (size_t i = 0; event->modes & MODE_USER && i < ARRAY_SIZE(known_events); i++)
 		if (matches(cpu, event, &known_events[i]))
-			return make_clue(known_events[i].cause, known_events[i].cost);
+			return (struct clue){ known_events[i].cause, known_events[i].cost };
 	return (struct clue){ .cause = CAUSE_UNEXPLAINED };
 }
 

@@ -4,10 +4,12 @@
 #define ANALYSIS_EXPLAIN_CAUSES_H
 
 #include "analysis/capture/capture.h"
+#include "analysis/stats/costs.h"
 
 enum cause {
 	CAUSE_INSTRUCTIONS,
 	CAUSE_DATA_MISSES,
+	CAUSE_SLOWER_MEMORY,
 	CAUSE_INSTRUCTION_MISSES,
 	CAUSE_TLB_MISSES,
 	CAUSE_COHERENCE,
@@ -20,17 +22,18 @@ enum cause {
 	CAUSE_FREQUENCY,
 	CAUSE_UNEXPLAINED,
 	CAUSES,
+	/* Not a cause: the time that the everyday variation of ordinary passes accounts for. */
+	EVERYDAY = CAUSES,
+	PARTS_OF_TIME,
 };
 
-/* The cause's key in JSON, and its words in a sentence. */
+/* The cause's key in JSON. */
 const char *cause_name(enum cause cause);
-const char *cause_words(enum cause cause);
 
 /* What an event points to, when a pass has more of it than usual. */
 struct clue {
 	enum cause cause; /* CAUSE_UNEXPLAINED if it points to nothing. */
-	double usual, most; /* The cycles that one more costs: usually, and at the very most. */
-	bool counts_code_too; /* It counts the misses of instructions with those of data. */
+	enum costly_event cost;
 };
 
 struct clue clue_of(const struct cpu *cpu, const struct event *event);

@@ -1,339 +1,282 @@
 // SPDX-License-Identifier: MIT
 /*
- * The extra time of each pass in the tail is divided among causes, stage by stage. If the pass has
- * a flag, that takes all of it. Otherwise the events that are above their ordinary range divide it
- * by their usual cost, and none takes more than it could have cost. Passes count equally, so one
- * huge outlier decides nothing.
+ * The capture is read for the percentiles, for the tail's medians, and for a sample of its passes.
+ * All the rest works on that sample, so its time and memory do not grow with the capture.
  */
 #include "analysis/explain/explain.h"
+#include "analysis/patterns/find.h"
+#include "common/support/array.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SMALLEST_TAIL 1.2 /* A tail starts at least this many times above the median. */
-#define SLOWER_CLOCK 0.9 /* Below this share of its usual frequency, the core has slowed. */
-#define LEAST_SHARE 0.1
-#define LEAST_UNEXPLAINED_SHARE 0.25
+#define SMALLEST_TAIL 1.2 /* A tail starts at least this many times above the median, */
+#define SMALLEST_FAR_TAIL 2 /* or this many, if it is far from p99.9. */
+#define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
+#define FAST_END 0.2
 
-enum { TSC_GRAIN_NS = 10, LEAST_FREQUENCY_TICKS = 200 };
+enum { TSC_GRAIN_NS = 10 };
+/* Indexes into the percentiles below. */
+enum { AT_P90 = 1, AT_P99_9 = 7, AT_ASKED = 12, PERCENTILES };
 
-/* Flags in order of precedence: a page fault or a switch brings interrupts with it. */
-static const struct {
-	unsigned int flags;
-	enum cause cause;
-} flag_causes[] = {
-	{ RAWPMU_PREEMPTED, CAUSE_PREEMPTION },
-	{ RAWPMU_MIGRATED, CAUSE_PREEMPTION },
-	{ RAWPMU_FAULTED, CAUSE_PAGE_FAULTS },
-	{ RAWPMU_INTERRUPTED, CAUSE_INTERRUPTS },
+static const percentile_t percentiles[AT_ASKED] = {
+	PERCENTILE(50),	   PERCENTILE(90),    PERCENTILE(95),	 PERCENTILE(98),
+	PERCENTILE(99),	   PERCENTILE(99.5),  PERCENTILE(99.8),	 PERCENTILE(99.9),
+	PERCENTILE(99.95), PERCENTILE(99.98), PERCENTILE(99.99), PERCENTILE(99.999),
 };
 
-/* What the passes of the tail have added up to so far. */
-struct blame {
-	const struct captured_region *region;
-	const struct summary *typical;
-	struct clue clues[MAX_COLUMNS];
-	unsigned int cycles, reference; /* The columns of cycles and ref-cycles, or 0. */
-	unsigned int rare_flags;
-	struct finding found[CAUSES][MAX_ROWS];
-	uint64_t passes;
-};
-
-/* What one cause may have cost one stage of one pass: usually and at most, in cycles. */
-struct claim {
-	double usual, most;
-	double extra; /* How many more of the event in .column there were than in the median pass.
-		       */
-	unsigned int column;
-};
-
-static double median_of(const struct blame *b, unsigned int row, unsigned int column)
+static bool has_enough(percentile_t percentile, uint64_t count)
 {
-	return (double)series_at(b->typical, row, column)->percentiles[AT_MEDIAN];
+	return count && count - rank_of(percentile, count) + 1 >= LEAST_TAIL_PASSES;
 }
 
-/* How far above the median a value is, if it is above the ordinary range. */
-static double excess(const struct blame *b, const struct pass *pass, unsigned int row,
-		     unsigned int column)
+static bool is_tail(const struct series *ns, size_t at, double times_median)
 {
-	const int64_t *typical = series_at(b->typical, row, column)->percentiles;
-	int64_t value = pass->values[row * b->region->columns + column];
-
-	return value > typical[column ? AT_ORDINARY : AT_MEDIAN] ?
-		       (double)value - (double)typical[AT_MEDIAN] :
-		       0;
+	return (double)ns->percentiles[at] >=
+	       times_median * (double)MAX(ns->percentiles[AT_MEDIAN], 0) + TSC_GRAIN_NS;
 }
 
-static void add_claim(struct claim *claims, const struct clue *clue, unsigned int column,
-		      double extra)
+/* Slow passes that are rarer than one in a thousand are a tail too. */
+static size_t choose_percentile(const struct series *ns)
 {
-	if (extra * clue->usual > claims[clue->cause].usual)
-		claims[clue->cause] =
-			(struct claim){ extra * clue->usual, extra * clue->most, extra, column };
+	size_t at = AT_P99_9;
+
+	while (at > AT_P90 && !has_enough(percentiles[at], ns->count))
+		at--;
+	if (is_tail(ns, at, SMALLEST_TAIL))
+		return at;
+	for (size_t far = AT_P99_9 + 1; far < AT_ASKED && has_enough(percentiles[far], ns->count);
+	     far++)
+		if (is_tail(ns, far, far == AT_P99_9 + 1 ? SMALLEST_TAIL : SMALLEST_FAR_TAIL))
+			return far;
+	return at;
 }
 
-static void claim_frequency(const struct blame *b, const struct pass *pass, unsigned int row,
-			    struct claim *claims)
+/* Fills in the typical pass and the tail's start. The verdict is UNEXPLAINED if there is a tail. */
+static int find_tail(const struct selection *selection, percentile_t asked, struct explanation *e,
+		     struct rawpmu_error *error)
 {
-	const int64_t *values = &pass->values[(size_t)row * b->region->columns];
-	double usual_rate, lost;
+	static const bool time_alone[MAX_ROWS * MAX_COLUMNS] = { true };
+	struct summary_request request = { .percentile_count = PERCENTILES,
+					   .only_of_time = PERCENTILES - 1,
+					   .wanted = selection->skipped ? time_alone : NULL };
+	const struct series *ns;
+	size_t at;
+	int result;
 
-	if (!b->cycles || !b->reference || values[b->reference] < LEAST_FREQUENCY_TICKS ||
-	    median_of(b, row, b->reference) < LEAST_FREQUENCY_TICKS ||
-	    median_of(b, row, b->cycles) <= 0)
-		return;
-	usual_rate = median_of(b, row, b->cycles) / median_of(b, row, b->reference);
-	lost = (double)values[b->reference] - (double)values[b->cycles] / usual_rate;
-	if (lost > (1 - SLOWER_CLOCK) * (double)values[b->reference])
-		claims[CAUSE_FREQUENCY] = (struct claim){ lost, lost, lost, b->reference };
+	memcpy(request.percentiles, percentiles, sizeof(percentiles));
+	request.percentiles[AT_ASKED] = asked;
+	result = summarise(selection, &request, &e->typical, error);
+	if (result)
+		return result;
+	ns = e->typical.series;
+	at = asked ? AT_ASKED : choose_percentile(ns);
+	e->percentile = request.percentiles[at];
+	e->threshold_ns = ns->percentiles[at];
+	e->verdict = !has_enough(e->percentile, ns->count) ? TAIL_TOO_FEW :
+		     is_tail(ns, at, SMALLEST_TAIL)	   ? TAIL_UNEXPLAINED :
+							     TAIL_NONE;
+	return 0;
 }
 
-/* Data misses come last, so that the misses with a more exact cause can be taken off them. */
-static void gather_claims(const struct blame *b, const struct pass *pass, unsigned int row,
-			  struct claim *claims)
-{
-	for (int data = 0; data < 2; data++) {
-		for (unsigned int column = 1; column < b->region->columns; column++) {
-			const struct clue *clue = &b->clues[column];
-			double extra = excess(b, pass, row, column);
-
-			if (clue->cause == CAUSE_UNEXPLAINED ||
-			    (clue->cause == CAUSE_DATA_MISSES) != data)
-				continue;
-			if (data)
-				extra -= claims[CAUSE_COHERENCE].extra +
-					 claims[CAUSE_REMOTE_MEMORY].extra +
-					 (clue->counts_code_too ?
-						  claims[CAUSE_INSTRUCTION_MISSES].extra :
-						  0);
-			add_claim(claims, clue, column, extra);
-		}
-	}
-	claim_frequency(b, pass, row, claims);
-}
-
-static void credit(struct blame *b, enum cause cause, unsigned int row, double share,
-		   const struct claim *claim)
-{
-	struct finding *finding = &b->found[cause][row];
-
-	finding->share += share;
-	if (share < LEAST_SHARE / 2)
-		return;
-	finding->passes++;
-	if (!claim || (finding->column && finding->column != claim->column))
-		return;
-	finding->column = claim->column;
-	finding->extra += claim->extra;
-}
-
-/* Credits @row by the counts in @counted_row. @weight is @row's part of the pass's extra time. */
-static void share_out(struct blame *b, const struct pass *pass, unsigned int counted_row,
-		      unsigned int row, double weight)
-{
-	double cycles = excess(b, pass, counted_row, 0) * (double)pass->stream->tsc_khz / 1e6;
-	struct claim claims[CAUSES] = { 0 };
-	double given[CAUSES] = { 0 }, left = cycles;
-
-	gather_claims(b, pass, counted_row, claims);
-	/* Time that is beyond what one cause could have cost is offered to the others again. */
-	for (int offers = 0; offers < 4 && left > 0; offers++) {
-		double total = 0, offer = left;
-
-		for (int cause = 0; cause < CAUSES; cause++)
-			total += given[cause] < claims[cause].most ? claims[cause].usual : 0;
-		for (int cause = 0; cause < CAUSES && total > 0; cause++) {
-			double more = MIN(offer * claims[cause].usual / total,
-					  claims[cause].most - given[cause]);
-
-			given[cause] += more;
-			left -= more;
-		}
-	}
-	given[CAUSE_UNEXPLAINED] = MAX(left, 0);
-	for (int cause = 0; cause < CAUSES && cycles > 0; cause++)
-		credit(b, cause, row, weight * given[cause] / cycles,
-		       claims[cause].column ? &claims[cause] : NULL);
-}
-
-static bool has_stage_counts(const struct pass *pass)
-{
-	return pass->stream->layout.mark_counters || !pass->stream->layout.marks;
-}
-
-static void blame_pass(const struct pass *pass, void *data)
-{
-	struct blame *b = data;
-	unsigned int slowest = 0;
-	double total = 0;
-
-	b->passes++;
-	for (unsigned int row = 1; row < b->region->rows; row++) {
-		total += excess(b, pass, row, 0);
-		if (excess(b, pass, row, 0) > (slowest ? excess(b, pass, slowest, 0) : 0))
-			slowest = row;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(flag_causes); i++) {
-		if (pass->flags & b->rare_flags & flag_causes[i].flags) {
-			credit(b, flag_causes[i].cause, slowest, 1, NULL);
-			return;
-		}
-	}
-	if (!slowest || !has_stage_counts(pass)) {
-		share_out(b, pass, 0, slowest, 1);
-		return;
-	}
-	for (unsigned int row = 1; row < b->region->rows; row++)
-		share_out(b, pass, row, row, excess(b, pass, row, 0) / total);
-}
-
-static void find_clues(struct blame *b, struct explanation *e)
-{
-	static const unsigned int modes[] = { MODE_USER, MODE_USER | MODE_KERNEL };
-	bool measured[CAUSES] = { false };
-
-	for (unsigned int column = 1; column < b->region->columns; column++) {
-		bool counted = series_at(b->typical, 0, column)->count;
-
-		b->clues[column] =
-			clue_of(&b->region->first->cpu, &b->region->events.events[column - 1]);
-		measured[b->clues[column].cause] |= counted;
-		e->has_counts |= counted;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(modes) && !(b->cycles && b->reference); i++) {
-		b->cycles = column_of(b->region, "cycles", modes[i]);
-		b->reference = column_of(b->region, "ref-cycles", modes[i]);
-	}
-	/* A flag that most passes have says nothing about the tail. */
-	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
-		b->rare_flags |= (2 * b->typical->flagged[flag] < b->typical->passes) << flag;
-
-	if (!measured[CAUSE_INSTRUCTIONS] || !measured[CAUSE_DATA_MISSES] ||
-	    !measured[CAUSE_MISPREDICTIONS] || !measured[CAUSE_INSTRUCTION_MISSES])
-		e->next_preset = measured[CAUSE_COHERENCE] && !measured[CAUSE_DATA_MISSES] ?
-					 "@cache" :
-					 "@tail";
-	else if (!measured[CAUSE_COHERENCE])
-		e->next_preset = "@memory";
-	else if (!measured[CAUSE_TLB_MISSES])
-		e->next_preset = "@frontend";
-}
-
-static int largest_share_first(const void *first, const void *second)
-{
-	const struct finding *a = first, *b = second;
-
-	if (a->share != b->share)
-		return a->share < b->share ? 1 : -1;
-	return a->cause != b->cause ? (int)a->cause - (int)b->cause : (int)a->row - (int)b->row;
-}
-
-/* A cause that is too thinly spread to show in any stage is one finding for the whole pass. */
-static void rank_cause(const struct blame *b, enum cause cause, struct explanation *e)
-{
-	double least = cause == CAUSE_UNEXPLAINED ? LEAST_UNEXPLAINED_SHARE : LEAST_SHARE;
-	struct finding spread = { .cause = cause };
-	size_t before = e->finding_count;
-
-	for (unsigned int row = 0; row < b->region->rows; row++) {
-		struct finding finding = b->found[cause][row];
-
-		finding.cause = cause;
-		finding.row = row;
-		finding.share /= (double)b->passes;
-		finding.extra /= (double)MAX(finding.passes, 1);
-		spread.share += finding.share;
-		spread.passes = MIN(spread.passes + finding.passes, b->passes);
-		if (finding.share >= least && finding.passes > 1)
-			e->findings[e->finding_count++] = finding;
-	}
-	if (e->finding_count == before && spread.share >= least && spread.passes > 1)
-		e->findings[e->finding_count++] = spread;
-}
-
-static void rank(const struct blame *b, struct explanation *e)
-{
-	double unexplained = 0;
-
-	for (int cause = 0; cause < CAUSES; cause++)
-		rank_cause(b, cause, e);
-	qsort(e->findings, e->finding_count, sizeof(*e->findings), largest_share_first);
-	for (unsigned int row = 0; row < b->region->rows; row++)
-		unexplained += b->found[CAUSE_UNEXPLAINED][row].share / (double)b->passes;
-	e->verdict = unexplained >= 0.5 || !e->finding_count ? TAIL_UNEXPLAINED : TAIL_EXPLAINED;
-}
-
-static uint64_t passes_from(percentile_t percentile, uint64_t count)
-{
-	return count ? count - rank_of(percentile, count) + 1 : 0;
-}
-
-static percentile_t choose_percentile(uint64_t count)
-{
-	static const percentile_t choices[] = { PERCENTILE(99.9), PERCENTILE(99.8),
-						PERCENTILE(99.5), PERCENTILE(99),
-						PERCENTILE(98),	  PERCENTILE(95),
-						PERCENTILE(90) };
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(choices) - 1 && passes_from(choices[i], count) < LEAST_TAIL_PASSES)
-		i++;
-	return choices[i];
-}
-
-static int study_tail(const struct selection *selection, struct explanation *e,
-		      struct rawpmu_error *error)
+static int sample_from(const struct selection *selection, const struct explanation *e,
+		       int64_t tail_ns, struct sample *sample, struct rawpmu_error *error)
 {
 	const int64_t *ns = e->typical.series->percentiles;
-	struct blame *b = calloc(1, sizeof(*b));
+
+	return take_sample(selection, &e->typical,
+			   &(struct sample_limits){ ns[AT_MEDIAN], ns[AT_P90], tail_ns }, sample,
+			   error);
+}
+
+static int sample_tail(const struct selection *selection, struct explanation *e,
+		       struct sample *sample, struct rawpmu_error *error)
+{
 	struct selection tail = *selection;
 	int result;
 
-	if (!b)
-		return out_of_memory(error);
-	b->region = selection->region;
-	b->typical = &e->typical;
-	find_clues(b, e);
-	tail.least_ns = ns[AT_TAIL];
-	result = summarise(
-		&tail,
-		&(struct summary_request){ { PERCENTILE(50) }, 1, .also = blame_pass, .data = b },
-		&e->tail, error);
+	tail.least_ns = e->threshold_ns;
+	result = summarise(&tail,
+			   &(struct summary_request){ { PERCENTILE(50) }, .percentile_count = 1 },
+			   &e->tail, error);
 	if (!result)
-		rank(b, e);
-	free(b);
+		result = sample_from(selection, e, e->threshold_ns, sample, error);
+	if (!result)
+		result = compare_topdown(sample, &e->topdown, error);
+	return result ? result : find_patterns(sample, &e->patterns, error);
+}
+
+/* Everyday variation is no rival to a cause, unless it leaves the cause little. */
+static enum verdict verdict_of(const struct findings *findings)
+{
+	double explained = explained_share(findings);
+
+	return explained > findings->uncounted && explained >= 0.3 ? TAIL_EXPLAINED :
+								     TAIL_UNEXPLAINED;
+}
+
+/* Where all the passes drift, only those at the fast end show what is ordinary. */
+static void keep_to_fast_end(struct sample *sample, const struct pattern *drift)
+{
+	for (size_t i = 0; drift && drift->drift.of_all && i < sample->count; i++) {
+		double progress = run_progress(&sample->passes[i]);
+
+		sample->passes[i].at_random &= (drift->drift.late ? progress : 1 - progress) <
+					       FAST_END;
+	}
+}
+
+static int explain_once(const struct selection *selection, percentile_t asked,
+			struct explanation *e, struct rawpmu_error *error)
+{
+	struct sample *sample = calloc(1, sizeof(*sample));
+	int result = sample ? find_tail(selection, asked, e, error) : out_of_memory(error);
+
+	if (!result && e->verdict == TAIL_UNEXPLAINED) {
+		const struct pattern *warm_up;
+
+		result = sample_tail(selection, e, sample, error);
+		warm_up = pattern_of(&e->patterns, PATTERN_WARM_UP);
+		keep_to_fast_end(sample, pattern_of(&e->patterns, PATTERN_DRIFT));
+		if (!result)
+			result = attribute(sample, warm_up ? warm_up->warm_up.passes : 0, &e->why,
+					   error);
+		e->verdict = verdict_of(&e->why.findings);
+	}
+	if (sample)
+		sample_free(sample);
+	free(sample);
+	return result;
+}
+
+/* Makes @e the explanation of the steady tail, but with the typical pass and warm-up of the whole.
+ */
+static void prefer_steady(struct explanation *e, struct explanation *steady)
+{
+	struct pattern warm_up = *pattern_of(&e->patterns, PATTERN_WARM_UP);
+	struct summary unwanted[] = { steady->typical, e->tail };
+
+	steady->typical = e->typical;
+	steady->why.warm_up = e->why.warm_up;
+	steady->set_aside = warm_up.warm_up.settled;
+	remove_pattern(&steady->patterns, PATTERN_WARM_UP);
+	add_pattern(&steady->patterns, &warm_up);
+	*e = *steady;
+	steady->typical = unwanted[0];
+	steady->tail = unwanted[1];
+}
+
+static int look_past_warm_up(const struct selection *selection, percentile_t asked,
+			     struct explanation *e, struct rawpmu_error *error)
+{
+	const struct pattern *warm_up = pattern_of(&e->patterns, PATTERN_WARM_UP);
+	struct selection later = *selection;
+	struct explanation *steady;
+	int result;
+
+	if (!warm_up || warm_up->share < HIDING_SHARE || selection->source)
+		return 0;
+	steady = calloc(1, sizeof(*steady));
+	if (!steady)
+		return out_of_memory(error);
+	later.skipped = warm_up->warm_up.settled;
+	result = explain_once(&later, asked, steady, error);
+	if (!result && steady->tail.passes && !is_everyday_tail(steady))
+		prefer_steady(e, steady);
+	explanation_free(steady);
+	free(steady);
+	return result;
+}
+
+/* Bursts and drift in a wider tail are mostly the host's, and a tick can hide another period. */
+static bool is_news(const struct patterns *known, const struct pattern *pattern)
+{
+	if (pattern->kind == PATTERN_BURST || pattern->kind == PATTERN_DRIFT)
+		return false;
+	for_each_item(other, known->list, known->count)
+		if (other->kind == pattern->kind &&
+		    (other->kind != PATTERN_PERIODIC || !other->period.tick_hz ||
+		     pattern->period.tick_hz))
+			return false;
+	return true;
+}
+
+/* On a noisy host, interrupts fill the tail, and the program's own slow passes lie just below it.
+ */
+static int search_wider_tail(const struct selection *selection, struct explanation *e,
+			     struct rawpmu_error *error)
+{
+	const struct series *ns = e->typical.series;
+	struct selection later = *selection;
+	struct patterns found;
+	struct sample *sample;
+	size_t at = AT_P90 + 1;
+	int result;
+
+	while (percentiles[at] < e->percentile && !is_tail(ns, at, SMALLEST_FAR_TAIL))
+		at++;
+	if (percentiles[at] >= e->percentile)
+		return 0;
+	sample = calloc(1, sizeof(*sample));
+	if (!sample)
+		return out_of_memory(error);
+	later.skipped = e->set_aside;
+	result = sample_from(&later, e, ns->percentiles[at], sample, error);
+	if (!result)
+		result = find_patterns(sample, &found, error);
+	for (size_t i = 0; !result && i < found.count; i++) {
+		found.list[i].wider_tail = percentiles[at];
+		if (is_news(&e->patterns, &found.list[i]))
+			add_pattern(&e->patterns, &found.list[i]);
+	}
+	sample_free(sample);
+	free(sample);
 	return result;
 }
 
 int explain_tail(const struct selection *selection, percentile_t percentile, struct explanation *e,
 		 struct rawpmu_error *error)
 {
-	struct summary_request request = { .percentile_count = 3 };
-	const struct series *ns;
 	int result;
 
 	memset(e, 0, sizeof(*e));
-	e->percentile = percentile ? percentile : choose_percentile(selection->region->passes);
-	request.percentiles[AT_MEDIAN] = PERCENTILE(50);
-	request.percentiles[AT_ORDINARY] =
-		MIN(PERCENTILE(90), (PERCENTILE(50) + e->percentile) / 2);
-	request.percentiles[AT_TAIL] = e->percentile;
-	result = summarise(selection, &request, &e->typical, error);
-	if (result)
-		return result;
-	ns = e->typical.series;
-	if (passes_from(e->percentile, ns->count) < LEAST_TAIL_PASSES)
-		e->verdict = TAIL_TOO_FEW;
-	else if ((double)ns->percentiles[AT_TAIL] <
-		 SMALLEST_TAIL * (double)MAX(ns->percentiles[AT_MEDIAN], 0) + TSC_GRAIN_NS)
-		e->verdict = TAIL_NONE;
-	else
-		return study_tail(selection, e, error);
-	return 0;
+	result = explain_once(selection, percentile, e, error);
+	if (!result)
+		result = look_past_warm_up(selection, percentile, e, error);
+	if (!result && !percentile && e->tail.passes)
+		result = search_wider_tail(selection, e, error);
+	return result;
 }
 
 void explanation_free(struct explanation *explanation)
 {
 	summary_free(&explanation->typical);
 	summary_free(&explanation->tail);
+}
+
+bool is_everyday_tail(const struct explanation *e)
+{
+	return e->verdict == TAIL_UNEXPLAINED && e->why.findings.everyday > 0.5;
+}
+
+bool has_counts(const struct explanation *e)
+{
+	for (unsigned int column = 1; column < e->typical.region->columns; column++)
+		if (series_at(&e->typical, 0, column)->count)
+			return true;
+	return false;
+}
+
+const char *next_preset(const struct explanation *e)
+{
+	uint64_t missing = ~e->why.measured;
+
+	if (missing & (BIT(CAUSE_INSTRUCTIONS) | BIT(CAUSE_DATA_MISSES) |
+		       BIT(CAUSE_MISPREDICTIONS) | BIT(CAUSE_INSTRUCTION_MISSES)))
+		return missing & BIT(CAUSE_DATA_MISSES) && !(missing & BIT(CAUSE_COHERENCE)) ?
+			       "@cache" :
+			       "@tail";
+	if (missing & BIT(CAUSE_COHERENCE))
+		return "@memory";
+	return missing & BIT(CAUSE_TLB_MISSES) ? "@frontend" : NULL;
 }

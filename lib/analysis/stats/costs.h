@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What one event costs, in core cycles. The figures are rough and the same for every CPU. They
- * serve only to rank the causes of explain and the candidates for stat's hint, and to bound them.
+ * rank the candidates for stat's hint. For explain they are the prior and the bounds of a fit.
  */
 #ifndef ANALYSIS_STATS_COSTS_H
 #define ANALYSIS_STATS_COSTS_H
@@ -18,11 +18,12 @@ enum costly_event {
 	COST_MEMORY_ACCESS, /* a load or store that goes to local memory */
 	COST_REMOTE_MEMORY_ACCESS,
 	COST_LINE_FROM_OTHER_CORE,
+	COST_MISS_CYCLE, /* a cycle of one outstanding miss, which others may overlap */
 	COSTLY_EVENTS,
 };
 
 struct cost {
-	double usual, most;
+	double least, usual, most;
 };
 
 extern const struct cost event_costs[COSTLY_EVENTS];

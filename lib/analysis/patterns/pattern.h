@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* Which passes are slow, and when. Patterns need only times and tags. */
+#ifndef ANALYSIS_PATTERNS_PATTERN_H
+#define ANALYSIS_PATTERNS_PATTERN_H
+
+#include "analysis/stats/percentile.h"
+
+enum pattern_kind {
+	PATTERN_VALUE,
+	PATTERN_WARM_UP,
+	PATTERN_AFTER_IDLE,
+	PATTERN_PERIODIC,
+	PATTERN_DRIFT,
+	PATTERN_BURST,
+	PATTERN_SAME_TAG,
+};
+
+struct pattern {
+	enum pattern_kind kind;
+	double share; /* The share of the slow passes that fit it. */
+	double others; /* The share of the other passes that fit it too. */
+	bool with_followers; /* .share includes the slow passes that come just after one that fits.
+			      */
+	percentile_t wider_tail; /* If it shows only in a wider tail, where that starts; else 0. */
+	union {
+		struct {
+			unsigned int low_bit, bits;
+			uint64_t equals;
+		} value;
+		struct {
+			uint64_t
+				passes; /* The slow ones are among the first so many of a thread. */
+			uint64_t settled; /* From here on, times are ordinary. */
+		} warm_up;
+		struct {
+			double least_ns, typical_ns;
+		} idle;
+		struct {
+			double length; /* In nanoseconds, or in passes. */
+			bool in_passes;
+			unsigned int
+				tick_hz; /* The rate of the timer tick that it matches, or 0. */
+			bool interrupted; /* Flags confirm that interrupts did it. */
+		} period;
+		struct {
+			bool late; /* The slow passes come late in the run, and not early. */
+			bool of_all; /* The typical pass is slower there too. */
+			double part; /* They are in this much of the run, at that end. */
+			double first_ns,
+				last_ns; /* The medians of the first and the last passes. */
+		} drift;
+		struct {
+			uint64_t within; /* The distance in passes to a neighbour that is slow too.
+					  */
+			bool nearly; /* The neighbour need only be near the tail. */
+		} burst;
+		struct {
+			uint64_t example;
+			bool nearly; /* In the other run, the pass need only be near the tail. */
+		} same_tag;
+	};
+};
+
+enum { MOST_PATTERNS = 12 };
+
+/* The largest share comes first. */
+struct patterns {
+	struct pattern list[MOST_PATTERNS];
+	size_t count;
+};
+
+/* The first pattern of that kind, or NULL. */
+const struct pattern *pattern_of(const struct patterns *patterns, enum pattern_kind kind);
+/* Puts @pattern in its place. */
+void add_pattern(struct patterns *patterns, const struct pattern *pattern);
+void remove_pattern(struct patterns *patterns, enum pattern_kind kind);
+/* The pattern's key in JSON. */
+const char *pattern_name(enum pattern_kind kind);
+
+#endif

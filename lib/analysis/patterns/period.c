@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A periodic stall hits a pass only now and then, and its phase may wander. So the search uses the
+ * gaps between nearby slow passes, which are whole numbers of periods. A periodogram of those gaps
+ * proposes periods. Each is then tested against the other passes, which may have a rhythm too.
+ */
+#include "analysis/patterns/period.h"
+#include "common/support/array.h"
+#include "common/support/median.h"
+
+#include <math.h>
+
+/* A pass is compared with this many slow passes before it, since some are slow for other reasons.
+ */
+enum { LAGS = 3 };
+enum { MOST_GAPS = 512, FREQUENCIES = 8192, STEPS_PER_TURN = 8, MOST_TESTED = 4096 };
+enum { FEWEST_PASSES_APART = 3 };
+
+#define MOST_BY_CHANCE 0.4 /* A rhythm that more of the other passes keep to is no rhythm. */
+
+/* How far from a whole number of periods a gap may be, as a share of one period. */
+static const double tolerances[] = { 0.002, 0.01, 0.04, 0.12 };
+static const unsigned int tick_rates[] = { 100, 250, 300, 1000 };
+
+/* One way to look at the slow passes. */
+struct view {
+	bool in_passes; /* Distances are in passes, and not in nanoseconds. */
+	bool with_echoes;
+};
+
+/* A pass's distances to the slow passes before it or after it. An absent one is 0. */
+struct distances {
+	double to[LAGS];
+	bool slow;
+};
+
+struct candidate {
+	struct view view;
+	double period, tolerance, strength;
+	int lags;
+};
+
+struct work {
+	struct search *search;
+	struct view view;
+	struct distances *distances, *tested; /* For every subject, and for those in the test. */
+	size_t tested_count, gap_count;
+	double gaps[MOST_GAPS], power[FREQUENCIES];
+	double shortest; /* The shortest period that can be told from the passes' own spacing. */
+	struct candidate best;
+};
+
+static double distance_between(struct view view, const struct sampled_pass *earlier,
+			       const struct sampled_pass *later)
+{
+	if (view.in_passes)
+		return (double)(later->position - earlier->position);
+	return (double)(int64_t)(later->start_tsc - earlier->start_tsc) * 1e6 /
+	       (double)later->stream->tsc_khz;
+}
+
+static bool takes_part(struct view view, const struct subject *subject)
+{
+	return !subject->covered && (view.with_echoes || !subject->echoes);
+}
+
+static void measure(struct work *w, bool backwards)
+{
+	const struct sampled_pass *recent[LAGS] = { NULL };
+
+	for (size_t n = 0; n < w->search->count; n++) {
+		size_t i = backwards ? n : w->search->count - 1 - n;
+		const struct subject *subject = &w->search->subjects[i];
+		const struct sampled_pass *pass = subject->pass;
+
+		w->distances[i] = (struct distances){ .slow = subject->slow };
+		for (int lag = 0; lag < LAGS && recent[lag] && same_thread(recent[lag], pass);
+		     lag++)
+			w->distances[i].to[lag] =
+				backwards ? distance_between(w->view, recent[lag], pass) :
+					    distance_between(w->view, pass, recent[lag]);
+		if (subject->slow && takes_part(w->view, subject)) {
+			memmove(recent + 1, recent,
+				(LAGS - 1) * sizeof(const struct sampled_pass *));
+			recent[0] = pass;
+		}
+	}
+}
+
+static void choose_tested(struct work *w)
+{
+	size_t seen[2] = { 0 };
+	size_t strides[2] = { 1 + w->search->count / MOST_TESTED,
+			      1 + w->search->slow_count / MOST_TESTED };
+
+	w->tested_count = 0;
+	for (size_t i = 0; i < w->search->count; i++) {
+		const struct distances *d = &w->distances[i];
+
+		if (takes_part(w->view, &w->search->subjects[i]) && d->to[0] > 0 &&
+		    !(seen[d->slow]++ % strides[d->slow]))
+			w->tested[w->tested_count++] = *d;
+	}
+}
+
+/* Keeps some gaps between slow passes, without the longest, and returns the longest that is kept.
+ */
+static double choose_gaps(struct work *w)
+{
+	size_t slow = 0, seen = 0, count = 0;
+	int64_t gaps[MOST_GAPS];
+	double longest;
+
+	for_each_item(d, w->tested, w->tested_count)
+		slow += d->slow;
+	for_each_item(d, w->tested, w->tested_count) {
+		if (!d->slow || seen++ % (1 + slow * LAGS / MOST_GAPS))
+			continue;
+		for (int lag = 0; lag < LAGS && count < MOST_GAPS; lag++)
+			if (d->to[lag] >= 1 && d->to[lag] < 1e15)
+				gaps[count++] = (int64_t)d->to[lag];
+	}
+	longest = count ? 3 * (double)median(gaps, count) : 0;
+	for (w->gap_count = 0; w->gap_count < count && (double)gaps[w->gap_count] <= longest;
+	     w->gap_count++)
+		w->gaps[w->gap_count] = (double)gaps[w->gap_count];
+	return w->gap_count ? w->gaps[w->gap_count - 1] : 0;
+}
+
+/* The median distance from one pass to the next. */
+static double spacing_of(const struct search *search, struct view view)
+{
+	int64_t spacings[MOST_GAPS];
+	size_t count = 0;
+
+	for (size_t i = 1; i < search->count && count < MOST_GAPS;
+	     i += 1 + search->count / MOST_GAPS) {
+		const struct sampled_pass *a = search->subjects[i - 1].pass,
+					  *b = search->subjects[i].pass;
+		double each = distance_between(view, a, b) / (double)(b->position - a->position);
+
+		if (same_thread(a, b) && each > 0 && each < 1e15)
+			spacings[count++] = (int64_t)each;
+	}
+	return count ? MAX((double)median(spacings, count), 1) : 1;
+}
+
+/* power[i] is the sum of cos(2 pi gap i step), over the gaps of at least half a period. */
+static void make_periodogram(struct work *w, double step, size_t count)
+{
+	memset(w->power, 0, sizeof(w->power));
+	for_each_item(gap, w->gaps, w->gap_count) {
+		double turn = 2 * M_PI * *gap * step, twice_cosine = 2 * cos(turn);
+		size_t first = (size_t)MIN(ceil(M_PI / turn), (double)count);
+		double now = cos(turn * (double)first), before = cos(turn * ((double)first - 1));
+
+		for (size_t i = first; i < count; i++) {
+			double next = twice_cosine * now - before;
+
+			w->power[i] += now;
+			before = now;
+			now = next;
+		}
+	}
+}
+
+/* How far @distance is from a whole number of periods, or infinity if that number is 0. */
+static double miss_of(double distance, double period)
+{
+	double periods = floor(distance / period + 0.5);
+
+	return periods >= 1 ? fabs(distance - periods * period) : INFINITY;
+}
+
+/* Least squares, over gaps that fit ever more closely. */
+static double refine(const struct work *w, double period)
+{
+	for (size_t i = ARRAY_SIZE(tolerances) + 1; i--;) {
+		double tolerance = i < ARRAY_SIZE(tolerances) ? tolerances[i] : 0.25;
+		double sum = 0, squares = 0;
+		size_t fitting = 0;
+
+		for_each_item(gap, w->gaps, w->gap_count) {
+			double periods = floor(*gap / period + 0.5);
+
+			if (miss_of(*gap, period) > tolerance * period)
+				continue;
+			sum += periods * *gap;
+			squares += periods * periods;
+			fitting++;
+		}
+		if (fitting * 8 <= w->gap_count)
+			break;
+		period = sum / squares;
+	}
+	return w->view.in_passes && fabs(period - round(period)) < 0.001 * period ? round(period) :
+										    period;
+}
+
+static bool is_in_step(const struct distances *d, const struct candidate *c)
+{
+	for (int lag = 0; lag < c->lags; lag++)
+		if (miss_of(d->to[lag], c->period) <= c->tolerance * c->period)
+			return true;
+	return false;
+}
+
+/* Periods are tried longest first, since every fraction of a true period fits about as well. */
+static void test_period(struct work *w, double period, struct candidate *best)
+{
+	struct candidate c = { w->view, .period = refine(w, period) }, found = { 0 };
+
+	if (c.period < w->shortest)
+		return;
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(tolerances); i++) {
+		struct evidence evidence = { 0 };
+
+		c.tolerance = tolerances[i / 2];
+		c.lags = i % 2 ? LAGS : 1;
+		for_each_item(d, w->tested, w->tested_count)
+			add_evidence(&evidence, d->slow, is_in_step(d, &c));
+		c.strength = conviction(&evidence, 8.0 * FREQUENCIES);
+		if (c.strength > found.strength &&
+		    evidence.others_with <= MOST_BY_CHANCE * evidence.others)
+			found = c;
+	}
+	if (found.strength > 1.1 * best->strength)
+		*best = found;
+}
+
+static bool stands_out(const struct work *w, double power)
+{
+	return power >= 3.5 * sqrt((double)w->gap_count / 2);
+}
+
+static double power_at(const struct work *w, double period)
+{
+	double power = 0;
+
+	for_each_item(gap, w->gaps, w->gap_count)
+		power += *gap >= period / 2 ? cos(2 * M_PI * *gap / period) : 0;
+	return power;
+}
+
+static struct candidate search_view(struct work *w)
+{
+	static const double heights[] = { 0.5, 0.7, 0.9 };
+	struct candidate best = { 0 };
+	double longest, step, highest = 0;
+	size_t count, peak = 0;
+
+	w->shortest = FEWEST_PASSES_APART * spacing_of(w->search, w->view);
+	measure(w, true);
+	choose_tested(w);
+	longest = choose_gaps(w);
+	if (!longest)
+		return best;
+	step = 1 / (STEPS_PER_TURN * longest);
+	count = (size_t)MIN(1 / (w->shortest * step) + 2, FREQUENCIES);
+	make_periodogram(w, step, count);
+	for (size_t i = 0; i < count; i++)
+		highest = MAX(highest, w->power[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(heights) && stands_out(w, highest); i++) {
+		if (peak && w->power[peak] >= heights[i] * highest)
+			continue;
+		while (w->power[peak] < heights[i] * highest ||
+		       (peak + 1 < count && w->power[peak + 1] > w->power[peak]))
+			peak++;
+		if (stands_out(w, w->power[peak]))
+			test_period(w, 1 / ((double)peak * step), &best);
+	}
+	/* A program that seldom runs meets so few ticks that they are beyond the periodogram. */
+	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !w->view.in_passes; i++)
+		if (stands_out(w, power_at(w, 1e9 / tick_rates[i])))
+			test_period(w, 1e9 / tick_rates[i], &best);
+	return best;
+}
+
+static unsigned int tick_rate_of(const struct candidate *c)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !c->view.in_passes; i++)
+		if (fabs(c->period * tick_rates[i] / 1e9 - 1) < 0.002)
+			return tick_rates[i];
+	return 0;
+}
+
+/* If passes come at an even pace, both units fit. A count is then the plainer, but for a tick. */
+static double merit_of(const struct candidate *c)
+{
+	if (tick_rate_of(c))
+		return 1.5 * c->strength;
+	return c->view.in_passes && c->period == round(c->period) ? 1.2 * c->strength : c->strength;
+}
+
+static void describe(struct work *w, struct pattern *pattern)
+{
+	bool sees_interrupts = w->search->sample->region->flags_known & RAWPMU_INTERRUPTED;
+	size_t fitting = 0, interrupted = 0;
+
+	w->view = w->best.view;
+	for (int backwards = 0; backwards < 2; backwards++) {
+		measure(w, backwards);
+		for (size_t i = 0; i < w->search->count; i++) {
+			struct subject *subject = &w->search->subjects[i];
+
+			subject->fits = (backwards && subject->fits) ||
+					is_in_step(&w->distances[i], &w->best);
+		}
+	}
+	for_each_witness(subject, w->search)
+	{
+		fitting += subject->slow && subject->fits;
+		interrupted += subject->slow && subject->fits &&
+			       subject->pass->flags & RAWPMU_INTERRUPTED;
+	}
+	*pattern = (struct pattern){ .kind = PATTERN_PERIODIC,
+				     .period = { w->best.period, w->view.in_passes,
+						 .interrupted = 2 * interrupted > fitting } };
+	if (!sees_interrupts || pattern->period.interrupted)
+		pattern->period.tick_hz = tick_rate_of(&w->best);
+	if (!w->view.with_echoes)
+		include_followers(w->search, pattern);
+	measure_fits(w->search, pattern);
+}
+
+bool find_period(struct search *search, struct pattern *pattern)
+{
+	struct work *w = search_allocate(search, 0, sizeof(*w));
+	struct distances *distances =
+		search_allocate(search, 2 * search->count, sizeof(*distances));
+	/* With some passes left out at random, their number says nothing. */
+	bool can_count = search->sample->region->first->one_in <= 1, found = false;
+
+	if (w && distances) {
+		w->search = search;
+		w->distances = distances;
+		w->tested = distances + search->count;
+		for (int i = 0; i < (search->burst_within ? 4 : 2); i++) {
+			struct candidate c = { 0 };
+
+			w->view = (struct view){ .in_passes = i % 2, .with_echoes = i / 2 };
+			if (can_count || !w->view.in_passes)
+				c = search_view(w);
+			w->best = merit_of(&c) > merit_of(&w->best) ? c : w->best;
+		}
+		found = w->best.strength;
+		if (found)
+			describe(w, pattern);
+	}
+	free(distances);
+	free(w);
+	return found;
+}

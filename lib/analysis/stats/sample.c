@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* Each band is sampled at its own rate, by a hash of the pass's thread and position. */
+#include "analysis/stats/sample.h"
+#include "analysis/stats/histogram.h"
+#include "common/support/array.h"
+
+#include <math.h>
+
+/* The limits for each band. */
+enum { MOST_PASSES = 1 << 16, MOST_BYTES = 24 << 20 };
+
+struct sampling {
+	struct sample *sample;
+	struct sample_limits limits;
+	int64_t near_ns;
+	double rates[BANDS];
+	size_t capacity, taken;
+};
+
+/* One thread's part of the work. */
+struct sampler {
+	struct sampling *sampling;
+	struct at_positions positions[POSITION_BUCKETS];
+};
+
+/* From 0 to 1, by SplitMix64's finaliser. */
+static double lot_of(const struct pass *pass)
+{
+	uint64_t bits = (pass->position + 1 + ((uint64_t)pass->stream->thread << 44)) *
+			0x9e3779b97f4a7c15ULL;
+
+	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
+	bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
+	return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
+
+static void keep(struct sampling *s, const struct pass *pass, enum band band, bool at_random)
+{
+	size_t cells = (size_t)s->sample->region->rows * s->sample->region->columns;
+	size_t index = __atomic_fetch_add(&s->taken, 1, __ATOMIC_RELAXED);
+	float *values;
+
+	if (index >= s->capacity)
+		return;
+	values = s->sample->values + index * cells;
+	for (size_t i = 0; i < cells; i++)
+		values[i] = pass->values[i] == RAWPMU_NO_COUNT ? NAN : (float)pass->values[i];
+	s->sample->passes[index] = (struct sampled_pass){
+		.stream = pass->stream,
+		.position = pass->position,
+		.tag = pass->tag,
+		.start_tsc = pass->start_tsc,
+		.values = values,
+		.idle_ns = pass->idle_ticks == RAWPMU_NO_COUNT ?
+				   NAN :
+				   (float)pass->idle_ticks * 1e6F / (float)pass->stream->tsc_khz,
+		.flags = pass->flags,
+		.band = band,
+		.at_random = at_random,
+	};
+}
+
+static void consider(const struct pass *pass, void *data)
+{
+	struct sampler *sampler = data;
+	struct sampling *s = sampler->sampling;
+	struct at_positions *here =
+		&sampler->positions[bucket_of((int64_t)pass->position, POSITION_BITS)];
+	int64_t ns = pass->values[0];
+	enum band band = ns >= s->limits.tail_ns ? BAND_TAIL :
+			 ns >= s->near_ns	 ? BAND_NEAR :
+						   BAND_ORDINARY;
+	double lot = lot_of(pass);
+
+	if (ns == RAWPMU_NO_COUNT)
+		return;
+	here->passes++;
+	here->high += ns > s->limits.p90_ns;
+	if (lot < s->rates[band])
+		keep(s, pass, band, lot < s->rates[BAND_ORDINARY]);
+}
+
+/* At least as many passes as took from @least to @most nanoseconds. */
+static uint64_t passes_between(const struct series *ns, int64_t least, int64_t most)
+{
+	uint64_t passes = 0;
+
+	for (size_t i = bucket_of(least, SUMMARY_BITS); i <= bucket_of(most, SUMMARY_BITS); i++)
+		passes += ns->histogram[i];
+	return passes;
+}
+
+static void choose_rates(struct sampling *s, const struct series *ns, size_t pass_bytes)
+{
+	const uint64_t passes[BANDS] = {
+		[BAND_ORDINARY] = ns->count,
+		[BAND_NEAR] = passes_between(ns, s->near_ns, s->limits.tail_ns),
+		[BAND_TAIL] = passes_between(ns, s->limits.tail_ns, ns->max),
+	};
+	size_t most = MIN(MOST_PASSES, MOST_BYTES / pass_bytes);
+
+	for (int band = 0; band < BANDS; band++) {
+		s->sample->weights[band] = MAX((double)passes[band] / (double)most, 1);
+		s->rates[band] = 1 / s->sample->weights[band];
+		/* The spare room is more than four standard deviations. */
+		s->capacity += MIN(passes[band], most + most / 16);
+	}
+}
+
+static int by_thread_then_position(const void *first, const void *second)
+{
+	const struct sampled_pass *a = first, *b = second;
+
+	if (a->stream->thread != b->stream->thread)
+		return a->stream->thread < b->stream->thread ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+int take_sample(const struct selection *selection, const struct summary *all,
+		const struct sample_limits *limits, struct sample *sample,
+		struct rawpmu_error *error)
+{
+	size_t bytes = sizeof(float) * selection->region->rows * selection->region->columns;
+	struct sampling s = { sample, *limits,
+			      .near_ns = (limits->median_ns + limits->tail_ns) / 2 };
+	unsigned int threads = useful_threads(selection);
+	struct sampler *samplers = calloc(threads, sizeof(*samplers));
+	int result;
+
+	*sample = (struct sample){ .region = selection->region,
+				   .skipped = selection->skipped,
+				   .median_ns = limits->median_ns };
+	choose_rates(&s, all->series, bytes);
+	sample->passes = calloc(s.capacity + 1, sizeof(*sample->passes));
+	sample->values = calloc(s.capacity + 1, bytes);
+	if (!samplers || !sample->passes || !sample->values) {
+		free(samplers);
+		return out_of_memory(error);
+	}
+	for (unsigned int i = 0; i < threads; i++)
+		samplers[i].sampling = &s;
+	result =
+		each_pass_at_once(selection, threads, consider, samplers, sizeof(*samplers), error);
+	for_each_item(sampler, samplers, threads) {
+		for (size_t i = 0; i < POSITION_BUCKETS; i++) {
+			sample->positions[i].passes += sampler->positions[i].passes;
+			sample->positions[i].high += sampler->positions[i].high;
+		}
+	}
+	free(samplers);
+	sample->count = MIN(s.taken, s.capacity);
+	qsort(sample->passes, sample->count, sizeof(*sample->passes), by_thread_then_position);
+	return result;
+}
+
+void sample_free(struct sample *sample)
+{
+	free(sample->passes);
+	free(sample->values);
+	sample->passes = NULL;
+	sample->values = NULL;
+	sample->count = 0;
+}
+
+int sum_band(const struct sample *sample, enum band band, struct sums *sums,
+	     struct rawpmu_error *error)
+{
+	size_t cells = (size_t)sample->region->rows * sample->region->columns;
+	struct pass *pass = calloc(1, sizeof(*pass));
+
+	if (!pass)
+		return out_of_memory(error);
+	for_each_item(sampled, sample->passes, sample->count) {
+		if (sampled->band != band)
+			continue;
+		pass->stream = sampled->stream;
+		pass->flags = sampled->flags;
+		for (size_t i = 0; i < cells; i++)
+			pass->values[i] = isnan(sampled->values[i]) ? RAWPMU_NO_COUNT :
+								      (int64_t)sampled->values[i];
+		sums_add(sums, sample->region, pass);
+	}
+	free(pass);
+	return sums->short_of_memory ? out_of_memory(error) : 0;
+}

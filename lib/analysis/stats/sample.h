@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* A bounded sample of a region's passes, in which the slow ones are well represented. */
+#ifndef ANALYSIS_STATS_SAMPLE_H
+#define ANALYSIS_STATS_SAMPLE_H
+
+#include "analysis/stats/summary.h"
+
+/* A pass is near the tail if it is at least half way there from the median. */
+enum band { BAND_ORDINARY, BAND_NEAR, BAND_TAIL, BANDS };
+
+struct sampled_pass {
+	const struct stream *stream;
+	uint64_t position, tag, start_tsc;
+	float *values; /* Indexed like a pass's values. NaN is unknown. */
+	float idle_ns; /* NaN is unknown. */
+	uint8_t flags, band;
+	bool at_random; /* It belongs to an even sample of all the passes. */
+};
+
+/* The positions in a thread are counted in the buckets of histogram.h, with this many bits. */
+enum { POSITION_BITS = 3, POSITION_BUCKETS = 2 * (64 - POSITION_BITS) << POSITION_BITS };
+
+/* Of all the passes at some positions, how many there are and how many are above p90. */
+struct at_positions {
+	uint64_t passes, high;
+};
+
+struct sample {
+	const struct captured_region *region;
+	struct sampled_pass *passes; /* Thread by thread, in the order in which they ran. */
+	size_t count;
+	uint64_t skipped; /* As in the selection. */
+	int64_t median_ns;
+	double weights[BANDS]; /* How many passes each one of a band stands for. */
+	struct at_positions positions[POSITION_BUCKETS];
+	float *values;
+};
+
+struct sample_limits {
+	int64_t median_ns, p90_ns, tail_ns;
+};
+
+/*
+ * @all is the selection's summary. The same passes are chosen every time, on any number of threads.
+ * The sample must be freed even on failure.
+ */
+int take_sample(const struct selection *selection, const struct summary *all,
+		const struct sample_limits *limits, struct sample *sample,
+		struct rawpmu_error *error);
+void sample_free(struct sample *sample);
+/* Adds the sampled passes of one band to @sums. */
+int sum_band(const struct sample *sample, enum band band, struct sums *sums,
+	     struct rawpmu_error *error);
+
+/* How far through its thread's passes a pass is, from 0 to 1. */
+static inline double run_progress(const struct sampled_pass *pass)
+{
+	return ((double)pass->position + 0.5) / (double)MAX(pass->stream->thread_passes, 1);
+}
+
+static inline double sampled_value(const struct sample *sample, const struct sampled_pass *pass,
+				   unsigned int row, unsigned int column)
+{
+	return pass->values[row * sample->region->columns + column];
+}
+
+#endif
