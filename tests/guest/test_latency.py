@@ -7,7 +7,6 @@ from guest import ARROW_LAKE, SAPPHIRE_RAPIDS, SKYLAKE, ZEN3, ZEN4, GuestCase, M
 
 LEVELS = "$BUILD/tests/programs/levels"
 NEAR, FAR, BYTES = 12, 162, 64 * 64
-EVERY_KIND = (SKYLAKE, ZEN4, ZEN3, SAPPHIRE_RAPIDS, Machine("broadwell"))
 
 
 class Latency(GuestCase):
@@ -20,7 +19,7 @@ class Latency(GuestCase):
         result = self.shell(f"OWN_EVENTS={events} taskset -c {cpu} {LEVELS} 1 {' '.join(metrics)}")
         return [float(word) for word in self.output(result).split()]
 
-    @on(*EVERY_KIND)
+    @on(ZEN4, ZEN3, SAPPHIRE_RAPIDS, Machine("broadwell"), SKYLAKE)
     def test_a_span_a_pass_and_stat(self):
         self.check_near(self.spans("@latency", "l1d-miss-latency"), [NEAR, FAR])
 

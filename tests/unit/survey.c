@@ -2,6 +2,8 @@
 /* The sets of a survey, on every CPU that has a table. */
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
+#include "analysis/capture/format.h"
+#include "analysis/live/turn_length.h"
 #include "common/events/list.h"
 #include "common/metrics/select.h"
 #include "common/placement/search.h"
@@ -140,6 +142,28 @@ TEST(the_programs_own_events_stay_first_even_if_they_take_every_counter)
 		}
 		sets_free(&sets);
 	}
+}
+
+static size_t turns_in(double seconds, double duration, size_t rings)
+{
+	double elapsed = 0;
+	size_t turns = 0;
+
+	while ((elapsed +=
+		(1 + SETTLING_SHARE) * survey_turn_length(elapsed, duration, 5, rings)) <= seconds)
+		turns++;
+	return turns;
+}
+
+TEST(each_set_comes_round_again_and_a_year_fits_in_a_capture)
+{
+	const double year = 365 * 86400;
+
+	EXPECT_GE(turns_in(0.5, 0.5, 1), 5U);
+	EXPECT_GE(turns_in(2, 2, 1), 15U);
+	EXPECT_GE(turns_in(60, 0, 100), 15U);
+	for (size_t rings = 1; rings <= 1000; rings *= 10)
+		EXPECT_LT((turns_in(year, 0, rings) + 2) * rings, (size_t)CAPTURE_MAX_STREAMS);
 }
 
 TEST_HARNESS_MAIN

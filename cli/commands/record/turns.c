@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "commands/record/turns.h"
 #include "analysis/live/control.h"
+#include "analysis/live/turn_length.h"
 #include "common/survey/survey.h"
 #include "os/change_events.h"
 #include "os/clock.h"
@@ -10,11 +11,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* In seconds. A change pauses the thread for some milliseconds, so it must not come too often. */
-#define SHORTEST_TURN 0.05
-#define USUAL_TURN 1.0
-#define SETTLING_SHARE 0.5 /* of a turn's length, and before it */
-enum { TURNS_OF_A_SET = 5, STEADY_TURNS = 200, STEADY_STREAMS = 2000 };
 enum { SECONDS_TO_END = 5, MOST_REQUESTS_TO_END = 3 };
 
 static bool is_counting(const struct live_ring *r)
@@ -43,18 +39,9 @@ void require_counters(const struct live *live)
 	    live->pid, live->pid);
 }
 
-/*
- * Each turn starts a stream for each ring. After a while the turns grow with the time so far, so
- * that their number grows only as its logarithm, and years fit in a capture's limit of streams.
- */
 static double turn_length(const struct turns *t, double now)
 {
-	size_t steady = MIN(STEADY_TURNS, MAX(STEADY_STREAMS / MAX(t->rings, 1), 1));
-	double length = USUAL_TURN;
-
-	if (t->duration)
-		length = MIN(length, t->duration / (TURNS_OF_A_SET * t->survey->sets));
-	return MAX(MAX(length, SHORTEST_TURN), (now - t->began) / (double)steady);
+	return survey_turn_length(now - t->began, t->duration, t->survey->sets, t->rings);
 }
 
 /* A change of events empties the caches, and the slow passes after it would pass for the tail. */

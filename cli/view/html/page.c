@@ -7,6 +7,8 @@
 
 /* A plot's margins, in pixels. */
 enum { LEFT = 64, RIGHT = 18, TOP = 10, BOTTOM = 40 };
+/* The least distance between two ticks. */
+enum { X_TICK_PIXELS = 34, Y_TICK_PIXELS = 15 };
 
 void page_start(FILE *out, const char *title, const char *more_style, bool has_script)
 {
@@ -39,6 +41,8 @@ static double fraction(const struct axis *axis, double value)
 	value = MAX(MIN(value, axis->most), axis->least);
 	if (axis->scale == LOGARITHMIC)
 		return log(value / axis->least) / log(axis->most / axis->least);
+	if (axis->scale == LOGARITHMIC_FROM_ZERO)
+		return log1p(value) / log1p(axis->most);
 	return (value - axis->least) / (axis->most - axis->least);
 }
 
@@ -70,15 +74,22 @@ static void widen(struct axis *axis)
 	}
 }
 
-/* The first tick after @value. */
-static double next_tick(const struct axis *axis, double value)
+/* The first tick after @value, on an axis that has room for so many. */
+static double next_tick(const struct axis *axis, double value, double room)
 {
-	double step = axis->scale == NINES ? 1 : round_up((axis->most - axis->least) / 5);
+	double step = axis->scale == NINES ? 1 : round_up((axis->most - axis->least) / 5), decades;
 
-	if (axis->scale != LOGARITHMIC)
+	if (axis->scale == COUNTS)
+		step = MAX(step, 1);
+	if (axis->scale != LOGARITHMIC && axis->scale != LOGARITHMIC_FROM_ZERO)
 		return (floor(value / step + 1e-6) + 1) * step;
-	return axis->most / axis->least > 1000 ? pow(10, floor(log10(value) + 1e-6) + 1) :
-						 round_up(value * 1.01);
+	if (axis->scale == LOGARITHMIC_FROM_ZERO && value < 1)
+		return value < 0 ? 0 : 10;
+	decades = log10(axis->most / MAX(axis->least, 1));
+	if (decades * 3.3 <= room)
+		return round_up(value * 1.01);
+	step = ceil(decades / room);
+	return pow(10, (floor(log10(value) / step + 1e-6) + 1) * step);
 }
 
 static struct cell tick_label(const struct axis *axis, double value)
@@ -88,6 +99,8 @@ static struct cell tick_label(const struct axis *axis, double value)
 	if (axis->scale == NINES)
 		snprintf(cell.text, sizeof(cell.text), value ? "p%.9g" : "min",
 			 100 - 100 / pow(10, value));
+	else if (value >= 1e9)
+		snprintf(cell.text, sizeof(cell.text), "%gG", value / 1e9);
 	else if (value >= 1e4)
 		snprintf(cell.text, sizeof(cell.text), "%g%s", value / (value >= 1e6 ? 1e6 : 1e3),
 			 value >= 1e6 ? "M" : "k");
@@ -96,25 +109,36 @@ static struct cell tick_label(const struct axis *axis, double value)
 	return cell;
 }
 
+void plot_rule(const struct plot *plot, double x, double label_x, const char *label)
+{
+	fprintf(plot->out,
+		"<line x1=\"%.1f\" x2=\"%.1f\" y1=\"%d\" y2=\"%d\"/><text x=\"%.1f\" y=\"%d\" "
+		"text-anchor=\"middle\">",
+		plot_x(plot, x), plot_x(plot, x), TOP, plot->height - BOTTOM, plot_x(plot, label_x),
+		plot->height - BOTTOM + 14);
+	print_markup(plot->out, "%s", label);
+	fputs("</text>\n", plot->out);
+}
+
 static void draw_ticks(const struct plot *plot, const struct axis *axis)
 {
+	double room = axis == &plot->x ? (double)(plot->width - LEFT - RIGHT) / X_TICK_PIXELS :
+					 (double)(plot->height - TOP - BOTTOM) / Y_TICK_PIXELS;
 	double value = axis->scale == LOGARITHMIC ? axis->least :
 						    axis->least - (axis->most - axis->least) / 1e4;
 
-	for (int ticks = 0; ticks < 20 && (value = next_tick(axis, value)) <= axis->most; ticks++) {
-		double x = plot_x(plot, value), y = plot_y(plot, value);
+	for (int ticks = 0; ticks < 20 && (value = next_tick(axis, value, room)) <= axis->most;
+	     ticks++) {
+		double y = plot_y(plot, value);
 
 		if (axis == &plot->x)
-			fprintf(plot->out,
-				"<line x1=\"%.1f\" x2=\"%.1f\" y1=\"%d\" y2=\"%d\"/><text "
-				"x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">",
-				x, x, TOP, plot->height - BOTTOM, x, plot->height - BOTTOM + 14);
+			plot_rule(plot, value, value, tick_label(axis, value).text);
 		else
 			fprintf(plot->out,
 				"<line x1=\"%d\" x2=\"%d\" y1=\"%.1f\" y2=\"%.1f\"/><text x=\"%d\" "
-				"y=\"%.1f\" text-anchor=\"end\">",
-				LEFT, plot->width - RIGHT, y, y, LEFT - 6, y + 4);
-		fprintf(plot->out, "%s</text>\n", tick_label(axis, value).text);
+				"y=\"%.1f\" text-anchor=\"end\">%s</text>\n",
+				LEFT, plot->width - RIGHT, y, y, LEFT - 6, y + 4,
+				tick_label(axis, value).text);
 	}
 }
 
@@ -122,11 +146,12 @@ void plot_start(struct plot *plot, const char *caption)
 {
 	widen(&plot->x);
 	widen(&plot->y);
-	fputs("<figure>", plot->out);
+	fprintf(plot->out, "<figure style=\"width: %dpx\">", plot->width);
 	element(plot->out, "figcaption", caption);
 	fprintf(plot->out, "<svg role=\"img\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n",
 		plot->width, plot->height, plot->width, plot->height);
-	draw_ticks(plot, &plot->x);
+	if (plot->x.scale != STRIPS)
+		draw_ticks(plot, &plot->x);
 	draw_ticks(plot, &plot->y);
 	fprintf(plot->out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">",
 		(plot->width + LEFT - RIGHT) / 2, plot->height - 8);
