@@ -202,7 +202,7 @@ static void json_patterns(struct json *json, const struct explanation *e)
 		json_string(json, "pattern", pattern_name(pattern->kind));
 		json_number(json, "share", pattern->share);
 		json_string(json, "percentile",
-			    percentile_name(pattern->wider_tail ? pattern->wider_tail :
+			    percentile_name(pattern->other_tail ? pattern->other_tail :
 								  e->percentile)
 				    .text);
 		json_string(json, "text", text);

@@ -160,9 +160,10 @@ char *pattern_text(const struct explanation *e, const struct pattern *p)
 	struct buffer text = { 0 };
 
 	buffer_add(&text, "%s: ", titles[p->kind]);
-	if (p->wider_tail)
-		buffer_add(&text, "in the wider tail from %s, ",
-			   percentile_name(p->wider_tail).text);
+	if (p->other_tail)
+		buffer_add(&text, "in the %s tail from %s, ",
+			   p->other_tail < e->percentile ? "wider" : "narrower",
+			   percentile_name(p->other_tail).text);
 	buffer_add(&text, "%.0f%% of the slow passes ", 100 * p->share);
 	switch (p->kind) {
 	case PATTERN_VALUE:

@@ -31,6 +31,7 @@ static struct summary summary_of(struct __test_metadata *_metadata, const struct
 	struct selection all = select_all(capture, capture->regions);
 	struct summary summary;
 
+	all.threads = 3;
 	ASSERT_EQ(0, summarise(&all, request, &summary, &error));
 	return summary;
 }

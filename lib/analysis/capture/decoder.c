@@ -60,48 +60,49 @@ static bool can_be_chosen(const struct record_layout *layout, uint32_t events)
 	       (unsigned int)__builtin_popcount(events) == layout->counters;
 }
 
+/* Sets the pass's flags and returns its time, which is all that a selection looks at. */
+static int64_t decode_time(struct decoder *d, const struct record *record)
+{
+	const struct record_layout *layout = &d->stream->layout;
+	uint64_t ticks = record->tsc[1] - record->tsc[0];
+
+	d->pass.flags = record_flags(record, layout, d->stream->perf);
+	if (ticks >= MOST_TICKS ||
+	    (layout->chosen_from && !can_be_chosen(layout, record_events(record, layout))))
+		d->pass.flags |= RAWPMU_INVALID;
+	if (ticks >= MOST_TICKS)
+		return RAWPMU_NO_COUNT;
+	return to_ns(d, (int64_t)ticks - *costs_of(d->stream, record, INTERVAL_PASS));
+}
+
 /* Clean passes that read every counter all fill the same cells, so only others reset the rest. */
-static void decode(struct decoder *d, const struct record *record)
+static void decode_rest(struct decoder *d, const struct record *record, int64_t ns)
 {
 	const struct stream *stream = d->stream;
 	const struct record_layout *layout = &stream->layout;
-	const int64_t *costs = costs_of(stream, record, INTERVAL_PASS);
-	uint64_t ticks = record->tsc[1] - record->tsc[0];
 	struct pass *pass = &d->pass;
-	uint32_t events = record_events(record, layout);
+	uint32_t events = counts_hold(stream->perf, pass->flags) ? record_events(record, layout) :
+								   0;
 
-	pass->flags = record_flags(record, layout, stream->perf);
-	if (ticks >= MOST_TICKS || (layout->chosen_from && !can_be_chosen(layout, events)))
-		pass->flags |= RAWPMU_INVALID;
 	pass->record = record;
 	pass->tag = record->tag;
 	pass->start_tsc = record->tsc[0];
 	pass->end_tsc = record->tsc[1];
-	if (!counts_hold(stream->perf, pass->flags))
-		events = 0;
 	if (pass->flags || layout->chosen_from)
 		forget_values(d);
-	if (ticks >= MOST_TICKS)
+	if (ns == RAWPMU_NO_COUNT)
 		return;
 
-	pass->values[0] = to_ns(d, (int64_t)ticks - costs[0]);
-	decode_counts(stream, record, layout, 0, layout->marks + 1, events, costs, pass->values);
+	pass->values[0] = ns;
+	decode_counts(stream, record, layout, 0, layout->marks + 1, events,
+		      costs_of(stream, record, INTERVAL_PASS), pass->values);
 	if (record->cursor != cursor_after(layout, layout->marks))
 		return;
-	if (layout->marks && ticks <= UINT32_MAX)
+	if (layout->marks && pass->end_tsc - pass->start_tsc <= UINT32_MAX)
 		decode_stages(d, record, events);
 	for (unsigned int column = 0; stream->stage_count == 1 && column < d->region->columns;
 	     column++)
 		pass->values[d->region->columns + column] = pass->values[column];
-}
-
-/* Most passes can be turned down by their time alone, without decoding the rest. */
-static bool is_too_fast(const struct decoder *d, const struct record *record, int64_t least_ns)
-{
-	uint64_t ticks = record->tsc[1] - record->tsc[0];
-
-	return least_ns != RAWPMU_NO_COUNT && ticks < MOST_TICKS &&
-	       to_ns(d, (int64_t)ticks - *costs_of(d->stream, record, INTERVAL_PASS)) < least_ns;
 }
 
 static int64_t ticks_since(uint64_t last_end, const struct record *record)
@@ -132,14 +133,16 @@ void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const voi
 	for (size_t at = chunk->records_at; at < chunk->bytes;
 	     at += size, pass->sequence++, pass->position++) {
 		const struct record *record = (const struct record *)((const char *)bytes + at);
+		int64_t ns;
 
 		pass->idle_ticks = ticks_since(*last_end, record);
 		*last_end = payload->one_in > 1 ? 0 : record->tsc[1];
-		if (pass->position < selection->skipped ||
-		    is_too_fast(d, record, selection->least_ns))
+		ns = decode_time(d, record);
+		if (pass->position < selection->skipped || ns < selection->least_ns ||
+		    (selection->clean && pass->flags) ||
+		    (selection->screen && !selection->screen(pass, ns, data)))
 			continue;
-		decode(d, record);
-		if (!(selection->clean && pass->flags) && pass->values[0] >= selection->least_ns)
-			visit(pass, data);
+		decode_rest(d, record, ns);
+		visit(pass, data);
 	}
 }

@@ -14,6 +14,7 @@
 #define SMALLEST_FAR_TAIL 2 /* or this many, if it is far from p99.9. */
 #define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
 #define FAST_END 0.2
+#define FAR_SLOWER 4
 
 enum { TSC_GRAIN_NS = 10 };
 /* Indexes into the percentiles below. */
@@ -188,7 +189,7 @@ static int look_past_warm_up(const struct selection *selection, percentile_t ask
 	return result;
 }
 
-/* Bursts and drift in a wider tail are mostly the host's, and a tick can hide another period. */
+/* Bursts and drift in another tail are mostly the host's, and a tick can hide another period. */
 static bool is_news(const struct patterns *known, const struct pattern *pattern)
 {
 	if (pattern->kind == PATTERN_BURST || pattern->kind == PATTERN_DRIFT)
@@ -201,36 +202,52 @@ static bool is_news(const struct patterns *known, const struct pattern *pattern)
 	return true;
 }
 
-/* On a noisy host, interrupts fill the tail, and the program's own slow passes lie just below it.
- */
-static int search_wider_tail(const struct selection *selection, struct explanation *e,
+static int search_other_tail(const struct selection *selection, size_t at, struct explanation *e,
 			     struct rawpmu_error *error)
 {
-	const struct series *ns = e->typical.series;
+	struct sample *sample = calloc(1, sizeof(*sample));
 	struct selection later = *selection;
 	struct patterns found;
-	struct sample *sample;
-	size_t at = AT_P90 + 1;
 	int result;
 
-	while (percentiles[at] < e->percentile && !is_tail(ns, at, SMALLEST_FAR_TAIL))
-		at++;
-	if (percentiles[at] >= e->percentile)
-		return 0;
-	sample = calloc(1, sizeof(*sample));
 	if (!sample)
 		return out_of_memory(error);
 	later.skipped = e->set_aside;
-	result = sample_from(&later, e, ns->percentiles[at], sample, error);
+	result = sample_from(&later, e, e->typical.series->percentiles[at], sample, error);
 	if (!result)
 		result = find_patterns(sample, &found, error);
 	for (size_t i = 0; !result && i < found.count; i++) {
-		found.list[i].wider_tail = percentiles[at];
+		found.list[i].other_tail = percentiles[at];
 		if (is_news(&e->patterns, &found.list[i]))
 			add_pattern(&e->patterns, &found.list[i]);
 	}
 	sample_free(sample);
 	free(sample);
+	return result;
+}
+
+/*
+ * On a noisy host, interrupts fill the tail, and the program's own slow passes lie just below it.
+ * On a quiet one, a few far slower passes can be lost among the rest.
+ */
+static int search_other_tails(const struct selection *selection, struct explanation *e,
+			      struct rawpmu_error *error)
+{
+	const struct series *ns = e->typical.series;
+	double median = (double)ns->percentiles[AT_MEDIAN];
+	size_t wide = AT_P90 + 1, narrow = AT_P99_9;
+	int result = 0;
+
+	while (percentiles[wide] < e->percentile && !is_tail(ns, wide, SMALLEST_FAR_TAIL))
+		wide++;
+	if (percentiles[wide] < e->percentile)
+		result = search_other_tail(selection, wide, e, error);
+	while (narrow < AT_ASKED && (double)ns->percentiles[narrow] - median <
+					    FAR_SLOWER * ((double)e->threshold_ns - median))
+		narrow++;
+	if (!result && narrow < AT_ASKED && percentiles[narrow] > e->percentile &&
+	    has_enough(percentiles[narrow], ns->count))
+		result = search_other_tail(selection, narrow, e, error);
 	return result;
 }
 
@@ -244,7 +261,7 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 	if (!result)
 		result = look_past_warm_up(selection, percentile, e, error);
 	if (!result && !percentile && e->tail.passes)
-		result = search_wider_tail(selection, e, error);
+		result = search_other_tails(selection, e, error);
 	return result;
 }
 

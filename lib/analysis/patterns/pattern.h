@@ -21,7 +21,7 @@ struct pattern {
 	double others; /* The share of the other passes that fit it too. */
 	bool with_followers; /* .share includes the slow passes that come just after one that fits.
 			      */
-	percentile_t wider_tail; /* If it shows only in a wider tail, where that starts; else 0. */
+	percentile_t other_tail; /* If it shows only in another tail, where that starts; else 0. */
 	union {
 		struct {
 			unsigned int low_bit, bits;

@@ -34,12 +34,26 @@ static double lot_of(const struct pass *pass)
 	return (double)(int64_t)(bits >> 11) * 0x1p-53;
 }
 
-static void keep(struct sampling *s, const struct pass *pass, enum band band, bool at_random)
+static enum band band_of(const struct sampling *s, int64_t ns)
 {
-	size_t cells = (size_t)s->sample->region->rows * s->sample->region->columns;
-	size_t index = __atomic_fetch_add(&s->taken, 1, __ATOMIC_RELAXED);
+	return ns >= s->limits.tail_ns ? BAND_TAIL : ns >= s->near_ns ? BAND_NEAR : BAND_ORDINARY;
+}
+
+static bool is_chosen(const struct sampling *s, const struct pass *pass, int64_t ns)
+{
+	return ns != RAWPMU_NO_COUNT && lot_of(pass) < s->rates[band_of(s, ns)];
+}
+
+/* A selection with a source of its own has not been screened. */
+static void keep(const struct pass *pass, void *data)
+{
+	struct sampling *s = ((struct sampler *)data)->sampling;
+	size_t cells = (size_t)s->sample->region->rows * s->sample->region->columns, index;
 	float *values;
 
+	if (!is_chosen(s, pass, pass->values[0]))
+		return;
+	index = __atomic_fetch_add(&s->taken, 1, __ATOMIC_RELAXED);
 	if (index >= s->capacity)
 		return;
 	values = s->sample->values + index * cells;
@@ -55,29 +69,20 @@ static void keep(struct sampling *s, const struct pass *pass, enum band band, bo
 				   NAN :
 				   (float)pass->idle_ticks * 1e6F / (float)pass->stream->tsc_khz,
 		.flags = pass->flags,
-		.band = band,
-		.at_random = at_random,
+		.band = band_of(s, pass->values[0]),
+		.at_random = lot_of(pass) < s->rates[BAND_ORDINARY],
 	};
 }
 
-static void consider(const struct pass *pass, void *data)
+static bool screen(const struct pass *pass, int64_t ns, void *data)
 {
 	struct sampler *sampler = data;
-	struct sampling *s = sampler->sampling;
 	struct at_positions *here =
 		&sampler->positions[bucket_of((int64_t)pass->position, POSITION_BITS)];
-	int64_t ns = pass->values[0];
-	enum band band = ns >= s->limits.tail_ns ? BAND_TAIL :
-			 ns >= s->near_ns	 ? BAND_NEAR :
-						   BAND_ORDINARY;
-	double lot = lot_of(pass);
 
-	if (ns == RAWPMU_NO_COUNT)
-		return;
 	here->passes++;
-	here->high += ns > s->limits.p90_ns;
-	if (lot < s->rates[band])
-		keep(s, pass, band, lot < s->rates[BAND_ORDINARY]);
+	here->high += ns > sampler->sampling->limits.p90_ns;
+	return is_chosen(sampler->sampling, pass, ns);
 }
 
 /* At least as many passes as took from @least to @most nanoseconds. */
@@ -125,11 +130,13 @@ int take_sample(const struct selection *selection, const struct summary *all,
 			      .near_ns = (limits->median_ns + limits->tail_ns) / 2 };
 	unsigned int threads = useful_threads(selection);
 	struct sampler *samplers = calloc(threads, sizeof(*samplers));
+	struct selection screened = *selection;
 	int result;
 
 	*sample = (struct sample){ .region = selection->region,
 				   .skipped = selection->skipped,
 				   .median_ns = limits->median_ns };
+	screened.screen = screen;
 	choose_rates(&s, all->series, bytes);
 	sample->passes = calloc(s.capacity + 1, sizeof(*sample->passes));
 	sample->values = calloc(s.capacity + 1, bytes);
@@ -139,8 +146,7 @@ int take_sample(const struct selection *selection, const struct summary *all,
 	}
 	for (unsigned int i = 0; i < threads; i++)
 		samplers[i].sampling = &s;
-	result =
-		each_pass_at_once(selection, threads, consider, samplers, sizeof(*samplers), error);
+	result = each_pass_at_once(&screened, threads, keep, samplers, sizeof(*samplers), error);
 	for_each_item(sampler, samplers, threads) {
 		for (size_t i = 0; i < POSITION_BUCKETS; i++) {
 			sample->positions[i].passes += sampler->positions[i].passes;
