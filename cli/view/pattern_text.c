@@ -80,8 +80,9 @@ static void add_warm_up(struct buffer *text, const struct explanation *e, const 
 		buffer_add(text, ".");
 	}
 	if (e->set_aside)
-		buffer_add(text,
-			   " They would hide the steady tail, so all else here leaves them out.");
+		buffer_add(
+			text,
+			" They would hide the steady tail, so the causes and the other patterns leave them out.");
 	buffer_add(text, " Run the path before the first real message.");
 }
 

@@ -32,7 +32,9 @@ def record(fault, capture, *passes):
 def measure(capture, runs):
     for fault, planted in PATTERNED.items():
         named = collections.Counter(name for _ in range(runs) for name in record(fault, capture))
-        found = f"{planted} found in {named.pop(planted, 0)} of {runs}" if planted else f"{runs} runs"
+        found = (
+            f"{planted} found in {named.pop(planted, 0)} of {runs}" if planted else f"{runs} runs"
+        )
         others = ", ".join(f"{name} in {count}" for name, count in named.most_common())
         print(f"explain, {fault + ':':12}{found}; also named: {others or 'nothing'}", flush=True)
 

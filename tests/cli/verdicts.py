@@ -29,7 +29,8 @@ def named_in(region):
     """The causes and patterns that explain names. The host's timer tick goes by its own name."""
     causes = {found["cause"] for found in region["causes"]} - {"unexplained"}
     return causes | {
-        "tick" if "timer tick" in found["text"] else found["pattern"] for found in region["patterns"]
+        "tick" if "timer tick" in found["text"] else found["pattern"]
+        for found in region["patterns"]
     }
 
 

@@ -26,6 +26,45 @@ class Explain(GuestCase, Verdicts):
         (region,) = self.json("report", self.scratch / "work")["regions"]
         self.assertEqual(region["streams"][0]["smis"], 0)
 
+    def explain(self, command):
+        self.output(self.shell(command))
+        (region,) = self.json("explain", self.scratch / "capture.rawpmu")["regions"]
+        return region
+
+    def check_growing_map(self, keys):
+        region = self.explain(f"{RECORD} $BUILD/tests/programs/growing_map {keys}")
+        self.assertEqual(region["causes"][0]["cause"], "instructions", region["causes"])
+        # Most of the slow passes do fault, but they hold little of the time.
+        kinds = [kind["causes"] for kind in region["kinds"]]
+        self.assertEqual(kinds[:2], [["page-faults"], ["instructions"]])
+
+    @on(QUIET_SKYLAKE)
+    def test_a_growing_map_is_blamed_on_work(self):
+        self.check_growing_map("")
+
+    @slow
+    @on(QUIET_SKYLAKE, QUIET_ZEN4)
+    def test_a_growing_map_with_scattered_keys(self):
+        self.check_growing_map("scattered")
+
+    @on(QUIET_ZEN4)
+    def test_the_same_misses_from_further_away_are_slower_memory(self):
+        region = self.explain("rawpmu record -e @latency --cpu 1 $BUILD/tests/programs/further")
+        named = [found["cause"] for found in region["causes"] if found["cause"] != "unexplained"]
+        self.assertEqual(named, ["slower-memory"], region["causes"])
+
+    @slow
+    @on(QUIET_SKYLAKE, QUIET_ZEN4)
+    def test_one_survey_gives_the_cause_and_top_down(self):
+        for fault, part in (("data", "backend_bound"), ("branch", "bad_speculation")):
+            with self.subTest(fault):
+                planted = f"$BUILD/tests/programs/planted {fault} {PLANTED[fault][1]}"
+                self.output(self.shell(f"rawpmu record --survey --cpu 1 --ring 4 {planted}"))
+                region = self.check_cause(self.scratch / "capture.rawpmu", fault)
+                largest = max(region["topdown"], key=lambda row: row["tail"])
+                self.assertIn(part, largest["name"])
+                self.assertGreater(largest["tail"], largest["typical"] + 0.3)
+
     @on(QUIET_ZEN4)
     def test_diff_tells_extra_work_from_a_second_run(self):
         old, again = self.record("old", "none", 3), self.record("again", "none", 3)

@@ -5,6 +5,7 @@
 #include "common/events/list.h"
 #include "common/metrics/select.h"
 #include "tests/support/synthetic.h"
+#include "analysis/explain/explain.h"
 #include "analysis/profile/tally.h"
 #include "common/support/text.h"
 #include "probe/session/session.h"
@@ -264,6 +265,41 @@ TEST(in_a_profile)
 	fail_each(_metadata, make_a_profile, 60);
 	capture_close(&profiled_passes);
 	fclose(profiled_samples);
+}
+
+static struct capture explained_passes;
+
+static void explain_a_tail(FILE *outcome)
+{
+	struct selection all = select_all(&explained_passes, explained_passes.regions);
+	static struct explanation e;
+	struct rawpmu_error error;
+
+	if (explain_tail(&all, 0, &e, &error))
+		fputs(error.text, outcome);
+	else
+		fprintf(outcome, "%s %d%%, %zu patterns, %d set aside: done",
+			cause_name(e.why.findings.list->cause), e.why.findings.list->percent,
+			e.patterns.count, (int)e.set_aside);
+	explanation_free(&e);
+}
+
+TEST(in_an_explanation)
+{
+	struct synthetic *s = synthetic_start(-1);
+	char outcome[OUTCOME_BYTES] = "";
+
+	synthetic_stream(s, 0, 0, "instructions");
+	for (uint64_t i = 0; i < 1500; i++) {
+		uint64_t work = i < 20 ? 3000 : i % 99 ? 100 : 2000;
+
+		synthetic_pass(s, (uint64_t[]){ work, work }, 0);
+	}
+	explained_passes = synthetic_finish(s);
+	run(explain_a_tail, outcome);
+	EXPECT_STREQ("instructions 100%, 2 patterns, 20 set aside: done", outcome);
+	fail_each(_metadata, explain_a_tail, 60);
+	capture_close(&explained_passes);
 }
 
 TEST_HARNESS_MAIN

@@ -126,7 +126,7 @@ TEST(the_far_end_of_everyday_variation_has_no_cause)
 TEST(prices_are_learned_in_spite_of_stalls_and_correlated_counts)
 {
 	static struct baseline baseline;
-	static struct sample sample;
+	static struct pass_sample sample;
 	struct program p = plain_program(3, 1);
 	struct summary_request request = { 0 };
 	struct selection all;

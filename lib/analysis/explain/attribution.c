@@ -10,7 +10,7 @@ struct work {
 	struct ledger ledger;
 };
 
-static double tail_share_of(const struct sample *sample)
+static double tail_share_of(const struct pass_sample *sample)
 {
 	double passes[BANDS] = { 0 };
 
@@ -60,7 +60,7 @@ static int judge(struct work *w, uint64_t end, struct findings *findings,
 	return result;
 }
 
-int attribute(struct sample *sample, uint64_t warm_up_passes, struct attribution *a,
+int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attribution *a,
 	      struct rawpmu_error *error)
 {
 	struct work *w = calloc(1, sizeof(*w));

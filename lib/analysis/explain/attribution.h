@@ -17,7 +17,7 @@ struct attribution {
 
 /* The first @warm_up_passes of each thread are also judged alone. It changes the sample's counts.
  */
-int attribute(struct sample *sample, uint64_t warm_up_passes, struct attribution *attribution,
+int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attribution *attribution,
 	      struct rawpmu_error *error);
 
 #endif

@@ -28,7 +28,7 @@ static double mean_of(const struct baseline *b, unsigned int row, unsigned int c
 }
 
 /* Makes ref-cycles what they would have been with the ordinary number of cycles. */
-static void derive_frequency(struct baseline *b, struct sample *sample)
+static void derive_frequency(struct baseline *b, struct pass_sample *sample)
 {
 	unsigned int reference = user_column(b->region, "ref-cycles"), columns = b->region->columns;
 	unsigned int cycles = reference ? column_of(b->region, "cycles",
@@ -57,7 +57,7 @@ static void derive_frequency(struct baseline *b, struct sample *sample)
 }
 
 /* Makes miss cycles what the ordinary number of misses would have taken at this pass's latency. */
-static void derive_latency(struct baseline *b, struct sample *sample)
+static void derive_latency(struct baseline *b, struct pass_sample *sample)
 {
 	unsigned int waits = user_column(b->region, "L1-dcache-miss-cycles"),
 		     fills = user_column(b->region, "L1-dcache-fills"),
@@ -114,7 +114,7 @@ static void set_prior_prices(struct baseline *b)
 	}
 }
 
-void describe_baseline(struct sample *sample, struct baseline *b)
+void describe_baseline(struct pass_sample *sample, struct baseline *b)
 {
 	const struct captured_region *region = sample->region;
 

@@ -16,7 +16,7 @@ struct price {
 };
 
 struct baseline {
-	const struct sample *sample;
+	const struct pass_sample *sample;
 	const struct captured_region *region;
 	uint64_t clue_columns; /* The mask of the columns that point to a cause. */
 	struct clue clues[MAX_COLUMNS];
@@ -32,7 +32,7 @@ struct baseline {
  * that they rise only with their cause: ref-cycles with a slower clock, and miss cycles with
  * latency.
  */
-void describe_baseline(struct sample *sample, struct baseline *baseline);
+void describe_baseline(struct pass_sample *sample, struct baseline *baseline);
 
 static inline const struct scatter *scatter_at(const struct baseline *b, unsigned int row,
 					       unsigned int column)

@@ -252,11 +252,13 @@ static void run_trial(const struct problem *p, bool uncounted, struct trial *tri
 		trial->weight *= all_were_read(p) ? fit_of(p, NULL) : 1;
 
 	memcpy(trial->shares, p->settled, sizeof(trial->shares));
-	trial->shares[p->rest] += p->left - total * scale;
+	trial->shares[p->rest] += p->left;
 	for_each_bit(column, p->open_columns) {
-		double share = by_column[column] *= scale;
+		double share = by_column[column] *=
+			MIN(scale, p->baseline->prices[column].most / prices[column]);
 		double with_work = MIN(share, p->brought[column] * p->baseline->prices[column].ns);
 
+		trial->shares[p->rest] = MAX(trial->shares[p->rest] - share, 0);
 		trial->shares[CAUSE_INSTRUCTIONS] += with_work;
 		trial->shares[cause_of(p, column)] += share - with_work;
 	}

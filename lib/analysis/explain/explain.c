@@ -81,7 +81,7 @@ static int find_tail(const struct selection *selection, percentile_t asked, stru
 }
 
 static int sample_from(const struct selection *selection, const struct explanation *e,
-		       int64_t tail_ns, struct sample *sample, struct rawpmu_error *error)
+		       int64_t tail_ns, struct pass_sample *sample, struct rawpmu_error *error)
 {
 	const int64_t *ns = e->typical.series->percentiles;
 
@@ -91,7 +91,7 @@ static int sample_from(const struct selection *selection, const struct explanati
 }
 
 static int sample_tail(const struct selection *selection, struct explanation *e,
-		       struct sample *sample, struct rawpmu_error *error)
+		       struct pass_sample *sample, struct rawpmu_error *error)
 {
 	struct selection tail = *selection;
 	int result;
@@ -117,7 +117,7 @@ static enum verdict verdict_of(const struct findings *findings)
 }
 
 /* Where all the passes drift, only those at the fast end show what is ordinary. */
-static void keep_to_fast_end(struct sample *sample, const struct pattern *drift)
+static void keep_to_fast_end(struct pass_sample *sample, const struct pattern *drift)
 {
 	for (size_t i = 0; drift && drift->drift.of_all && i < sample->count; i++) {
 		double progress = run_progress(&sample->passes[i]);
@@ -130,7 +130,7 @@ static void keep_to_fast_end(struct sample *sample, const struct pattern *drift)
 static int explain_once(const struct selection *selection, percentile_t asked,
 			struct explanation *e, struct rawpmu_error *error)
 {
-	struct sample *sample = calloc(1, sizeof(*sample));
+	struct pass_sample *sample = calloc(1, sizeof(*sample));
 	int result = sample ? find_tail(selection, asked, e, error) : out_of_memory(error);
 
 	if (!result && e->verdict == TAIL_UNEXPLAINED) {
@@ -189,15 +189,25 @@ static int look_past_warm_up(const struct selection *selection, percentile_t ask
 	return result;
 }
 
-/* Bursts and drift in another tail are mostly the host's, and a tick can hide another period. */
+/* A tick can hide another period, but a whole fraction of it is most likely the tick again. */
+static bool hides_period(const struct pattern *known, const struct pattern *pattern)
+{
+	double times = known->period.length / pattern->period.length;
+
+	return known->period.tick_hz && !pattern->period.tick_hz &&
+	       (pattern->period.in_passes || pattern->share > 0.75 ||
+		fabs(times - round(times)) > 0.02 * times);
+}
+
+/* In another tail, bursts and a change in the typical pass are mostly the host's. */
 static bool is_news(const struct patterns *known, const struct pattern *pattern)
 {
-	if (pattern->kind == PATTERN_BURST || pattern->kind == PATTERN_DRIFT)
+	if (pattern->kind == PATTERN_BURST ||
+	    (pattern->kind == PATTERN_DRIFT && pattern->drift.of_all))
 		return false;
 	for_each_item(other, known->list, known->count)
 		if (other->kind == pattern->kind &&
-		    (other->kind != PATTERN_PERIODIC || !other->period.tick_hz ||
-		     pattern->period.tick_hz))
+		    !(other->kind == PATTERN_PERIODIC && hides_period(other, pattern)))
 			return false;
 	return true;
 }
@@ -205,7 +215,7 @@ static bool is_news(const struct patterns *known, const struct pattern *pattern)
 static int search_other_tail(const struct selection *selection, size_t at, struct explanation *e,
 			     struct rawpmu_error *error)
 {
-	struct sample *sample = calloc(1, sizeof(*sample));
+	struct pass_sample *sample = calloc(1, sizeof(*sample));
 	struct selection later = *selection;
 	struct patterns found;
 	int result;

@@ -20,7 +20,7 @@ static const struct {
 };
 
 /* A flag that ordinary passes have about as often says nothing about the tail. */
-static unsigned int telling_flags(const struct sample *sample, const struct tail *tail)
+static unsigned int telling_flags(const struct pass_sample *sample, const struct tail *tail)
 {
 	unsigned int telling = 0;
 

@@ -7,7 +7,7 @@
 
 #define CLUSTER_SIGMAS 3.7
 #define COMMON_QUANTILE 0.99
-#define MODERATE_SPREAD 0.25 /* A standard deviation, as a share of the mean. */
+#define MODERATE_SPREAD 0.4 /* A standard deviation, as a share of the mean. */
 #define RAREST 0.002 /* An event that the sample never saw may still have this mean. */
 
 enum { MOST_VALUES = 4096, LEAST_VALUES = 8, ROUNDS = 5 };
@@ -48,7 +48,7 @@ double sigmas_above_moderate(const struct scatter *s, double count)
 	return sigmas_with(s->mean, MIN(s->variance, moderate), count);
 }
 
-static size_t gather(const struct sample *sample, unsigned int row, unsigned int column,
+static size_t gather(const struct pass_sample *sample, unsigned int row, unsigned int column,
 		     enum band highest, int64_t values[MOST_VALUES])
 {
 	size_t count = 0, random = MIN(sample->count, (size_t)MOST_VALUES * 16);
@@ -112,7 +112,8 @@ static void describe_ordinary(struct scatter *s, const int64_t *values, size_t c
 	s->sd_sigmas = sqrt(MAX(squares - s->mean_sigmas * s->mean_sigmas, 1));
 }
 
-struct scatter measure_scatter(const struct sample *sample, unsigned int row, unsigned int column)
+struct scatter measure_scatter(const struct pass_sample *sample, unsigned int row,
+			       unsigned int column)
 {
 	int64_t values[MOST_VALUES];
 	size_t count = gather(sample, row, column, BAND_TAIL, values), up_to = count / 2;

@@ -16,7 +16,8 @@ struct scatter {
 	double common, mean_sigmas, sd_sigmas;
 };
 
-struct scatter measure_scatter(const struct sample *sample, unsigned int row, unsigned int column);
+struct scatter measure_scatter(const struct pass_sample *sample, unsigned int row,
+			       unsigned int column);
 /* How many standard deviations above the mean a count is, allowing for the skew of counts. */
 double sigmas_above(const struct scatter *scatter, double count);
 /* The same, within CAPPED_SIGMAS either way, so that a few huge counts cannot carry a mean. */

@@ -36,7 +36,7 @@ static bool any_was_counted(const struct metric_list *metrics, const struct even
 	return false;
 }
 
-int compare_topdown(const struct sample *sample, struct topdown *topdown,
+int compare_topdown(const struct pass_sample *sample, struct topdown *topdown,
 		    struct rawpmu_error *error)
 {
 	const struct captured_region *region = sample->region;

@@ -16,7 +16,7 @@ struct topdown {
 	size_t count;
 };
 
-int compare_topdown(const struct sample *sample, struct topdown *topdown,
+int compare_topdown(const struct pass_sample *sample, struct topdown *topdown,
 		    struct rawpmu_error *error);
 
 #endif

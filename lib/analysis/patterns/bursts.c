@@ -11,7 +11,7 @@ enum { REACHES = 14 }; /* From 1 pass, doubling. */
 
 static void sweep(struct search *search, bool nearly, bool forwards)
 {
-	const struct sample *sample = search->sample;
+	const struct pass_sample *sample = search->sample;
 	const struct sampled_pass *last = NULL;
 	size_t done = 0;
 
@@ -49,8 +49,10 @@ static uint64_t best_reach(const struct search *search, bool nearly)
 	uint64_t reach = 0;
 	double best = 0;
 
-	for_each_subject(subject, search) for (int i = 0; i < REACHES && !subject->covered; i++)
-		add_evidence(&evidence[i], subject->slow, subject->since_slow[nearly] <= BIT(i));
+	for_each_subject(subject, search)
+		for (int i = 0; i < REACHES && !subject->covered; i++)
+			add_evidence(&evidence[i], subject->slow,
+				     subject->since_slow[nearly] <= BIT(i));
 	for (int i = 0; i < REACHES; i++) {
 		double strength = conviction(&evidence[i], REACHES);
 
@@ -66,16 +68,17 @@ static uint64_t best_reach(const struct search *search, bool nearly)
 /* A gap inside a burst can exceed the reach, so echoes reach to half the mean gap. */
 void mark_bursts(struct search *search)
 {
-	const struct sample *sample = search->sample;
+	const struct pass_sample *sample = search->sample;
 	double mean_gap = (double)(search->count - search->slow_count) *
 			  sample->weights[BAND_ORDINARY] / (double)search->slow_count;
 
 	search->burst_within = best_reach(search, false);
 	if (!search->burst_within)
 		return;
-	for_each_subject(subject, search) subject->echoes |=
-		subject->slow &&
-		(double)subject->since_slow[0] <= MAX(mean_gap / 2, (double)search->burst_within);
+	for_each_subject(subject, search)
+		subject->echoes = subject->in_burst =
+			subject->slow && (double)subject->since_slow[0] <=
+						 MAX(mean_gap / 2, (double)search->burst_within);
 }
 
 void find_bursts(struct search *search)

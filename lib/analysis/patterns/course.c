@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #define LONGEST_WARM_UP 0.2 /* As a share of the passes. */
+#define LEAST_WARM_UP_ODDS 15
 #define LEAST_LEVEL_CHANGE 1.05
 /* A steady rise from nothing puts five times as many in the last third as in the first. */
 #define LEAST_RATE_CHANGE 3
@@ -30,8 +31,7 @@ static struct level level_between(const struct search *search, double from, doub
 	int64_t times[MOST_FOR_LEVEL];
 	double middle;
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		double progress = progress_of(subject, true);
 
 		if (subject->pass->at_random && progress >= from && progress < to &&
@@ -65,7 +65,7 @@ static bool level_rises(const struct search *search, bool late)
 }
 
 /* A warm-up fades, so its last passes are above the ordinary but below the tail. */
-static uint64_t settled_after(const struct sample *sample, uint64_t passes)
+static uint64_t settled_after(const struct pass_sample *sample, uint64_t passes)
 {
 	size_t bucket = bucket_of((int64_t)passes, POSITION_BITS);
 	uint64_t all = 0, before = 0;
@@ -85,9 +85,24 @@ static uint64_t settled_after(const struct sample *sample, uint64_t passes)
 	return MAX(passes, (uint64_t)bucket_at(bucket, POSITION_BITS).least);
 }
 
+/* Slow passes from @first to @last that come after ordinary ones are a burst that came early. */
+static bool begins_at_start(const struct pass_sample *sample, int64_t first, int64_t last)
+{
+	int64_t start = (int64_t)sample->skipped;
+	uint64_t passes = 0, high = 0;
+
+	if (first - start <= 2 + (last - start) / 20)
+		return true;
+	for (size_t i = bucket_of(start, POSITION_BITS); i < bucket_of(first, POSITION_BITS); i++) {
+		passes += sample->positions[i].passes;
+		high += sample->positions[i].high;
+	}
+	return 2 * high > passes;
+}
+
 /* Of @positions, in order, the number of first passes that best sets the slow ones apart, or 0. */
-static uint64_t best_warm_up(const int64_t *positions, size_t count, int64_t start,
-			     struct evidence evidence)
+static uint64_t best_warm_up(const int64_t *positions, size_t count,
+			     const struct pass_sample *sample, struct evidence evidence)
 {
 	double best = 0, trials = evidence.slow;
 	uint64_t passes = 0;
@@ -103,15 +118,25 @@ static uint64_t best_warm_up(const int64_t *positions, size_t count, int64_t sta
 		if (!slow || (i + 1 < count && positions[i + 1] == positions[i]))
 			continue;
 		first = first < 0 ? position : first;
-		strength = conviction(&evidence, trials);
-		/* Slow passes that begin well after the start are a burst that came early. */
-		if (strength > best &&
-		    first - start <= 2 + 4 * (position - start) / (int64_t)evidence.slow_with) {
+		strength = conviction_at(&evidence, trials, LEAST_WARM_UP_ODDS);
+		if (strength > best && begins_at_start(sample, first, position)) {
 			best = strength;
 			passes = position + 1;
 		}
 	}
 	return passes;
+}
+
+/* Whether the first @part of the run is only one end of a drift, with no cliff after it. */
+static bool goes_on_falling(const struct search *search, double part)
+{
+	const struct pass_sample *sample = search->sample;
+	double next_ns = level_between(search, part + 0.05, part + 0.15).ns;
+
+	return 4 * (next_ns - (double)sample->median_ns) >=
+		       (double)(sample->near_ns - sample->median_ns) &&
+	       is_above(search, level_between(search, 0.375, 0.625),
+			level_between(search, 0.75, 1));
 }
 
 void find_warm_up(struct search *search)
@@ -128,17 +153,14 @@ void find_warm_up(struct search *search)
 		positions[i] = (int64_t)(2 * search->subjects[i].pass->position +
 					 search->subjects[i].slow);
 	sort_counts(positions, search->count);
-	pattern.warm_up.passes =
-		best_warm_up(positions, search->count, (int64_t)search->sample->skipped, sides);
+	pattern.warm_up.passes = best_warm_up(positions, search->count, search->sample, sides);
 	free(positions);
 	if (!pattern.warm_up.passes)
 		return;
 	pattern.warm_up.settled = settled_after(search->sample, pattern.warm_up.passes);
 	for_each_subject(subject, search)
 		subject->fits = subject->pass->position < pattern.warm_up.passes;
-	/* If times go on falling long afterwards, the start is only one end of a drift. */
-	if (count_fits(search).others_with > 0.002 * sides.others && level_rises(search, false) &&
-	    is_above(search, level_between(search, 0.375, 0.625), level_between(search, 0.75, 1)))
+	if (goes_on_falling(search, count_fits(search).others_with / sides.others))
 		return;
 	report_fits(search, &pattern);
 	cover_fits(search);
@@ -149,8 +171,7 @@ static struct evidence fit_end(struct search *search, bool late, double part)
 {
 	struct evidence evidence = { 0 };
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		subject->fits = progress_of(subject, !late) < part;
 		if (!subject->covered)
 			add_evidence(&evidence, subject->slow, subject->fits);
@@ -163,8 +184,7 @@ static bool rate_rises(const struct search *search, bool late)
 {
 	struct evidence ends = { 0 };
 
-	for_each_witness(subject, search)
-	{
+	for_each_witness(subject, search) {
 		double progress = progress_of(subject, !late);
 
 		if (progress < 1 / 3.0 || progress > 2 / 3.0)
@@ -178,8 +198,7 @@ static bool lasts_to_the_end(const struct search *search)
 {
 	double slow = 0, crowd = 0, distances = 0, nearest = 1;
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		double distance = progress_of(subject, false);
 
 		if (!subject->slow || subject->covered)
@@ -205,7 +224,8 @@ static bool find_drift_towards(struct search *search, bool late)
 		double strength = more_often ? evidence_strength(&evidence) :
 					       conviction(&evidence, 2 * ARRAY_SIZE(parts));
 
-		if (strength > best && 2 * evidence.slow_with > evidence.slow) {
+		if (strength > best && 2 * evidence.slow_with > evidence.slow &&
+		    evidence_odds(&evidence) >= LEAST_RATE_CHANGE) {
 			best = strength;
 			pattern.drift.part = parts[i];
 		}

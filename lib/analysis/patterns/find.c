@@ -42,12 +42,14 @@ static void find_periods(struct search *search, uint64_t counting_bits)
 	double last = 0;
 
 	for (int i = 0; i < MOST_PERIODS && find_period(search, &found); i++) {
-		for_each_subject(subject, search) subject->in_step = subject->fits;
+		for_each_subject(subject, search)
+			subject->in_step = subject->fits;
 		if (fabs(found.period.length - last) > last / 100) {
 			report_pattern(search, &found);
 			add_counted_value(search, &found, counting_bits);
 		}
-		for_each_subject(subject, search) subject->covered |= subject->in_step;
+		for_each_subject(subject, search)
+			subject->covered |= subject->in_step;
 		last = found.period.length;
 	}
 }
@@ -83,7 +85,7 @@ static void search_in_order(struct search *search)
 		find_bursts(search);
 }
 
-int find_patterns(const struct sample *sample, struct patterns *patterns,
+int find_patterns(const struct pass_sample *sample, struct patterns *patterns,
 		  struct rawpmu_error *error)
 {
 	struct search search = { sample, .found = patterns };

@@ -6,7 +6,7 @@
 #include "analysis/patterns/pattern.h"
 #include "analysis/stats/sample.h"
 
-int find_patterns(const struct sample *sample, struct patterns *patterns,
+int find_patterns(const struct pass_sample *sample, struct patterns *patterns,
 		  struct rawpmu_error *error);
 
 #endif

@@ -43,17 +43,16 @@ static int64_t gap_of(const struct subject *subject)
  */
 static bool gaps_are_the_hosts(const struct search *search, const struct pattern *pattern)
 {
-	const struct sample *sample = search->sample;
+	const struct pass_sample *sample = search->sample;
 	double gaps = 0, stalls = 0,
 	       exposure = pattern->idle.typical_ns / MAX((double)sample->median_ns, 1);
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		double weight = sample->weights[subject->slow ? BAND_TAIL : BAND_ORDINARY];
 		double extra = subject->pass->values[0] - (double)sample->median_ns;
 
 		gaps += subject->fits * weight;
-		stalls += (subject->slow && !subject->fits && !subject->covered &&
+		stalls += (subject->slow && !subject->fits &&
 			   extra >= (pattern->idle.least_ns - pattern->idle.typical_ns) / 2) *
 			  weight;
 	}
@@ -71,8 +70,7 @@ void find_after_idle(struct search *search, bool only_if_clear)
 
 	if (!gaps)
 		return;
-	for_each_witness(subject, search)
-	{
+	for_each_witness(subject, search) {
 		if (isnan(subject->pass->idle_ns))
 			continue;
 		gaps[count++] = 2 * gap_of(subject) + subject->slow;

@@ -25,7 +25,7 @@ static const unsigned int tick_rates[] = { 100, 250, 300, 1000 };
 /* One way to look at the slow passes. */
 struct view {
 	bool in_passes; /* Distances are in passes, and not in nanoseconds. */
-	bool with_echoes;
+	bool with_bursts;
 };
 
 /* A pass's distances to the slow passes before it or after it. An absent one is 0. */
@@ -61,7 +61,7 @@ static double distance_between(struct view view, const struct sampled_pass *earl
 
 static bool takes_part(struct view view, const struct subject *subject)
 {
-	return !subject->covered && (view.with_echoes || !subject->echoes);
+	return !subject->covered && (view.with_bursts || !subject->in_burst);
 }
 
 static void measure(struct work *w, bool backwards)
@@ -95,10 +95,12 @@ static void choose_tested(struct work *w)
 
 	w->tested_count = 0;
 	for (size_t i = 0; i < w->search->count; i++) {
+		const struct subject *subject = &w->search->subjects[i];
 		const struct distances *d = &w->distances[i];
 
-		if (takes_part(w->view, &w->search->subjects[i]) && d->to[0] > 0 &&
-		    !(seen[d->slow]++ % strides[d->slow]))
+		/* A run that repeats an earlier one is no new evidence. */
+		if (takes_part(w->view, subject) && subject->echoes == subject->in_burst &&
+		    d->to[0] > 0 && !(seen[d->slow]++ % strides[d->slow]))
 			w->tested[w->tested_count++] = *d;
 	}
 }
@@ -242,6 +244,28 @@ static double power_at(const struct work *w, double period)
 	return power;
 }
 
+static unsigned int tick_rate_of(const struct candidate *c)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !c->view.in_passes; i++)
+		if (fabs(c->period * tick_rates[i] / 1e9 - 1) < 0.002)
+			return tick_rates[i];
+	return 0;
+}
+
+/* Two ticks out of step, such as a guest's and its host's, mimic a fraction of their period. */
+static void try_tick(struct work *w, double period, struct candidate *best)
+{
+	struct candidate tick = { 0 };
+
+	if (!stands_out(w, power_at(w, period)))
+		return;
+	test_period(w, period, &tick);
+	if (tick.strength > 1.1 * best->strength ||
+	    (tick.strength && !tick_rate_of(best) && w->gaps[w->gap_count / 2] >= 2 * period &&
+	     miss_of(period, best->period) < tolerances[1] * period))
+		*best = tick;
+}
+
 static struct candidate search_view(struct work *w)
 {
 	static const double heights[] = { 0.5, 0.7, 0.9 };
@@ -271,17 +295,8 @@ static struct candidate search_view(struct work *w)
 	}
 	/* A program that seldom runs meets so few ticks that they are beyond the periodogram. */
 	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !w->view.in_passes; i++)
-		if (stands_out(w, power_at(w, 1e9 / tick_rates[i])))
-			test_period(w, 1e9 / tick_rates[i], &best);
+		try_tick(w, 1e9 / tick_rates[i], &best);
 	return best;
-}
-
-static unsigned int tick_rate_of(const struct candidate *c)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !c->view.in_passes; i++)
-		if (fabs(c->period * tick_rates[i] / 1e9 - 1) < 0.002)
-			return tick_rates[i];
-	return 0;
 }
 
 /* If passes come at an even pace, both units fit. A count is then the plainer, but for a tick. */
@@ -307,8 +322,7 @@ static void describe(struct work *w, struct pattern *pattern)
 					is_in_step(&w->distances[i], &w->best);
 		}
 	}
-	for_each_witness(subject, w->search)
-	{
+	for_each_witness(subject, w->search) {
 		fitting += subject->slow && subject->fits;
 		interrupted += subject->slow && subject->fits &&
 			       subject->pass->flags & RAWPMU_INTERRUPTED;
@@ -318,7 +332,7 @@ static void describe(struct work *w, struct pattern *pattern)
 						 .interrupted = 2 * interrupted > fitting } };
 	if (!sees_interrupts || pattern->period.interrupted)
 		pattern->period.tick_hz = tick_rate_of(&w->best);
-	if (!w->view.with_echoes)
+	if (!w->view.with_bursts)
 		include_followers(w->search, pattern);
 	measure_fits(w->search, pattern);
 }
@@ -338,7 +352,7 @@ bool find_period(struct search *search, struct pattern *pattern)
 		for (int i = 0; i < (search->burst_within ? 4 : 2); i++) {
 			struct candidate c = { 0 };
 
-			w->view = (struct view){ .in_passes = i % 2, .with_echoes = i / 2 };
+			w->view = (struct view){ .in_passes = i % 2, .with_bursts = i / 2 };
 			if (can_count || !w->view.in_passes)
 				c = search_view(w);
 			w->best = merit_of(&c) > merit_of(&w->best) ? c : w->best;

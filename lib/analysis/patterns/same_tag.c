@@ -16,7 +16,7 @@ static int by_tag(const void *first, const void *second)
 }
 
 /* Fills in @tags, in order and with each tag once, and returns how many there are. */
-static size_t list_slow_tags(const struct sample *sample, bool nearly, struct slow_tag *tags)
+static size_t list_slow_tags(const struct pass_sample *sample, bool nearly, struct slow_tag *tags)
 {
 	size_t count = 0, distinct = 0;
 
@@ -50,8 +50,7 @@ static double try_same_tags(struct search *search, bool nearly)
 {
 	struct evidence evidence = { 0 };
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		subject->fits = subject->slow_in_other_run[nearly];
 		if (!subject->covered &&
 		    !(subject->slow && subject->since_slow[0] <= search->burst_within))
@@ -64,8 +63,9 @@ static double try_same_tags(struct search *search, bool nearly)
 
 static bool has_several_runs(const struct search *search)
 {
-	for_each_subject(subject, search) if (subject->pass->stream->run !=
-					      search->subjects->pass->stream->run) return true;
+	for_each_subject(subject, search)
+		if (subject->pass->stream->run != search->subjects->pass->stream->run)
+			return true;
 	return false;
 }
 
@@ -79,8 +79,7 @@ void mark_same_tags(struct search *search)
 	tags = search_allocate(search, search->sample->count, sizeof(*tags));
 	for (int nearly = 1; tags && nearly >= 0; nearly--) {
 		count = list_slow_tags(search->sample, nearly, tags);
-		for_each_subject(subject, search)
-		{
+		for_each_subject(subject, search) {
 			const struct slow_tag *slow = look_up(tags, count, subject);
 			unsigned int run = subject->pass->stream->run;
 
@@ -89,9 +88,10 @@ void mark_same_tags(struct search *search)
 		}
 	}
 	if (tags && try_same_tags(search, false))
-		for_each_subject(subject, search) subject->echoes |=
-			subject->slow &&
-			look_up(tags, count, subject)->first_run < subject->pass->stream->run;
+		for_each_subject(subject, search)
+			subject->echoes |= subject->slow &&
+					   look_up(tags, count, subject)->first_run <
+						   subject->pass->stream->run;
 	free(tags);
 }
 
@@ -105,8 +105,7 @@ void find_same_tags(struct search *search)
 		return;
 	pattern.same_tag.nearly = loose > tight;
 	try_same_tags(search, pattern.same_tag.nearly);
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		if (subject->fits && !subject->covered && subject->pass->values[0] > slowest) {
 			slowest = subject->pass->values[0];
 			pattern.same_tag.example = subject->pass->tag;

@@ -6,6 +6,9 @@
 
 #define FALSE_ALARMS 0.001 /* The chance that one search finds a pattern where there is none. */
 #define LEAST_SHARE 0.1
+/* Every host's own noise has some pattern in time, so those need a larger share. */
+#define LEAST_SHARE_IN_TIME 0.25
+#define BRIEF_WARM_UP 0.001
 /* Random interrupts favour longer passes, so a small imbalance says nothing of the program. */
 #define LEAST_ODDS 5
 
@@ -21,7 +24,8 @@ struct evidence count_fits(const struct search *search)
 {
 	struct evidence evidence = { 0 };
 
-	for_each_witness(subject, search) add_evidence(&evidence, subject->slow, subject->fits);
+	for_each_witness(subject, search)
+		add_evidence(&evidence, subject->slow, subject->fits);
 	return evidence;
 }
 
@@ -53,7 +57,10 @@ void measure_fits(const struct search *search, struct pattern *pattern)
 
 void report_pattern(struct search *search, const struct pattern *pattern)
 {
-	if (pattern->share >= LEAST_SHARE)
+	bool is_programs = pattern->kind == PATTERN_VALUE || pattern->kind == PATTERN_SAME_TAG ||
+			   (pattern->kind == PATTERN_WARM_UP && pattern->others < BRIEF_WARM_UP);
+
+	if (pattern->share >= (is_programs ? LEAST_SHARE : LEAST_SHARE_IN_TIME))
 		add_pattern(search->found, pattern);
 }
 
@@ -68,8 +75,7 @@ void include_followers(struct search *search, struct pattern *pattern)
 	bool last_fits = false;
 	size_t followers = 0;
 
-	for_each_subject(subject, search)
-	{
+	for_each_subject(subject, search) {
 		if (!subject->slow)
 			continue;
 		if (last_fits && !subject->fits && subject->since_slow[0] <= search->burst_within) {
@@ -83,5 +89,6 @@ void include_followers(struct search *search, struct pattern *pattern)
 
 void cover_fits(struct search *search)
 {
-	for_each_subject(subject, search) subject->covered |= subject->fits;
+	for_each_subject(subject, search)
+		subject->covered |= subject->fits;
 }

@@ -15,6 +15,7 @@ struct subject {
 	const struct sampled_pass *pass;
 	bool slow;
 	bool covered; /* A pattern accounts for it, so later searches leave it out. */
+	bool in_burst; /* It follows another slow pass closely. */
 	bool echoes; /* It belongs to an earlier slow pass's burst or tag, so it is no new evidence.
 		      */
 	bool fits; /* It fits the pattern that is being tried. */
@@ -25,7 +26,7 @@ struct subject {
 };
 
 struct search {
-	const struct sample *sample;
+	const struct pass_sample *sample;
 	struct patterns *found;
 	struct subject *subjects; /* The slow passes and the random ones, in the sample's order. */
 	size_t count, slow_count;

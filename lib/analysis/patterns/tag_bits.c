@@ -71,8 +71,7 @@ static void gather(const struct search *search, struct tags *tags)
 
 	strides[true] = 1 + (size_t)sides.slow / MOST_SLOW;
 	strides[false] = 1 + (size_t)sides.others / MOST_OTHERS;
-	for_each_witness(subject, search)
-	{
+	for_each_witness(subject, search) {
 		uint64_t tag = subject->pass->tag;
 
 		tags->varying |= tag ^ search->subjects->pass->tag;

@@ -5,7 +5,7 @@ const struct cost event_costs[COSTLY_EVENTS] = {
 	[COST_INSTRUCTION] = { .least = 0.1, .usual = 0.3, .most = 4 },
 	[COST_KERNEL_INSTRUCTION] = { .least = 0.2, .usual = 1, .most = 20 },
 	[COST_KERNEL_CYCLE] = { .least = 1, .usual = 1, .most = 1 },
-	[COST_MISPREDICTION] = { .least = 3, .usual = 16, .most = 100 },
+	[COST_MISPREDICTION] = { .least = 3, .usual = 16, .most = 60 },
 	[COST_TLB_MISS] = { .least = 2, .usual = 15, .most = 600 },
 	[COST_L1_DATA_MISS] = { .least = 1, .usual = 20, .most = 600 },
 	[COST_L1_CODE_MISS] = { .least = 1, .usual = 30, .most = 600 },

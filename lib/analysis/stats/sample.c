@@ -10,9 +10,8 @@
 enum { MOST_PASSES = 1 << 16, MOST_BYTES = 24 << 20 };
 
 struct sampling {
-	struct sample *sample;
+	struct pass_sample *sample;
 	struct sample_limits limits;
-	int64_t near_ns;
 	double rates[BANDS];
 	size_t capacity, taken;
 };
@@ -36,7 +35,9 @@ static double lot_of(const struct pass *pass)
 
 static enum band band_of(const struct sampling *s, int64_t ns)
 {
-	return ns >= s->limits.tail_ns ? BAND_TAIL : ns >= s->near_ns ? BAND_NEAR : BAND_ORDINARY;
+	return ns >= s->limits.tail_ns	? BAND_TAIL :
+	       ns >= s->sample->near_ns ? BAND_NEAR :
+					  BAND_ORDINARY;
 }
 
 static bool is_chosen(const struct sampling *s, const struct pass *pass, int64_t ns)
@@ -99,7 +100,7 @@ static void choose_rates(struct sampling *s, const struct series *ns, size_t pas
 {
 	const uint64_t passes[BANDS] = {
 		[BAND_ORDINARY] = ns->count,
-		[BAND_NEAR] = passes_between(ns, s->near_ns, s->limits.tail_ns),
+		[BAND_NEAR] = passes_between(ns, s->sample->near_ns, s->limits.tail_ns),
 		[BAND_TAIL] = passes_between(ns, s->limits.tail_ns, ns->max),
 	};
 	size_t most = MIN(MOST_PASSES, MOST_BYTES / pass_bytes);
@@ -122,20 +123,20 @@ static int by_thread_then_position(const void *first, const void *second)
 }
 
 int take_sample(const struct selection *selection, const struct summary *all,
-		const struct sample_limits *limits, struct sample *sample,
+		const struct sample_limits *limits, struct pass_sample *sample,
 		struct rawpmu_error *error)
 {
 	size_t bytes = sizeof(float) * selection->region->rows * selection->region->columns;
-	struct sampling s = { sample, *limits,
-			      .near_ns = (limits->median_ns + limits->tail_ns) / 2 };
+	struct sampling s = { sample, .limits = *limits };
 	unsigned int threads = useful_threads(selection);
 	struct sampler *samplers = calloc(threads, sizeof(*samplers));
 	struct selection screened = *selection;
 	int result;
 
-	*sample = (struct sample){ .region = selection->region,
-				   .skipped = selection->skipped,
-				   .median_ns = limits->median_ns };
+	*sample = (struct pass_sample){ .region = selection->region,
+					.skipped = selection->skipped,
+					.median_ns = limits->median_ns,
+					.near_ns = (limits->median_ns + limits->tail_ns) / 2 };
 	screened.screen = screen;
 	choose_rates(&s, all->series, bytes);
 	sample->passes = calloc(s.capacity + 1, sizeof(*sample->passes));
@@ -159,7 +160,7 @@ int take_sample(const struct selection *selection, const struct summary *all,
 	return result;
 }
 
-void sample_free(struct sample *sample)
+void sample_free(struct pass_sample *sample)
 {
 	free(sample->passes);
 	free(sample->values);
@@ -168,7 +169,7 @@ void sample_free(struct sample *sample)
 	sample->count = 0;
 }
 
-int sum_band(const struct sample *sample, enum band band, struct sums *sums,
+int sum_band(const struct pass_sample *sample, enum band band, struct sums *sums,
 	     struct rawpmu_error *error)
 {
 	size_t cells = (size_t)sample->region->rows * sample->region->columns;

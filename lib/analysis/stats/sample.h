@@ -25,12 +25,12 @@ struct at_positions {
 	uint64_t passes, high;
 };
 
-struct sample {
+struct pass_sample {
 	const struct captured_region *region;
 	struct sampled_pass *passes; /* Thread by thread, in the order in which they ran. */
 	size_t count;
 	uint64_t skipped; /* As in the selection. */
-	int64_t median_ns;
+	int64_t median_ns, near_ns; /* The second is where BAND_NEAR starts. */
 	double weights[BANDS]; /* How many passes each one of a band stands for. */
 	struct at_positions positions[POSITION_BUCKETS];
 	float *values;
@@ -45,11 +45,11 @@ struct sample_limits {
  * The sample must be freed even on failure.
  */
 int take_sample(const struct selection *selection, const struct summary *all,
-		const struct sample_limits *limits, struct sample *sample,
+		const struct sample_limits *limits, struct pass_sample *sample,
 		struct rawpmu_error *error);
-void sample_free(struct sample *sample);
+void sample_free(struct pass_sample *sample);
 /* Adds the sampled passes of one band to @sums. */
-int sum_band(const struct sample *sample, enum band band, struct sums *sums,
+int sum_band(const struct pass_sample *sample, enum band band, struct sums *sums,
 	     struct rawpmu_error *error);
 
 /* How far through its thread's passes a pass is, from 0 to 1. */
@@ -58,8 +58,9 @@ static inline double run_progress(const struct sampled_pass *pass)
 	return ((double)pass->position + 0.5) / (double)MAX(pass->stream->thread_passes, 1);
 }
 
-static inline double sampled_value(const struct sample *sample, const struct sampled_pass *pass,
-				   unsigned int row, unsigned int column)
+static inline double sampled_value(const struct pass_sample *sample,
+				   const struct sampled_pass *pass, unsigned int row,
+				   unsigned int column)
 {
 	return pass->values[row * sample->region->columns + column];
 }
