@@ -46,9 +46,16 @@ const char *cause_words(enum cause cause)
 /* What to do about time that no event accounts for. */
 static void add_next_recording(struct buffer *text, const struct explanation *e)
 {
+	uint64_t uncountable = e->tail.flagged[__builtin_ctz(RAWPMU_TOO_LONG)] +
+			       e->tail.flagged[__builtin_ctz(RAWPMU_INVALID)];
+
 	if (!has_counts(e))
 		buffer_add(text, "Nothing was counted: record on a host with counters, with "
 				 "--survey or -e @tail.");
+	else if (2 * uncountable > e->tail.passes)
+		buffer_add(
+			text,
+			"Most of the slow passes have no counts, because they were too long or invalid: see `rawpmu report --worst 10`.");
 	else if (e->why.unread)
 		buffer_add(text,
 			   "Too few slow passes read some of the counters: record for longer, "
@@ -61,9 +68,7 @@ static void add_next_recording(struct buffer *text, const struct explanation *e)
 	else
 		buffer_add(text,
 			   "An SMI, a busy sibling thread, a hypervisor or slow instructions "
-			   "would look like this: try `"
-			   "%s"
-			   "`.",
+			   "would look like this: try `%s`.",
 			   PROFILE("cycles"));
 }
 
@@ -202,7 +207,7 @@ char *finding_text(const struct explanation *e, const struct finding *f)
 		buffer_add(&text, ".");
 		return take_text(&text);
 	}
-	if (round(100 * f->low) < f->percent || round(100 * f->high) > f->percent)
+	if (!remainder || f->percent < 100)
 		buffer_add(&text, " (%.0f%% to %.0f%%)", MIN(round(100 * f->low), f->percent),
 			   MAX(round(100 * f->high), f->percent));
 	buffer_add(&text, ", in %s of %s slow passes.",

@@ -7,6 +7,7 @@
 import html
 import lzma
 import os
+import random
 import re
 import subprocess
 
@@ -105,6 +106,20 @@ class Printed(Case):
             data += stream(turn, events=["instructions"], pid=7, tid=7) + passes(records, turn)
         (region,) = self.json("explain", self.file("capture", data + END))["regions"]
         self.assertEqual([found["pattern"] for found in region["patterns"]], ["periodic"])
+
+    def test_a_slower_run_is_not_a_burst(self):
+        data, dice = header(), random.Random(1)
+        for run in range(10):
+            slow = 0.03 * (run == 4)
+            records = [record(i, [[3000 if dice.random() < slow else 100]]) for i in range(2000)]
+            data += stream(run, run) + passes(records, run)
+        (region,) = self.json("explain", self.file("capture", data + END))["regions"]
+        self.assertEqual((region["verdict"], region["patterns"]), ("unexplained", []))
+
+    def test_slow_passes_with_no_counts_are_called_so(self):
+        records = [record(i, [[100 if i % 50 else 2**31, 50]]) for i in range(1000)]
+        text = " ".join(self.rawpmu("explain", self.capture(records, ())).split())
+        self.assertIn("no counts, because they were too long or invalid", text)
 
     def test_it_keeps_off_a_cpu_that_is_being_measured(self):
         cpus = sorted(os.sched_getaffinity(0))

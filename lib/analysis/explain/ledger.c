@@ -156,6 +156,16 @@ static void enter_everyday_time(struct books *books)
 	enter_draws(books, division, batches);
 }
 
+/* A few passes that all agree do not show that the next would, so half a pass dissents. */
+static void allow_for_the_unseen(struct books *books)
+{
+	double each = books->ledger->disturbance_limit_ns / DISTURBANCE_TIMES_MEDIAN / 2;
+
+	for (int draw = 0; draw < DRAWS; draw++)
+		books->ledger->resampled[draw][CAUSE_UNEXPLAINED] -=
+			each * log(1 - erand48(books->random));
+}
+
 /* It needs the incidents in the order of their passes. */
 static void count_raised_events(const struct baseline *b, const struct tail *tail,
 				struct ledger *ledger)
@@ -200,6 +210,7 @@ int fill_ledger(const struct baseline *baseline, struct tail *tail, struct ledge
 	for (size_t first = 0; !result && first < tail->incident_count; first += books->group.count)
 		result = enter_group(books, first, error);
 	enter_everyday_time(books);
+	allow_for_the_unseen(books);
 	free(books);
 	return result;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/explain/topdown.h"
+#include "analysis/explain/causes.h"
 #include "analysis/stats/metrics.h"
 #include "common/metrics/evaluate.h"
 #include "common/metrics/select.h"
@@ -8,8 +9,15 @@
 
 #include <math.h>
 
-/* Fewer events than this cannot give top-down, so the event tables need not be read. */
-enum { FEWEST_EVENTS = 3 };
+/* Top-down needs events besides cycles, ref-cycles and those of the causes. Its tables are slow. */
+static bool may_have_topdown(const struct captured_region *region)
+{
+	size_t others = 0;
+
+	for_each_item(event, region->events.events, region->events.count)
+		others += clue_of(&region->first->cpu, event).cause == CAUSE_UNEXPLAINED;
+	return others > 2;
+}
 
 static void add_rows(const struct metric_list *metrics, const struct summary *typical,
 		     const struct summary *tail, struct topdown *topdown)
@@ -46,7 +54,7 @@ int compare_topdown(const struct pass_sample *sample, struct topdown *topdown,
 	int result;
 
 	*topdown = (struct topdown){ 0 };
-	if (region->events.count < FEWEST_EVENTS)
+	if (!may_have_topdown(region))
 		return 0;
 	catalog_init(&catalog, &region->first->cpu);
 	/* A CPU that has no top-down is no reason to fail. */

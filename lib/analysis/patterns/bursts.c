@@ -42,6 +42,35 @@ void measure_distances(struct search *search)
 	}
 }
 
+/*
+ * Adds the evidence of the thread that starts at subject @first, and returns its number of
+ * subjects. A slower thread or run is not a burst, so each has as much of the other passes as of
+ * the slow.
+ */
+static size_t add_thread(const struct search *search, size_t first, bool nearly,
+			 struct evidence evidence[REACHES])
+{
+	const struct subject *subjects = search->subjects + first;
+	double others_each =
+		(double)(search->count - search->slow_count) / (double)search->slow_count;
+	struct evidence own[REACHES] = { 0 };
+	size_t count = 0;
+
+	for (; first + count < search->count && same_thread(subjects->pass, subjects[count].pass);
+	     count++)
+		for (int i = 0; i < REACHES && !subjects[count].covered; i++)
+			add_evidence(&own[i], subjects[count].slow,
+				     subjects[count].since_slow[nearly] <= BIT(i));
+	for (int i = 0; i < REACHES && own->others; i++) {
+		evidence[i].slow += own[i].slow;
+		evidence[i].slow_with += own[i].slow_with;
+		evidence[i].others += own[i].slow * others_each;
+		evidence[i].others_with +=
+			own[i].slow * others_each * own[i].others_with / own[i].others;
+	}
+	return count;
+}
+
 /* Only the earlier neighbour is evidence, or a single pair would count twice. */
 static uint64_t best_reach(const struct search *search, bool nearly)
 {
@@ -49,10 +78,8 @@ static uint64_t best_reach(const struct search *search, bool nearly)
 	uint64_t reach = 0;
 	double best = 0;
 
-	for_each_subject(subject, search)
-		for (int i = 0; i < REACHES && !subject->covered; i++)
-			add_evidence(&evidence[i], subject->slow,
-				     subject->since_slow[nearly] <= BIT(i));
+	for (size_t first = 0; first < search->count;)
+		first += add_thread(search, first, nearly, evidence);
 	for (int i = 0; i < REACHES; i++) {
 		double strength = conviction(&evidence[i], REACHES);
 

@@ -75,7 +75,7 @@ static void search_in_order(struct search *search)
 	mark_same_tags(search);
 	drifts = find_drift(search);
 	find_after_idle(search, true);
-	find_values(search, ~(clock.counting | (drifts ? clock.sticky : 0)));
+	find_values(search, ~(clock.counting | (drifts ? clock.sticky : clock.eras)));
 	find_periods(search, clock.counting);
 	/* A timer tends to expire in a long gap, so a mild preference for those comes after it. */
 	if (!pattern_of(search->found, PATTERN_AFTER_IDLE))

@@ -8,6 +8,9 @@ enum { WIDEST = 16, MOST_SLOW = 1024, MOST_OTHERS = 16384 };
 /* A value is tried if one slow pass in this many has it. */
 enum { ONE_IN = 10 };
 
+/* A bit sticks if it changes this many times less often than it would at random. */
+enum { STICKY_TIMES = 20, FEW_ERAS = 64 };
+
 struct field {
 	unsigned int low_bit, bits;
 	uint64_t equals;
@@ -35,9 +38,8 @@ static uint64_t value_in(struct field field, uint64_t tag)
 
 struct clock_bits find_clock_bits(const struct search *search)
 {
-	/* For each bit, the pairs of passes in which it changes, and in which it breaks the count.
-	 */
-	size_t pairs = 0, flips[64] = { 0 }, breaks[65] = { 0 }, broken = 0;
+	/* For each bit, how often it is set, changes from pass to pass, and breaks the count. */
+	size_t pairs = 0, ones[64] = { 0 }, flips[64] = { 0 }, breaks[65] = { 0 }, broken = 0;
 	bool counts = true;
 	struct clock_bits clock = { 0 };
 
@@ -52,14 +54,19 @@ struct clock_bits find_clock_bits(const struct search *search)
 		breaks[slip ? __builtin_ctzll(slip) : 64]++;
 		for_each_bit(bit, a->tag ^ b->tag)
 			flips[bit]++;
+		for_each_bit(bit, b->tag)
+			ones[bit]++;
 	}
 	for (unsigned int bit = 0; bit < 64; bit++) {
+		bool sticks = flips[bit] && flips[bit] * pairs * STICKY_TIMES <
+						    2 * ones[bit] * (pairs - ones[bit]);
+
 		broken += breaks[bit];
 		counts &= broken <= pairs / 10 && 2 * breaks[bit] <= flips[bit];
 		if (flips[bit] && counts)
 			clock.counting |= BIT(bit);
-		if (flips[bit] && flips[bit] < pairs / 20)
-			clock.sticky |= BIT(bit);
+		clock.sticky |= (uint64_t)sticks << bit;
+		clock.eras |= (uint64_t)(sticks && flips[bit] < FEW_ERAS) << bit;
 	}
 	return clock;
 }

@@ -9,6 +9,7 @@
 struct clock_bits {
 	uint64_t counting; /* They count the passes. */
 	uint64_t sticky; /* They change within a thread, but seldom. */
+	uint64_t eras; /* Of those, the ones that change only a few times in all. */
 };
 
 struct clock_bits find_clock_bits(const struct search *search);
