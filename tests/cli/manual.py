@@ -32,7 +32,7 @@ BLOCK = re.compile(r"(?:<!-- (?:test: )?(\w+) -->\n)?```(\w*)\n(.*?)```", re.DOT
 OUTPUT = re.compile(r"\n\n```text\n(.*?)```", re.DOTALL)
 NUMBER = re.compile(r"[-+]?\d+(?:[,.]\d+)*")
 OMITTED = "..."
-STORED = ["manual/*.xz", "profiles/rare.*.xz", "profiles/hotspots.xz"]
+STORED = ["manual/*.xz", "profiles/rare.*.xz", "profiles/hotspots.xz", "native/type.*.xz"]
 
 
 class Example(NamedTuple):

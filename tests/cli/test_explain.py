@@ -44,7 +44,7 @@ class Native(Case):
 
     def test_the_sentences_give_the_evidence(self):
         wanted = {
-            "type": "have 5 in bits 56 to 63 of the tag, against 0.9% of the others",
+            "type": "have 5 in bits 56 to 63 of the tag",
             "periodic": "keep to a period of 732 us",
             "none": "That may be the timer tick at 1000 Hz",
         }

@@ -15,6 +15,8 @@
 #define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
 #define FAST_END 0.2
 #define FAR_SLOWER 4
+#define CLEARER 1.5 /* A pattern is told of a wider tail if its share there is this much larger. \
+		     */
 
 enum { TSC_GRAIN_NS = 10 };
 /* Indexes into the percentiles below. */
@@ -227,7 +229,12 @@ static int search_other_tail(const struct selection *selection, size_t at, struc
 	if (!result)
 		result = find_patterns(sample, &found, error);
 	for (size_t i = 0; !result && i < found.count; i++) {
+		const struct pattern *known = pattern_of(&e->patterns, found.list[i].kind);
+
 		found.list[i].other_tail = percentiles[at];
+		if (known && (known->kind == PATTERN_VALUE || known->kind == PATTERN_AFTER_IDLE) &&
+		    at < AT_P99_9 && found.list[i].share > CLEARER * known->share)
+			remove_pattern(&e->patterns, known->kind);
 		if (is_news(&e->patterns, &found.list[i]))
 			add_pattern(&e->patterns, &found.list[i]);
 	}

@@ -100,13 +100,16 @@ static void enter(struct books *books, const struct incident *incident,
 static void enter_draws(struct books *books, const struct division *division,
 			double batches[2][BATCHES])
 {
+	size_t count = MIN(books->tail->pass_count, BATCHES);
+
 	for (int draw = 0; draw < DRAWS; draw++) {
 		double plain[2] = { 0 }, weighted[2] = { 0 };
 
-		for (int i = 0; i < 2 * BATCHES; i++) {
-			plain[i / BATCHES] += batches[i / BATCHES][i % BATCHES];
-			weighted[i / BATCHES] += batches[i / BATCHES][i % BATCHES] *
-						 books->batch_weights[draw][i % BATCHES];
+		for (int side = 0; side < 2; side++) {
+			for (size_t i = 0; i < count; i++) {
+				plain[side] += batches[side][i];
+				weighted[side] += batches[side][i] * books->batch_weights[draw][i];
+			}
 		}
 		for (int part = 0; part < PARTS_OF_TIME; part++) {
 			double share = division->draws[draw][part];
@@ -203,8 +206,8 @@ int fill_ledger(const struct baseline *baseline, struct tail *tail, struct ledge
 	}
 	/* These weights make it a Bayesian bootstrap. The seed is fixed, so answers repeat. */
 	books->random[2] = 0x5eed;
-	for (int i = 0; i < DRAWS * BATCHES; i++)
-		books->batch_weights[i / BATCHES][i % BATCHES] = -log(1 - erand48(books->random));
+	for (size_t i = 0; i < DRAWS * MIN(tail->pass_count, BATCHES); i++)
+		books->batch_weights[i % DRAWS][i / DRAWS] = -log(1 - erand48(books->random));
 	count_raised_events(baseline, tail, ledger);
 	sort_into_groups(tail);
 	for (size_t first = 0; !result && first < tail->incident_count; first += books->group.count)
