@@ -168,7 +168,7 @@ static void add_remainder(struct buffer *text, const struct explanation *e)
 		const char *words;
 	} parts[] = { { all->uncounted, causes[CAUSE_UNEXPLAINED].words },
 		      { all->everyday, "everyday variation" },
-		      { all->minor, "causes that are too small to name" } };
+		      { all->minor, "causes too small to name" } };
 	double whole = all->uncounted + all->everyday + all->minor;
 	unsigned int count = 0, named = 0;
 
@@ -191,7 +191,7 @@ char *finding_text(const struct explanation *e, const struct finding *f)
 	struct buffer text = { 0 };
 
 	if (remainder && f != e->why.findings.list)
-		buffer_add(&text, "the remainder, which is ");
+		buffer_add(&text, "the remainder, from ");
 	if (remainder)
 		add_remainder(&text, e);
 	else

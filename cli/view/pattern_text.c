@@ -117,7 +117,7 @@ static void add_drift(struct buffer *text, const struct pattern *p)
 	buffer_add(text, "are in the %s %.0f%% of the run", p->drift.late ? "last" : "first",
 		   100 * p->drift.part);
 	add_contrast(text, p);
-	if (!isnan(p->drift.first_ns) && !isnan(p->drift.last_ns))
+	if (p->drift.of_all && !isnan(p->drift.first_ns) && !isnan(p->drift.last_ns))
 		buffer_add(text, " The median is %s ns in the first tenth and %s ns in the last.",
 			   number_cell(p->drift.first_ns).text, number_cell(p->drift.last_ns).text);
 	buffer_add(text, p->drift.late ? " Look for a table or a heap that grows." :

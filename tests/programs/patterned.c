@@ -64,7 +64,8 @@ static void idle(void)
 static void *compete(void *unused)
 {
 	for (;;) {
-		nanosleep(&(struct timespec){ 0, 50000 + rand() % 400000 }, NULL);
+		nanosleep(&(struct timespec){ 0, 50000 + (long)(now_ns() * 2654435761U % 400000) },
+			  NULL);
 		spin(20000);
 	}
 	return unused;

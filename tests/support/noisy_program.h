@@ -90,8 +90,11 @@ static inline double poisson(uint64_t *random, double mean)
 	if (mean > 30)
 		return MAX(round(mean + sqrt(mean) * gaussian(random)), 0);
 	chance = exp(-mean);
-	for (left = uniform(random) - chance; left > 0 && count < 100; left -= chance)
+	left = uniform(random) - chance;
+	while (left > 0 && count < 100) {
 		chance *= mean / ++count;
+		left -= chance;
+	}
 	return count;
 }
 
@@ -203,7 +206,7 @@ static inline uint32_t choose_counters(struct synthetic *s, struct program *p, u
 static inline void write_pass(struct synthetic *s, struct program *p, const struct made_pass *pass,
 			      uint32_t counted)
 {
-	uint64_t values[MOST_STAGES * QUANTITY_COUNT], *next = values, end;
+	uint64_t values[MOST_STAGES * QUANTITY_COUNT] = { 0 }, *next = values, end;
 
 	counted = s->counters_per_pass ? choose_counters(s, p, counted) : counted;
 	end = s->now += (uint64_t)pass->gap_ns;

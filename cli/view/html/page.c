@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A plot's margins, in pixels. */
-enum { LEFT = 64, RIGHT = 18, TOP = 10, BOTTOM = 40 };
+enum { LEFT = 64, RIGHT = 26, TOP = 10, BOTTOM = 40 };
 /* The least distance between two ticks. */
 enum { X_TICK_PIXELS = 34, Y_TICK_PIXELS = 15 };
 

@@ -63,6 +63,7 @@ static void derive_latency(struct baseline *b, struct pass_sample *sample)
 		     fills = user_column(b->region, "L1-dcache-fills"),
 		     columns = b->region->columns;
 
+	fills = fills ? fills : user_column(b->region, "L1-dcache-load-misses");
 	if (!waits || !fills)
 		return;
 	for_each_item(pass, sample->passes, sample->count) {

@@ -13,10 +13,9 @@
 #define SMALLEST_TAIL 1.2 /* A tail starts at least this many times above the median, */
 #define SMALLEST_FAR_TAIL 2 /* or this many, if it is far from p99.9. */
 #define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
-#define FAST_END 0.2
-#define FAR_SLOWER 4
-#define CLEARER 1.5 /* A pattern is told of a wider tail if its share there is this much larger. \
-		     */
+#define FAST_END 0.2 /* The part of a drifting run that shows what is ordinary. */
+#define FAR_SLOWER 4 /* A narrower tail has at least this many times the extra time. */
+#define CLEARER 1.5 /* A wider tail tells a pattern if its share is this much larger. */
 
 enum { TSC_GRAIN_NS = 10 };
 /* Indexes into the percentiles below. */

@@ -80,11 +80,11 @@ static void take_moments(struct scatter *s, const int64_t *values, size_t count)
 /* The cluster starts narrow and grows, so that a second kind of pass stays outside it. */
 static void find_cluster(struct scatter *s, const int64_t *values, size_t count)
 {
-	size_t first = count / 2, end = first + 1;
+	size_t first = count / 2, end = first + 1, sixth = count / 6;
 
 	s->mean = s->median;
-	s->variance = pow(MIN(s->median - (double)values[count / 6],
-			      (double)values[count - 1 - count / 6] - s->median),
+	s->variance = pow(MIN(s->median - (double)values[sixth],
+			      (double)values[count - 1 - sixth] - s->median),
 			  2);
 	for (int round = 0; round < ROUNDS; round++) {
 		double reach = CLUSTER_SIGMAS * sqrt(s->variance) + 2;

@@ -28,7 +28,7 @@ static struct level level_between(const struct search *search, double from, doub
 {
 	size_t count = 0, seen = 0;
 	size_t stride = 1 + (size_t)((to - from) * (double)search->count / MOST_FOR_LEVEL);
-	int64_t times[MOST_FOR_LEVEL];
+	int64_t times[MOST_FOR_LEVEL], quartiles_apart;
 	double middle;
 
 	for_each_subject(subject, search) {
@@ -41,8 +41,8 @@ static struct level level_between(const struct search *search, double from, doub
 	if (count < LEAST_FOR_LEVEL)
 		return (struct level){ NAN, NAN };
 	middle = (double)median(times, count);
-	return (struct level){ middle, (double)(times[count * 3 / 4] - times[count / 4]) /
-					       sqrt((double)count) };
+	quartiles_apart = times[count * 3 / 4] - times[count / 4];
+	return (struct level){ middle, (double)quartiles_apart / sqrt((double)count) };
 }
 
 static bool is_above(const struct search *search, struct level high, struct level low)
@@ -217,12 +217,13 @@ static bool find_drift_towards(struct search *search, bool late)
 	static const double parts[] = { 0.5, 0.25, 0.1 };
 	struct pattern pattern = { .kind = PATTERN_DRIFT, .drift.late = late };
 	bool more_often = rate_rises(search, late);
+	size_t count = ARRAY_SIZE(parts);
 	double best = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+	for (size_t i = 0; i < count; i++) {
 		struct evidence evidence = fit_end(search, late, parts[i]);
 		double strength = more_often ? evidence_strength(&evidence) :
-					       conviction(&evidence, 2 * ARRAY_SIZE(parts));
+					       conviction(&evidence, 2.0 * (double)count);
 
 		if (strength > best && 2 * evidence.slow_with > evidence.slow &&
 		    evidence_odds(&evidence) >= LEAST_RATE_CHANGE) {

@@ -5,16 +5,17 @@
  * proposes periods. Each is then tested against the other passes, which may have a rhythm too.
  */
 #include "analysis/patterns/period.h"
+#include "analysis/patterns/periodogram.h"
 #include "common/support/array.h"
 #include "common/support/median.h"
 
 #include <math.h>
 
-/* A pass is compared with this many slow passes before it, since some are slow for other reasons.
- */
+/* A pass is compared with several slow ones before it, since some are slow for other reasons. */
 enum { LAGS = 3 };
-enum { MOST_GAPS = 512, FREQUENCIES = 8192, STEPS_PER_TURN = 8, MOST_TESTED = 4096 };
-enum { FEWEST_PASSES_APART = 3 };
+enum { MOST_TESTED = 4096 };
+/* Neighbours in a burst would keep to any shorter period. */
+enum { FEWEST_PASSES_APART = 2 * LAGS };
 
 #define MOST_BY_CHANCE 0.4 /* A rhythm that more of the other passes keep to is no rhythm. */
 
@@ -44,8 +45,8 @@ struct work {
 	struct search *search;
 	struct view view;
 	struct distances *distances, *tested; /* For every subject, and for those in the test. */
-	size_t tested_count, gap_count;
-	double gaps[MOST_GAPS], power[FREQUENCIES];
+	size_t tested_count;
+	struct gaps gaps; /* Between slow passes. */
 	double shortest; /* The shortest period that can be told from the passes' own spacing. */
 	struct candidate best;
 };
@@ -105,13 +106,10 @@ static void choose_tested(struct work *w)
 	}
 }
 
-/* Keeps some gaps between slow passes, without the longest, and returns the longest that is kept.
- */
-static double choose_gaps(struct work *w)
+static void choose_gaps(struct work *w)
 {
 	size_t slow = 0, seen = 0, count = 0;
 	int64_t gaps[MOST_GAPS];
-	double longest;
 
 	for_each_item(d, w->tested, w->tested_count)
 		slow += d->slow;
@@ -122,11 +120,7 @@ static double choose_gaps(struct work *w)
 			if (d->to[lag] >= 1 && d->to[lag] < 1e15)
 				gaps[count++] = (int64_t)d->to[lag];
 	}
-	longest = count ? 3 * (double)median(gaps, count) : 0;
-	for (w->gap_count = 0; w->gap_count < count && (double)gaps[w->gap_count] <= longest;
-	     w->gap_count++)
-		w->gaps[w->gap_count] = (double)gaps[w->gap_count];
-	return w->gap_count ? w->gaps[w->gap_count - 1] : 0;
+	set_gaps(&w->gaps, gaps, count);
 }
 
 /* The median distance from one pass to the next. */
@@ -147,62 +141,10 @@ static double spacing_of(const struct search *search, struct view view)
 	return count ? MAX((double)median(spacings, count), 1) : 1;
 }
 
-/* power[i] is the sum of cos(2 pi gap i step), over the gaps of at least half a period. */
-static void make_periodogram(struct work *w, double step, size_t count)
-{
-	memset(w->power, 0, sizeof(w->power));
-	for_each_item(gap, w->gaps, w->gap_count) {
-		double turn = 2 * M_PI * *gap * step, twice_cosine = 2 * cos(turn);
-		size_t first = (size_t)MIN(ceil(M_PI / turn), (double)count);
-		double now = cos(turn * (double)first), before = cos(turn * ((double)first - 1));
-
-		for (size_t i = first; i < count; i++) {
-			double next = twice_cosine * now - before;
-
-			w->power[i] += now;
-			before = now;
-			now = next;
-		}
-	}
-}
-
-/* How far @distance is from a whole number of periods, or infinity if that number is 0. */
-static double miss_of(double distance, double period)
-{
-	double periods = floor(distance / period + 0.5);
-
-	return periods >= 1 ? fabs(distance - periods * period) : INFINITY;
-}
-
-/* Least squares, over gaps that fit ever more closely. */
-static double refine(const struct work *w, double period)
-{
-	for (size_t i = ARRAY_SIZE(tolerances) + 1; i--;) {
-		double tolerance = i < ARRAY_SIZE(tolerances) ? tolerances[i] : 0.25;
-		double sum = 0, squares = 0;
-		size_t fitting = 0;
-
-		for_each_item(gap, w->gaps, w->gap_count) {
-			double periods = floor(*gap / period + 0.5);
-
-			if (miss_of(*gap, period) > tolerance * period)
-				continue;
-			sum += periods * *gap;
-			squares += periods * periods;
-			fitting++;
-		}
-		if (fitting * 8 <= w->gap_count)
-			break;
-		period = sum / squares;
-	}
-	return w->view.in_passes && fabs(period - round(period)) < 0.001 * period ? round(period) :
-										    period;
-}
-
 static bool is_in_step(const struct distances *d, const struct candidate *c)
 {
 	for (int lag = 0; lag < c->lags; lag++)
-		if (miss_of(d->to[lag], c->period) <= c->tolerance * c->period)
+		if (distance_off_period(d->to[lag], c->period) <= c->tolerance * c->period)
 			return true;
 	return false;
 }
@@ -210,8 +152,10 @@ static bool is_in_step(const struct distances *d, const struct candidate *c)
 /* Periods are tried longest first, since every fraction of a true period fits about as well. */
 static void test_period(struct work *w, double period, struct candidate *best)
 {
-	struct candidate c = { w->view, .period = refine(w, period) }, found = { 0 };
+	struct candidate c = { w->view, .period = refine_period(&w->gaps, period) }, found = { 0 };
 
+	if (c.view.in_passes && fabs(c.period - round(c.period)) < 0.001 * c.period)
+		c.period = round(c.period);
 	if (c.period < w->shortest)
 		return;
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(tolerances); i++) {
@@ -220,7 +164,8 @@ static void test_period(struct work *w, double period, struct candidate *best)
 		c.tolerance = tolerances[i / 2];
 		c.lags = i % 2 ? LAGS : 1;
 		for_each_item(d, w->tested, w->tested_count)
-			add_evidence(&evidence, d->slow, is_in_step(d, &c));
+			if (d->to[c.lags - 1] > 0)
+				add_evidence(&evidence, d->slow, is_in_step(d, &c));
 		c.strength = conviction(&evidence, 8.0 * FREQUENCIES);
 		if (c.strength > found.strength &&
 		    evidence.others_with <= MOST_BY_CHANCE * evidence.others)
@@ -228,20 +173,6 @@ static void test_period(struct work *w, double period, struct candidate *best)
 	}
 	if (found.strength > 1.1 * best->strength)
 		*best = found;
-}
-
-static bool stands_out(const struct work *w, double power)
-{
-	return power >= 3.5 * sqrt((double)w->gap_count / 2);
-}
-
-static double power_at(const struct work *w, double period)
-{
-	double power = 0;
-
-	for_each_item(gap, w->gaps, w->gap_count)
-		power += *gap >= period / 2 ? cos(2 * M_PI * *gap / period) : 0;
-	return power;
 }
 
 static unsigned int tick_rate_of(const struct candidate *c)
@@ -257,42 +188,29 @@ static void try_tick(struct work *w, double period, struct candidate *best)
 {
 	struct candidate tick = { 0 };
 
-	if (!stands_out(w, power_at(w, period)))
+	if (!period_stands_out(&w->gaps, period))
 		return;
 	test_period(w, period, &tick);
 	if (tick.strength > 1.1 * best->strength ||
-	    (tick.strength && !tick_rate_of(best) && w->gaps[w->gap_count / 2] >= 2 * period &&
-	     miss_of(period, best->period) < tolerances[1] * period))
+	    (tick.strength && !tick_rate_of(best) &&
+	     w->gaps.lengths[w->gaps.count / 2] >= 2 * period &&
+	     distance_off_period(period, best->period) < tolerances[1] * period))
 		*best = tick;
 }
 
 static struct candidate search_view(struct work *w)
 {
-	static const double heights[] = { 0.5, 0.7, 0.9 };
+	double periods[MOST_PROPOSALS];
 	struct candidate best = { 0 };
-	double longest, step, highest = 0;
-	size_t count, peak = 0;
+	size_t count;
 
 	w->shortest = FEWEST_PASSES_APART * spacing_of(w->search, w->view);
 	measure(w, true);
 	choose_tested(w);
-	longest = choose_gaps(w);
-	if (!longest)
-		return best;
-	step = 1 / (STEPS_PER_TURN * longest);
-	count = (size_t)MIN(1 / (w->shortest * step) + 2, FREQUENCIES);
-	make_periodogram(w, step, count);
+	choose_gaps(w);
+	count = propose_periods(&w->gaps, w->shortest, periods);
 	for (size_t i = 0; i < count; i++)
-		highest = MAX(highest, w->power[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(heights) && stands_out(w, highest); i++) {
-		if (peak && w->power[peak] >= heights[i] * highest)
-			continue;
-		while (w->power[peak] < heights[i] * highest ||
-		       (peak + 1 < count && w->power[peak + 1] > w->power[peak]))
-			peak++;
-		if (stands_out(w, w->power[peak]))
-			test_period(w, 1 / ((double)peak * step), &best);
-	}
+		test_period(w, periods[i], &best);
 	/* A program that seldom runs meets so few ticks that they are beyond the periodogram. */
 	for (size_t i = 0; i < ARRAY_SIZE(tick_rates) && !w->view.in_passes; i++)
 		try_tick(w, 1e9 / tick_rates[i], &best);
