@@ -6,23 +6,6 @@
 
 #include <inttypes.h>
 
-/* Three significant digits. */
-static struct cell time_cell(double ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct cell cell;
-	size_t unit = 0;
-
-	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		ns /= 1000;
-	snprintf(cell.text, sizeof(cell.text), "%.*f %s",
-		 !unit || ns >= 99.95 ? 0 :
-		 ns >= 9.995	      ? 1 :
-					2,
-		 ns, units[unit]);
-	return cell;
-}
-
 /* Small numbers read better in decimal, and packed ones in hexadecimal. */
 static struct cell tag_cell(uint64_t tag)
 {

@@ -78,6 +78,18 @@ struct cell count_cell(int64_t count)
 	return cell;
 }
 
+struct cell time_cell(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	struct cell cell;
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	snprintf(cell.text, sizeof(cell.text), ns < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
+	return cell;
+}
+
 struct cell number_cell(double value)
 {
 	struct cell cell = { "-" };

@@ -22,6 +22,8 @@ struct cell {
 /* With commas between thousands, and "-" for RAWPMU_NO_COUNT or NaN. */
 struct cell count_cell(int64_t count);
 struct cell number_cell(double value);
+/* With three significant digits and a unit. */
+struct cell time_cell(double ns);
 
 /* A table is printed when it is whole, since the columns are as wide as their widest cell. */
 struct grid {

@@ -617,8 +617,7 @@ TEST(a_sleeper_is_not_cpu_bound_and_a_short_run_gets_no_hint)
 	EXPECT_STREQ("none", hint_for("task-clock", (double[]){ 16 * MS }, 0.05));
 }
 
-/* The hint for a second of which @busy was on a CPU, and in which @ready of 30 looks found it so.
- */
+/* The hint for a second with @busy on a CPU, in which @ready of 30 looks found it ready. */
 static const char *idle_hint(double busy, int ready, bool unknown)
 {
 	const char *hint;

@@ -24,8 +24,7 @@ enum finding { ASLEEP, HIDDEN, READY };
 struct look {
 	unsigned long long start_ticks;
 	int threads_left;
-	pid_t processes[MOST_THREADS]; /* The root, and then the descendants that have been found.
-					*/
+	pid_t processes[MOST_THREADS]; /* The root, and then its known descendants. */
 	size_t process_count;
 };
 

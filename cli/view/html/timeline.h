@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The time axis of a region's passes. Several runs stand side by side, each in a strip of its own.
- */
+/* The time axis of a region's passes. Several runs stand side by side, each in its own strip. */
 #ifndef CLI_VIEW_HTML_TIMELINE_H
 #define CLI_VIEW_HTML_TIMELINE_H
 

@@ -101,18 +101,6 @@ char *tail_verdict(const struct profile *p)
 	return take_text(&text);
 }
 
-static struct cell time_cell(double ns)
-{
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	struct cell cell;
-	size_t unit = 0;
-
-	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
-		ns /= 1000;
-	snprintf(cell.text, sizeof(cell.text), ns < 999.5 ? "%.3g %s" : "%.0f %s", ns, units[unit]);
-	return cell;
-}
-
 static void describe_mismatch(struct buffer *text, const struct mismatch *m)
 {
 	switch (m->kind) {

@@ -61,8 +61,7 @@ int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk
 /* For capture_open() and capture_close(): these make and free what the functions below return. */
 int name_regions(struct capture *capture, struct rawpmu_error *error);
 void free_region_names(struct captured_region *region);
-/* Adds "#2", "#3" and so on to each allocated name that repeats an earlier one. False: no memory.
- */
+/* Adds "#2", "#3" and so on to each allocated name that is a repeat. False: out of memory. */
 bool make_names_distinct(char **names, size_t count);
 
 /* The region's name, its core type on a hybrid CPU, and whatever sets it apart from a namesake. */

@@ -29,8 +29,7 @@ struct selection {
 	bool clean; /* Leaves out the passes that have any flag. */
 	int64_t least_ns; /* Leaves out faster passes. RAWPMU_NO_COUNT leaves out none. */
 	uint64_t skipped; /* Leaves out this many passes at the start of each thread. */
-	/* If this is set, it may turn a pass down early, when it has only its stream and position.
-	 */
+	/* If this is set, it may turn a pass down early, by its time, stream and position. */
 	bool (*screen)(const struct pass *pass, int64_t ns, void *data);
 	unsigned int threads; /* How many threads may read at once. */
 	/* If this is set, it supplies the selected passes in place of the file. */

@@ -23,8 +23,7 @@ struct estimate {
 
 	double step; /* How far the clock's step can have moved a time; 0 for a count. */
 	double least, most; /* Of any one pass. */
-	double at_least; /* In every run the true statistic is this or more, however few the passes.
-			  */
+	double at_least; /* Every run's true statistic is at least this, even with few passes. */
 	/* The passes that were to have a value, and those of them that are invalid or lack it. */
 	uint64_t passes, unusable;
 };

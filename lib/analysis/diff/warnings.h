@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The reasons to doubt a diff: captures that were measured differently, and passes that are lost.
- */
+/* The reasons to doubt a diff: captures that were measured differently, and lost passes. */
 #ifndef ANALYSIS_DIFF_WARNINGS_H
 #define ANALYSIS_DIFF_WARNINGS_H
 

@@ -15,8 +15,7 @@ struct attribution {
 		warm_up; /* The first cause of the warm-up's slow passes, if its share is not 0. */
 };
 
-/* The first @warm_up_passes of each thread are also judged alone. It changes the sample's counts.
- */
+/* Each thread's first @warm_up_passes are also judged alone. It changes the sample's counts. */
 int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attribution *attribution,
 	      struct rawpmu_error *error);
 

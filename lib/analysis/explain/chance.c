@@ -12,8 +12,7 @@
 #include "common/support/array.h"
 #include "common/support/median.h"
 
-/* How many standard deviations beyond the tail's own start a count must be: alone, or in a group.
- */
+/* The standard deviations beyond the tail's start that a count needs: alone, or in a group. */
 #define ALONE_SIGMAS 1.7
 #define GROUP_SIGMAS 1.0
 #define LEAST_SIGMAS 2 /* A member of a group that is raised needs only this many. */
@@ -128,8 +127,7 @@ static double least_raised(const struct peers *peers, const struct scatter *scat
 	return MAX(bin / 10.0 - CAPPED_SIGMAS, 0);
 }
 
-/* Peers are matched by the excess of a column, or if that is 0, by the time that prices leave over.
- */
+/* Peers are matched by a column's excess, or for column 0 by the time that prices leave over. */
 static double matched_value(const struct baseline *b, const struct sampled_pass *pass,
 			    unsigned int row, unsigned int matched)
 {

@@ -5,79 +5,32 @@
  */
 #include "analysis/explain/explain.h"
 #include "analysis/patterns/find.h"
-#include "common/support/array.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SMALLEST_TAIL 1.2 /* A tail starts at least this many times above the median, */
-#define SMALLEST_FAR_TAIL 2 /* or this many, if it is far from p99.9. */
 #define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
 #define FAST_END 0.2 /* The part of a drifting run that shows what is ordinary. */
-#define FAR_SLOWER 4 /* A narrower tail has at least this many times the extra time. */
-#define CLEARER 1.5 /* A wider tail tells a pattern if its share is this much larger. */
-
-enum { TSC_GRAIN_NS = 10 };
-/* Indexes into the percentiles below. */
-enum { AT_P90 = 1, AT_P99_9 = 7, AT_ASKED = 12, PERCENTILES };
-
-static const percentile_t percentiles[AT_ASKED] = {
-	PERCENTILE(50),	   PERCENTILE(90),    PERCENTILE(95),	 PERCENTILE(98),
-	PERCENTILE(99),	   PERCENTILE(99.5),  PERCENTILE(99.8),	 PERCENTILE(99.9),
-	PERCENTILE(99.95), PERCENTILE(99.98), PERCENTILE(99.99), PERCENTILE(99.999),
-};
-
-static bool has_enough(percentile_t percentile, uint64_t count)
-{
-	return count && count - rank_of(percentile, count) + 1 >= LEAST_TAIL_PASSES;
-}
-
-static bool is_tail(const struct series *ns, size_t at, double times_median)
-{
-	return (double)ns->percentiles[at] >=
-	       times_median * (double)MAX(ns->percentiles[AT_MEDIAN], 0) + TSC_GRAIN_NS;
-}
-
-/* Slow passes that are rarer than one in a thousand are a tail too. */
-static size_t choose_percentile(const struct series *ns)
-{
-	size_t at = AT_P99_9;
-
-	while (at > AT_P90 && !has_enough(percentiles[at], ns->count))
-		at--;
-	if (is_tail(ns, at, SMALLEST_TAIL))
-		return at;
-	for (size_t far = AT_P99_9 + 1; far < AT_ASKED && has_enough(percentiles[far], ns->count);
-	     far++)
-		if (is_tail(ns, far, far == AT_P99_9 + 1 ? SMALLEST_TAIL : SMALLEST_FAR_TAIL))
-			return far;
-	return at;
-}
 
 /* Fills in the typical pass and the tail's start. The verdict is UNEXPLAINED if there is a tail. */
 static int find_tail(const struct selection *selection, percentile_t asked, struct explanation *e,
 		     struct rawpmu_error *error)
 {
 	static const bool time_alone[MAX_ROWS * MAX_COLUMNS] = { true };
-	struct summary_request request = { .percentile_count = PERCENTILES,
-					   .only_of_time = PERCENTILES - 1,
-					   .wanted = selection->skipped ? time_alone : NULL };
-	const struct series *ns;
-	size_t at;
+	struct summary_request request = tails_request(asked);
+	struct tail_start tail;
 	int result;
 
-	memcpy(request.percentiles, percentiles, sizeof(percentiles));
-	request.percentiles[AT_ASKED] = asked;
+	request.wanted = selection->skipped ? time_alone : NULL;
 	result = summarise(selection, &request, &e->typical, error);
 	if (result)
 		return result;
-	ns = e->typical.series;
-	at = asked ? AT_ASKED : choose_percentile(ns);
-	e->percentile = request.percentiles[at];
-	e->threshold_ns = ns->percentiles[at];
-	e->verdict = !has_enough(e->percentile, ns->count) ? TAIL_TOO_FEW :
-		     is_tail(ns, at, SMALLEST_TAIL)	   ? TAIL_UNEXPLAINED :
-							     TAIL_NONE;
+	tail = choose_tail(e->typical.series, asked);
+	e->percentile = tail.percentile;
+	e->threshold_ns = tail.ns;
+	e->verdict = !has_enough_passes(e->typical.series, tail.percentile) ? TAIL_TOO_FEW :
+		     is_a_tail(e->typical.series, tail.ns)		    ? TAIL_UNEXPLAINED :
+									      TAIL_NONE;
 	return 0;
 }
 
@@ -151,8 +104,45 @@ static int explain_once(const struct selection *selection, percentile_t asked,
 	return result;
 }
 
-/* Makes @e the explanation of the steady tail, but with the typical pass and warm-up of the whole.
+static int search_other_tail(const struct selection *selection, struct tail_start tail,
+			     struct explanation *e, struct rawpmu_error *error)
+{
+	struct pass_sample *sample;
+	struct patterns found;
+	int result;
+
+	if (!tail.percentile)
+		return 0;
+	sample = calloc(1, sizeof(*sample));
+	if (!sample)
+		return out_of_memory(error);
+	result = sample_from(selection, e, tail.ns, sample, error);
+	if (!result)
+		result = find_patterns(sample, &found, error);
+	if (!result)
+		merge_other_tail(&e->patterns, &found, tail.percentile,
+				 tail.percentile < e->percentile);
+	sample_free(sample);
+	free(sample);
+	return result;
+}
+
+/*
+ * On a noisy host, interrupts fill the tail, and the program's own slow passes lie just below it.
+ * On a quiet one, a few far slower passes can be lost among the rest.
  */
+static int search_other_tails(const struct selection *selection, struct explanation *e,
+			      struct rawpmu_error *error)
+{
+	struct tail_start tail = { e->percentile, e->threshold_ns };
+	int result = search_other_tail(selection, wider_tail(e->typical.series, tail), e, error);
+
+	return result ? result :
+			search_other_tail(selection, narrower_tail(e->typical.series, tail), e,
+					  error);
+}
+
+/* Makes @e explain the steady tail, but keeps its typical pass and its warm-up. */
 static void prefer_steady(struct explanation *e, struct explanation *steady)
 {
 	struct pattern warm_up = *pattern_of(&e->patterns, PATTERN_WARM_UP);
@@ -183,87 +173,12 @@ static int look_past_warm_up(const struct selection *selection, percentile_t ask
 		return out_of_memory(error);
 	later.skipped = warm_up->warm_up.settled;
 	result = explain_once(&later, asked, steady, error);
-	if (!result && steady->tail.passes && !is_everyday_tail(steady))
+	if (!result && steady->tail.passes && !is_everyday_tail(steady)) {
+		result = asked ? 0 : search_other_tails(&later, steady, error);
 		prefer_steady(e, steady);
+	}
 	explanation_free(steady);
 	free(steady);
-	return result;
-}
-
-/* A tick can hide another period, but a whole fraction of it is most likely the tick again. */
-static bool hides_period(const struct pattern *known, const struct pattern *pattern)
-{
-	double times = known->period.length / pattern->period.length;
-
-	return known->period.tick_hz && !pattern->period.tick_hz &&
-	       (pattern->period.in_passes || pattern->share > 0.75 ||
-		fabs(times - round(times)) > 0.02 * times);
-}
-
-/* In another tail, bursts and a change in the typical pass are mostly the host's. */
-static bool is_news(const struct patterns *known, const struct pattern *pattern)
-{
-	if (pattern->kind == PATTERN_BURST ||
-	    (pattern->kind == PATTERN_DRIFT && pattern->drift.of_all))
-		return false;
-	for_each_item(other, known->list, known->count)
-		if (other->kind == pattern->kind &&
-		    !(other->kind == PATTERN_PERIODIC && hides_period(other, pattern)))
-			return false;
-	return true;
-}
-
-static int search_other_tail(const struct selection *selection, size_t at, struct explanation *e,
-			     struct rawpmu_error *error)
-{
-	struct pass_sample *sample = calloc(1, sizeof(*sample));
-	struct selection later = *selection;
-	struct patterns found;
-	int result;
-
-	if (!sample)
-		return out_of_memory(error);
-	later.skipped = e->set_aside;
-	result = sample_from(&later, e, e->typical.series->percentiles[at], sample, error);
-	if (!result)
-		result = find_patterns(sample, &found, error);
-	for (size_t i = 0; !result && i < found.count; i++) {
-		const struct pattern *known = pattern_of(&e->patterns, found.list[i].kind);
-
-		found.list[i].other_tail = percentiles[at];
-		if (known && (known->kind == PATTERN_VALUE || known->kind == PATTERN_AFTER_IDLE) &&
-		    at < AT_P99_9 && found.list[i].share > CLEARER * known->share)
-			remove_pattern(&e->patterns, known->kind);
-		if (is_news(&e->patterns, &found.list[i]))
-			add_pattern(&e->patterns, &found.list[i]);
-	}
-	sample_free(sample);
-	free(sample);
-	return result;
-}
-
-/*
- * On a noisy host, interrupts fill the tail, and the program's own slow passes lie just below it.
- * On a quiet one, a few far slower passes can be lost among the rest.
- */
-static int search_other_tails(const struct selection *selection, struct explanation *e,
-			      struct rawpmu_error *error)
-{
-	const struct series *ns = e->typical.series;
-	double median = (double)ns->percentiles[AT_MEDIAN];
-	size_t wide = AT_P90 + 1, narrow = AT_P99_9;
-	int result = 0;
-
-	while (percentiles[wide] < e->percentile && !is_tail(ns, wide, SMALLEST_FAR_TAIL))
-		wide++;
-	if (percentiles[wide] < e->percentile)
-		result = search_other_tail(selection, wide, e, error);
-	while (narrow < AT_ASKED && (double)ns->percentiles[narrow] - median <
-					    FAR_SLOWER * ((double)e->threshold_ns - median))
-		narrow++;
-	if (!result && narrow < AT_ASKED && percentiles[narrow] > e->percentile &&
-	    has_enough(percentiles[narrow], ns->count))
-		result = search_other_tail(selection, narrow, e, error);
 	return result;
 }
 
@@ -276,7 +191,7 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 	result = explain_once(selection, percentile, e, error);
 	if (!result)
 		result = look_past_warm_up(selection, percentile, e, error);
-	if (!result && !percentile && e->tail.passes)
+	if (!result && !percentile && e->tail.passes && !e->set_aside)
 		result = search_other_tails(selection, e, error);
 	return result;
 }

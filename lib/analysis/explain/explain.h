@@ -4,26 +4,23 @@
 #define ANALYSIS_EXPLAIN_EXPLAIN_H
 
 #include "analysis/explain/attribution.h"
+#include "analysis/explain/tails.h"
 #include "analysis/explain/topdown.h"
 #include "analysis/patterns/pattern.h"
 
 enum verdict { TAIL_EXPLAINED, TAIL_UNEXPLAINED, TAIL_NONE, TAIL_TOO_FEW };
-/* The index of the median among the percentiles of .typical and .tail. */
-enum { AT_MEDIAN };
 
 struct explanation {
 	enum verdict verdict;
 	percentile_t percentile;
 	int64_t threshold_ns;
-	struct summary typical, tail;
+	struct summary typical, tail; /* Each value has its median, at AT_MEDIAN. */
 	struct attribution why;
 	struct patterns patterns;
 	struct topdown topdown;
 	/* If a warm-up hid another tail, that one leaves out so many passes of each thread. */
 	uint64_t set_aside;
 };
-
-enum { LEAST_TAIL_PASSES = 5 };
 
 /*
  * The tail starts at @percentile, or if that is 0, at p99.9 or as near to it as there is a tail.

@@ -12,8 +12,7 @@ struct ledger {
 	/* The sums with other prices that fit, and with other passes as well. */
 	double repriced[DRAWS][PARTS_OF_TIME], resampled[DRAWS][PARTS_OF_TIME];
 	double column_ns[MAX_COLUMNS];
-	/* For each event, its extra count in the passes in which it was raised, and how many those
-	 * are. */
+	/* Each event's extra count in the passes in which it was raised, and their number. */
 	double column_extra[MAX_COLUMNS], column_passes[MAX_COLUMNS];
 	double work_ns; /* The time of the passes whose misses were put down to their work. */
 	double disturbance_limit_ns;

@@ -11,8 +11,7 @@ enum { CAPPED_SIGMAS = 5 };
 struct scatter {
 	double mean, variance; /* Of the values that cluster around the median. */
 	double median, to_median; /* The second is the share of the values that are at most that. */
-	/* Of the passes that are not near the tail: what they seldom exceed, and their
-	 * capped_sigmas(). */
+	/* Of the ordinary passes: what they seldom exceed, and their capped_sigmas(). */
 	double common, mean_sigmas, sd_sigmas;
 };
 

@@ -37,8 +37,7 @@ struct live {
 	bool writable; /* Map the rings so that control.h can change them. */
 	uint32_t run; /* The run that new streams belong to. */
 	void (*on_last_drain)(const struct live_ring *ring, void *data);
-	/* If this is set, it is asked before new passes are saved, and can have them passed over.
-	 */
+	/* If this is set, it is asked before new passes are saved, and can leave them out. */
 	bool (*passes_over)(struct live_ring *ring, void *data);
 	void *data;
 

@@ -9,8 +9,7 @@
 #define LEAST_TIMES_TYPICAL 1.5
 enum { LEAST_IDLE_NS = 500, CLEAR_ODDS = 40 };
 
-/* @gaps are in order, and the lowest bit of each says whether its pass is slow. Returns 0 or one.
- */
+/* The gap that best marks the slow passes, or 0. @gaps are sorted; bit 0 is set if slow. */
 static int64_t best_gap(const int64_t *gaps, size_t count, struct evidence evidence, double least)
 {
 	double best = 0;

@@ -19,8 +19,7 @@ struct pattern {
 	enum pattern_kind kind;
 	double share; /* The share of the slow passes that fit it. */
 	double others; /* The share of the other passes that fit it too. */
-	bool with_followers; /* .share includes the slow passes that come just after one that fits.
-			      */
+	bool with_followers; /* .share includes slow passes just after one that fits. */
 	percentile_t other_tail; /* If it shows only in another tail, where that starts; else 0. */
 	union {
 		struct {
@@ -50,8 +49,7 @@ struct pattern {
 				last_ns; /* The medians of the first and the last passes. */
 		} drift;
 		struct {
-			uint64_t within; /* The distance in passes to a neighbour that is slow too.
-					  */
+			uint64_t within; /* In passes, from a neighbour that is slow too. */
 			bool nearly; /* The neighbour need only be near the tail. */
 		} burst;
 		struct {
@@ -74,6 +72,9 @@ const struct pattern *pattern_of(const struct patterns *patterns, enum pattern_k
 /* Puts @pattern in its place. */
 void add_pattern(struct patterns *patterns, const struct pattern *pattern);
 void remove_pattern(struct patterns *patterns, enum pattern_kind kind);
+/* Adds what is new among the patterns that were @found in a wider or a narrower tail. */
+void merge_other_tail(struct patterns *patterns, const struct patterns *found,
+		      percentile_t percentile, bool wider);
 /* The pattern's key in JSON. */
 const char *pattern_name(enum pattern_kind kind);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A period's power is the sum of cos(2 pi gap / period), over the gaps of at least half a period.
- */
+/* A period's power is the sum of cos(2 pi gap / period), over gaps of half a period or more. */
 #include "analysis/patterns/periodogram.h"
 #include "common/support/array.h"
 #include "common/support/median.h"

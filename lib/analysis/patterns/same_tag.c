@@ -44,8 +44,7 @@ static const struct slow_tag *look_up(const struct slow_tag *tags, size_t count,
 		       by_tag);
 }
 
-/* Sets .fits. Two runs that share a slow tag are one piece of evidence, so the counts are halved.
- */
+/* Sets .fits. Two runs that share a slow tag are one piece of evidence, so counts are halved. */
 static double try_same_tags(struct search *search, bool nearly)
 {
 	struct evidence evidence = { 0 };

@@ -16,8 +16,7 @@ struct subject {
 	bool slow;
 	bool covered; /* A pattern accounts for it, so later searches leave it out. */
 	bool in_burst; /* It follows another slow pass closely. */
-	bool echoes; /* It belongs to an earlier slow pass's burst or tag, so it is no new evidence.
-		      */
+	bool echoes; /* It repeats an earlier slow pass's burst or tag, so it is no evidence. */
 	bool fits; /* It fits the pattern that is being tried. */
 	bool in_step; /* It fits the latest period. */
 	/* The next are indexed by whether passes that are only near the tail count as slow. */

@@ -30,8 +30,7 @@ struct mismatch {
 	uint32_t sampled_pid; /* for MISMATCH_NAMESPACE */
 	double inside_ns; /* the length of all the passes */
 	double interval_ns; /* the usual time from one sample to the next */
-	double gap_ns; /* for MISMATCH_TIME: how long after the passes, or if negative before them
-			*/
+	double gap_ns; /* for MISMATCH_TIME: how long after the passes; negative if before */
 };
 
 /* Call it only if no sample fell in a pass of the @count streams. Returns 0 or -ENOMEM. */

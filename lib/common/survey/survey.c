@@ -102,8 +102,7 @@ struct room {
 	bool short_of_memory;
 };
 
-/* Puts the events of @parts into the list. Returns false if one of them cannot be counted at all.
- */
+/* Puts the events of @parts into the list. Returns false if one cannot be counted at all. */
 static bool list_parts(struct room *room, uint32_t parts)
 {
 	struct event_list *list = room->list;
