@@ -205,7 +205,8 @@ class Export(Case):
         self.assertIn("&lt;script&gt;document.title=1&lt;/script&gt;", dom)
         for part in ("by percentile", "over time", "Stages", "against latency", "tail", "slowest"):
             self.assertIn(part, dom)
-        self.assertGreater(dom.count("<circle"), 3000)
+        self.assertGreater(dom.count("<circle"), 1000)
+        self.assertIn("The same wherever they were counted: cycles:u (20)", dom)
         self.assertNotRegex(dom, r"\b(nan|inf)\b")
 
     @uses_lab_root

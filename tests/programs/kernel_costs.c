@@ -153,10 +153,14 @@ int main(int argc, char **argv)
 	pin(1);
 	if (argc > 1 && !rawpmu_open("cycles,instructions,branches,branch-misses", &opts, &error))
 		errx(1, "%s", error.text);
-	fresh_page = mmap(NULL, (size_t)RUNS * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	/* As the lowest mapping, it takes the kernel as long to find whatever a session has mapped.
+	 */
+	fresh_page = mmap((void *)0x100000, (size_t)RUNS * PAGE, PROT_READ,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
 	timer = timerfd_create(CLOCK_MONOTONIC, 0);
 	/* Real-time threads of one priority take strict turns. */
-	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) ||
+	if (fresh_page == MAP_FAILED ||
+	    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) ||
 	    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0))
 		err(1, "cannot prepare");
 	measure_beside("a switch away and back", yield, keep_yielding);

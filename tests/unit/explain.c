@@ -288,6 +288,20 @@ TEST(a_warm_up_does_not_hide_the_steady_tail)
 	EXPECT_TRUE(first->cause == CAUSE_DATA_MISSES && first->row == 2);
 }
 
+/* A busy sibling thread halves the pace now and then, and happens to do so at the start. */
+static void busy_sibling(struct program *p, struct made_pass *pass, uint64_t number, uint64_t now)
+{
+	if (number < 3000 || number / 400 % 23 == 17)
+		add_work(p, pass, 0, 1, 1);
+}
+
+TEST(the_first_of_many_slow_spells_is_no_warm_up)
+{
+	explain_program(plain_program(1, 1), busy_sibling, 0);
+	EXPECT_EQ(NULL, pattern_of(&e.patterns, PATTERN_WARM_UP));
+	EXPECT_NE(NULL, pattern_of(&e.patterns, PATTERN_BURST));
+}
+
 static void very_rare(struct program *p, struct made_pass *pass, uint64_t number, uint64_t now)
 {
 	if (CHANCE(p, 0.0003))

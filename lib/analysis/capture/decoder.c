@@ -94,6 +94,8 @@ static void decode_rest(struct decoder *d, const struct record *record, int64_t 
 		return;
 
 	pass->values[0] = ns;
+	if (d->selection->only_time)
+		return;
 	decode_counts(stream, record, layout, 0, layout->marks + 1, events,
 		      costs_of(stream, record, INTERVAL_PASS), pass->values);
 	if (record->cursor != cursor_after(layout, layout->marks))

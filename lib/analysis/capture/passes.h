@@ -31,6 +31,7 @@ struct selection {
 	uint64_t skipped; /* Leaves out this many passes at the start of each thread. */
 	/* If this is set, it may turn a pass down early, by its time, stream and position. */
 	bool (*screen)(const struct pass *pass, int64_t ns, void *data);
+	bool only_time; /* Of a pass's values, only the first is needed. */
 	unsigned int threads; /* How many threads may read at once. */
 	/* If this is set, it supplies the selected passes in place of the file. */
 	int (*source)(const struct selection *selection, pass_visitor *visit, void *data);

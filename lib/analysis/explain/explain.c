@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * The capture is read for the percentiles, for the tail's medians, and for a sample of its passes.
+ * The capture is read for the percentiles, and again for a sample of its passes.
  * All the rest works on that sample, so its time and memory do not grow with the capture.
  */
 #include "analysis/explain/explain.h"
@@ -16,13 +16,15 @@
 static int find_tail(const struct selection *selection, percentile_t asked, struct explanation *e,
 		     struct rawpmu_error *error)
 {
-	static const bool time_alone[MAX_ROWS * MAX_COLUMNS] = { true };
 	struct summary_request request = tails_request(asked);
+	struct selection reading = *selection;
 	struct tail_start tail;
 	int result;
 
+	/* Past a warm-up, the typical pass is known already. */
+	reading.only_time = selection->skipped;
 	request.wanted = selection->skipped ? time_alone : NULL;
-	result = summarise(selection, &request, &e->typical, error);
+	result = summarise(&reading, &request, &e->typical, error);
 	if (result)
 		return result;
 	tail = choose_tail(e->typical.series, asked);
@@ -47,15 +49,15 @@ static int sample_from(const struct selection *selection, const struct explanati
 static int sample_tail(const struct selection *selection, struct explanation *e,
 		       struct pass_sample *sample, struct rawpmu_error *error)
 {
+	struct summary_request medians = { { PERCENTILE(50) }, .percentile_count = 1 };
+	int result = sample_from(selection, e, e->threshold_ns, sample, error);
 	struct selection tail = *selection;
-	int result;
 
 	tail.least_ns = e->threshold_ns;
-	result = summarise(&tail,
-			   &(struct summary_request){ { PERCENTILE(50) }, .percentile_count = 1 },
-			   &e->tail, error);
 	if (!result)
-		result = sample_from(selection, e, e->threshold_ns, sample, error);
+		result = holds_whole_band(sample, BAND_TAIL) ?
+				 summarise_band(sample, BAND_TAIL, &medians, &e->tail, error) :
+				 summarise(&tail, &medians, &e->tail, error);
 	if (!result)
 		result = compare_topdown(sample, &e->topdown, error);
 	return result ? result : find_patterns(sample, &e->patterns, error);

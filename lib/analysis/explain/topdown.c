@@ -49,6 +49,7 @@ int compare_topdown(const struct pass_sample *sample, struct topdown *topdown,
 {
 	const struct captured_region *region = sample->region;
 	struct summary typical = { .region = region }, tail = { .region = region };
+	struct summary_request sums = { .wanted = time_alone, .with_sums = true };
 	struct metric_list metrics = { 0 };
 	struct catalog catalog;
 	int result;
@@ -62,14 +63,14 @@ int compare_topdown(const struct pass_sample *sample, struct topdown *topdown,
 			 out_of_memory(error) :
 			 0;
 	if (!result && any_was_counted(&metrics, &region->events)) {
-		result = sum_band(sample, BAND_ORDINARY, &typical.sums, error);
+		result = summarise_band(sample, BAND_ORDINARY, &sums, &typical, error);
 		if (!result)
-			result = sum_band(sample, BAND_TAIL, &tail.sums, error);
+			result = summarise_band(sample, BAND_TAIL, &sums, &tail, error);
 		if (!result)
 			add_rows(&metrics, &typical, &tail, topdown);
 	}
-	sums_free(&typical.sums);
-	sums_free(&tail.sums);
+	summary_free(&typical);
+	summary_free(&tail);
 	metric_list_free(&metrics);
 	catalog_free(&catalog);
 	return result;

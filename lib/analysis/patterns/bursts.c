@@ -108,6 +108,11 @@ void mark_bursts(struct search *search)
 						 MAX(mean_gap / 2, (double)search->burst_within);
 }
 
+bool has_bursts(const struct search *search)
+{
+	return best_reach(search, false) || best_reach(search, true);
+}
+
 void find_bursts(struct search *search)
 {
 	struct pattern pattern = { .kind = PATTERN_BURST };

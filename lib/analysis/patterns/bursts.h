@@ -9,6 +9,8 @@
 void measure_distances(struct search *search);
 /* If there are bursts, sets the search's .burst_within, and marks their later passes as echoes. */
 void mark_bursts(struct search *search);
+/* Whether the passes that no pattern covers have bursts. */
+bool has_bursts(const struct search *search);
 /* Reports the bursts among the passes that no other pattern covers. */
 void find_bursts(struct search *search);
 

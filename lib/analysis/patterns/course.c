@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/patterns/course.h"
+#include "analysis/patterns/bursts.h"
 #include "analysis/stats/histogram.h"
 #include "common/support/median.h"
 
@@ -7,6 +8,8 @@
 #include <stdlib.h>
 
 #define LONGEST_WARM_UP 0.2 /* As a share of the passes. */
+#define BRIEF 0.01
+#define MILD 2.5 /* In times the median. */
 #define LEAST_WARM_UP_ODDS 15
 #define LEAST_LEVEL_CHANGE 1.05
 /* A steady rise from nothing puts five times as many in the last third as in the first. */
@@ -145,6 +148,7 @@ void find_warm_up(struct search *search)
 	struct evidence sides = { .slow = (double)search->slow_count,
 				  .others = (double)(search->count - search->slow_count) };
 	struct pattern pattern = { .kind = PATTERN_WARM_UP };
+	double part;
 
 	if (!positions)
 		return;
@@ -160,10 +164,19 @@ void find_warm_up(struct search *search)
 	pattern.warm_up.settled = settled_after(search->sample, pattern.warm_up.passes);
 	for_each_subject(subject, search)
 		subject->fits = subject->pass->position < pattern.warm_up.passes;
-	if (goes_on_falling(search, count_fits(search).others_with / sides.others))
+	part = count_fits(search).others_with / sides.others;
+	if (goes_on_falling(search, part))
 		return;
-	report_fits(search, &pattern);
+	pattern.warm_up.mild = part > BRIEF && level_between(search, 0, part).ns <
+						       MILD * (double)search->sample->median_ns;
+	measure_fits(search, &pattern);
 	cover_fits(search);
+	/* On a host that is often that slow, it is only the first of the bursts. */
+	if (pattern.warm_up.mild && has_bursts(search))
+		for_each_subject(subject, search)
+			subject->covered = false;
+	else
+		report_pattern(search, &pattern);
 }
 
 /* Sets .fits for the passes in that part of the run, and counts them with their echoes. */

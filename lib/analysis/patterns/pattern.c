@@ -50,6 +50,7 @@ static bool hides_period(const struct pattern *known, const struct pattern *patt
 static bool is_news(const struct patterns *known, const struct pattern *pattern)
 {
 	if (pattern->kind == PATTERN_BURST ||
+	    (pattern->kind == PATTERN_WARM_UP && pattern->warm_up.mild) ||
 	    (pattern->kind == PATTERN_DRIFT && pattern->drift.of_all))
 		return false;
 	for_each_item(other, known->list, known->count)

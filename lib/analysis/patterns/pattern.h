@@ -30,6 +30,8 @@ struct pattern {
 			uint64_t
 				passes; /* The slow ones are among the first so many of a thread. */
 			uint64_t settled; /* From here on, times are ordinary. */
+			bool mild; /* It is long, and no slower than a busy sibling thread makes it.
+				    */
 		} warm_up;
 		struct {
 			double least_ns, typical_ns;

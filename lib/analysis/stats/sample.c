@@ -4,6 +4,7 @@
 #include "analysis/stats/histogram.h"
 #include "common/support/array.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The limits for each band. */
@@ -169,24 +170,50 @@ void sample_free(struct pass_sample *sample)
 	sample->count = 0;
 }
 
-int sum_band(const struct pass_sample *sample, enum band band, struct sums *sums,
-	     struct rawpmu_error *error)
+bool holds_whole_band(const struct pass_sample *sample, enum band band)
 {
 	size_t cells = (size_t)sample->region->rows * sample->region->columns;
-	struct pass *pass = calloc(1, sizeof(*pass));
 
-	if (!pass)
-		return out_of_memory(error);
-	for_each_item(sampled, sample->passes, sample->count) {
-		if (sampled->band != band)
+	for_each_item(pass, sample->passes, sample->count)
+		for (size_t i = 0; pass->band == band && i < cells; i++)
+			if (fabsf(pass->values[i]) >= (float)BIT(FLT_MANT_DIG))
+				return false;
+	return sample->weights[band] == 1;
+}
+
+struct replay {
+	struct selection selection;
+	const struct pass_sample *sample;
+	enum band band;
+	struct pass pass;
+};
+
+static int replay_band(const struct selection *selection, pass_visitor *visit, void *data)
+{
+	struct replay *replay = (struct replay *)selection;
+	size_t cells = (size_t)selection->region->rows * selection->region->columns;
+	struct pass *pass = &replay->pass;
+
+	for_each_item(sampled, replay->sample->passes, replay->sample->count) {
+		if (sampled->band != replay->band)
 			continue;
 		pass->stream = sampled->stream;
 		pass->flags = sampled->flags;
+		pass->start_tsc = sampled->start_tsc;
 		for (size_t i = 0; i < cells; i++)
 			pass->values[i] = isnan(sampled->values[i]) ? RAWPMU_NO_COUNT :
 								      (int64_t)sampled->values[i];
-		sums_add(sums, sample->region, pass);
+		visit(pass, data);
 	}
-	free(pass);
-	return sums->short_of_memory ? out_of_memory(error) : 0;
+	return 0;
+}
+
+int summarise_band(const struct pass_sample *sample, enum band band,
+		   const struct summary_request *request, struct summary *summary,
+		   struct rawpmu_error *error)
+{
+	struct replay replay = { select_all(NULL, sample->region), sample, .band = band };
+
+	replay.selection.source = replay_band;
+	return summarise(&replay.selection, request, summary, error);
 }

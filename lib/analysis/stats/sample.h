@@ -48,9 +48,12 @@ int take_sample(const struct selection *selection, const struct summary *all,
 		const struct sample_limits *limits, struct pass_sample *sample,
 		struct rawpmu_error *error);
 void sample_free(struct pass_sample *sample);
-/* Adds the sampled passes of one band to @sums. */
-int sum_band(const struct pass_sample *sample, enum band band, struct sums *sums,
-	     struct rawpmu_error *error);
+/* Whether the sample has every pass of that band, with every value exact. */
+bool holds_whole_band(const struct pass_sample *sample, enum band band);
+/* Summarises the sampled passes of one band, as summarise() does. */
+int summarise_band(const struct pass_sample *sample, enum band band,
+		   const struct summary_request *request, struct summary *summary,
+		   struct rawpmu_error *error);
 
 /* How far through its thread's passes a pass is, from 0 to 1. */
 static inline double run_progress(const struct sampled_pass *pass)

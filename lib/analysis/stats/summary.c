@@ -18,6 +18,8 @@ enum { STEP_BITS = 12 };
 enum { HISTOGRAM_BYTES = 128 << 10, MOST_HISTOGRAM_BYTES = 96 << 20 };
 enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* Each value from 0 up to this has its own bucket. */
 
+const bool time_alone[MAX_ROWS * MAX_COLUMNS] = { true };
+
 /* A percentile that is not yet exact. */
 struct target {
 	size_t value; /* An index into a pass's values. */

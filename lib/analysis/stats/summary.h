@@ -36,6 +36,9 @@ struct summary_request {
 	bool with_sums; /* For summary_metric(). */
 };
 
+/* For .wanted: only the whole pass's time. */
+extern const bool time_alone[MAX_ROWS * MAX_COLUMNS];
+
 /* Without .also and .with_sums, it uses the selection's threads. Free it even on failure. */
 int summarise(const struct selection *selection, const struct summary_request *request,
 	      struct summary *summary, struct rawpmu_error *error);
