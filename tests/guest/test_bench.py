@@ -3,7 +3,7 @@
 
 import json
 
-from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, ZEN4, GuestCase, Machine, on
+from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, ZEN4, GuestCase, Machine, on, slow
 
 BENCH = "rawpmu bench --json --runs 11"
 BUSY = """
@@ -54,6 +54,7 @@ class Bench(GuestCase):
         self.assertAlmostEqual(sum(share["value"] for share in shares), 1, delta=0.02)
         self.assertRegex(self.output(results["library"]), r"instructions +1\.00\n")
 
+    @slow
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_comparing_two_snippets(self):
         loads = "--asm 'mov rax, [r14]' -e L1-dcache-loads,instructions"

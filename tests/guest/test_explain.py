@@ -65,6 +65,7 @@ class Explain(GuestCase, Verdicts):
                 self.assertIn(part, largest["name"])
                 self.assertGreater(largest["tail"], largest["typical"] + 0.3)
 
+    @slow
     @on(QUIET_ZEN4)
     def test_diff_tells_extra_work_from_a_second_run(self):
         old, again = self.record("old", "none", 3), self.record("again", "none", 3)

@@ -124,6 +124,7 @@ class Profile(GuestCase, Verdicts):
         (result,) = self.profile(inside)
         self.assertIn("calls itself process 1,", self.output(result, 3))
 
+    @slow
     @on(QUIET_SKYLAKE)
     def test_bpftrace_sees_the_slow_passes_alone(self):
         trace = f"""

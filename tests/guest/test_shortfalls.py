@@ -3,7 +3,7 @@
 
 import json
 
-from guest import SKYLAKE, GuestCase, on
+from guest import SKYLAKE, GuestCase, on, slow
 
 RESTLESS = "head -c 16 /dev/zero >/run/ledger; restless=$BUILD/tests/programs/restless"
 CPU_1 = "/sys/devices/system/cpu/cpu1/online"
@@ -23,6 +23,7 @@ class Shortfalls(GuestCase):
             r"threads \d+, \d+ measured only time, and not cycles, instructions.*CPU 1 is busy",
         )
 
+    @slow
     @on(SKYLAKE, last=True)
     def test_a_session_that_is_lost_to_hotplug(self):
         script = "region a passes 30 wait passes 70"
@@ -31,6 +32,7 @@ class Shortfalls(GuestCase):
                 {{ read pid; {CYCLE_CPU_1}; taskset -p 2 $pid; }} 3>/run/go""")
         self.assertRegex(result.stderr, r"thread \d+ counted nothing in 70 of 100 passes of 'a'")
 
+    @slow
     @on(SKYLAKE, last=True)
     def test_a_change_of_events_after_hotplug(self):
         result = self.shell(f"""taskset -c 1 $BUILD/tests/programs/writer serve 200 | {{

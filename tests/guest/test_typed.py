@@ -5,7 +5,7 @@ import re
 import shlex
 
 import manual
-from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, GuestCase, on
+from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, GuestCase, on, slow
 from support import BUILD, ROOT
 
 EXAMPLES = ROOT / "docs/examples"
@@ -46,10 +46,12 @@ class Typed(GuestCase):
                 if shown and self.guest.machine == SKYLAKE:
                     self.assertIsNone(manual.mismatch(shown, printed))
 
+    @slow
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_commands_that_stand_alone(self):
         self.check([line for line in manual.commands("") if not needs_process(line)], PREPARE)
 
+    @slow
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_commands_beside_a_running_program(self):
         self.check(list(filter(needs_process, manual.commands(""))), PREPARE + START, STOP)

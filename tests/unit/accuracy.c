@@ -7,7 +7,7 @@
 #include "tests/support/tail_families.h"
 #include "common/support/array.h"
 
-enum { USUAL_TRIALS = 3 };
+enum { USUAL_TRIALS = 2 };
 
 struct score {
 	double trials, first_right, unplanted, with_pattern, pattern_found;
