@@ -34,9 +34,12 @@ class Explain(GuestCase, Verdicts):
     def check_growing_map(self, keys):
         region = self.explain(f"{RECORD} $BUILD/tests/programs/growing_map {keys}")
         self.assertEqual(region["causes"][0]["cause"], "instructions", region["causes"])
-        # Most of the slow passes do fault, but they hold little of the time.
-        kinds = [kind["causes"] for kind in region["kinds"]]
-        self.assertEqual(kinds[:2], [["page-faults"], ["instructions"]])
+        # Most of the slow passes do fault, but they hold little of the time. The first, small
+        # rehashes lose their time in cold misses, and may be a third kind.
+        commonest = max(region["kinds"], key=lambda kind: kind["passes"])
+        slowest = max(region["kinds"], key=lambda kind: kind["ns"])
+        self.assertEqual(commonest["causes"], ["page-faults"])
+        self.assertEqual(slowest["causes"], ["instructions"])
 
     @on(QUIET_SKYLAKE)
     def test_a_growing_map_is_blamed_on_work(self):
