@@ -246,6 +246,61 @@ TEST(causes_that_always_rise_together_cannot_be_told_apart)
 	EXPECT_EQ(CAUSE_UNEXPLAINED, found[0].rival);
 }
 
+static void add_far_misses(struct made_pass *pass)
+{
+	add_events(pass->stages[1], DATA, 32, 5000);
+	add_events(pass->stages[1], INSTRUCTIONS, 200, 100);
+}
+
+/* The second run counts other events than the first, and @odd changes its only slow pass. */
+static const struct finding *explain_uneven_survey(void (*odd)(struct made_pass *))
+{
+	const uint32_t always = BIT(CYCLES) | BIT(INSTRUCTIONS),
+		       sets[] = { always | BIT(DATA), always | BIT(BRANCH) | BIT(CODE) };
+	struct program p = plain_program(3, 1);
+	struct synthetic *s = synthetic_start(-1);
+	struct capture capture;
+
+	for (uint32_t run = 0; run < ARRAY_SIZE(sets); run++) {
+		start_stream(s, &p, run, sets[run]);
+		for (uint64_t number = 0; number < PASSES / 2; number++) {
+			struct made_pass pass = ordinary_pass(&p, number);
+
+			if (run ? number == PASSES / 4 : CHANCE(&p, 0.01))
+				add_far_misses(&pass);
+			if (run && number == PASSES / 4)
+				odd(&pass);
+			write_pass(s, &p, &pass, sets[run]);
+		}
+	}
+	capture = synthetic_finish(s);
+	explain(&capture, 1);
+	capture_close(&capture);
+	return e.why.findings.list;
+}
+
+static void mispredicts_in_the_next_stage(struct made_pass *pass)
+{
+	add_events(pass->stages[2], BRANCH, 30, 480);
+}
+
+static void has_cold_code(struct made_pass *pass)
+{
+	add_events(pass->stages[1], CODE, 60, 840);
+}
+
+TEST(one_odd_pass_does_not_stand_for_those_that_read_other_events)
+{
+	void (*const odd[])(struct made_pass *) = { mispredicts_in_the_next_stage, has_cold_code };
+
+	for (size_t i = 0; i < ARRAY_SIZE(odd); i++) {
+		const struct finding *first = explain_uneven_survey(odd[i]);
+
+		EXPECT_EQ(CAUSE_DATA_MISSES, first->cause);
+		EXPECT_ABOUT(0.96, first->share, 0.04);
+	}
+}
+
 static void work_that_faults(struct program *p, struct made_pass *pass, uint64_t number,
 			     uint64_t now)
 {

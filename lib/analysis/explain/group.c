@@ -2,10 +2,12 @@
 /*
  * Incidents are alike if they have the same stage, flag and raised events. An event that only some
  * passes read cannot divide them, since the other passes may have had it too. Its rate in the
- * passes that read it then stands for the whole group.
+ * passes that read it then stands for the whole group, if there are at least two of them.
  */
 #include "analysis/explain/group.h"
 #include "common/support/array.h"
+
+#define LIKE_LENGTH 3 /* Within this factor, one incident can stand for another. */
 
 enum { LEAST_READERS = 2 };
 
@@ -26,9 +28,14 @@ void sort_into_groups(struct tail *tail)
 			compare_incidents, &tail->always_read);
 }
 
-/* Over those of @incidents that have @like's flag. */
+/* Which incidents a rate is taken over. */
+struct likeness {
+	enum cause flag;
+	double least_ns, most_ns;
+};
+
 static struct rate rate_over(const struct baseline *b, const struct incident *incidents,
-			     size_t count, const struct incident *like, unsigned int column)
+			     size_t count, struct likeness like, unsigned int column)
 {
 	struct rate rate = { 0 };
 	double squares = 0;
@@ -37,7 +44,8 @@ static struct rate rate_over(const struct baseline *b, const struct incident *in
 		double each = excess_at(b, incident->pass, incident->row, column) / incident->ns;
 		bool raised = incident->raised & BIT(column);
 
-		if (isnan(each) || !incident->has_counts || incident->flag != like->flag)
+		if (isnan(each) || !incident->has_counts || incident->flag != like.flag ||
+		    incident->ns < like.least_ns || incident->ns > like.most_ns)
 			continue;
 		rate.readers++;
 		rate.raised_readers += raised;
@@ -49,6 +57,24 @@ static struct rate rate_over(const struct baseline *b, const struct incident *in
 	rate.raised /= MAX(rate.readers, 1);
 	rate.everyday /= MAX(rate.readers, 1);
 	return rate;
+}
+
+/* A brief incident is dense with its own event, and says nothing of a long one elsewhere. */
+static struct rate rate_of(const struct baseline *b, const struct tail *tail,
+			   const struct group *group, unsigned int column)
+{
+	struct likeness like = { group->incidents->flag, 0, INFINITY };
+	struct rate rate = rate_over(b, group->incidents, group->count, like, column);
+	double mean_ns = 0;
+
+	if (rate.readers >= LEAST_READERS || rate.readers == (double)group->count)
+		return rate;
+	for_each_item(incident, group->incidents, group->count)
+		mean_ns += incident->ns / (double)group->count;
+	like.least_ns = mean_ns / LIKE_LENGTH;
+	like.most_ns = mean_ns * LIKE_LENGTH;
+	rate = rate_over(b, tail->incidents, tail->incident_count, like, column);
+	return rate.readers >= LEAST_READERS ? rate : (struct rate){ 0 };
 }
 
 static double highest_rate(const struct baseline *b, const struct group *group, enum cause cause)
@@ -91,13 +117,8 @@ void measure_group(const struct baseline *b, const struct tail *tail, size_t fir
 		group->count++;
 	if (!leader->has_counts)
 		return;
-	for_each_bit(column, b->clue_columns | (BIT(b->user_cycles) & ~BIT(0))) {
-		struct rate *rate = &group->rates[column];
-
-		*rate = rate_over(b, leader, group->count, leader, column);
-		if (rate->readers < LEAST_READERS && !(always_read & BIT(column)))
-			*rate = rate_over(b, tail->incidents, tail->incident_count, leader, column);
-	}
+	for_each_bit(column, b->clue_columns | (BIT(b->user_cycles) & ~BIT(0)))
+		group->rates[column] = rate_of(b, tail, group, column);
 	prefer_specific_misses(b, group);
 	for_each_bit(column, b->clue_columns) {
 		const struct rate *rate = &group->rates[column];
