@@ -36,17 +36,24 @@ static struct program plain_program(unsigned int stages, uint64_t seed)
 	return p;
 }
 
+/* The passes are numbered through all the runs. */
+static void record_run(struct synthetic *s, struct program *p, scenario *plant, uint32_t run,
+		       uint64_t passes, uint32_t counted)
+{
+	start_stream(s, p, run, counted);
+	for (uint64_t number = run * passes; number < (run + 1) * passes; number++) {
+		struct made_pass pass = ordinary_pass(p, number);
+
+		plant(p, &pass, number, s->now + (uint64_t)pass.gap_ns);
+		write_pass(s, p, &pass, counted);
+	}
+}
+
 static struct capture record(struct program p, scenario *plant, uint64_t passes, uint32_t counted)
 {
 	struct synthetic *s = synthetic_start(-1);
 
-	start_stream(s, &p, 0, counted);
-	for (uint64_t number = 0; number < passes; number++) {
-		struct made_pass pass = ordinary_pass(&p, number);
-
-		plant(&p, &pass, number, s->now + (uint64_t)pass.gap_ns);
-		write_pass(s, &p, &pass, counted);
-	}
+	record_run(s, &p, plant, 0, passes, counted);
 	return synthetic_finish(s);
 }
 
@@ -246,58 +253,80 @@ TEST(causes_that_always_rise_together_cannot_be_told_apart)
 	EXPECT_EQ(CAUSE_UNEXPLAINED, found[0].rival);
 }
 
-static void add_far_misses(struct made_pass *pass)
-{
-	add_events(pass->stages[1], DATA, 32, 5000);
-	add_events(pass->stages[1], INSTRUCTIONS, 200, 100);
-}
-
-/* The second run counts other events than the first, and @odd changes its only slow pass. */
-static const struct finding *explain_uneven_survey(void (*odd)(struct made_pass *))
+/* Two runs, of which each has events that the other lacks. */
+static const struct finding *explain_survey(struct program p, scenario *plant)
 {
 	const uint32_t always = BIT(CYCLES) | BIT(INSTRUCTIONS),
 		       sets[] = { always | BIT(DATA), always | BIT(BRANCH) | BIT(CODE) };
-	struct program p = plain_program(3, 1);
 	struct synthetic *s = synthetic_start(-1);
 	struct capture capture;
 
-	for (uint32_t run = 0; run < ARRAY_SIZE(sets); run++) {
-		start_stream(s, &p, run, sets[run]);
-		for (uint64_t number = 0; number < PASSES / 2; number++) {
-			struct made_pass pass = ordinary_pass(&p, number);
-
-			if (run ? number == PASSES / 4 : CHANCE(&p, 0.01))
-				add_far_misses(&pass);
-			if (run && number == PASSES / 4)
-				odd(&pass);
-			write_pass(s, &p, &pass, sets[run]);
-		}
-	}
+	for (uint32_t run = 0; run < ARRAY_SIZE(sets); run++)
+		record_run(s, &p, plant, run, PASSES / 2, sets[run]);
 	capture = synthetic_finish(s);
 	explain(&capture, 1);
 	capture_close(&capture);
 	return e.why.findings.list;
 }
 
-static void mispredicts_in_the_next_stage(struct made_pass *pass)
+/* Only one slow pass is in the second run, and this returns whether it is that one. */
+static bool add_uneven_tail(struct program *p, struct made_pass *pass, uint64_t number)
 {
-	add_events(pass->stages[2], BRANCH, 30, 480);
+	bool is_odd = number == PASSES / 2 + PASSES / 4;
+
+	if (is_odd || (number < PASSES / 2 && CHANCE(p, 0.01))) {
+		add_events(pass->stages[1], DATA, 32, 5000);
+		add_events(pass->stages[1], INSTRUCTIONS, 200, 100);
+	}
+	return is_odd;
 }
 
-static void has_cold_code(struct made_pass *pass)
+static void odd_pass_mispredicts_later(struct program *p, struct made_pass *pass, uint64_t number,
+				       uint64_t now)
 {
-	add_events(pass->stages[1], CODE, 60, 840);
+	if (add_uneven_tail(p, pass, number))
+		add_events(pass->stages[2], BRANCH, 30, 480);
+}
+
+static void odd_pass_has_cold_code(struct program *p, struct made_pass *pass, uint64_t number,
+				   uint64_t now)
+{
+	if (add_uneven_tail(p, pass, number))
+		add_events(pass->stages[1], CODE, 60, 840);
 }
 
 TEST(one_odd_pass_does_not_stand_for_those_that_read_other_events)
 {
-	void (*const odd[])(struct made_pass *) = { mispredicts_in_the_next_stage, has_cold_code };
+	scenario *const odd[] = { odd_pass_mispredicts_later, odd_pass_has_cold_code };
 
 	for (size_t i = 0; i < ARRAY_SIZE(odd); i++) {
-		const struct finding *first = explain_uneven_survey(odd[i]);
+		const struct finding *first = explain_survey(plain_program(3, 1), odd[i]);
 
 		EXPECT_EQ(CAUSE_DATA_MISSES, first->cause);
 		EXPECT_ABOUT(0.96, first->share, 0.04);
+	}
+}
+
+/* The slow passes cost about what the priors say, so they enter the fit and decide it. */
+static void steady_but_for_mispredictions(struct program *p, struct made_pass *pass,
+					  uint64_t number, uint64_t now)
+{
+	double more = CHANCE(p, 0.005) ? poisson(&p->random, 48) : 0;
+
+	add_events(pass->stages[0], INSTRUCTIONS, 100 + 7 * more,
+		   between(&p->random, 25, 27) + 2.05 * more);
+	add_events(pass->stages[0], BRANCH, more, 16 * more);
+}
+
+TEST(the_fit_holds_when_only_some_runs_count_an_event)
+{
+	for (uint64_t seed = 1; seed <= 3; seed++) {
+		const struct finding *first =
+			explain_survey((struct program){ seed, .stages = 1, .gap_ns = 5000 },
+				       steady_but_for_mispredictions);
+
+		EXPECT_EQ(CAUSE_MISPREDICTIONS, first->cause);
+		EXPECT_ABOUT(16 / 18.05, first->share, 0.06);
 	}
 }
 

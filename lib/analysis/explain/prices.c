@@ -88,12 +88,15 @@ static void observe_sample(struct fit *f, bool first_round)
 	}
 }
 
-/* An entry of the normal equations, as if every pass that has the first event had the second. */
+/* An entry of the normal equations. Scaling it up for missing counts can make them diverge. */
 static double product_of(const struct fit *f, unsigned int one, unsigned int other)
 {
-	if (f->together[one][other] < LEAST_TOGETHER)
-		return 0;
-	return f->products[one][other] * f->together[one][one] / f->together[one][other];
+	return f->together[one][other] < LEAST_TOGETHER ? 0 : f->products[one][other];
+}
+
+static double mean_product(const struct fit *f, unsigned int one, unsigned int other)
+{
+	return product_of(f, one, other) / MAX(f->together[one][other], 1);
 }
 
 static double prior_of(const struct baseline *b, unsigned int column)
@@ -147,11 +150,10 @@ static void judge_price(const struct fit *f, unsigned int column)
 	double alone = product_of(f, column, column), overlap = 0, doubt;
 
 	for_each_bit(other, f->free_columns & ~BIT(column)) {
-		double both = alone * product_of(f, other, other);
+		double both = mean_product(f, column, column) * mean_product(f, other, other);
 
 		if (both > 0)
-			overlap = MAX(overlap, product_of(f, column, other) *
-						       product_of(f, other, column) / both);
+			overlap = MAX(overlap, pow(mean_product(f, column, other), 2) / both);
 	}
 	doubt = 1 / sqrt(alone * MAX(1 - overlap, 0)) / price->ns;
 	price->learned = doubt <= MOST_LEARNED_DOUBT;
