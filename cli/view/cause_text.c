@@ -245,13 +245,30 @@ char *kind_text(const struct explanation *e, const struct kind *kind)
 	return take_text(&text);
 }
 
+/* A cause that was not counted loses its time to any other that rose with it. */
+static void add_unread(struct buffer *text, uint64_t unread)
+{
+	const char *joint = " Too few slow passes were counted for ";
+
+	if (!unread)
+		return;
+	for_each_bit(cause, unread) {
+		buffer_add(text, "%s%s", joint, cause_words(cause));
+		joint = " or ";
+	}
+	buffer_add(text, ", so that time may be put down to another cause: lower --tail, or record "
+			 "for longer.");
+}
+
 char *caveat_text(const struct explanation *e)
 {
 	struct buffer text = { 0 };
 
-	if (explained_share(&e->why.findings) > 0.01)
-		buffer_add(&text, ASSOCIATIONS);
-	if (explained_share(&e->why.findings) > 0.01 && e->why.findings.limited_to_ns)
+	if (!(explained_share(&e->why.findings) > 0.01))
+		return take_text(&text);
+	buffer_add(&text, ASSOCIATIONS);
+	add_unread(&text, e->why.unread);
+	if (e->why.findings.limited_to_ns)
 		buffer_add(&text,
 			   " A few passes lost far more time than the rest. In the shares, a "
 			   "disturbance counts for at most %s ns a pass.",

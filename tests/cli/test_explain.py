@@ -121,6 +121,24 @@ class Printed(Case):
         text = " ".join(self.rawpmu("explain", self.capture(records, ())).split())
         self.assertIn("no counts, because they were too long or invalid", text)
 
+    def test_a_verdict_says_which_cause_the_slow_passes_did_not_count(self):
+        """The extra time is from mispredictions, but the run that counts them is a bit faster."""
+
+        def explain(slow_ns):
+            data, dice = header(), random.Random(1)
+            runs = (
+                (["instructions"], [80, 100], [900, 430]),
+                (["instructions", "branch-misses"], [80, 100, 0], [slow_ns, 430, 48]),
+            )
+            for run, (events, usual, slow) in enumerate(runs):
+                kinds = dice.choices([usual, slow], [99, 1], k=5000)
+                records = [record(i, [kind]) for i, kind in enumerate(kinds)]
+                data += stream(run, run, events=events) + passes(records, run)
+            return " ".join(self.rawpmu("explain", self.file("capture", data + END)).split())
+
+        self.assertIn("Too few slow passes were counted for mispredicted branches", explain(880))
+        self.assertNotIn("Too few", explain(900))
+
     def test_it_keeps_off_a_cpu_that_is_being_measured(self):
         cpus = sorted(os.sched_getaffinity(0))
         if len(cpus) < 2:
