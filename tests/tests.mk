@@ -63,7 +63,7 @@ $(BUILD)/tests/%.so: tests/support/%.c
 
 $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -o $@
+	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
 # The fuzzers need a library that reports its coverage. The host tests run on that build too.
 SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "options/options.h"
+#include "options/query.h"
 #include "os/capture_file.h"
+#include "os/capture_view.h"
 #include "os/messages.h"
 #include "os/output_file.h"
 #include "view/diff.h"
@@ -56,6 +57,8 @@ static const struct command_option options[] = {
 		 "meet. A time is in ns, us, ms or s. For one: 'book.ns.p99 <= 2us'"),
 	OPT_FLAG(0, "allow-few", &diff.allow_few,
 		 "judge even with under 3 runs a side, or few passes"),
+	OPT_FLOW,
+	OPT_QUERY,
 	OPT_CLEAN(&diff.clean),
 	OPT_TEXT(0, "junit", "FILE", &settings.junit, "write the rules' results as JUnit XML"),
 	OPT_JSON(&settings.json),
@@ -104,6 +107,7 @@ static int run(char **arguments)
 	};
 	bool only_budgets = settings.budgets && settings.budgets == diff.rule_count;
 	enum side first = only_budgets && (!arguments[0] || !arguments[1]) ? NEW : OLD;
+	struct capture_view views[SIDES];
 	struct rawpmu_error error;
 
 	if (!arguments[0] || (first == OLD && !arguments[1]))
@@ -113,12 +117,13 @@ static int run(char **arguments)
 	if (settings.junit && strcmp(settings.junit, "-") != 0)
 		save_failed_junit();
 	for (enum side side = first; side < SIDES; side++)
-		open_capture(&diff.captures[side], arguments[side - first], NULL);
+		open_view(&views[side], &diff.captures[side], arguments[side - first], &asked_query,
+			  NULL);
 	check_reading(diff_compare(&diff, &error), &error);
 	write_results();
 	diff_free(&diff);
 	for (enum side side = first; side < SIDES; side++)
-		capture_close(&diff.captures[side]);
+		close_view(&views[side], &diff.captures[side]);
 	return statuses[diff.outcome];
 }
 

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "options/options.h"
+#include "options/query.h"
 #include "os/capture_file.h"
+#include "os/capture_view.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "os/spare_cpus.h"
 #include "view/explanation.h"
+#include "view/pass.h"
 
 static struct {
 	percentile_t tail;
@@ -25,7 +27,10 @@ static const struct command_option options[] = {
 	OPT_CALL(0, "tail", "P", take_tail,
 		 "where the tail starts (default: p99.9, or the nearest that has a tail)"),
 	OPT_REGION(&settings.region),
+	OPT_FLOW,
+	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
+	OPT_HEX(&tags_in_hex),
 	OPT_JSON(&settings.json),
 	OPT_END,
 };
@@ -71,20 +76,22 @@ static enum status explain_regions(const struct capture *capture)
 static int run(char **arguments)
 {
 	const char *path = *arguments ? *arguments++ : DEFAULT_CAPTURE;
+	struct capture_view view;
 	struct capture capture;
 	enum status status;
 
 	refuse_arguments(arguments);
-	open_capture(&capture, path, settings.region);
+	open_view(&view, &capture, path, &asked_query, settings.region);
 	status = explain_regions(&capture);
-	capture_close(&capture);
+	close_view(&view, &capture);
 	return status;
 }
 
 const struct command explain_command = {
 	.name = "explain",
 	.summary = "say what was different about the slowest passes",
-	.usage = "rawpmu explain [FILE] [--tail p99.9] [--region NAME] [--clean] [--json]",
+	.usage = "rawpmu explain [FILE] [--tail p99.9] [--region NAME | --flow A,B,C]\n"
+		 "               [--where CONDITION] [--by NAME] [--clean] [--json]",
 	.description =
 		"Sets the slowest passes beside the typical one, and ranks what was different about them.\n"
 		"It also says which passes are slow, and when. For causes, record a survey, or -e @tail.",

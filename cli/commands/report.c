@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "common/support/array.h"
-#include "options/options.h"
+#include "options/query.h"
 #include "os/capture_file.h"
+#include "os/capture_view.h"
 #include "os/messages.h"
 #include "os/output_file.h"
 #include "view/html/report.h"
+#include "view/pass.h"
 #include "view/report.h"
 
 enum { MOST_WORST = 100000 };
@@ -18,9 +20,12 @@ static struct {
 
 static const struct command_option options[] = {
 	OPT_REGION(&settings.region),
+	OPT_FLOW,
+	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
 	OPT_NUMBER(0, "worst", "N", &settings.worst, 0, MOST_WORST,
 		   "list the N slowest passes whole, with their tags"),
+	OPT_HEX(&tags_in_hex),
 	OPT_METRICS(&settings.metrics,
 		    "these metrics, and not all the built-in ones that the events allow"),
 	OPT_JSON(&settings.json),
@@ -73,13 +78,14 @@ static void write_reports(FILE *out, const struct capture *capture)
 static int run(char **arguments)
 {
 	const char *path = *arguments ? *arguments++ : DEFAULT_CAPTURE;
+	struct capture_view view;
 	struct capture capture;
 	struct output output;
 
 	refuse_arguments(arguments);
 	if (settings.html && (settings.json || settings.metrics))
 		die(STATUS_USAGE, "--html goes with neither --json nor -M");
-	open_capture(&capture, path, settings.region);
+	open_view(&view, &capture, path, &asked_query, settings.region);
 	output = output_open(settings.output);
 	if (settings.html)
 		write_html_report(output.out, &capture, settings.region, settings.clean,
@@ -87,15 +93,16 @@ static int run(char **arguments)
 	else
 		write_reports(output.out, &capture);
 	output_close(&output);
-	capture_close(&capture);
+	close_view(&view, &capture);
 	return STATUS_DONE;
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "percentiles of a capture's regions and stages",
-	.usage = "rawpmu report [FILE] [--region NAME] [--clean] [--worst N] [-M METRICS]\n"
-		 "              [--json | --html] [-o OUTPUT]",
+	.usage =
+		"rawpmu report [FILE] [--region NAME | --flow A,B,C] [--where CONDITION] [--by NAME]\n"
+		"              [--clean] [--worst N] [-M METRICS] [--json | --html] [-o OUTPUT]",
 	.description =
 		"Exact percentiles of time and of every counter, for each region and stage of a capture\n"
 		"(default: " DEFAULT_CAPTURE "). The probes' own cost is taken off.",

@@ -2,8 +2,9 @@
 #include "analysis/stats/metrics.h"
 #include "common/events/catalog.h"
 #include "common/metrics/select.h"
-#include "options/options.h"
+#include "options/query.h"
 #include "os/capture_file.h"
+#include "os/capture_view.h"
 #include "os/child.h"
 #include "os/clock.h"
 #include "os/rings.h"
@@ -25,6 +26,7 @@ static const struct command_option options[] = {
 	OPT_SECONDS('d', "delay", &settings.delay, "the interval (default: 1 s)"),
 	OPT_NUMBER('n', "iterations", "COUNT", &settings.iterations, 1, INT32_MAX,
 		   "stop after so many"),
+	OPT_QUERY,
 	OPT_FLAG(0, "json", &settings.json, "print a line of JSON for each interval"),
 	OPT_END,
 };
@@ -163,14 +165,16 @@ static int run(char **arguments)
 	require_rings(&live);
 	last = seconds_now();
 	for (uint64_t i = 0; i < settings.iterations && !should_stop(); i++) {
+		struct capture_view view;
 		struct capture capture;
 		double now;
 
 		capture_interval(&live, settings.delay, &capture);
 		now = seconds_now();
+		open_live_view(&view, &capture, &asked_query, NULL);
 		show_interval(&capture, now - last, settings.json);
 		last = now;
-		capture_close(&capture);
+		close_view(&view, &capture);
 	}
 	live_close(&live);
 	return STATUS_DONE;
@@ -179,7 +183,8 @@ static int run(char **arguments)
 const struct command top_command = {
 	.name = "top",
 	.summary = "watch the regions of running programs",
-	.usage = "rawpmu top [-p PID] [-d TIME] [-n COUNT] [--json]",
+	.usage =
+		"rawpmu top [-p PID] [-d TIME] [-n COUNT] [--where CONDITION] [--by NAME] [--json]",
 	.description =
 		"Shows the passes of running programs, an interval at a time, until it is interrupted.",
 	.options = options,

@@ -112,6 +112,7 @@ void drain_last_passes(struct live *live, struct capture_writer *writer)
 {
 	scan_rings(live);
 	live_drain(live, writer);
+	save_clock(writer);
 	report_problem(live);
 }
 
@@ -152,6 +153,7 @@ void capture_interval(struct live *live, double seconds, struct capture *capture
 			break;
 		sleep_for(MIN(pause, left));
 	}
+	save_clock(&writer);
 	writer_finish(&writer);
 	if (writer.failure)
 		die(STATUS_UNMEASURED, "cannot keep the passes in memory: %s",

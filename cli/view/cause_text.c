@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "view/cause_text.h"
 #include "os/memory.h"
-#include "view/text.h"
+#include "view/pass.h"
+#include "view/queueing.h"
 
 #define PROFILE(event) "rawpmu profile --slowest 1% -e " event
 
@@ -35,12 +36,18 @@ static const struct {
 			       "Pin the thread to a CPU of its own, and check that the path never sleeps." },
 	[CAUSE_FREQUENCY] = { "a lower core frequency",
 			      "Check the governor and the idle states with `rawpmu doctor`, and look for wide vector code." },
+	[CAUSE_QUEUEING] = { "queueing", NULL },
 	[CAUSE_UNEXPLAINED] = { "time that nothing recorded accounts for", NULL },
 };
 
 const char *cause_words(enum cause cause)
 {
 	return causes[cause].words;
+}
+
+const char *cause_advice(enum cause cause)
+{
+	return causes[cause].advice;
 }
 
 /* What to do about time that no event accounts for. */
@@ -101,6 +108,7 @@ char *verdict_text(const struct explanation *e)
 			   "The slowest pass took %s ns.",
 			   percentile_name(e->percentile).text, count_cell(e->threshold_ns).text,
 			   count_cell(ns->percentiles[AT_MEDIAN]).text, count_cell(ns->max).text);
+		add_standing_queue(&text, e);
 	} else if (is_everyday_tail(e)) {
 		add_everyday_verdict(&text, e);
 	} else if (e->verdict == TAIL_UNEXPLAINED) {
@@ -160,7 +168,7 @@ static void add_counts(struct buffer *text, const struct captured_region *region
 	buffer_add(text, ".");
 }
 
-static void add_remainder(struct buffer *text, const struct explanation *e)
+static void add_remainder_words(struct buffer *text, const struct explanation *e)
 {
 	const struct findings *all = &e->why.findings;
 	const struct {
@@ -193,7 +201,7 @@ char *finding_text(const struct explanation *e, const struct finding *f)
 	if (remainder && f != e->why.findings.list)
 		buffer_add(&text, "the remainder, from ");
 	if (remainder)
-		add_remainder(&text, e);
+		add_remainder_words(&text, e);
 	else
 		buffer_add(&text, "%s", cause_words(f->cause));
 	if (f->row && !slight)
@@ -207,19 +215,21 @@ char *finding_text(const struct explanation *e, const struct finding *f)
 		buffer_add(&text, ".");
 		return take_text(&text);
 	}
-	if (!remainder || f->percent < 100)
+	if (region->flow ? f->low < f->high : !remainder || f->percent < 100)
 		buffer_add(&text, " (%.0f%% to %.0f%%)", MIN(round(100 * f->low), f->percent),
 			   MAX(round(100 * f->high), f->percent));
-	buffer_add(&text, ", in %s of %s slow passes.",
+	buffer_add(&text, ", in %s of %s slow %s.",
 		   count_cell((int64_t)MIN(f->passes, e->tail.passes)).text,
-		   count_cell((int64_t)e->tail.passes).text);
+		   count_cell((int64_t)e->tail.passes).text, passes_word(region));
 	add_spread(&text, region, f);
 	add_counts(&text, region, f);
 	if (f->rival != CAUSE_UNEXPLAINED)
 		buffer_add(&text,
 			   " This cannot be told apart from %s, since the two rise together.",
 			   cause_words(f->rival));
-	if (!remainder) {
+	if (f->cause == CAUSE_QUEUEING) {
+		add_queueing_text(&text, e, &f->queueing);
+	} else if (!remainder) {
 		buffer_add(&text, " %s", causes[f->cause].advice);
 	} else if (e->verdict == TAIL_EXPLAINED) {
 		buffer_add(&text, " ");
@@ -260,18 +270,32 @@ static void add_unread(struct buffer *text, uint64_t unread)
 			 "for longer.");
 }
 
+/* A wait is traced to its holdup by the times alone. */
+static bool rests_on_counts(const struct findings *findings)
+{
+	for_each_item(f, findings->list, findings->count)
+		if ((f->cause == CAUSE_QUEUEING ? f->queueing.own.cause : f->cause) !=
+		    CAUSE_UNEXPLAINED)
+			return true;
+	return false;
+}
+
 char *caveat_text(const struct explanation *e)
 {
 	struct buffer text = { 0 };
 
 	if (!(explained_share(&e->why.findings) > 0.01))
 		return take_text(&text);
-	buffer_add(&text, ASSOCIATIONS);
+	if (rests_on_counts(&e->why.findings))
+		buffer_add(&text, ASSOCIATIONS);
 	add_unread(&text, e->why.unread);
 	if (e->why.findings.limited_to_ns)
 		buffer_add(&text,
-			   " A few passes lost far more time than the rest. In the shares, a "
-			   "disturbance counts for at most %s ns a pass.",
-			   number_cell(e->why.findings.limited_to_ns).text);
+			   "%sA few passes lost far more time than the rest. In the shares, a "
+			   "%s counts for at most %s ns%s.",
+			   text.length ? " " : "",
+			   e->typical.region->flow ? "message" : "disturbance",
+			   number_cell(e->why.findings.limited_to_ns).text,
+			   e->typical.region->flow ? "" : " a pass");
 	return take_text(&text);
 }

@@ -10,6 +10,8 @@
 
 /* A cause's words in a sentence. This one is not to be freed. */
 const char *cause_words(enum cause cause);
+/* A sentence on what to do about it, or NULL. */
+const char *cause_advice(enum cause cause);
 /* Why the tail is not explained, and what to try; empty if it is explained. */
 char *verdict_text(const struct explanation *explanation);
 /* A cause, with its stage, its share of the extra time and what to try. */

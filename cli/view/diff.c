@@ -2,8 +2,7 @@
 #include "view/diff.h"
 #include "os/memory.h"
 #include "view/escape.h"
-#include "view/json.h"
-#include "view/text.h"
+#include "view/pass.h"
 
 #include <math.h>
 
@@ -136,6 +135,8 @@ static void json_comparison(struct json *json, const struct comparison *c)
 	json_string(json, "rule", c->rule);
 	json_string(json, "title", title);
 	json_string(json, "region", region ? region->first->name : NULL);
+	if (region)
+		json_group(json, region);
 	json_string(json, "stage", region ? row_name(region, statistic->row) : NULL);
 	json_string(json, "quantity", region ? column_name(region, statistic->column) : NULL);
 	json_string(json, "statistic", statistic_name(c).text);

@@ -6,17 +6,24 @@
 #include "view/pass.h"
 #include "view/pattern_text.h"
 #include "view/provenance.h"
+#include "view/queueing.h"
 #include "view/text.h"
 
-/* With more columns than this, as after a survey, the table leaves out those that hardly change. */
+/* With more, as after a survey, and in a flow, the table leaves out counts that hardly change. */
 enum { MOST_COLUMNS_SHOWN = 12 };
+
+static bool shows_every_count(const struct captured_region *region)
+{
+	return region->flow ? !region->first->layout.counters :
+			      region->columns <= MOST_COLUMNS_SHOWN;
+}
 
 static bool is_shown(const struct explanation *e, unsigned int column, int64_t typical,
 		     int64_t tail)
 {
 	if (typical == RAWPMU_NO_COUNT)
 		return false;
-	return !column || e->typical.region->columns <= MOST_COLUMNS_SHOWN ||
+	return !column || shows_every_count(e->typical.region) ||
 	       (tail != RAWPMU_NO_COUNT &&
 		fabs((double)tail - (double)typical) > fabs((double)typical) / 5);
 }
@@ -71,7 +78,7 @@ static void print_comparison(const struct explanation *e)
 	add_topdown(&grid, &e->topdown);
 	putchar('\n');
 	grid_print(&grid, stdout, "  ");
-	if (region->columns > MOST_COLUMNS_SHOWN)
+	if (!shows_every_count(region))
 		puts("  Counts that change by less than a fifth are left out.");
 }
 
@@ -100,16 +107,17 @@ void print_explanation(const struct capture *capture, const struct explanation *
 	const struct captured_region *region = e->typical.region;
 	SCOPED_TEXT(lines, provenance(capture, region, NULL));
 
-	print_safely(stdout, "Region %s: %s passes, %s dropped\n", region_title(region),
-		     count_cell((int64_t)e->typical.passes).text,
+	print_safely(stdout, "%s %s: %s %s, %s dropped\n", region_word(region),
+		     region_title(region), count_cell((int64_t)e->typical.passes).text,
+		     passes_word(region),
 		     dropped_cell(region->dropped, capture->loss_unknown).text);
 	print_lines(stdout, "  ", lines);
 	if (e->set_aside)
 		printf("  the first %s passes of each thread are set aside as warm-up\n",
 		       count_cell((int64_t)e->set_aside).text);
 	if (e->tail.passes) {
-		printf("  the tail is the %s passes from %s, which is %s ns\n",
-		       count_cell((int64_t)e->tail.passes).text,
+		printf("  the tail is the %s %s from %s, which is %s ns\n",
+		       count_cell((int64_t)e->tail.passes).text, passes_word(region),
 		       percentile_name(e->percentile).text, count_cell(e->threshold_ns).text);
 		print_comparison(e);
 	}
@@ -166,6 +174,8 @@ static void json_causes(struct json *json, const struct explanation *e)
 		json_string(json, "confounded_with",
 			    finding->rival == CAUSE_UNEXPLAINED ? NULL :
 								  cause_name(finding->rival));
+		if (finding->cause == CAUSE_QUEUEING)
+			json_queueing(json, region->flow, &finding->queueing);
 		json_string(json, "text", text);
 		json_close(json);
 	}
@@ -201,6 +211,11 @@ static void json_patterns(struct json *json, const struct explanation *e)
 		json_object(json, NULL);
 		json_string(json, "pattern", pattern_name(pattern->kind));
 		json_number(json, "share", pattern->share);
+		if (pattern->kind == PATTERN_VALUE && pattern->value.name) {
+			SCOPED_TEXT(condition, value_condition(pattern));
+
+			json_string(json, "where", *condition ? condition : NULL);
+		}
 		json_string(json, "percentile",
 			    percentile_name(pattern->other_tail ? pattern->other_tail :
 								  e->percentile)

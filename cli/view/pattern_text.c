@@ -2,16 +2,17 @@
 #include "view/pattern_text.h"
 #include "os/memory.h"
 #include "view/cause_text.h"
-#include "view/text.h"
+#include "view/pass.h"
 
 #include <inttypes.h>
 
 /* Small numbers read better in decimal, and packed ones in hexadecimal. */
-static struct cell tag_cell(uint64_t tag)
+static struct cell readable_tag(uint64_t tag)
 {
-	struct cell cell;
+	struct cell cell = tag_cell(tag);
 
-	snprintf(cell.text, sizeof(cell.text), tag >> 32 ? "%#" PRIx64 : "%" PRIu64, tag);
+	if (tag >> 32)
+		snprintf(cell.text, sizeof(cell.text), "%#" PRIx64, tag);
 	return cell;
 }
 
@@ -27,12 +28,33 @@ static void add_contrast(struct buffer *text, const struct pattern *p)
 			   100 * p->others);
 }
 
+char *value_condition(const struct pattern *p)
+{
+	const char *name = p->value.name, *quote = is_digit(*name) ? "\"" : "";
+	bool is_ceiling = p->value.least == RAWPMU_NO_COUNT + 1 && p->value.most != p->value.least;
+
+	for (const char *at = name; *at; at++)
+		quote = is_word_character(*at) || *at == '.' ? quote : "\"";
+	if (p->value.least == RAWPMU_NO_COUNT)
+		return format_text("%s", "");
+	return format_text("%s%s%s %s %" PRId64, quote, name, quote,
+			   p->value.least == p->value.most ? "==" :
+			   is_ceiling			   ? "<=" :
+							     ">=",
+			   is_ceiling ? p->value.most : p->value.least);
+}
+
 static void add_value(struct buffer *text, const struct pattern *p)
 {
 	unsigned int low = p->value.low_bit, high = low + p->value.bits - 1;
+	SCOPED_TEXT(condition, p->value.name ? value_condition(p) : NULL);
 
-	if (p->value.bits == 64)
-		buffer_add(text, "have the tag %s", tag_cell(p->value.equals).text);
+	if (condition && *condition)
+		buffer_add(text, "have %s", condition);
+	else if (condition)
+		buffer_add(text, "have no %s", p->value.name);
+	else if (p->value.bits == 64)
+		buffer_add(text, "have the tag %s", readable_tag(p->value.equals).text);
 	else if (low == high)
 		buffer_add(text, "have bit %u of the tag %s", low,
 			   p->value.equals ? "set" : "clear");
@@ -41,14 +63,14 @@ static void add_value(struct buffer *text, const struct pattern *p)
 			   (uint64_t)BIT(p->value.bits));
 	else
 		buffer_add(text, "have %s in bits %u to %u of the tag",
-			   tag_cell(p->value.equals).text, low, high);
+			   readable_tag(p->value.equals).text, low, high);
 	add_contrast(text, p);
 	buffer_add(text, " Look at what the program does for those.");
 }
 
 static void add_warm_up(struct buffer *text, const struct explanation *e, const struct pattern *p)
 {
-	const struct finding *cause = &e->why.warm_up;
+	const struct finding *cause = &e->why.apart;
 
 	if (p->warm_up.passes == 1)
 		buffer_add(text, "are the first of their thread");
@@ -127,7 +149,7 @@ static void add_same_tag(struct buffer *text, const struct pattern *p)
 		   p->same_tag.nearly ? ", or nearly so," : "");
 	add_contrast(text, p);
 	buffer_add(text, " So the input decides it: replay one, such as tag %s.",
-		   tag_cell(p->same_tag.example).text);
+		   readable_tag(p->same_tag.example).text);
 }
 
 char *pattern_text(const struct explanation *e, const struct pattern *p)
@@ -143,12 +165,13 @@ char *pattern_text(const struct explanation *e, const struct pattern *p)
 	};
 	struct buffer text = { 0 };
 
-	buffer_add(&text, "%s: ", titles[p->kind]);
+	buffer_add(&text, "%s: ",
+		   p->kind == PATTERN_VALUE && p->value.name ? "by value" : titles[p->kind]);
 	if (p->other_tail)
 		buffer_add(&text, "in the %s tail from %s, ",
 			   p->other_tail < e->percentile ? "wider" : "narrower",
 			   percentile_name(p->other_tail).text);
-	buffer_add(&text, "%.0f%% of the slow passes ", 100 * p->share);
+	buffer_add(&text, "%.0f%% of the slow %s ", 100 * p->share, passes_word(e->typical.region));
 	switch (p->kind) {
 	case PATTERN_VALUE:
 		add_value(&text, p);

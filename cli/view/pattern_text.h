@@ -7,5 +7,8 @@
 
 /* The caller frees the text. */
 char *pattern_text(const struct explanation *explanation, const struct pattern *pattern);
+/* A pattern in a named value, as --where would take it; "" if the value is unknown. The caller
+ * frees it. */
+char *value_condition(const struct pattern *pattern);
 
 #endif

@@ -2,7 +2,8 @@
 #include "view/provenance.h"
 #include "common/support/text.h"
 #include "os/memory.h"
-#include "view/text.h"
+#include "view/flow.h"
+#include "view/pass.h"
 
 #include <inttypes.h>
 
@@ -22,7 +23,8 @@ static void describe_stream(struct buffer *lines, const struct stream *stream)
 		buffer_add(&line, ", %u of %u counters in each pass", stream->layout.counters,
 			   stream->layout.chosen_from);
 	if (stream->one_in > 1)
-		buffer_add(&line, ", sampling 1 pass in %" PRIu32, stream->one_in);
+		buffer_add(&line, ", sampling 1 %s in %" PRIu32,
+			   stream->samples_by_tag ? "tag" : "pass", stream->one_in);
 	buffer_add_note(lines, "%s", buffer_text(&line));
 	for (char *note = strtok_r(notes, "\n", &rest); note; note = strtok_r(NULL, "\n", &rest))
 		buffer_add_note(lines, "%s", note);
@@ -88,17 +90,14 @@ static bool follows_a_change(const struct stream *stream)
 	return survey_turn_of(stream) && survey_turn_of(stream) != stream->run + 1;
 }
 
-static void describe_events(struct buffer *lines, const struct capture *capture,
-			    const struct captured_region *region)
+static void describe_events(struct buffer *lines, const struct captured_region *region)
 {
 	bool differ = false, changed_on_the_way = false;
 	struct coverage coverage = { 0 };
 
-	for (size_t i = 0; i < capture->stream_count; i++) {
-		const struct stream *stream = capture->streams[i];
+	for_each_item(member, region->members, region->member_count) {
+		const struct stream *stream = member->stream;
 
-		if (&capture->regions[stream->region] != region)
-			continue;
 		coverage_add(&coverage, stream, stream->passes);
 		differ |= stream->event_count != region->events.count;
 		changed_on_the_way |= follows_a_change(stream);
@@ -108,6 +107,10 @@ static void describe_events(struct buffer *lines, const struct capture *capture,
 			lines,
 			"a survey in %u sets of events, so most events cover only some passes",
 			coverage.sets);
+	else if (differ && region->flow)
+		buffer_add_note(lines,
+				"not every pass has the same events, and a message has a total "
+				"only of those that all its passes have");
 	else if (differ)
 		buffer_add_note(lines,
 				"the events changed on the way, so each covers only some passes");
@@ -124,15 +127,23 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 	struct buffer lines = { 0 };
 	uint64_t smis = 0;
 
-	for (size_t i = 0; i < capture->stream_count; i++) {
-		const struct stream *stream = capture->streams[i];
+	for_each_item(member, region->members, region->member_count) {
+		const struct stream *stream = member->stream;
 
-		if (&capture->regions[stream->region] != region)
-			continue;
 		describe_stream(&lines, stream);
 		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
 	}
-	describe_events(&lines, capture, region);
+	describe_events(&lines, region);
+	if (region->condition)
+		buffer_add_note(&lines, "only where %s", region->condition);
+	if ((region->condition || region->key_count) && region->dropped)
+		buffer_add_note(&lines, "the count of dropped passes is the whole region's");
+	if (region->flow)
+		add_flow_notes(&lines, region->flow);
+	else if (region->has_arrivals)
+		buffer_add_note(
+			&lines,
+			"its passes have arrival times: --flow counts the wait since those");
 	if (region->abandoned || region->unmatched) {
 		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched));
 
@@ -153,8 +164,8 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 
 static void json_stream(struct json *json, const struct stream *stream)
 {
-	static const char *const keys[] = { "program", "build_id", "backend",	"fence",
-					    "pmu",     "kernel",   "microcode", "library" };
+	static const char *const keys[] = { "program", "build_id",  "backend", "fence",	 "pmu",
+					    "kernel",  "microcode", "library", "region", "thread" };
 
 	json_object(json, NULL);
 	json_count(json, "run", stream->run);
@@ -192,15 +203,17 @@ void json_provenance(struct json *json, const struct capture *capture,
 	char *lines = provenance(capture, region, metrics);
 
 	json_string(json, "name", region->first->name);
+	json_group(json, region);
+	if (region->flow)
+		json_flow(json, region->flow);
 	json_string(json, "core_type", region->first->cpu.hybrid ? region->first->cpu.unit : NULL);
 	json_string(json, "backend", stream_value(region->first, "backend"));
 	json_bool(json, "emulated", region->first->cpu.emulated);
 	json_bool(json, "loss_unknown", capture->loss_unknown);
 	json_lines(json, "notes", lines);
 	json_array(json, "streams");
-	for (size_t i = 0; i < capture->stream_count; i++)
-		if (&capture->regions[capture->streams[i]->region] == region)
-			json_stream(json, capture->streams[i]);
+	for_each_item(member, region->members, region->member_count)
+		json_stream(json, member->stream);
 	json_close(json);
 	free(lines);
 }

@@ -19,8 +19,10 @@ static void json_series(struct json *json, const struct series *series)
 	json_close(json);
 }
 
-static void json_row(struct json *json, const struct report *r, unsigned int row)
+static void json_row(struct json *json, unsigned int row, const void *report)
 {
+	const struct report *r = report;
+
 	json_object(json, "ns");
 	json_series(json, series_at(&r->summary, row, 0));
 	json_array(json, "counters");
@@ -55,7 +57,8 @@ static void json_worst(struct json *json, const struct report *r)
 		const struct kept_pass *pass = r->worst.passes[i];
 
 		json_object(json, NULL);
-		json_unsigned(json, "tag", pass->tag);
+		json_tag(json, "tag", pass->tag);
+		json_attached(json, r->region, pass->attached);
 		json_count(json, "run", pass->stream->run);
 		json_unsigned(json, "tid", pass->stream->tid);
 		json_unsigned(json, "sequence", pass->sequence);
@@ -88,15 +91,8 @@ void json_report(struct json *json, const struct report *r)
 			   flag_is_known(r->region, bit) ? (int64_t)summary->flagged[bit] :
 							   RAWPMU_NO_COUNT);
 	json_close(json);
-	json_row(json, r, 0);
-	json_array(json, "stages");
-	for (unsigned int row = 1; row < r->region->rows; row++) {
-		json_object(json, NULL);
-		json_string(json, "name", row_name(r->region, row));
-		json_row(json, r, row);
-		json_close(json);
-	}
-	json_close(json);
+	json_row(json, 0, r);
+	json_stages(json, r->region, json_row, r);
 	json_worst(json, r);
 	json_close(json);
 }

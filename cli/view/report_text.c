@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "view/report.h"
 #include "os/memory.h"
+#include "view/flow.h"
 #include "view/metric.h"
 #include "view/pass.h"
 #include "view/provenance.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { BAR_WIDTH = 40 };
@@ -75,23 +75,38 @@ static const char *alignment_of(char *letters, size_t left, size_t right)
 	return letters;
 }
 
+/* A flow shows only its hops, or the table would be too wide. JSON has their stages too. */
+static uint64_t rows_with_metrics(const struct captured_region *region)
+{
+	uint64_t rows = 0;
+
+	for (unsigned int row = 0; row < region->rows; row++)
+		if (!region->flow ||
+		    (region->counted[row] > BIT(0) && !(region->inner_rows & BIT(row))))
+			rows |= BIT(row);
+	return rows | BIT(0);
+}
+
 static void print_metrics(FILE *out, const struct report *r)
 {
+	uint64_t rows = rows_with_metrics(r->region);
 	char letters[MAX_ROWS + 3];
-	struct grid grid = { .alignment = alignment_of(letters, 1, r->region->rows) };
+	struct grid grid = { .alignment = alignment_of(letters, 1, __builtin_popcountll(rows)) };
 
 	if (!r->metrics.count || !r->region->first->layout.counters)
 		return;
-	grid_headings(&grid, "over all passes|whole pass");
-	for (unsigned int row = 1; row <= r->region->rows; row++)
-		grid_add(&grid, "%s", row < r->region->rows ? row_name(r->region, row) : "");
+	grid_headings(&grid, "over all passes");
+	grid_add(&grid, "%s", row_label(r->region, 0));
+	for_each_bit(row, rows & ~BIT(0))
+		grid_add(&grid, "%s", row_name(r->region, row));
+	grid_headings(&grid, "");
 	for_each_item(metric, r->metrics.metrics, r->metrics.count) {
 		struct rawpmu_error reason = { 0 };
 		uint64_t passes = 0;
 
 		grid_add(&grid, "%*s%s%s", 2 * (int)MAX(metric->level, 1) - 2, "", metric->name,
 			 metric->is_amount ? " a pass" : "");
-		for (unsigned int row = 0; row < r->region->rows; row++) {
+		for_each_bit(row, rows) {
 			struct metric_value value = summary_metric(&r->summary, row, metric,
 								   reason.code ? NULL : &reason);
 
@@ -140,18 +155,21 @@ static void print_worst(FILE *out, const struct report *r)
 	grid_headings(&grid, "slowest passes|");
 	for_each_bit(column, columns)
 		grid_add(&grid, "%s", column_title(r->region, column));
-	grid_add(&grid, "flags");
+	grid_add(&grid, r->region->attached_count ? "flags and values" : "flags");
 	for (size_t i = 0; i < r->worst.count; i++) {
 		const struct kept_pass *pass = r->worst.passes[i];
+		const char *flags = flags_text(pass->flags, WITH_COMMAS);
+		SCOPED_TEXT(values, attached_text(r->region, pass->attached));
 
 		for (unsigned int row = 0; row < r->region->rows; row++) {
-			grid_add_unless(row, &grid, "tag %" PRIu64, pass->tag);
+			grid_add_unless(row, &grid, "tag %s", tag_cell(pass->tag).text);
 			grid_add(&grid, "%s", row_label(r->region, row));
 			for_each_bit(column, columns)
 				grid_add(&grid, "%s",
 					 count_cell(pass->values[row * r->region->columns + column])
 						 .text);
-			grid_add(&grid, "%s", row ? "" : flags_text(pass->flags, WITH_COMMAS));
+			grid_add_unless(row, &grid, "%s%s%s", flags, *flags && *values ? "; " : "",
+					values);
 		}
 	}
 	fputc('\n', out);
@@ -162,13 +180,15 @@ void print_report(FILE *out, const struct report *r)
 {
 	char *lines = provenance(r->capture, r->region, &r->metrics);
 
-	print_safely(out, "Region %s: %s passes in %u run%s, %s dropped\n", region_title(r->region),
-		     count_cell((int64_t)r->summary.passes).text, r->capture->runs,
-		     r->capture->runs == 1 ? "" : "s",
+	print_safely(out, "%s %s: %s %s in %u run%s, %s dropped\n", region_word(r->region),
+		     region_title(r->region), count_cell((int64_t)r->summary.passes).text,
+		     passes_word(r->region), r->capture->runs, r->capture->runs == 1 ? "" : "s",
 		     dropped_cell(r->region->dropped, r->capture->loss_unknown).text);
 	print_lines(out, "  ", lines);
 	free(lines);
 	print_disturbance(out, r);
+	if (r->region->flow)
+		print_joins(out, r->region->flow);
 	print_percentiles(out, r);
 	print_metrics(out, r);
 	print_histogram(out, r);

@@ -23,7 +23,9 @@
 #define RAWPMU_MAX_COUNTERS 24
 /* The most stages that a region can have. */
 #define RAWPMU_MAX_STAGES 32
-/* Stands for a count or a time that is not known. */
+/* The most values that a region's passes can carry. */
+#define RAWPMU_MAX_VALUES 4
+/* Stands for a count, a time or a value that is not known. */
 #define RAWPMU_NO_COUNT INT64_MIN
 
 /* Flags that say what disturbed a span or a pass. With any of the last three it has no counts. */
@@ -57,6 +59,7 @@ struct rawpmu_opts {
 
 #define RAWPMU_REGION_TSC_MARKS 0x1U /* marks read the TSC and no counter */
 #define RAWPMU_REGION_OFF 0x2U /* record nothing until `rawpmu ctl` says so */
+#define RAWPMU_REGION_SAMPLE_BY_TAG 0x4U /* .one_in keeps the same tags in every region */
 
 /* Options for a region. Zero is the default for every member but the first. */
 struct rawpmu_region_opts {
@@ -65,6 +68,7 @@ struct rawpmu_region_opts {
 	unsigned int one_in; /* record one pass in this many, at jittered intervals */
 	size_t ring_bytes; /* room for the latest passes: 64 KiB to 4 GiB, and 16 MiB by default */
 	uint64_t threshold_ns; /* a pass that takes longer fires the USDT probe rawpmu:slow_pass */
+	const char *values; /* names for rawpmu_set(), such as "type,quantity" */
 	unsigned int counters_per_pass; /* read the first event and random others, so many in all */
 };
 
@@ -259,7 +263,8 @@ struct rawpmu_region *rawpmu_region(struct rawpmu *pmu, const char *name, const 
 /*
  * Makes a region and its ring in shared memory, and calibrates its probes. @stages is a list of
  * names such as "parse,match,send", or NULL for none. Names have at most 127 bytes. @opts may be
- * NULL for the defaults. Asking again for the same name and stages gives the same region.
+ * NULL for the defaults. Asking again for the same name and stages gives the same region, unless
+ * @opts names other values.
  *
  * Returns the region, which lasts until its session is closed, and clears @error. On failure, or if
  * @pmu is NULL, returns NULL and sets errno and @error. The reason also goes into rawpmu_notes().
@@ -286,6 +291,18 @@ void rawpmu_mark(struct rawpmu_region *region);
  * cancelled, the leave is counted as unmatched.
  */
 void rawpmu_leave(struct rawpmu_region *region, uint64_t tag);
+
+/*
+ * Gives the open pass the value that is number @index, from 0, in the region's opts.values. One
+ * that a pass does not set is unknown. Does nothing if the region has no such value.
+ */
+void rawpmu_set(struct rawpmu_region *region, unsigned int index, int64_t value);
+
+/*
+ * Gives the open pass the time at which its message arrived or was due, in nanoseconds on
+ * CLOCK_REALTIME. A flow then counts the wait before the pass. Any region can take one.
+ */
+void rawpmu_arrived(struct rawpmu_region *region, int64_t unix_ns);
 
 /* Ends the open pass, if there is one, without recording it. */
 void rawpmu_cancel(struct rawpmu_region *region);
@@ -336,6 +353,7 @@ void rawpmu_publish_(struct rawpmu_region *region, uint64_t tag) RAWPMU_USUAL_;
 #else
 #include "rawpmu/span.h"
 #include "rawpmu/region.h"
+#include "rawpmu/attach.h"
 #endif
 #ifdef __cplusplus
 }

@@ -132,7 +132,7 @@ TEST(a_pass_that_perf_moves_is_flagged)
 
 TEST(two_counters_of_seven_take_eight_reads_and_each_has_its_turn)
 {
-	const struct record_layout layout = { 2, 2, 2, .chosen_from = 7, .trailer_bytes = 4 };
+	const struct record_layout layout = { 2, 2, 2, .chosen_from = 7 };
 
 	for (int perf = 0; perf < 2; perf++) {
 		struct rawpmu_region *handle;
@@ -164,7 +164,7 @@ TEST(every_choice_of_counters_is_as_likely)
 	unsigned int times[1 << 7] = { 0 };
 
 	mock(7, RAWPMU_FENCE_LFENCE, 48);
-	mock_region((struct record_layout){ .counters = 4, .chosen_from = 7, .trailer_bytes = 4 });
+	mock_region((struct record_layout){ .counters = 4, .chosen_from = 7 });
 	for (int i = 0; i < 20 * 1000; i++) {
 		region_choose_at_random(&region);
 		times[region.chosen]++;

@@ -2,12 +2,14 @@
 #include "commands/export/export.h"
 #include "commands/export/openmetrics.h"
 #include "common/support/text.h"
-#include "options/options.h"
+#include "options/query.h"
 #include "os/capture_file.h"
+#include "os/capture_view.h"
 #include "os/child.h"
 #include "os/clock.h"
 #include "os/output_file.h"
 #include "os/rings.h"
+#include "view/pass.h"
 
 #include <string.h>
 
@@ -61,7 +63,10 @@ static const struct command_option options[] = {
 		 "and otherwise csv; running programs give openmetrics)"),
 	OPT_CALL(0, "json", NULL, take_json, "the same as -f jsonl"),
 	OPT_REGION(&settings.region),
+	OPT_FLOW,
+	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
+	OPT_HEX(&tags_in_hex),
 	OPT_TEXT('o', "output", "FILE", &settings.output,
 		 "write there, in one step, and not to stdout"),
 	OPT_PID(&settings.pid, "a running process"),
@@ -93,10 +98,11 @@ static enum format choose_format(void)
 static void export_file(struct export *export, const char *path, enum format format)
 {
 	struct totals totals = { 0 };
+	struct capture_view view;
 	struct capture capture;
 	struct output output;
 
-	open_capture(&capture, path, export->region);
+	open_view(&view, &capture, path, &asked_query, export->region);
 	output = output_open(settings.output);
 	export->capture = &capture;
 	export->out = output.out;
@@ -112,7 +118,7 @@ static void export_file(struct export *export, const char *path, enum format for
 		export_csv(export);
 	}
 	output_close(&output);
-	capture_close(&capture);
+	close_view(&view, &capture);
 	export->capture = NULL;
 }
 
@@ -127,13 +133,15 @@ static void export_live(struct export *export, struct live *live)
 	if (live->pid || !interval)
 		require_rings(live);
 	for (bool last = false; !last;) {
+		struct capture_view view;
 		struct capture capture;
 		struct output output;
 
 		capture_interval(live, MIN(due - seconds_now(), 1), &capture);
+		open_live_view(&view, &capture, &asked_query, export->region);
 		export->capture = &capture;
 		totals_add(&totals, export);
-		capture_close(&capture);
+		close_view(&view, &capture);
 		export->capture = NULL;
 		last = !interval || stop_signal ||
 		       (live->pid && !live->usable && !process_lives(live->pid));
@@ -161,6 +169,8 @@ static int run(char **arguments)
 	if (running ? format != FORMAT_OPENMETRICS && format != NO_FORMAT : settings.interval > 0)
 		die(STATUS_USAGE,
 		    "running programs give only openmetrics, and --interval is only for them");
+	if (running && asked_query.flow)
+		die(STATUS_USAGE, "--flow needs a capture, since a message can span two intervals");
 	if (running)
 		export_live(&export, &live);
 	else
@@ -171,8 +181,10 @@ static int run(char **arguments)
 const struct command export_command = {
 	.name = "export",
 	.summary = "write CSV, JSON lines, a Perfetto trace or OpenMetrics",
-	.usage = "rawpmu export [FILE] [-f FORMAT] [--region NAME] [--clean] [-o OUTPUT]\n"
-		 "rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]",
+	.usage =
+		"rawpmu export [FILE] [-f FORMAT] [--region NAME | --flow A,B,C] [--where CONDITION]\n"
+		"              [--by NAME] [--clean] [-o OUTPUT]\n"
+		"rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]",
 	.description =
 		"Writes a capture for other tools, or keeps histograms of running programs in a file for\n"
 		"node_exporter's textfile collector.",

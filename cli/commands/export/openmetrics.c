@@ -3,6 +3,7 @@
 #include "commands/export/openmetrics.h"
 #include "common/support/text.h"
 #include "os/memory.h"
+#include "view/pass.h"
 
 #include <inttypes.h>
 
@@ -25,6 +26,7 @@ struct total {
 struct adding {
 	struct totals *totals;
 	struct export *export;
+	const struct captured_region *region;
 	const struct stream *stream;
 	struct total *values[MAX_ROWS * MAX_COLUMNS], *counted[MAX_ROWS * MAX_COLUMNS],
 		*flagged[FLAG_COUNT];
@@ -46,17 +48,47 @@ static void write_label(FILE *out, const char *key, const char *value)
 	putc('"', out);
 }
 
-/* Finds or makes the series with these labels. @stage and @key may be NULL. */
-static struct total *total_for(struct totals *totals, enum family family,
-			       const struct stream *stream, const char *stage, const char *key,
-			       const char *value)
+/* A label's name may have few characters, and the prefix keeps it apart from rawpmu's own. */
+static void write_group_labels(FILE *out, const struct captured_region *region)
 {
+	char *names[MAX_GROUP_KEYS];
+
+	for (unsigned int i = 0; i < region->key_count; i++) {
+		const struct group_key *key = &region->keys[i];
+		SCOPED_TEXT(value, key->is_tag ?
+					   format_text("%s", tag_cell((uint64_t)key->value).text) :
+				   key->known ? format_text("%" PRId64, key->value) :
+						format_text("unknown"));
+		bool repeats = false;
+
+		names[i] = format_text("by_%s%c", key->name, '1' + i);
+		for (char *at = names[i]; *at; at++)
+			*at = is_word_character(*at) ? *at : '_';
+		for (unsigned int other = 0; other < i; other++)
+			repeats |= strlen(names[other]) + 1 == strlen(names[i]) &&
+				   has_prefix(names[i], names[other]);
+		if (!repeats)
+			names[i][strlen(names[i]) - 1] = 0;
+		write_label(out, names[i], value);
+	}
+	for (unsigned int i = 0; i < region->key_count; i++)
+		free(names[i]);
+}
+
+/* Finds or makes the series with these labels. @stage and @key may be NULL. */
+static struct total *total_for(const struct adding *a, enum family family, const char *stage,
+			       const char *key, const char *value)
+{
+	const struct stream *stream = a->stream;
+	struct totals *totals = a->totals;
 	struct total *total = allocate(1, sizeof(*total));
 	size_t size;
 	FILE *out = check_allocation(open_memstream(&total->labels, &size));
 
 	write_label(out, "program", stream_value(stream, "program"));
-	write_label(out, "region", stream->name);
+	write_label(out, "region", family == DROPPED ? stream->name : a->region->first->name);
+	if (family != DROPPED)
+		write_group_labels(out, a->region);
 	write_label(out, "backend", stream_value(stream, "backend"));
 	if (stream->cpu.hybrid)
 		write_label(out, "core_type", stream->cpu.unit);
@@ -80,30 +112,24 @@ static struct total *total_for(struct totals *totals, enum family family,
 	return total;
 }
 
-static void select_stream(struct adding *a, const struct stream *stream)
+static void select_stream(struct adding *a, const struct captured_region *region,
+			  const struct stream *stream)
 {
-	const struct captured_region *region = &a->export->capture->regions[stream->region];
-
+	a->region = region;
 	a->stream = stream;
-	memset(a->values, 0, sizeof(a->values));
-	for (unsigned int row = 0; row < region->rows; row++) {
-		a->values[(size_t)row * region->columns] =
-			total_for(a->totals, SECONDS, stream, row_name(region, row), NULL, NULL);
-		for (unsigned int i = 0; i < stream_counters(stream, row); i++) {
-			unsigned int column = stream->events[i].column,
-				     at = row * region->columns + column;
+	for (unsigned int at = 0; at < region->rows * region->columns; at++) {
+		unsigned int row = at / region->columns, column = at % region->columns;
+		const char *stage = row_name(region, row), *event = column_title(region, column);
 
-			a->values[at] = total_for(a->totals, EVENTS, stream, row_name(region, row),
-						  "event", column_title(region, column));
-			a->counted[at] = total_for(a->totals, COUNTED, stream,
-						   row_name(region, row), "event",
-						   column_title(region, column));
-		}
+		a->values[at] = column ? NULL : total_for(a, SECONDS, stage, NULL, NULL);
+		if (!column || !region_counts(region, stream, row, column))
+			continue;
+		a->values[at] = total_for(a, EVENTS, stage, "event", event);
+		a->counted[at] = total_for(a, COUNTED, stage, "event", event);
 	}
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)
 		a->flagged[bit] = flag_is_known(region, bit) ?
-					  total_for(a->totals, FLAGGED, stream, NULL, "flag",
-						    flag_name(bit)) :
+					  total_for(a, FLAGGED, NULL, "flag", flag_name(bit)) :
 					  NULL;
 }
 
@@ -113,8 +139,8 @@ static void add_pass(const struct pass *pass, void *data)
 	struct adding *a = data;
 	const struct captured_region *region = a->export->current;
 
-	if (pass->stream != a->stream)
-		select_stream(a, pass->stream);
+	if (pass->stream != a->stream || region != a->region)
+		select_stream(a, region, pass->stream);
 	for_each_bit(bit, pass->flags)
 		if (a->flagged[bit])
 			a->flagged[bit]->sum++;
@@ -135,22 +161,30 @@ static void add_pass(const struct pass *pass, void *data)
 	}
 }
 
+/* A dropped pass belongs to no group, so each stream's are added once, under its own region. */
 void totals_add(struct totals *totals, struct export *export)
 {
+	bool *added = allocate(export->capture->stream_count, sizeof(*added));
 	struct adding *a = allocate(1, sizeof(*a));
 
 	a->totals = totals;
 	a->export = export;
-	for (size_t i = 0; i < export->capture->stream_count; i++) {
-		const struct stream *stream = export->capture->streams[i];
-
-		if (!region_is_wanted(&export->capture->regions[stream->region], export->region))
+	for_each_item(region, export->capture->regions, export->capture->region_count) {
+		if (!region_is_wanted(region, export->region))
 			continue;
-		select_stream(a, stream);
-		total_for(totals, DROPPED, stream, NULL, NULL, NULL)->sum +=
-			(int64_t)stream->dropped;
+		for_each_item(member, region->members, region->member_count) {
+			a->stream = member->stream;
+			if (member->passes || !(region->flow || region->key_count))
+				select_stream(a, region, member->stream);
+			if (!added[a->stream->number])
+				total_for(a, DROPPED, NULL, NULL, NULL)->sum +=
+					(int64_t)a->stream->dropped;
+			added[a->stream->number] = true;
+		}
 	}
+	a->region = NULL;
 	export_passes(export, NULL, add_pass, a);
+	free(added);
 	free(a);
 }
 

@@ -17,18 +17,28 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SECONDS_TO_CHANGE_EVENTS = 5, SECONDS_FOR_ORPHANS = 1 };
 
 static struct {
 	const char *path;
 	char *events;
+	struct buffer pins;
 	int cpu;
 	pid_t pid;
 	unsigned int runs, ring_mib, counters_per_pass;
 	double duration;
 	bool survey, json;
 } settings = { .path = DEFAULT_CAPTURE, .cpu = ANY_CPU, .runs = 1 };
+
+static void take_cpu(const char *text)
+{
+	if (strchr(text, '='))
+		buffer_add(&settings.pins, "%s%s", settings.pins.length ? "," : "", text);
+	else
+		settings.cpu = (int)number_option("--cpu", text, 0, MAX_CPUS - 1);
+}
 
 static const struct command_option options[] = {
 	OPT_EVENTS(&settings.events, "events to add to the program's own; try @tail"),
@@ -38,7 +48,9 @@ static const struct command_option options[] = {
 	OPT_TEXT('o', "output", "FILE", &settings.path,
 		 "the capture (default: " DEFAULT_CAPTURE "), or - for standard output;\n"
 		 "an old one becomes FILE.old"),
-	OPT_CPU(&settings.cpu, "pin the command to this CPU, as the module needs"),
+	OPT_CALL(0, "cpu", "N", take_cpu,
+		 "pin the command to this CPU, as the module needs; or pin each thread\n"
+		 "by its name, as in feed=2,book=3"),
 	OPT_NUMBER('r', "repeat", "RUNS", &settings.runs, 1, CAPTURE_MAX_RUNS,
 		   "run it so many times, for each set of a survey; diff wants at least 3"),
 	OPT_NUMBER(0, "ring", "MIB", &settings.ring_mib, 1, RING_MOST_BYTES >> 20,
@@ -95,6 +107,7 @@ static void look_at_finished_ring(const struct live_ring *ring, void *data)
 	struct recording *r = data;
 
 	find_shortfalls(ring, &r->shortfalls);
+	note_named_thread(&r->threads, &ring->stream);
 	note_surveyed_ring(&r->survey, ring);
 }
 
@@ -146,9 +159,11 @@ static int record_runs(struct recording *r, char **command)
 			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
 		else
 			stay_off_cpu(settings.cpu);
+		leave_named_cpus(&r->threads);
 		live.run = r->runs;
 		if (!live.run)
 			open_output(&r->output);
+		save_clock(&r->output.writer);
 		if (child_start(&child))
 			while (!child_wait(&child, save_passes(r, &live, &pace)))
 				reap_orphans(child.pid);
@@ -237,6 +252,7 @@ static int conclude(struct recording *r, int status)
 	else if (writer->streams && saved)
 		print_totals(r);
 	warn_of_losses(r);
+	finish_named_threads(&r->threads);
 	failed = writer->failure || !writer->passes || r->survey.failed;
 	shortfalls_free(&r->shortfalls);
 	survey_progress_free(&r->survey);
@@ -248,8 +264,8 @@ static int conclude(struct recording *r, int status)
 
 static int run(char **arguments)
 {
-	bool for_command = settings.cpu != ANY_CPU || settings.runs > 1 || settings.ring_mib ||
-			   settings.counters_per_pass;
+	bool for_command = settings.cpu != ANY_CPU || settings.pins.length || settings.runs > 1 ||
+			   settings.ring_mib || settings.counters_per_pass;
 	struct recording r = { .output.path = settings.path,
 			       .runs = 1,
 			       .shortfalls.events_were_asked_for = settings.events };
@@ -273,10 +289,13 @@ static int run(char **arguments)
 		setenv_number("RAWPMU_RING_MIB", settings.ring_mib);
 	if (settings.counters_per_pass)
 		setenv_number("RAWPMU_COUNTERS_PER_PASS", settings.counters_per_pass);
+	if (settings.pins.length)
+		pin_named_threads(&r.threads, buffer_text(&settings.pins));
 	/* A survey that this process runs under must not outrank its own -e. */
 	unsetenv("RAWPMU_SURVEY");
 	if (settings.survey)
-		start_survey(&r.survey, settings.cpu);
+		start_survey(&r.survey,
+			     r.threads.pins.count ? r.threads.pins.list->cpu : settings.cpu);
 	r.shortfalls.events_were_asked_for |= r.survey.on;
 	catch_stop_signals();
 	if (settings.pid)

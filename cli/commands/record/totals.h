@@ -5,6 +5,7 @@
 
 #include "commands/record/output.h"
 #include "commands/record/shortfalls.h"
+#include "commands/record/threads.h"
 #include "commands/record/turns.h"
 
 struct recording {
@@ -17,6 +18,7 @@ struct recording {
 	struct shortfalls shortfalls;
 	struct survey_progress survey;
 	struct turns turns;
+	struct named_threads threads;
 };
 
 /* Warns of everything that is missing from the capture. */

@@ -6,10 +6,10 @@
 #include "os/memory.h"
 #include "view/html/explanation.h"
 #include "view/html/timeline.h"
+#include "view/html/waterfall.h"
 #include "view/pass.h"
 #include "view/provenance.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum { SAMPLED = 1500, SLOWEST_DRAWN = 300, LISTED = 10, CURVE_POINTS = 120 };
@@ -244,18 +244,21 @@ static void write_worst(const struct view *v, size_t listed)
 	bool with_runs = v->timeline.strips > 1;
 
 	fprintf(v->out,
-		"<h3>The slowest passes</h3>\n<div class=\"scroll\"><table>"
+		"<h3>The slowest %s</h3>\n<div class=\"scroll\"><table>"
 		"<thead><tr><th>tag</th><th>flags</th>%s<td>ns</td>",
-		with_runs ? "<td>run</td>" : "");
+		passes_word(region), with_runs ? "<td>run</td>" : "");
 	for (unsigned int row = 1; row < region->rows; row++)
 		element(v->out, "td", row_name(region, row));
 	for_each_bit(column, counters)
 		element(v->out, "td", column_title(region, column));
+	for (unsigned int at = 0; at < region->attached_count; at++)
+		element(v->out, "td", region->attached_names[at]);
 	fputs("</tr></thead>\n", v->out);
 	for (size_t i = 0; i < count; i++) {
 		const struct kept_pass *pass = v->worst.passes[i];
 
-		fprintf(v->out, "<tr><th>%" PRIu64 "</th>", pass->tag);
+		fputs("<tr>", v->out);
+		element(v->out, "th", tag_cell(pass->tag).text);
 		element(v->out, "th", flags_text(pass->flags, WITH_COMMAS));
 		if (with_runs)
 			number_element(v->out, pass->stream->run + 1);
@@ -263,6 +266,8 @@ static void write_worst(const struct view *v, size_t listed)
 			number_element(v->out, pass->values[(size_t)row * region->columns]);
 		for_each_bit(column, counters)
 			number_element(v->out, pass->values[column]);
+		for (unsigned int at = 0; at < region->attached_count; at++)
+			number_element(v->out, pass->attached[at]);
 		fputs("</tr>\n", v->out);
 	}
 	fputs("</table></div>\n", v->out);
@@ -273,9 +278,9 @@ static void write_heading(const struct view *v, const struct selection *selectio
 	char *lines = provenance(selection->capture, v->region, NULL), *rest;
 
 	element(v->out, "h2", region_title(v->region));
-	fprintf(v->out, "<p>%s passes in %u run%s, %s dropped; ",
-		count_cell((int64_t)v->summary.passes).text, selection->capture->runs,
-		selection->capture->runs == 1 ? "" : "s",
+	fprintf(v->out, "<p>%s %s in %u run%s, %s dropped; ",
+		count_cell((int64_t)v->summary.passes).text, passes_word(v->region),
+		selection->capture->runs, selection->capture->runs == 1 ? "" : "s",
 		dropped_cell(v->region->dropped, selection->capture->loss_unknown).text);
 	if (selection->clean)
 		fputs("the disturbed ones are left out.</p>\n", v->out);
@@ -295,6 +300,8 @@ static void write_region(struct view *v, const struct selection *selection, size
 	if (!v->summary.series->count)
 		return;
 	write_explanation(v->out, &v->explanation);
+	if (v->region->flow)
+		draw_waterfalls(v->out, &v->summary, &v->worst);
 	fputs("<div class=\"plots\">", v->out);
 	draw_percentiles(v);
 	draw_timeline(v);

@@ -11,7 +11,14 @@
 #include <sys/types.h>
 
 enum { REGION_MAX_EVENTS = 63, CAPTURE_MAX_REGIONS = 4096, CAPTURE_MAX_RUNS = 4096 };
-enum { MAX_ROWS = 1 + RAWPMU_MAX_STAGES, MAX_COLUMNS = 1 + REGION_MAX_EVENTS };
+enum { MAX_ROWS = 64, MAX_COLUMNS = 1 + REGION_MAX_EVENTS };
+/* The threads of a region may name different values, and a flow has those of all its regions. */
+enum { REGION_MAX_VALUES = 32, MAX_FIELDS = 8, MAX_ATTACHED = REGION_MAX_VALUES + MAX_FIELDS };
+enum { MAX_GROUP_KEYS = 4 };
+
+struct flow;
+struct pass;
+struct selection;
 
 /* Where a chunk of passes lies in the file. */
 struct passes_chunk {
@@ -19,29 +26,80 @@ struct passes_chunk {
 	uint32_t stream, bytes, crc;
 	uint32_t records_at; /* The bytes of the payload that come before the records. */
 	uint64_t earlier_passes; /* The passes of its stream that come before it. */
+	uint64_t first_sequence;
+	uint32_t one_in;
+	bool follows_loss; /* Its thread made passes since the last chunk that are in neither. */
 	bool verified; /* Its checksum has been checked already. */
+};
+
+/* A stream, and how many of a region's passes are its own. */
+struct member {
+	const struct stream *stream;
+	uint64_t passes;
+};
+
+/* Some bits of the tag, which read as a value. */
+struct tag_field {
+	const char *name;
+	unsigned int low_bit, bits;
+};
+
+/* What all the passes of a group have under one name. */
+struct group_key {
+	const char *name;
+	bool known, is_tag; /* Only a tag is unsigned. */
+	int64_t value;
 };
 
 /*
  * The streams that share a name, a list of stages and a type of core. The values of a pass are a
  * table. Row 0 is the whole pass and the other rows are its stages; column 0 is nanoseconds and
  * the other columns are events.
+ *
+ * A query makes regions too: some of the passes of a recorded region, or the messages of a flow.
  */
 struct captured_region {
 	const struct stream *first;
 	struct event_list events; /* The events of all its streams together. */
 	unsigned int rows, columns, flags_known;
 	uint64_t passes, dropped, abandoned, unmatched;
+	struct member *members;
 	struct passes_chunk *chunks;
-	size_t chunk_count;
+	size_t member_count, chunk_count;
 	char *title, *row_names[MAX_ROWS], *column_names[MAX_COLUMNS], *column_titles[MAX_COLUMNS];
+	/* The names of what the program attached to the passes, and then of the fields. */
+	const char *attached_names[MAX_ATTACHED];
+	unsigned int attached_count;
+	bool has_arrivals;
+
+	/* Only a query sets the rest. */
+	const struct tag_field *fields;
+	unsigned int field_count, key_count;
+	struct group_key keys[MAX_GROUP_KEYS];
+	const char *condition; /* The text of what the passes must match, or NULL. */
+	/* Whether a recorded pass is one of this region's. It reads the table if .keeps_by_table.
+	 */
+	bool (*keeps)(const struct captured_region *region, const struct pass *pass);
+	bool keeps_by_table;
+	const void *sieve; /* For .keeps. */
+
+	struct flow *flow;
+	/* The masks of a flow's rows that lie inside another, and of each row's counted columns. */
+	uint64_t inner_rows;
+	const uint64_t *counted;
+	const uint16_t *groups; /* If this is set, it has only the messages that .group marks. */
+	uint16_t group;
+	int (*read_messages)(const struct selection *selection,
+			     void (*visit)(const struct pass *pass, void *data), void *data,
+			     struct rawpmu_error *error);
 };
 
 struct capture {
 	const char *path;
 	int fd;
 	struct stream **streams;
-	struct captured_region *regions;
+	struct captured_region *regions; /* A query replaces these until it is undone. */
+	struct clock clock;
 	size_t stream_count, region_count;
 	unsigned int runs;
 	bool complete; /* False if the recorder was cut off, or is still running. */
@@ -58,9 +116,19 @@ void capture_close(struct capture *capture);
 int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk, void *payload,
 		       struct rawpmu_error *error);
 
+/* The member for @stream, among @count that are in the order of their streams and include it. */
+struct member *find_member(struct member *members, size_t count, const struct stream *stream);
+/* Whether the stream's passes are meant to have a count in that row and column of the region. */
+bool region_counts(const struct captured_region *region, const struct stream *stream,
+		   unsigned int row, unsigned int column);
+
 /* For capture_open() and capture_close(): these make and free what the functions below return. */
 int name_regions(struct capture *capture, struct rawpmu_error *error);
+/* A region with rows that are not its first stream's stages names those first. */
+bool name_rows_and_columns(struct captured_region *region);
 void free_region_names(struct captured_region *region);
+/* Makes the title of a group's region, from that of the region that it is a part of. */
+char *make_group_title(const struct captured_region *group, const char *whole_title);
 /* Adds "#2", "#3" and so on to each allocated name that is a repeat. False: out of memory. */
 bool make_names_distinct(char **names, size_t count);
 
@@ -71,6 +139,8 @@ const char *region_title(const struct captured_region *region);
  * that a title can have.
  */
 const char *after_region_name(const struct captured_region *region, const char *text);
+/* Whether both are groups with the same values, or neither is a group. */
+bool same_group(const struct captured_region *a, const struct captured_region *b);
 /* Whether the region has that name or title. Every region is wanted if @name is NULL. */
 bool region_is_wanted(const struct captured_region *region, const char *name);
 /* A stage's name, or NULL for row 0. No two rows or columns of a region get the same name. */

@@ -75,8 +75,24 @@ static int64_t decode_time(struct decoder *d, const struct record *record)
 	return to_ns(d, (int64_t)ticks - *costs_of(d->stream, record, INTERVAL_PASS));
 }
 
+static inline void decode_identity(struct decoder *d, const struct record *record)
+{
+	const struct stream *stream = d->stream;
+	struct pass *pass = &d->pass;
+
+	pass->record = record;
+	pass->tag = record->tag;
+	pass->start_tsc = record->tsc[0];
+	pass->end_tsc = record->tsc[1];
+	if (!d->region->attached_count)
+		return;
+	for (unsigned int i = 0; i < stream->layout.values; i++)
+		pass->attached[stream->value_places[i]] = record_values(record, &stream->layout)[i];
+	attach_fields(d->region, pass);
+}
+
 /* Clean passes that read every counter all fill the same cells, so only others reset the rest. */
-static void decode_rest(struct decoder *d, const struct record *record, int64_t ns)
+static void decode_table(struct decoder *d, const struct record *record, int64_t ns, bool only_time)
 {
 	const struct stream *stream = d->stream;
 	const struct record_layout *layout = &stream->layout;
@@ -84,21 +100,17 @@ static void decode_rest(struct decoder *d, const struct record *record, int64_t 
 	uint32_t events = counts_hold(stream->perf, pass->flags) ? record_events(record, layout) :
 								   0;
 
-	pass->record = record;
-	pass->tag = record->tag;
-	pass->start_tsc = record->tsc[0];
-	pass->end_tsc = record->tsc[1];
 	if (pass->flags || layout->chosen_from)
 		forget_values(d);
 	if (ns == RAWPMU_NO_COUNT)
 		return;
 
 	pass->values[0] = ns;
-	if (d->selection->only_time)
+	if (only_time)
 		return;
 	decode_counts(stream, record, layout, 0, layout->marks + 1, events,
 		      costs_of(stream, record, INTERVAL_PASS), pass->values);
-	if (record->cursor != cursor_after(layout, layout->marks))
+	if (!record_has_its_marks(record, layout))
 		return;
 	if (layout->marks && pass->end_tsc - pass->start_tsc <= UINT32_MAX)
 		decode_stages(d, record, events);
@@ -114,6 +126,33 @@ static int64_t ticks_since(uint64_t last_end, const struct record *record)
 	return last_end && ticks < MOST_TICKS ? (int64_t)ticks : RAWPMU_NO_COUNT;
 }
 
+static void start_stream(struct decoder *d, const struct stream *stream)
+{
+	d->region = d->selection->region;
+	d->stream = d->pass.stream = stream;
+	d->ns_per_tick = 1e6 / (double)stream->tsc_khz;
+	forget_values(d);
+	for (unsigned int i = 0; i < d->region->attached_count; i++)
+		d->pass.attached[i] = RAWPMU_NO_COUNT;
+}
+
+void decode_record(struct decoder *d, const struct stream *stream, const struct record *record)
+{
+	if (stream != d->stream)
+		start_stream(d, stream);
+	decode_identity(d, record);
+	decode_table(d, record, decode_time(d, record), d->selection->only_time);
+}
+
+static bool is_kept(struct decoder *d, const struct record *record, int64_t ns)
+{
+	decode_identity(d, record);
+	if (d->region->keeps_by_table)
+		decode_table(d, record, ns, false);
+	d->pass.values[0] = ns;
+	return d->region->keeps(d->region, &d->pass);
+}
+
 void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const void *bytes,
 		  uint64_t *last_end, pass_visitor *visit, void *data)
 {
@@ -123,12 +162,9 @@ void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const voi
 	size_t size = record_bytes(&stream->layout);
 	struct pass *pass = &d->pass;
 
-	d->region = selection->region;
-	d->stream = pass->stream = stream;
-	d->ns_per_tick = 1e6 / (double)stream->tsc_khz;
+	start_stream(d, stream);
 	pass->sequence = payload->first;
 	pass->position = stream->earlier_passes + chunk->earlier_passes;
-	forget_values(d);
 	/* Passes that were not recorded would look like idle time. */
 	if (payload->dropped || payload->one_in > 1)
 		*last_end = 0;
@@ -142,9 +178,11 @@ void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const voi
 		ns = decode_time(d, record);
 		if (pass->position < selection->skipped || ns < selection->least_ns ||
 		    (selection->clean && pass->flags) ||
+		    (d->region->keeps && !is_kept(d, record, ns)) ||
 		    (selection->screen && !selection->screen(pass, ns, data)))
 			continue;
-		decode_rest(d, record, ns);
+		decode_identity(d, record);
+		decode_table(d, record, ns, selection->only_time);
 		visit(pass, data);
 	}
 }

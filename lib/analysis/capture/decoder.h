@@ -5,9 +5,6 @@
 
 #include "analysis/capture/passes.h"
 
-/* A longer pass is marked invalid: it cannot be real, and sums of such times could overflow. */
-#define MOST_TICKS BIT(52)
-
 /* The caller sets only .selection. */
 struct decoder {
 	const struct selection *selection;
@@ -23,5 +20,8 @@ struct decoder {
  */
 void decode_chunk(struct decoder *decoder, const struct passes_chunk *chunk, const void *bytes,
 		  uint64_t *last_end, pass_visitor *visit, void *data);
+/* Fills in .pass from one record, but for its .sequence, .position and .idle_ticks. */
+void decode_record(struct decoder *decoder, const struct stream *stream,
+		   const struct record *record);
 
 #endif

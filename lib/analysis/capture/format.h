@@ -16,6 +16,7 @@ enum chunk_type {
 	CHUNK_VERSION_1_PASSES,
 	CHUNK_END,
 	CHUNK_PASSES,
+	CHUNK_CLOCK,
 	CHUNK_LOSS = 7,
 };
 
@@ -38,11 +39,20 @@ struct passes_payload {
 	uint64_t dropped; /* Passes lost since the stream's last chunk. */
 	uint64_t smis;
 	uint32_t one_in;
-	uint32_t encoding; /* 0 for plain records. In version 1 the records follow here. */
+	uint16_t encoding; /* 0 for plain records. */
+	uint16_t contents; /* CONTAINS_ARRIVALS, or 0. In version 1 the records follow here. */
 	uint64_t abandoned, unmatched; /* Since the stream's last chunk; see struct unrecorded. */
 	uint64_t least_tsc, greatest_tsc; /* Of all the records' readings. */
 	uint32_t count; /* Of the records, which follow. */
 	uint32_t selection; /* 0 if they are all the passes that the thread recorded. */
+};
+
+enum { CONTAINS_ARRIVALS = 1 };
+
+/* One moment, on the TSC and in Unix time. */
+struct clock_pair {
+	uint64_t tsc, unix_ns;
+	uint64_t uncertainty; /* The Unix time was read within half this many ticks of .tsc. */
 };
 
 enum { VERSION_1_PAYLOAD_BYTES = offsetof(struct passes_payload, abandoned) };

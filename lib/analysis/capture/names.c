@@ -3,6 +3,7 @@
 #include "analysis/capture/capture.h"
 #include "common/support/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,11 +47,11 @@ static char *make_column_title(const struct event *event)
 	return buffer_take(&title);
 }
 
-static bool name_rows_and_columns(struct captured_region *region)
+bool name_rows_and_columns(struct captured_region *region)
 {
 	char **names = region->column_names, **titles = region->column_titles;
 
-	for (unsigned int row = 1; row < region->rows; row++)
+	for (unsigned int row = 1; row <= region->first->stage_count; row++)
 		region->row_names[row] = strdup(region->first->stages[row - 1]);
 	for (unsigned int column = 0; column < region->columns; column++) {
 		const struct event *event = column ? &region->events.events[column - 1] : NULL;
@@ -106,6 +107,40 @@ static char *make_region_title(const struct capture *capture, const struct strea
 		if (needed[part])
 			add_title_part(&title, stream, part);
 	return buffer_take(&title);
+}
+
+static void add_group(struct buffer *title, const struct captured_region *region)
+{
+	for (unsigned int i = 0; i < region->key_count; i++) {
+		const struct group_key *key = &region->keys[i];
+
+		buffer_add(title, "%s%s=", i ? "," : " (", key->name);
+		if (!key->known)
+			buffer_add(title, "unknown");
+		else if (key->is_tag)
+			buffer_add(title, "%" PRIu64, (uint64_t)key->value);
+		else
+			buffer_add(title, "%" PRId64, key->value);
+	}
+	buffer_add(title, "%s", region->key_count ? ")" : "");
+}
+
+char *make_group_title(const struct captured_region *group, const char *whole_title)
+{
+	struct buffer title = { 0 };
+
+	buffer_add(&title, "%s", whole_title);
+	add_group(&title, group);
+	return buffer_take(&title);
+}
+
+bool same_group(const struct captured_region *a, const struct captured_region *b)
+{
+	bool same = a->key_count == b->key_count;
+
+	for (unsigned int i = 0; same && i < a->key_count; i++)
+		same = a->keys[i].known == b->keys[i].known && a->keys[i].value == b->keys[i].value;
+	return same;
 }
 
 int name_regions(struct capture *capture, struct rawpmu_error *error)
@@ -166,10 +201,13 @@ const char *after_region_name(const struct captured_region *region, const char *
 	if (strncmp(text, region->first->name, length) != 0)
 		return NULL;
 	text += length;
-	for (enum title_part part = 0; part < TITLE_PARTS && *text == ' '; part++) {
+	for (enum title_part part = 0; part <= TITLE_PARTS && *text == ' '; part++) {
 		SCOPED_BUFFER(wanted);
 
-		add_title_part(&wanted, region->first, part);
+		if (part < TITLE_PARTS)
+			add_title_part(&wanted, region->first, part);
+		else
+			add_group(&wanted, region);
 		if (!strncmp(text, buffer_text(&wanted), wanted.length))
 			text += wanted.length;
 	}

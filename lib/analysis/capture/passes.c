@@ -5,7 +5,6 @@
  */
 #include "analysis/capture/passes.h"
 #include "analysis/capture/decoder.h"
-#include "common/cpu/tsc.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -119,6 +118,8 @@ int each_pass_at_once(const struct selection *selection, unsigned int threads, p
 
 	if (selection->source)
 		return selection->source(selection, visit, data);
+	if (selection->region->read_messages)
+		return selection->region->read_messages(selection, visit, data, error);
 	readers = calloc(threads, sizeof(*readers));
 	if (!readers)
 		return out_of_memory(error);
@@ -146,9 +147,14 @@ int each_pass(const struct selection *selection, pass_visitor *visit, void *data
 
 int64_t pass_unix_ns(const struct pass *pass)
 {
-	const struct stream *stream = pass->stream;
-	int64_t ticks = (int64_t)(pass->start_tsc - stream->start_tsc);
+	const struct pass *first = pass->hops ? pass->hops[0] : pass;
 
-	ticks = MAX(MIN(ticks, (int64_t)MOST_TICKS), -(int64_t)MOST_TICKS);
-	return (int64_t)(stream->start_unix_ns + (uint64_t)ticks_to_ns(ticks, stream->tsc_khz));
+	return clock_unix_ns(&first->stream->clock, first->start_tsc);
+}
+
+int64_t pass_arrival(const struct pass *pass)
+{
+	const struct pass *first = pass->hops ? pass->hops[0] : pass;
+
+	return record_arrival(first->record, (int64_t)first->stream->clock.start.unix_ns);
 }

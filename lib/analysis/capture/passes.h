@@ -7,6 +7,10 @@
 
 enum { ANY_RUN = -1 };
 
+/*
+ * A message of a flow reads as a pass too. It has its last pass's stream, record, sequence and
+ * position, and its first pass's start and idle time.
+ */
 struct pass {
 	const struct stream *stream;
 	const struct record *record;
@@ -14,6 +18,9 @@ struct pass {
 	uint64_t position; /* How many passes of the region its thread recorded before it. */
 	int64_t idle_ticks; /* The time since its thread's last pass ended, or RAWPMU_NO_COUNT. */
 	unsigned int flags;
+	uint32_t index; /* In a flow: its place among the passes of its region. */
+	const struct pass *const *hops; /* Only a message has these: its passes, and then NULL. */
+	int64_t attached[MAX_ATTACHED]; /* As in .attached_names. RAWPMU_NO_COUNT is unknown. */
 	/* At row * columns + column: a value less the probes' own cost, or RAWPMU_NO_COUNT. */
 	int64_t values[MAX_ROWS * MAX_COLUMNS];
 };
@@ -52,7 +59,19 @@ unsigned int useful_threads(const struct selection *selection);
 /* Visits the passes in no order. @data is an array, with @data_size bytes for each thread. */
 int each_pass_at_once(const struct selection *selection, unsigned int threads, pass_visitor *visit,
 		      void *data, size_t data_size, struct rawpmu_error *error);
-/* When the pass began. This is derived from the TSC, so it drifts by microseconds a second. */
+/* When the pass began. */
 int64_t pass_unix_ns(const struct pass *pass);
+/* When the program said that the pass's message arrived, or RAWPMU_NO_COUNT. */
+int64_t pass_arrival(const struct pass *pass);
+
+/* Fills in the last of a pass's .attached from its tag. */
+static inline void attach_fields(const struct captured_region *region, struct pass *pass)
+{
+	int64_t *to = pass->attached + region->attached_count - region->field_count;
+
+	for (unsigned int i = 0; i < region->field_count; i++)
+		to[i] = (int64_t)(pass->tag >> region->fields[i].low_bit &
+				  (BIT(region->fields[i].bits) - 1));
+}
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Opening a capture reads each chunk's header. A payload is checked when it is first read. */
 #include "analysis/capture/capture.h"
+#include "analysis/capture/regions.h"
 #include "analysis/capture/threads.h"
-#include "common/events/rules.h"
 #include "common/support/array.h"
 #include "common/support/buffer.h"
 #include "common/support/text.h"
@@ -41,67 +41,6 @@ int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk
 		return damaged(capture, chunk->offset - (off_t)sizeof(struct chunk_header),
 			       "a chunk fails its checksum", error);
 	chunk->verified = !result;
-	return result;
-}
-
-static bool belong_together(const struct stream *a, const struct stream *b)
-{
-	return !strcmp(a->name, b->name) && same_stages(a, b) &&
-	       !strcmp(a->cpu.unit, b->cpu.unit) && a->cpu.uarch == b->cpu.uarch;
-}
-
-static int assign_column(struct captured_region *region, struct stream *stream, unsigned int index,
-			 struct rawpmu_error *error)
-{
-	struct stream_event *wanted = &stream->events[index];
-	struct event event = { .config = wanted->config,
-			       .extra_value = wanted->extra,
-			       .has_extra = wanted->extra,
-			       .modes = wanted->modes };
-
-	for (size_t i = 0; i < region->events.count; i++) {
-		const struct event *known = &region->events.events[i];
-		bool taken = false;
-
-		/* A session may count one event twice. */
-		for (unsigned int earlier = 0; earlier < index; earlier++)
-			taken |= stream->events[earlier].column == 1 + i;
-		wanted->column = 1 + i;
-		if (!taken && known->config == event.config &&
-		    known->extra_value == event.extra_value && known->modes == event.modes)
-			return 0;
-	}
-	if (region->events.count == REGION_MAX_EVENTS)
-		return fail(error, E2BIG, "region '%s' has more than the limit of %d events",
-			    stream->name, REGION_MAX_EVENTS);
-	copy_text(event.name, sizeof(event.name), wanted->name);
-	copy_text(event.native, sizeof(event.native), wanted->native);
-	event_apply_rules(&stream->cpu, &event, NULL);
-	wanted->column = region->columns++;
-	return event_list_add(&region->events, &event, error);
-}
-
-static int add_to_region(struct capture *capture, struct stream *stream, struct rawpmu_error *error)
-{
-	struct captured_region *region, fresh = { .first = stream,
-						  .columns = 1,
-						  .flags_known = stream->flags_known,
-						  .rows = 1 + stream->stage_count };
-	int result = 0;
-
-	while (stream->region < capture->region_count &&
-	       !belong_together(capture->regions[stream->region].first, stream))
-		stream->region++;
-	if (stream->region == CAPTURE_MAX_REGIONS)
-		return fail(error, E2BIG, "%s has more than the limit of %d regions", capture->path,
-			    CAPTURE_MAX_REGIONS);
-	if (stream->region == capture->region_count &&
-	    !array_push(capture->regions, capture->region_count, fresh))
-		return out_of_memory(error);
-	region = &capture->regions[stream->region];
-	region->flags_known &= stream->flags_known;
-	for (unsigned int i = 0; i < stream->event_count && !result; i++)
-		result = assign_column(region, stream, i, error);
 	return result;
 }
 
@@ -157,7 +96,7 @@ static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t
 		return result;
 	if (chunk->records_at == VERSION_1_PAYLOAD_BYTES)
 		payload.count = bytes / record_bytes(&stream->layout);
-	else if (payload.encoding || payload.selection)
+	else if (payload.encoding || payload.selection || payload.contents & ~CONTAINS_ARRIVALS)
 		return fail(
 			error, EINVAL,
 			"%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",
@@ -166,6 +105,11 @@ static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t
 		return damaged(capture, start, "passes do not fit their stream", error);
 	region = &capture->regions[stream->region];
 	chunk->earlier_passes = stream->passes;
+	chunk->first_sequence = payload.first;
+	chunk->one_in = MAX(payload.one_in, 1);
+	chunk->follows_loss = payload.dropped || payload.first != stream->next_sequence;
+	stream->next_sequence = payload.first + payload.count;
+	region->has_arrivals |= chunk->records_at != VERSION_1_PAYLOAD_BYTES && payload.contents;
 	stream->passes += payload.count;
 	region->passes += payload.count;
 	stream->dropped += payload.dropped;
@@ -191,6 +135,34 @@ static int add_loss(struct capture *capture, struct passes_chunk *chunk, struct 
 			buffer_add_note(&capture->losses, "%.*s", MOST_LOSS_BYTES, line);
 	free(text);
 	return !result && capture->losses.failed ? out_of_memory(error) : result;
+}
+
+static int add_clock(struct capture *capture, struct passes_chunk *chunk, off_t start,
+		     struct rawpmu_error *error)
+{
+	struct clock_pair pair;
+	int result =
+		chunk->bytes == sizeof(pair) ?
+			capture_read_chunk(capture, chunk, &pair, error) :
+			damaged(capture, start, "a reading of the clock has the wrong size", error);
+
+	return result || clock_add(&capture->clock, &pair) ? result : out_of_memory(error);
+}
+
+/* Each stream gets the recorder's pairs, beside its own. */
+static void share_clock(struct capture *capture)
+{
+	if (!capture->stream_count)
+		return;
+	capture->clock.khz = capture->streams[0]->tsc_khz;
+	clock_assess(&capture->clock);
+	for (size_t i = 0; i < capture->stream_count; i++) {
+		struct clock *clock = &capture->streams[i]->clock, own = *clock;
+
+		*clock = capture->clock;
+		clock->start = own.start;
+		clock->khz = own.khz;
+	}
 }
 
 /* After a loss of power, a file's last blocks can exist but hold only zeros. */
@@ -240,6 +212,8 @@ static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error 
 			result = add_stream(capture, &chunk, at, error);
 		else if (header.type == CHUNK_PASSES || header.type == CHUNK_VERSION_1_PASSES)
 			result = add_passes(capture, &chunk, at, error);
+		else if (header.type == CHUNK_CLOCK)
+			result = add_clock(capture, &chunk, at, error);
 		else if (header.type == CHUNK_LOSS)
 			result = add_loss(capture, &chunk, error);
 		capture->complete = header.type == CHUNK_END;
@@ -280,8 +254,10 @@ int capture_open(struct capture *capture, int fd, const char *path, struct rawpm
 			    path, header.version, CAPTURE_VERSION);
 	result = read_chunks(capture, status.st_size, error);
 	capture->loss_unknown |= !capture->complete;
-	if (!result)
-		result = link_threads(capture, error);
+	if (result)
+		return result;
+	share_clock(capture);
+	result = link_threads(capture, error) ?: list_members(capture, error);
 	return result ? result : name_regions(capture, error);
 }
 
@@ -294,9 +270,11 @@ void capture_close(struct capture *capture)
 	for (size_t i = 0; i < capture->region_count; i++) {
 		event_list_free(&capture->regions[i].events);
 		free(capture->regions[i].chunks);
+		free(capture->regions[i].members);
 		free_region_names(&capture->regions[i]);
 	}
 	buffer_free(&capture->losses);
+	free(capture->clock.pairs);
 	free(capture->streams);
 	free(capture->regions);
 	close(capture->fd);

@@ -114,17 +114,20 @@ static bool parse_layout(struct stream *stream)
 	if (layout->counters > stream->event_count ||
 	    (layout->mark_counters && layout->mark_counters != layout->counters))
 		return false;
-	if (layout->counters && layout->counters < stream->event_count) {
+	if (layout->counters && layout->counters < stream->event_count)
 		layout->chosen_from = stream->event_count;
-		layout->trailer_bytes = sizeof(uint32_t);
+	for (const char *name = NULL; (name = next_value(stream, "value", name));) {
+		if (layout->values == RAWPMU_MAX_VALUES || !*name || strlen(name) > NAME_MAX_BYTES)
+			return false;
+		stream->value_names[layout->values++] = name;
 	}
 	/* The rest of the trailer is skipped. */
 	if (!*stream_value(stream, "record_bytes"))
-		return !layout->chosen_from;
+		return !layout->chosen_from && !layout->values;
 	bytes = number_or_zero(stream, "record_bytes", MOST_RECORD_BYTES);
 	if (bytes % 8 || bytes < record_bytes(layout))
 		return false;
-	layout->trailer_bytes += bytes - record_bytes(layout);
+	layout->spare_bytes = bytes - record_bytes(layout);
 	return true;
 }
 
@@ -165,17 +168,22 @@ int stream_parse(struct stream *stream, char *description, size_t bytes, struct 
 			      (BIT(FLAG_COUNT) - 1);
 	stream->tsc_khz = number_or_zero(stream, "tsc_khz", BIT(32));
 	stream->tsc_step = number_or_zero(stream, "tsc_step", BIT(32));
-	stream->start_tsc = number_or_zero(stream, "start.tsc", UINT64_MAX);
-	stream->start_unix_ns = number_or_zero(stream, "start.unix_ns", BIT(62));
+	stream->samples_by_tag = !strcmp(stream_value(stream, "sampling"), "tag");
+	stream->clock = (struct clock){ .start = { number_or_zero(stream, "start.tsc", UINT64_MAX),
+						   number_or_zero(stream, "start.unix_ns", BIT(62)),
+						   number_or_zero(stream, "start.uncertainty",
+								  MOST_TICKS) },
+					.khz = stream->tsc_khz };
 	stream->pid = number_or_zero(stream, "pid", INT32_MAX);
 	stream->tid = number_or_zero(stream, "tid", INT32_MAX);
 	parse_cpu(stream);
 	if (!*stream->name || strlen(stream->name) > NAME_MAX_BYTES || stream->tsc_khz < 1000)
 		return fail(error, EBADMSG, "a stream lacks its region's name or the TSC's rate");
 	if (!parse_events(stream) || !parse_layout(stream) || !parse_costs(stream))
-		return fail(error, EBADMSG,
-			    "the events, stages or calibration of region '%s' make no sense",
-			    stream->name);
+		return fail(
+			error, EBADMSG,
+			"the events, stages, values or calibration of region '%s' make no sense",
+			stream->name);
 	return 0;
 }
 

@@ -3,8 +3,8 @@
 #ifndef ANALYSIS_CAPTURE_STREAM_H
 #define ANALYSIS_CAPTURE_STREAM_H
 
+#include "analysis/capture/clock.h"
 #include "common/cpu/cpu.h"
-#include "common/format/record.h"
 
 enum { FLAG_COUNT = 6 };
 
@@ -19,24 +19,27 @@ struct stream {
 	/* From the description, which docs/capture-format.md specifies. Strings point into it. */
 	char *description;
 	size_t description_bytes;
-	const char *name, *stages[RAWPMU_MAX_STAGES];
+	const char *name, *stages[RAWPMU_MAX_STAGES], *value_names[RAWPMU_MAX_VALUES];
 	unsigned int stage_count, event_count, flags_known;
 	struct stream_event events[RAWPMU_MAX_COUNTERS];
 	struct record_layout layout;
 	int64_t *costs; /* The probes' own cost, by kind of probe, then interval, then quantity. */
 	unsigned int probe_kinds; /* How many kinds have costs. */
 	bool perf; /* Its disturbance word is made of perf's locks. */
-	bool pinned;
-	uint64_t tsc_khz, tsc_step, start_tsc, start_unix_ns, pid, tid;
+	bool pinned, samples_by_tag;
+	uint64_t tsc_khz, tsc_step, pid, tid;
+	struct clock clock; /* The capture adds the recorder's pairs. */
 	struct cpu cpu;
 
 	/* From the capture that holds the stream. */
 	unsigned int run;
-	size_t number, region; /* Indexes into the capture's streams and regions. */
+	size_t number, region; /* Indexes into the capture's streams and its recorded regions. */
+	unsigned int value_places[RAWPMU_MAX_VALUES]; /* Indexes into its passes' .attached. */
 	/* A thread begins another stream when its events change. These count over all of them. */
 	size_t thread; /* The number of the thread's first stream in this region. */
 	uint64_t earlier_passes, thread_passes;
 	uint64_t passes, dropped, abandoned, unmatched;
+	uint64_t next_sequence; /* The number that follows its last pass's. */
 	uint64_t smis; /* UINT64_MAX if unknown. */
 	uint32_t one_in; /* The sparsest sampling that was used. */
 };

@@ -70,6 +70,7 @@ void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 
 		whole.least_tsc = MIN(whole.least_tsc, MIN(record->tsc[0], record->tsc[1]));
 		whole.greatest_tsc = MAX(whole.greatest_tsc, MAX(record->tsc[0], record->tsc[1]));
+		whole.contents |= record->opener == OPENER_ARRIVED ? CONTAINS_ARRIVALS : 0;
 	}
 	write_chunk(writer, CHUNK_PASSES, stream, &whole, sizeof(whole), records,
 		    count * record_bytes);
@@ -79,6 +80,12 @@ void writer_add_passes(struct capture_writer *writer, uint32_t stream,
 	writer->dropped += payload->dropped;
 	writer->abandoned += payload->abandoned;
 	writer->unmatched += payload->unmatched;
+}
+
+void writer_add_clock(struct capture_writer *writer, const struct clock_pair *pair)
+{
+	write_chunk(writer, CHUNK_CLOCK, 0, pair, sizeof(*pair), NULL, 0);
+	writer->clock_pairs++;
 }
 
 void writer_add_loss(struct capture_writer *writer, const char *reasons)

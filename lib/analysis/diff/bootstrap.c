@@ -47,13 +47,18 @@ static unsigned int draw(unsigned short state[3], unsigned int below)
 static bool measures(const struct stream *stream, const struct captured_region *region,
 		     size_t value)
 {
-	unsigned int column = value % region->columns;
+	return region_counts(region, stream, value / region->columns, value % region->columns);
+}
 
-	for (unsigned int i = 0; column && i < stream_counters(stream, value / region->columns);
-	     i++)
-		if (stream->events[i].column == column)
-			return true;
-	return !column;
+/* A pass that reads only some of the counters has lost nothing, and nor has one with no arrival. */
+static bool has_lost_nothing(const struct captured_region *region, const struct pass *pass)
+{
+	if (!region->flow)
+		return counts_hold(pass->stream->perf, pass->flags);
+	for (unsigned int hop = 0; pass->hops[hop]; hop++)
+		if (!counts_hold(pass->hops[hop]->stream->perf, pass->hops[hop]->flags))
+			return false;
+	return true;
 }
 
 static void add_pass(const struct pass *pass, void *data)
@@ -67,8 +72,7 @@ static void add_pass(const struct pass *pass, void *data)
 		if (!w->wanted[i])
 			continue;
 		if (pass->values[i] == RAWPMU_NO_COUNT) {
-			/* A pass that reads only some of the counters has lost nothing. */
-			w->blocks[i].usable += counts_hold(pass->stream->perf, pass->flags) &&
+			w->blocks[i].usable += has_lost_nothing(w->region, pass) &&
 					       measures(pass->stream, w->region, i);
 			continue;
 		}
@@ -217,14 +221,14 @@ static size_t index_of(const struct summary_request *request, percentile_t perce
 
 static uint64_t passes_meant_for(const struct selection *selection, size_t value)
 {
-	const struct capture *capture = selection->capture;
+	const struct captured_region *region = selection->region;
 	uint64_t passes = 0;
 
-	for (size_t i = 0; i < capture->stream_count; i++)
-		if ((int)capture->streams[i]->run == selection->run &&
-		    &capture->regions[capture->streams[i]->region] == selection->region &&
-		    measures(capture->streams[i], selection->region, value))
-			passes += capture->streams[i]->passes;
+	for (const struct member *member = region->members;
+	     member < region->members + region->member_count; member++)
+		if ((int)member->stream->run == selection->run &&
+		    measures(member->stream, region, value))
+			passes += member->passes;
 	return passes;
 }
 

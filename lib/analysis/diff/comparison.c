@@ -53,7 +53,9 @@ static const struct captured_region *most_like(const struct captured_region *reg
 	enum likeness best = UNLIKE;
 
 	for_each_item(other, capture->regions, capture->region_count) {
-		enum likeness likeness = likeness_of(region->first, other->first);
+		enum likeness likeness = same_group(region, other) ?
+						 likeness_of(region->first, other->first) :
+						 UNLIKE;
 
 		if (likeness >= best)
 			found = likeness > best ? other : NULL;
@@ -67,7 +69,7 @@ const struct captured_region *partner_of(const struct captured_region *old,
 {
 	const struct captured_region *new = most_like(old, &captures[NEW]);
 
-	return new && most_like(new, &captures[OLD]) == old ? new : NULL;
+	return new &&most_like(new, &captures[OLD]) == old ? new : NULL;
 }
 
 void find_counterpart(struct comparison *c, const struct capture captures[SIDES])
@@ -79,7 +81,8 @@ void find_counterpart(struct comparison *c, const struct capture captures[SIDES]
 	if (!region) {
 		buffer_add(&c->reason, "%s has no region '%s'", new->path, region_title(old));
 		for_each_item(other, new->regions, new->region_count)
-			if (likeness_of(old->first, other->first) != UNLIKE)
+			if (same_group(old, other) &&
+			    likeness_of(old->first, other->first) != UNLIKE)
 				buffer_add(&c->reason, "; '%s' cannot be paired with it",
 					   region_title(other));
 		return;

@@ -31,6 +31,8 @@ static const char *after_stage(const struct captured_region *region, unsigned in
 {
 	if (!row)
 		return text;
+	if (region->flow)
+		return after_name(text, row_name(region, row));
 	return after_name(text, row_name(region, row)) ?:
 		       after_name(text, region->first->stages[row - 1]);
 }

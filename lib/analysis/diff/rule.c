@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/diff/rule.h"
-#include "common/support/text.h"
+#include "common/support/time_unit.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,17 +9,10 @@
 /* The nanoseconds in the unit of time that @text holds, or 0. */
 static double ns_in_unit(const char *text)
 {
-	/* After "us" come the micro sign, and the small and the capital Greek mu. */
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = { { "ns", 1 },	  { "us", 1e3 }, { "\u00b5s", 1e3 }, { "\u03bcs", 1e3 },
-		      { "\u039cs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+	const char *end;
+	double ns = parse_time_unit(text, &end);
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
-		if (has_prefix(text, units[i].name) && !*skip_space(text + strlen(units[i].name)))
-			return units[i].ns;
-	return 0;
+	return *skip_space(end) ? 0 : ns;
 }
 
 static int parse_unit(const char *unit, struct comparison *c, struct rawpmu_error *error)

@@ -12,7 +12,8 @@ void step_finder_add(struct step_finder *finder, const struct pass *pass)
 {
 	const struct stream *stream = pass->stream;
 	double ns_per_tick = 1e6 / (double)stream->tsc_khz;
-	uint64_t ticks = pass->end_tsc - pass->start_tsc;
+	const struct pass *timed = pass->hops ? pass->hops[0] : pass;
+	uint64_t ticks = timed->end_tsc - timed->start_tsc;
 
 	if (stream->tsc_step) {
 		finder->stated_ns = MAX(finder->stated_ns, (double)stream->tsc_step * ns_per_tick);

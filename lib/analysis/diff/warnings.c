@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/diff/warnings.h"
+#include "analysis/flow/flow.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
@@ -36,8 +37,17 @@ static void warn_if_different(struct diff *d, const char *what, const char *old,
 				*old ? old : "none", *new ? new : "none");
 }
 
-/* Every stream is compared with @base, since one run may have fallen back to another backend. */
-static void compare_streams(struct diff *d, const struct stream *base, enum side side,
+/* The first stream of @model with the same name. The regions of a flow may differ on purpose. */
+static const struct stream *like(const struct captured_region *model, const struct stream *stream)
+{
+	for_each_item(member, model->members, model->member_count)
+		if (!strcmp(member->stream->name, stream->name))
+			return member->stream;
+	return model->first;
+}
+
+/* Every stream is compared, since one run may have fallen back to another backend. */
+static void compare_streams(struct diff *d, const struct captured_region *model,
 			    const struct captured_region *region)
 {
 	static const char *const keys[][2] = { { "cpu.brand", "CPU" },
@@ -49,13 +59,10 @@ static void compare_streams(struct diff *d, const struct stream *base, enum side
 					       { "pmu", "PMU" },
 					       { "counters", "counters in a pass" },
 					       { "mark_counters", "counters at marks" } };
-	const struct capture *capture = &d->captures[side];
 
-	for (size_t s = 0; s < capture->stream_count; s++) {
-		const struct stream *stream = capture->streams[s];
+	for_each_item(member, region->members, region->member_count) {
+		const struct stream *stream = member->stream, *base = like(model, stream);
 
-		if (&capture->regions[stream->region] != region)
-			continue;
 		for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 			warn_if_different(d, keys[i][1], stream_value(base, keys[i][0]),
 					  stream_value(stream, keys[i][0]));
@@ -73,8 +80,8 @@ static void compare_conditions(struct diff *d, const struct captured_region *old
 	list_events(old, &old_events);
 	list_events(new, &new_events);
 	d->warnings.failed |= old_events.failed || new_events.failed;
-	compare_streams(d, old->first, OLD, old);
-	compare_streams(d, old->first, NEW, new);
+	compare_streams(d, old, old);
+	compare_streams(d, old, new);
 	warn_if_different(d, "events", buffer_text(&old_events), buffer_text(&new_events));
 }
 
@@ -92,6 +99,22 @@ static void warn_of_missing_passes(struct diff *d, enum side side,
 	else if (capture->loss_unknown)
 		buffer_add_note(&d->warnings,
 				"passes were dropped, and those may not be like the rest");
+	if (region->flow && flow_unjoined(region->flow))
+		buffer_add_note(&d->warnings,
+				"in %s, %" PRIu64 " passes of '%s' could not be joined, and their "
+				"messages may not be like the rest: see `rawpmu report --flow`",
+				capture->path, flow_unjoined(region->flow), region->first->name);
+	if (region->flow && region->flow->agreement.source == AGREEMENT_MEASURED)
+		buffer_add_note(&d->warnings, "in %s, the CPUs' TSCs may be up to %.0f ns apart",
+				capture->path, region->flow->agreement.most_ns);
+	if (region->flow && region->flow->arrivals.usable)
+		buffer_add_note(&d->warnings,
+				"in %s, %" PRIu64 " of %" PRIu64
+				" passes have arrival times, which are "
+				"matched to the TSC to within %.0f ns",
+				capture->path, region->flow->arrivals.usable,
+				region->flow->hops->region->passes,
+				region->flow->arrivals.error_ns);
 	if (region->abandoned)
 		buffer_add_note(&d->warnings,
 				"in %s, %" PRIu64 " enters of '%s' had no leave, beside %" PRIu64
@@ -110,7 +133,7 @@ void warn_about(struct diff *d, const struct comparison *c, const struct compari
 	if (leads_region && c->regions[NEW])
 		compare_conditions(d, c->regions[OLD], c->regions[NEW]);
 	if (c->limit.budget && c->regions[NEW])
-		compare_streams(d, c->regions[NEW]->first, NEW, c->regions[NEW]);
+		compare_streams(d, c->regions[NEW], c->regions[NEW]);
 	if (c->limit.budget && c->estimates[NEW].runs == 1)
 		buffer_add_note(&d->warnings,
 				"a budget was judged on one run, and another run may differ by "

@@ -42,15 +42,14 @@ static void forget_tail(struct work *w)
 	w->tail = (struct tail){ 0 };
 }
 
-/* Judges the slow passes whose position is below @end. */
-static int judge(struct work *w, uint64_t end, struct findings *findings,
+static int judge(struct work *w, const struct judged *judged, struct findings *findings,
 		 struct rawpmu_error *error)
 {
 	const struct baseline *b = &w->baseline;
 	int result;
 
 	forget_tail(w);
-	result = find_incidents(b, end, &w->tail, error);
+	result = find_incidents(b, judged, &w->tail, error);
 	if (!result)
 		result = mark_raised_events(b, tail_share_of(b->sample), &w->tail, error);
 	if (!result)
@@ -60,7 +59,7 @@ static int judge(struct work *w, uint64_t end, struct findings *findings,
 	return result;
 }
 
-int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attribution *a,
+int attribute(struct pass_sample *sample, const struct judged *apart, struct attribution *a,
 	      struct rawpmu_error *error)
 {
 	struct work *w = calloc(1, sizeof(*w));
@@ -71,12 +70,13 @@ int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attrib
 		return out_of_memory(error);
 	describe_baseline(sample, &w->baseline);
 	result = learn_prices(&w->baseline, error);
-	if (!result && warm_up_passes) {
-		result = judge(w, warm_up_passes, &a->findings, error);
-		a->warm_up = *a->findings.list;
+	if (!result && apart->end) {
+		result = judge(w, apart, &a->findings, error);
+		a->apart = *a->findings.list;
 	}
 	if (!result)
-		result = judge(w, UINT64_MAX, &a->findings, error);
+		result = judge(w, &(struct judged){ UINT64_MAX, NULL, apart->least_passes },
+			       &a->findings, error);
 	if (!result) {
 		note_coverage(w, a);
 		result = find_kinds(&w->baseline, &w->tail, &w->ledger, &a->kinds, error);

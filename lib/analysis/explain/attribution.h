@@ -11,12 +11,12 @@ struct attribution {
 	struct kinds kinds;
 	uint64_t measured; /* The mask of the causes that some event could have shown. */
 	uint64_t unread; /* Of those, the ones whose events hardly any slow pass read. */
-	struct finding
-		warm_up; /* The first cause of the warm-up's slow passes, if its share is not 0. */
+	struct finding apart; /* The first cause of the passes that are judged apart; or zeros. */
 };
 
-/* Each thread's first @warm_up_passes are also judged alone. It changes the sample's counts. */
-int attribute(struct pass_sample *sample, uint64_t warm_up_passes, struct attribution *attribution,
-	      struct rawpmu_error *error);
+/* The passes in @apart, which may have none, are also judged alone. It changes the sample's counts.
+ */
+int attribute(struct pass_sample *sample, const struct judged *apart,
+	      struct attribution *attribution, struct rawpmu_error *error);
 
 #endif

@@ -20,6 +20,7 @@ static const char *const names[CAUSES] = {
 	[CAUSE_PAGE_FAULTS] = "page-faults",
 	[CAUSE_PREEMPTION] = "preemption",
 	[CAUSE_FREQUENCY] = "frequency",
+	[CAUSE_QUEUEING] = "queueing",
 	[CAUSE_UNEXPLAINED] = "unexplained",
 };
 

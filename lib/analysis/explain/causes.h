@@ -20,6 +20,7 @@ enum cause {
 	CAUSE_PAGE_FAULTS,
 	CAUSE_PREEMPTION,
 	CAUSE_FREQUENCY,
+	CAUSE_QUEUEING, /* Only a flow has it. */
 	CAUSE_UNEXPLAINED,
 	CAUSES,
 	/* Not a cause: the time that the everyday variation of ordinary passes accounts for. */

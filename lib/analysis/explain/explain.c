@@ -4,6 +4,7 @@
  * All the rest works on that sample, so its time and memory do not grow with the capture.
  */
 #include "analysis/explain/explain.h"
+#include "analysis/explain/flows.h"
 #include "analysis/patterns/find.h"
 
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 
 #define HIDING_SHARE 0.2 /* A warm-up with this much of the tail may hide another. */
 #define FAST_END 0.2 /* The part of a drifting run that shows what is ordinary. */
+
+enum { LEAST_PASSES_OF_A_CAUSE = 2 };
 
 /* Fills in the typical pass and the tail's start. The verdict is UNEXPLAINED if there is a tail. */
 static int find_tail(const struct selection *selection, percentile_t asked, struct explanation *e,
@@ -42,8 +45,8 @@ static int sample_from(const struct selection *selection, const struct explanati
 	const int64_t *ns = e->typical.series->percentiles;
 
 	return take_sample(selection, &e->typical,
-			   &(struct sample_limits){ ns[AT_MEDIAN], ns[AT_P90], tail_ns }, sample,
-			   error);
+			   &(struct sample_limits){ ns[AT_MEDIAN], ns[AT_P90], .tail_ns = tail_ns },
+			   sample, error);
 }
 
 static int sample_tail(const struct selection *selection, struct explanation *e,
@@ -95,9 +98,14 @@ static int explain_once(const struct selection *selection, percentile_t asked,
 		result = sample_tail(selection, e, sample, error);
 		warm_up = pattern_of(&e->patterns, PATTERN_WARM_UP);
 		keep_to_fast_end(sample, pattern_of(&e->patterns, PATTERN_DRIFT));
-		if (!result)
-			result = attribute(sample, warm_up ? warm_up->warm_up.passes : 0, &e->why,
-					   error);
+		if (!result && selection->region->flow)
+			result = attribute_flow(selection, &e->typical, &e->tail, e->threshold_ns,
+						&e->why, error);
+		else if (!result)
+			result = attribute(sample,
+					   &(struct judged){ warm_up ? warm_up->warm_up.passes : 0,
+							     NULL, LEAST_PASSES_OF_A_CAUSE },
+					   &e->why, error);
 		e->verdict = verdict_of(&e->why.findings);
 	}
 	if (sample)
@@ -151,7 +159,7 @@ static void prefer_steady(struct explanation *e, struct explanation *steady)
 	struct summary unwanted[] = { steady->typical, e->tail };
 
 	steady->typical = e->typical;
-	steady->why.warm_up = e->why.warm_up;
+	steady->why.apart = e->why.apart;
 	steady->set_aside = warm_up.warm_up.settled;
 	remove_pattern(&steady->patterns, PATTERN_WARM_UP);
 	add_pattern(&steady->patterns, &warm_up);
@@ -184,6 +192,18 @@ static int look_past_warm_up(const struct selection *selection, percentile_t ask
 	return result;
 }
 
+/* The messages in a queue are slow together, and those of an idle first hop follow its gap. */
+static void drop_patterns_of_queueing(struct explanation *e)
+{
+	const struct finding *first = e->why.findings.list;
+
+	if (!e->why.findings.count || first->cause != CAUSE_QUEUEING)
+		return;
+	remove_pattern(&e->patterns, PATTERN_BURST);
+	if (first->queueing.kind == HOLDUP_IDLE_CONSUMER && !first->queueing.hop)
+		remove_pattern(&e->patterns, PATTERN_AFTER_IDLE);
+}
+
 int explain_tail(const struct selection *selection, percentile_t percentile, struct explanation *e,
 		 struct rawpmu_error *error)
 {
@@ -195,6 +215,7 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 		result = look_past_warm_up(selection, percentile, e, error);
 	if (!result && !percentile && e->tail.passes && !e->set_aside)
 		result = search_other_tails(selection, e, error);
+	drop_patterns_of_queueing(e);
 	return result;
 }
 
@@ -211,8 +232,10 @@ bool is_everyday_tail(const struct explanation *e)
 
 bool has_counts(const struct explanation *e)
 {
-	for (unsigned int column = 1; column < e->typical.region->columns; column++)
-		if (series_at(&e->typical, 0, column)->count)
+	const struct captured_region *region = e->typical.region;
+
+	for (unsigned int i = 0; i < region->rows * region->columns; i++)
+		if (i % region->columns && e->typical.series[i].count)
 			return true;
 	return false;
 }

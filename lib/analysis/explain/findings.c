@@ -3,7 +3,6 @@
 #include "common/support/array.h"
 #include "common/support/median.h"
 
-#define LEAST_SHARE 0.1
 #define LEAST_SURE_SHARE 0.05 /* A cause has at least this much at nearly all prices that fit. */
 #define MOST_OF_IT 0.6
 #define RIVAL_CHANCE 0.1 /* Two causes cannot be told apart if each is the larger this often. */
@@ -74,6 +73,14 @@ static void find_event(const struct baseline *b, const struct ledger *ledger, st
 		f->extra = ledger->column_extra[f->column] / ledger->column_passes[f->column];
 }
 
+void divide_among_rows(struct finding *f, const double by_row[MAX_ROWS], double total)
+{
+	for (unsigned int row = 0; total > 0 && row < MAX_ROWS; row++) {
+		f->by_row[row] = by_row[row] / total;
+		f->row = f->by_row[row] >= MOST_OF_IT ? row : f->row;
+	}
+}
+
 static struct finding make_finding(const struct baseline *b, const struct tail *tail,
 				   const struct ledger *ledger, enum cause cause, uint64_t parts)
 {
@@ -85,10 +92,7 @@ static struct finding make_finding(const struct baseline *b, const struct tail *
 	f.low = MIN(f.low, f.share);
 	f.high = MAX(f.high, f.share);
 	f.passes = (uint64_t)llround((double)passes * b->sample->weights[BAND_TAIL]);
-	for (unsigned int row = 0; ledger->ns[cause] > 0 && row < b->region->rows; row++) {
-		f.by_row[row] = ledger->by_row[cause][row] / ledger->ns[cause];
-		f.row = f.by_row[row] >= MOST_OF_IT ? row : f.row;
-	}
+	divide_among_rows(&f, ledger->by_row[cause], ledger->ns[cause]);
 	find_event(b, ledger, &f);
 	for (size_t i = 0; i < tail->pass_count; i++)
 		ns += ledger->by_pass[i][cause];
@@ -105,6 +109,11 @@ static void insert(struct findings *findings, const struct finding *finding, siz
 	for (; at > earliest && findings->list[at - 1].share < finding->share; at--)
 		findings->list[at] = findings->list[at - 1];
 	findings->list[at] = *finding;
+}
+
+void add_finding(struct findings *findings, const struct finding *finding)
+{
+	insert(findings, finding, 0);
 }
 
 static enum cause rival_of(const struct ledger *ledger, int cause)
@@ -132,11 +141,11 @@ static uint64_t name_causes(const struct baseline *b, const struct tail *tail,
 		finding.rival = rival_of(ledger, cause);
 		share_interval(ledger->repriced, BIT(cause), &low, &high);
 		/* A cause that is likely but not sure is still named, with its wide interval. */
-		if (finding.passes < 2 ||
+		if (finding.passes < tail->least_passes ||
 		    (low < LEAST_SURE_SHARE && finding.share < 3 * LEAST_SHARE &&
 		     finding.rival == CAUSE_UNEXPLAINED))
 			continue;
-		insert(findings, &finding, 0);
+		add_finding(findings, &finding);
 		named |= BIT(cause);
 	}
 	return named;
@@ -158,6 +167,12 @@ static void round_shares(struct findings *findings)
 		most->percent++;
 	}
 	findings->count -= !findings->list[findings->count - 1].percent;
+}
+
+void add_remainder(struct findings *findings, const struct finding *remainder)
+{
+	insert(findings, remainder, findings->count && findings->uncounted < findings->list->share);
+	round_shares(findings);
 }
 
 static enum cause most_of_everyday(const struct baseline *b, const struct tail *tail)
@@ -193,9 +208,7 @@ void rank_findings(const struct baseline *b, const struct tail *tail, const stru
 	findings->everyday = share_in(ledger->ns, BIT(EVERYDAY));
 	findings->minor = share_in(ledger->ns, rest & (BIT(CAUSE_UNEXPLAINED) - 1));
 	remainder = make_finding(b, tail, ledger, CAUSE_UNEXPLAINED, rest);
-	insert(findings, &remainder,
-	       findings->count && findings->uncounted < findings->list->share);
-	round_shares(findings);
+	add_remainder(findings, &remainder);
 	if (ledger->uncounted_ns > ledger->total_ns / 4)
 		findings->limited_to_ns = ledger->disturbance_limit_ns;
 }

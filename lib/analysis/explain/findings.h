@@ -4,6 +4,27 @@
 #define ANALYSIS_EXPLAIN_FINDINGS_H
 
 #include "analysis/explain/ledger.h"
+#include "analysis/flow/backlog.h"
+
+#define LEAST_SHARE 0.1 /* A cause with less of the extra time is not named. */
+
+/* Why some passes at the head of a queue were slow. Its row and column are their own region's. */
+struct own_cause {
+	enum cause cause;
+	unsigned int row, column;
+	double share, extra;
+};
+
+/* What held up a queue. */
+struct queueing {
+	enum holdup_kind kind;
+	unsigned int hop;
+	uint64_t times; /* How many holdups of that kind matter. The rest is of the worst. */
+	const struct stream *stream;
+	uint64_t tag, passes;
+	int64_t unix_ns, ns, usual_ns;
+	struct own_cause own, of_all;
+};
 
 struct finding {
 	enum cause cause;
@@ -17,6 +38,7 @@ struct finding {
 		ns_each; /* How many more of that event those passes had, and the cost of one. */
 	enum cause rival; /* A cause that fits the same time about as well, or CAUSE_UNEXPLAINED. */
 	bool with_misses; /* More work, whose own misses are part of it. */
+	struct queueing queueing; /* For CAUSE_QUEUEING. */
 };
 
 /* CAUSE_UNEXPLAINED is the remainder. It comes first only if its .uncounted part is the largest. */
@@ -32,6 +54,11 @@ struct findings {
 
 void rank_findings(const struct baseline *baseline, const struct tail *tail,
 		   const struct ledger *ledger, struct findings *findings);
+/* These three build a list by other means. The remainder comes last, after the shares of its parts.
+ */
+void divide_among_rows(struct finding *finding, const double by_row[MAX_ROWS], double total);
+void add_finding(struct findings *findings, const struct finding *finding);
+void add_remainder(struct findings *findings, const struct finding *remainder);
 /* The share that named causes have. */
 double explained_share(const struct findings *findings);
 

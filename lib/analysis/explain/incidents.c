@@ -116,17 +116,24 @@ static bool add_incidents(const struct baseline *b, struct tail *tail, size_t in
 	return true;
 }
 
-int find_incidents(const struct baseline *b, uint64_t end, struct tail *tail,
+static bool is_judged(const struct sampled_pass *pass, const struct judged *judged)
+{
+	return pass->band == BAND_TAIL && pass->position < judged->end &&
+	       (!judged->only || (pass->stream->thread == judged->only->thread &&
+				  pass->position == judged->only->position));
+}
+
+int find_incidents(const struct baseline *b, const struct judged *judged, struct tail *tail,
 		   struct rawpmu_error *error)
 {
 	double least_extra = INFINITY;
 	unsigned int flags;
 
-	*tail = (struct tail){ .always_read = UINT64_MAX };
+	*tail = (struct tail){ .least_passes = judged->least_passes, .always_read = UINT64_MAX };
 	for_each_item(pass, b->sample->passes, b->sample->count) {
 		struct slow_pass slow = { pass, .extra_ns = excess_at(b, pass, 0, 0) };
 
-		if (pass->band != BAND_TAIL || pass->position >= end || !(slow.extra_ns > 0))
+		if (!is_judged(pass, judged) || !(slow.extra_ns > 0))
 			continue;
 		least_extra = MIN(least_extra, slow.extra_ns);
 		if (!array_push(tail->passes, tail->pass_count, slow))

@@ -27,11 +27,19 @@ struct tail {
 	struct slow_pass *passes;
 	struct incident *incidents;
 	size_t pass_count, incident_count;
+	uint64_t least_passes; /* As in struct judged. */
 	uint64_t always_read; /* The mask of the columns that every pass with counts has. */
 };
 
-/* Takes the tail's passes whose position is below @end. Free the tail even on failure. */
-int find_incidents(const struct baseline *baseline, uint64_t end, struct tail *tail,
+/* Which of the sample's slow passes to judge. */
+struct judged {
+	uint64_t end; /* Those whose position is below this, */
+	const struct pass_place *only; /* and if this is set, only that one. */
+	uint64_t least_passes; /* A cause must show in so many. */
+};
+
+/* Free the tail even on failure. */
+int find_incidents(const struct baseline *baseline, const struct judged *judged, struct tail *tail,
 		   struct rawpmu_error *error);
 void tail_free(struct tail *tail);
 

@@ -6,16 +6,16 @@
 /* A kind is described if it has this share of the slow passes, or of their extra time. */
 #define LEAST_SHARE 0.1
 
-struct member {
+struct slow_member {
 	uint64_t causes;
 	unsigned int row;
 	double ns, extra_ns;
 };
 
-static struct member describe_pass(const struct baseline *b, const struct slow_pass *slow,
-				   const float *by_cause)
+static struct slow_member describe_pass(const struct baseline *b, const struct slow_pass *slow,
+					const float *by_cause)
 {
-	struct member member = { .ns = slow->pass->values[0], .extra_ns = slow->extra_ns };
+	struct slow_member member = { .ns = slow->pass->values[0], .extra_ns = slow->extra_ns };
 
 	for (int cause = 0; cause < CAUSES; cause++)
 		member.causes |= (uint64_t)(by_cause[cause] >= GOOD_PART * slow->extra_ns) << cause;
@@ -27,7 +27,7 @@ static struct member describe_pass(const struct baseline *b, const struct slow_p
 
 static int by_causes_then_time(const void *first, const void *second)
 {
-	const struct member *a = first, *b = second;
+	const struct slow_member *a = first, *b = second;
 
 	if (a->causes != b->causes)
 		return a->causes < b->causes ? -1 : 1;
@@ -35,7 +35,7 @@ static int by_causes_then_time(const void *first, const void *second)
 }
 
 /* Of the @count members, takes those in @row, or all of them if that is 0. */
-static struct kind kind_of(const struct member *members, size_t count, unsigned int row,
+static struct kind kind_of(const struct slow_member *members, size_t count, unsigned int row,
 			   double *extra_ns)
 {
 	struct kind kind = { .causes = members->causes };
@@ -74,8 +74,8 @@ static void add_kind(struct kinds *kinds, struct kind kind)
  * The same cause in two stages is two kinds, if each is common. A disturbance can strike in any
  * stage, so it is always one.
  */
-static void add_kinds(const struct member *members, size_t count, size_t all_count, double all_ns,
-		      struct kinds *kinds)
+static void add_kinds(const struct slow_member *members, size_t count, size_t all_count,
+		      double all_ns, struct kinds *kinds)
 {
 	uint64_t anywhere = BIT(CAUSE_INTERRUPTS) | BIT(CAUSE_PREEMPTION);
 	struct kind by_row[MAX_ROWS], whole;
@@ -102,7 +102,7 @@ int find_kinds(const struct baseline *b, const struct tail *tail, const struct l
 	       struct kinds *kinds, struct rawpmu_error *error)
 {
 	size_t count = tail->pass_count;
-	struct member *members = calloc(count + 1, sizeof(*members));
+	struct slow_member *members = calloc(count + 1, sizeof(*members));
 	double all_ns = 0;
 
 	kinds->count = 0;

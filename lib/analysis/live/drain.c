@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/live/drain.h"
+#include "common/cpu/tsc.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { BATCH_BYTES = 256 << 10 };
+enum { FIRST_CLOCK_PAUSE_NS = 1000000, LONGEST_CLOCK_PAUSE_NS = 100000000 };
 
 size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
 		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most)
@@ -119,6 +121,24 @@ static void save_losses(struct live *live, struct capture_writer *writer)
 	live->losses_saved = live->losses.length;
 }
 
+static uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+/* The first pairs come faster, so that even a brief recording has enough to show their error. */
+void save_clock(struct capture_writer *writer)
+{
+	struct moment now = tsc_moment(CLOCK_REALTIME);
+	uint64_t pause = (uint64_t)FIRST_CLOCK_PAUSE_NS << MIN(writer->clock_pairs / 2, 8);
+
+	writer_add_clock(writer, &(struct clock_pair){ now.ticks, now.ns, now.uncertainty });
+	writer->clock_due = monotonic_ns() + MIN(pause, LONGEST_CLOCK_PAUSE_NS);
+}
+
 double live_drain(struct live *live, struct capture_writer *writer)
 {
 	double fullest = 0;
@@ -128,6 +148,8 @@ double live_drain(struct live *live, struct capture_writer *writer)
 		return 0;
 	}
 	save_losses(live, writer);
+	if (monotonic_ns() >= writer->clock_due)
+		save_clock(writer);
 	for (size_t i = 0; i < live->count; i++) {
 		struct live_ring *r = live->rings[i];
 		double waiting;

@@ -17,5 +17,7 @@ void live_describe_again(struct live *live);
  */
 size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
 		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most);
+/* Saves the present moment on the TSC and in Unix time. live_drain() does so when one is due. */
+void save_clock(struct capture_writer *writer);
 
 #endif

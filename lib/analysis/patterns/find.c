@@ -5,6 +5,7 @@
  * hides its passes from the rest.
  */
 #include "analysis/patterns/find.h"
+#include "analysis/patterns/attached.h"
 #include "analysis/patterns/bursts.h"
 #include "analysis/patterns/course.h"
 #include "analysis/patterns/idle.h"
@@ -58,7 +59,9 @@ static void find_values(struct search *search, uint64_t allowed)
 {
 	struct pattern found;
 
-	for (int i = 0; i < MOST_VALUES && find_value(search, allowed, &found); i++) {
+	for (int i = 0; i < MOST_VALUES && (find_attached_value(search, &found) ||
+					    find_value(search, allowed, &found));
+	     i++) {
 		report_pattern(search, &found);
 		cover_fits(search);
 	}

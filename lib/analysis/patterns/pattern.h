@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which passes are slow, and when. Patterns need only times and tags. */
+/* Which passes are slow, and when. Patterns need only times, tags and values. */
 #ifndef ANALYSIS_PATTERNS_PATTERN_H
 #define ANALYSIS_PATTERNS_PATTERN_H
 
@@ -25,6 +25,9 @@ struct pattern {
 		struct {
 			unsigned int low_bit, bits;
 			uint64_t equals;
+			const char *
+				name; /* Of an attached value, or NULL for those bits of the tag. */
+			int64_t least, most; /* Its range, in which RAWPMU_NO_COUNT is unknown. */
 		} value;
 		struct {
 			uint64_t

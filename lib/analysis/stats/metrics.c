@@ -20,7 +20,8 @@ struct metric_value summary_metric(const struct summary *summary, unsigned int r
 	for (size_t slot = 0; summary->sums.slots && slot < SUM_SLOTS; slot++) {
 		const struct sum_group *group = summary->sums.slots[slot];
 
-		if (!group || inputs & ~group->columns || (inputs && row && !group->has_stages))
+		if (!group || inputs & ~group->key.columns ||
+		    !((inputs ? group->key.counted_rows : group->key.rows) & BIT(row)))
 			continue;
 		result.passes += group->passes;
 		for (unsigned int column = 0; column < region->columns; column++)

@@ -12,9 +12,8 @@ const percentile_t report_percentiles[REPORT_PERCENTILES] = { PERCENTILE(50), PE
 
 static bool was_surveyed(const struct report *r)
 {
-	for (size_t i = 0; i < r->capture->stream_count; i++)
-		if (&r->capture->regions[r->capture->streams[i]->region] == r->region &&
-		    survey_turn_of(r->capture->streams[i]))
+	for (size_t i = 0; i < r->region->member_count; i++)
+		if (survey_turn_of(r->region->members[i].stream))
 			return true;
 	return false;
 }

@@ -34,16 +34,30 @@ static double lot_of(const struct pass *pass)
 	return (double)(int64_t)(bits >> 11) * 0x1p-53;
 }
 
-static enum band band_of(const struct sampling *s, int64_t ns)
+int compare_places(const void *first, const void *second)
 {
-	return ns >= s->limits.tail_ns	? BAND_TAIL :
-	       ns >= s->sample->near_ns ? BAND_NEAR :
-					  BAND_ORDINARY;
+	const struct pass_place *a = first, *b = second;
+
+	if (a->thread != b->thread)
+		return a->thread < b->thread ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+static enum band band_of(const struct sampling *s, const struct pass *pass, int64_t ns)
+{
+	const struct sample_limits *limits = &s->limits;
+
+	if (ns >= limits->tail_ns &&
+	    (!limits->chosen ||
+	     bsearch(&(struct pass_place){ pass->stream->thread, pass->position }, limits->chosen,
+		     limits->chosen_count, sizeof(*limits->chosen), compare_places)))
+		return BAND_TAIL;
+	return ns >= s->sample->near_ns ? BAND_NEAR : BAND_ORDINARY;
 }
 
 static bool is_chosen(const struct sampling *s, const struct pass *pass, int64_t ns)
 {
-	return ns != RAWPMU_NO_COUNT && lot_of(pass) < s->rates[band_of(s, ns)];
+	return ns != RAWPMU_NO_COUNT && lot_of(pass) < s->rates[band_of(s, pass, ns)];
 }
 
 /* A selection with a source of its own has not been screened. */
@@ -51,6 +65,7 @@ static void keep(const struct pass *pass, void *data)
 {
 	struct sampling *s = ((struct sampler *)data)->sampling;
 	size_t cells = (size_t)s->sample->region->rows * s->sample->region->columns, index;
+	size_t attached = s->sample->region->attached_count;
 	float *values;
 
 	if (!is_chosen(s, pass, pass->values[0]))
@@ -67,11 +82,13 @@ static void keep(const struct pass *pass, void *data)
 		.tag = pass->tag,
 		.start_tsc = pass->start_tsc,
 		.values = values,
+		.attached = memcpy(s->sample->attached + index * attached, pass->attached,
+				   attached * sizeof(*pass->attached)),
 		.idle_ns = pass->idle_ticks == RAWPMU_NO_COUNT ?
 				   NAN :
 				   (float)pass->idle_ticks * 1e6F / (float)pass->stream->tsc_khz,
 		.flags = pass->flags,
-		.band = band_of(s, pass->values[0]),
+		.band = band_of(s, pass, pass->values[0]),
 		.at_random = lot_of(pass) < s->rates[BAND_ORDINARY],
 	};
 }
@@ -101,8 +118,10 @@ static void choose_rates(struct sampling *s, const struct series *ns, size_t pas
 {
 	const uint64_t passes[BANDS] = {
 		[BAND_ORDINARY] = ns->count,
-		[BAND_NEAR] = passes_between(ns, s->sample->near_ns, s->limits.tail_ns),
-		[BAND_TAIL] = passes_between(ns, s->limits.tail_ns, ns->max),
+		[BAND_NEAR] = passes_between(ns, s->sample->near_ns,
+					     s->limits.chosen ? ns->max : s->limits.tail_ns),
+		[BAND_TAIL] = s->limits.chosen ? s->limits.chosen_count :
+						 passes_between(ns, s->limits.tail_ns, ns->max),
 	};
 	size_t most = MIN(MOST_PASSES, MOST_BYTES / pass_bytes);
 
@@ -118,9 +137,8 @@ static int by_thread_then_position(const void *first, const void *second)
 {
 	const struct sampled_pass *a = first, *b = second;
 
-	if (a->stream->thread != b->stream->thread)
-		return a->stream->thread < b->stream->thread ? -1 : 1;
-	return (a->position > b->position) - (a->position < b->position);
+	return compare_places(&(struct pass_place){ a->stream->thread, a->position },
+			      &(struct pass_place){ b->stream->thread, b->position });
 }
 
 int take_sample(const struct selection *selection, const struct summary *all,
@@ -142,7 +160,9 @@ int take_sample(const struct selection *selection, const struct summary *all,
 	choose_rates(&s, all->series, bytes);
 	sample->passes = calloc(s.capacity + 1, sizeof(*sample->passes));
 	sample->values = calloc(s.capacity + 1, bytes);
-	if (!samplers || !sample->passes || !sample->values) {
+	sample->attached =
+		calloc(s.capacity * selection->region->attached_count + 1, sizeof(int64_t));
+	if (!samplers || !sample->passes || !sample->values || !sample->attached) {
 		free(samplers);
 		return out_of_memory(error);
 	}
@@ -165,6 +185,8 @@ void sample_free(struct pass_sample *sample)
 {
 	free(sample->passes);
 	free(sample->values);
+	free(sample->attached);
+	sample->attached = NULL;
 	sample->passes = NULL;
 	sample->values = NULL;
 	sample->count = 0;

@@ -12,6 +12,7 @@ struct sampled_pass {
 	const struct stream *stream;
 	uint64_t position, tag, start_tsc;
 	float *values; /* Indexed like a pass's values. NaN is unknown. */
+	const int64_t *attached;
 	float idle_ns; /* NaN is unknown. */
 	uint8_t flags, band;
 	bool at_random; /* It belongs to an even sample of all the passes. */
@@ -34,10 +35,23 @@ struct pass_sample {
 	double weights[BANDS]; /* How many passes each one of a band stands for. */
 	struct at_positions positions[POSITION_BUCKETS];
 	float *values;
+	int64_t *attached;
 };
+
+/* Names a pass. */
+struct pass_place {
+	size_t thread;
+	uint64_t position;
+};
+
+/* For qsort(). */
+int compare_places(const void *first, const void *second);
 
 struct sample_limits {
 	int64_t median_ns, p90_ns, tail_ns;
+	/* If there are any, only these passes are in the tail. They are sorted. */
+	const struct pass_place *chosen;
+	size_t chosen_count;
 };
 
 /*

@@ -105,12 +105,9 @@ static void count_pass(const struct pass *pass, void *data)
 	struct tally *tally = data;
 	const struct work *w = tally->work;
 	struct summary *summary = &tally->summary;
-	int64_t when = pass_unix_ns(pass);
 
 	if (w->request->with_sums)
 		sums_add(&summary->sums, summary->region, pass);
-	summary->first_unix_ns = MIN(summary->first_unix_ns, when);
-	summary->last_unix_ns = MAX(summary->last_unix_ns, when);
 	summary->passes++;
 	summary->disturbed += !!pass->flags;
 	for_each_bit(flag, pass->flags)
@@ -141,8 +138,6 @@ static void merge_buckets(uint64_t *into, const uint64_t *from, int64_t least, i
 
 static void merge(const struct work *w, struct summary *into, const struct summary *from)
 {
-	into->first_unix_ns = MIN(into->first_unix_ns, from->first_unix_ns);
-	into->last_unix_ns = MAX(into->last_unix_ns, from->last_unix_ns);
 	into->passes += from->passes;
 	into->disturbed += from->disturbed;
 	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
@@ -280,10 +275,7 @@ static bool prepare_tally(const struct work *w, const struct captured_region *re
 	struct series *series = calloc(w->value_count, sizeof(*series));
 
 	tally->work = w;
-	tally->summary = (struct summary){ .region = region,
-					   .first_unix_ns = INT64_MAX,
-					   .last_unix_ns = INT64_MIN,
-					   .series = series };
+	tally->summary = (struct summary){ .region = region, .series = series };
 	tally->large = calloc(w->value_count, sizeof(*tally->large));
 	if (!series || !tally->large)
 		return false;

@@ -21,7 +21,6 @@ struct series {
 struct summary {
 	const struct captured_region *region;
 	uint64_t passes, disturbed, flagged[FLAG_COUNT];
-	int64_t first_unix_ns, last_unix_ns;
 	struct series *series; /* Indexed like a pass's values. */
 	struct sums sums;
 };

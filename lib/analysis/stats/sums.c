@@ -2,11 +2,11 @@
 #include "analysis/stats/sums.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static struct sum_group *group_for(struct sums *sums, size_t values, uint64_t columns,
-				   bool has_stages)
+static struct sum_group *group_for(struct sums *sums, size_t values, const struct sum_key *key)
 {
-	size_t at = (columns * 0x9e3779b97f4a7c15ULL >> 32) % SUM_SLOTS;
+	size_t at = ((key->columns + key->rows * 1021) * 0x9e3779b97f4a7c15ULL >> 32) % SUM_SLOTS;
 	struct sum_group *group;
 
 	if (!sums->slots && !(sums->slots = calloc(SUM_SLOTS, sizeof(struct sum_group *)))) {
@@ -14,7 +14,7 @@ static struct sum_group *group_for(struct sums *sums, size_t values, uint64_t co
 		return NULL;
 	}
 	for (; (group = sums->slots[at]); at = (at + 1) % SUM_SLOTS)
-		if (group->columns == columns && group->has_stages == has_stages)
+		if (!memcmp(&group->key, key, sizeof(*key)))
 			return group;
 	if (sums->group_count == MOST_SUM_GROUPS)
 		return NULL;
@@ -24,31 +24,74 @@ static struct sum_group *group_for(struct sums *sums, size_t values, uint64_t co
 		return NULL;
 	}
 	sums->group_count++;
-	group->columns = columns;
-	group->has_stages = has_stages;
+	group->key = *key;
 	return group;
+}
+
+static uint64_t known_columns(const struct captured_region *region, const struct pass *pass,
+			      unsigned int row)
+{
+	uint64_t columns = 0;
+
+	for (unsigned int column = 0; column < region->columns; column++)
+		columns |=
+			(uint64_t)(pass->values[row * region->columns + column] != RAWPMU_NO_COUNT)
+			<< column;
+	return columns;
+}
+
+/* A row's time is @ns, or its own if that is NULL. */
+static void add_rows(struct sums *sums, const struct captured_region *region,
+		     const struct pass *pass, const struct sum_key *key, const int64_t *ns)
+{
+	struct sum_group *group = group_for(sums, (size_t)region->rows * region->columns, key);
+	double ticks_per_ns = (double)pass->stream->tsc_khz * 1e-6;
+
+	if (!group)
+		return;
+	group->passes++;
+	for_each_bit(row, key->rows) {
+		size_t at = row * region->columns;
+		double time = (double)(ns ? *ns : pass->values[at]);
+
+		group->ticks[row] += time * ticks_per_ns;
+		group->values[at] += time;
+		for_each_bit(column, key->counted_rows & BIT(row) ? key->columns & ~BIT(0) : 0)
+			group->values[at + column] += (double)pass->values[at + column];
+	}
+}
+
+/*
+ * Each pass of a message has its own events, so each row is summed apart. Nothing is counted in a
+ * wait, so the time that goes with the whole message's counts leaves the waits out.
+ */
+static void add_message(struct sums *sums, const struct captured_region *region,
+			const struct pass *message)
+{
+	int64_t working_ns = 0;
+
+	for (unsigned int row = region->rows; row--;) {
+		struct sum_key key = { known_columns(region, message, row), BIT(row), BIT(row) };
+
+		if (key.columns <= BIT(0))
+			continue;
+		add_rows(sums, region, message, &key, row ? NULL : &working_ns);
+		if (!(region->inner_rows & BIT(row)))
+			working_ns += message->values[(size_t)row * region->columns];
+	}
 }
 
 void sums_add(struct sums *sums, const struct captured_region *region, const struct pass *pass)
 {
-	bool has_stages = stream_counters(pass->stream, 1);
-	double ticks_per_ns = (double)pass->stream->tsc_khz * 1e-6;
-	struct sum_group *group;
-	uint64_t columns = 0;
+	uint64_t rows = UINT64_MAX >> (64 - region->rows);
 
-	if (!counts_hold(pass->stream->perf, pass->flags))
-		return;
-	for (unsigned int column = 0; column < region->columns; column++)
-		columns |= (uint64_t)(pass->values[column] != RAWPMU_NO_COUNT) << column;
-	group = group_for(sums, (size_t)region->rows * region->columns, columns, has_stages);
-	if (!group)
-		return;
-	group->passes++;
-	for (size_t row = 0, at = 0; row < region->rows; row++, at += region->columns) {
-		group->ticks[row] += (double)pass->values[at] * ticks_per_ns;
-		for_each_bit(column, !row || has_stages ? columns : 1)
-			group->values[at + column] += (double)pass->values[at + column];
-	}
+	if (region->flow && region->first->layout.counters)
+		add_message(sums, region, pass);
+	else if (!region->flow && counts_hold(pass->stream->perf, pass->flags))
+		add_rows(sums, region, pass,
+			 &(struct sum_key){ known_columns(region, pass, 0), rows,
+					    stream_counters(pass->stream, 1) ? rows : BIT(0) },
+			 NULL);
 }
 
 void sums_free(struct sums *sums)

@@ -11,9 +11,13 @@
 /* A pass that would need one group more than this is left out of the sums. */
 enum { MOST_SUM_GROUPS = 4096, SUM_SLOTS = 2 * MOST_SUM_GROUPS };
 
-struct sum_group {
+struct sum_key {
 	uint64_t columns; /* The mask of the columns that its passes have counts in. */
-	bool has_stages; /* They have those counts for each stage too. */
+	uint64_t rows, counted_rows; /* The rows that it sums, and those that have the counts. */
+};
+
+struct sum_group {
+	struct sum_key key;
 	uint64_t passes;
 	double ticks[MAX_ROWS];
 	double values[]; /* Indexed like a pass's values. */

@@ -7,12 +7,14 @@
 
 bool worst_init(struct worst *worst, const struct captured_region *region, size_t room)
 {
-	*worst = (struct worst){ .value_count = (size_t)region->rows * region->columns };
+	*worst = (struct worst){ .value_count = (size_t)region->rows * region->columns,
+				 .attached_count = region->attached_count };
 	room = MIN(room, region->passes);
 	worst->passes = calloc(room + 1, sizeof(struct kept_pass *));
 	for (; worst->passes && worst->room < room; worst->room++) {
 		struct kept_pass *pass =
-			malloc(sizeof(*pass) + worst->value_count * sizeof(*pass->values));
+			malloc(sizeof(*pass) + (worst->value_count + worst->attached_count) *
+						       sizeof(*pass->values));
 
 		if (!pass)
 			return false;
@@ -31,8 +33,10 @@ void worst_visit(const struct pass *pass, void *data)
 	if (!kept || pass->values[0] <= kept->values[0])
 		return;
 	worst->count = MIN(worst->count + 1, worst->room);
-	*kept = (struct kept_pass){ pass->stream, pass->sequence, pass->tag, pass_unix_ns(pass),
-				    pass->flags };
+	*kept = (struct kept_pass){ pass->stream, pass->sequence,
+				    pass->tag,	  pass_unix_ns(pass),
+				    pass->flags,  kept->values + worst->value_count };
+	memcpy(kept->attached, pass->attached, worst->attached_count * sizeof(*kept->attached));
 	memcpy(kept->values, pass->values, worst->value_count * sizeof(*kept->values));
 	for (size_t child; (child = 2 * at + 1) < worst->room; at = child) {
 		child += child + 1 < worst->room &&

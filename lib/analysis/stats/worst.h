@@ -10,12 +10,13 @@ struct kept_pass {
 	uint64_t sequence, tag;
 	int64_t unix_ns;
 	unsigned int flags;
+	int64_t *attached; /* It follows the values. */
 	int64_t values[];
 };
 
 struct worst {
 	struct kept_pass **passes;
-	size_t count, room, value_count;
+	size_t count, room, value_count, attached_count;
 };
 
 /* Makes room for so many passes. False if memory ran out; free it either way. */

@@ -2,7 +2,6 @@
 #include "common/cpu/tsc.h"
 #include "common/support/median.h"
 
-#include <time.h>
 #include <x86intrin.h>
 
 enum {
@@ -13,14 +12,8 @@ enum {
 	JITTER_TICKS = 2, /* two readings within one step can still differ by this much */
 };
 
-/* The TSC and the kernel's clock, read at nearly the same time. */
-struct moment {
-	uint64_t ticks, ns;
-	uint64_t uncertainty; /* in ticks */
-};
-
 /* Reads the clock between two readings of the TSC, and keeps the attempt with the least gap. */
-static struct moment read_clocks(void)
+struct moment tsc_moment(clockid_t clock)
 {
 	struct moment best = { .uncertainty = UINT64_MAX };
 
@@ -28,7 +21,7 @@ static struct moment read_clocks(void)
 		struct timespec time;
 		uint64_t before = __rdtsc(), uncertainty;
 
-		clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+		clock_gettime(clock, &time);
 		uncertainty = __rdtsc() - before;
 		if (uncertainty < best.uncertainty)
 			best = (struct moment){ before + uncertainty / 2,
@@ -46,9 +39,9 @@ uint64_t tsc_measure_khz(void)
 
 	if (khz)
 		return khz;
-	start = read_clocks();
+	start = tsc_moment(CLOCK_MONOTONIC_RAW);
 	do
-		end = read_clocks();
+		end = tsc_moment(CLOCK_MONOTONIC_RAW);
 	while (end.ticks - start.ticks < (start.uncertainty + end.uncertainty + 1) * PRECISION &&
 	       end.ns - start.ns < LONGEST_NS);
 	khz = (uint64_t)((double)(end.ticks - start.ticks) * 1e6 /

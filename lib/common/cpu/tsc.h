@@ -5,6 +5,16 @@
 
 #include "common/support/base.h"
 
+#include <time.h>
+
+/* The TSC and one of the kernel's clocks, read at nearly the same time. */
+struct moment {
+	uint64_t ticks, ns;
+	uint64_t uncertainty; /* The clock was read within half this many ticks of .ticks. */
+};
+
+struct moment tsc_moment(clockid_t clock);
+
 /*
  * Times the TSC against the kernel's clock, for when the module is not there to give its rate. The
  * first call spins for at most about 20 ms, and later ones return the same result.

@@ -11,18 +11,29 @@ enum { NAME_MAX_BYTES = 127, DESCRIPTION_MAX_BYTES = 128 << 10 };
 /*
  * The fixed start of a record. It is followed by the low 32 bits of each counter at enter and at
  * leave, and then by each mark: the low 32 bits of the TSC, and of each counter if marks read them.
- * Last comes a trailer, which starts with the mask of the events that were read, if not all were.
+ * Last comes a trailer: the mask of the events that were read, if not all were, and the values.
  */
 struct record {
 	uint64_t word[2], tsc[2]; /* the disturbance word and the TSC, at enter and at leave */
 	uint64_t tag;
 	uint8_t path, mark_path; /* the probes' own state, which means nothing to a reader */
-	uint16_t opener; /* OPENER_CURRENT, or any other value for the probes of rawpmu 0.1.0 */
+	uint8_t opener; /* which probes entered the pass */
+	uint8_t has_arrival; /* the probes' own too */
 	uint32_t cursor; /* the bytes after this structure that the pass would have filled */
 };
 
-/* The last two values are those of a record whose pass has ended. */
-enum { OPENER_RELEASED, OPENER_CURRENT, OPENER_CLOSED, OPENER_CANCELLED };
+enum {
+	OPENER_RELEASED, /* the probes of rawpmu 0.1.0 */
+	OPENER_CURRENT,
+	OPENER_CLOSED, /* a private record's pass has ended; to a reader, as OPENER_RELEASED */
+	OPENER_CANCELLED, /* the same */
+	/*
+	 * As OPENER_CURRENT, with the right number of marks. The other seven bytes from .path on
+	 * then hold an arrival time, so no region needs room for one.
+	 */
+	OPENER_ARRIVED,
+};
+enum { ARRIVAL_BITS = 56 };
 
 /* What follows struct record, which is the same for every record of a ring. */
 struct record_layout {
@@ -30,7 +41,8 @@ struct record_layout {
 	unsigned int mark_counters; /* read at each mark: .counters, or 0 */
 	unsigned int marks;
 	unsigned int chosen_from; /* the number of events if a pass reads only some; else 0 */
-	unsigned int trailer_bytes;
+	unsigned int values; /* how many the program can attach to a pass */
+	unsigned int spare_bytes; /* a later version's additions, at the end */
 };
 
 static inline uint32_t mark_bytes(const struct record_layout *layout)
@@ -44,11 +56,49 @@ static inline uint32_t cursor_after(const struct record_layout *layout, unsigned
 	return 8 * layout->counters + marks * mark_bytes(layout);
 }
 
+/* Where in a record its values start. */
+static inline uint32_t values_offset(const struct record_layout *layout)
+{
+	uint32_t mask_bytes = layout->chosen_from ? sizeof(uint32_t) : 0;
+
+	return (sizeof(struct record) + cursor_after(layout, layout->marks) + mask_bytes + 7) / 8 *
+	       8;
+}
+
 static inline uint32_t record_bytes(const struct record_layout *layout)
 {
-	return (sizeof(struct record) + cursor_after(layout, layout->marks) +
-		layout->trailer_bytes + 7) /
-	       8 * 8;
+	return values_offset(layout) + 8 * layout->values + layout->spare_bytes;
+}
+
+static inline const int64_t *record_values(const struct record *record,
+					   const struct record_layout *layout)
+{
+	return (const int64_t *)((const char *)record + values_offset(layout));
+}
+
+static inline bool record_has_its_marks(const struct record *record,
+					const struct record_layout *layout)
+{
+	return record->cursor == cursor_after(layout, layout->marks) ||
+	       record->opener == OPENER_ARRIVED;
+}
+
+/* The last 8 bytes of struct record, for a pass that arrived at @unix_ns. */
+static inline uint64_t pack_arrival(int64_t unix_ns)
+{
+	return (uint16_t)unix_ns | OPENER_ARRIVED << 16 | (uint64_t)unix_ns >> 16 << 24;
+}
+
+/* The record has the time's low bits, which repeat every two years. @near supplies the rest. */
+static inline int64_t record_arrival(const struct record *record, int64_t near)
+{
+	uint64_t low = record->path | record->mark_path << 8 | record->has_arrival << 16 |
+		       (uint64_t)record->cursor << 24;
+	int64_t later = (int64_t)((low - (uint64_t)near) << (64 - ARRIVAL_BITS)) >>
+			(64 - ARRIVAL_BITS);
+
+	return record->opener == OPENER_ARRIVED ? (int64_t)((uint64_t)near + (uint64_t)later) :
+						  RAWPMU_NO_COUNT;
 }
 
 /* The number of events that passes have counts of. */
@@ -68,7 +118,8 @@ static inline uint32_t record_events(const struct record *record,
 
 static inline enum probe_kind record_probe_kind(const struct record *record)
 {
-	return probe_kind_of(record->word[1], record->opener == OPENER_CURRENT);
+	return probe_kind_of(record->word[1],
+			     record->opener == OPENER_CURRENT || record->opener == OPENER_ARRIVED);
 }
 
 /* A whole pass, or a stage by the probes at its ends: enter and mark, two marks, mark and leave. */
@@ -113,7 +164,7 @@ static inline unsigned int record_flags(const struct record *record,
 	unsigned int flags = flags_between(perf, record->word[0], record->word[1]);
 	uint64_t ticks = record->tsc[1] - record->tsc[0];
 
-	if (record->cursor != cursor_after(layout, layout->marks) || (int64_t)ticks < 0)
+	if (!record_has_its_marks(record, layout) || (int64_t)ticks < 0)
 		return flags | RAWPMU_INVALID;
 	if ((layout->counters && ticks > UINT32_MAX / MOST_PER_TICK) ||
 	    (layout->marks && ticks > UINT32_MAX))

@@ -55,6 +55,7 @@
 #define RAWPMU_PERF_WORD_	-88	/* the word that is made from perf's pages */
 #define RAWPMU_STATE_		-56	/* see lib/probe/recorder/handle.h */
 #define RAWPMU_WORD_POINTER_	-48	/* the address of the disturbance word */
+#define RAWPMU_LIMITS_		-32	/* two words; with zeros, the library looks at the next pass */
 #define RAWPMU_RECORD_WORDS_	-8	/* the size of a record, in units of 8 bytes */
 #define RAWPMU_MARK_BYTES_	-4	/* the size of one mark's readings */
 #define RAWPMU_ROUTE_		0	/* a byte: the route of enter and leave */
@@ -62,12 +63,16 @@
 #define RAWPMU_IS_ON_		2	/* a byte: 0 if recording is switched off */
 #define RAWPMU_OPENING_		456	/* the record's last 8 bytes at the start of a pass */
 #define RAWPMU_READINGS_	512	/* each counter at enter and at leave, and then the marks */
+#define RAWPMU_VALUES_		66568	/* the open pass's values */
+#define RAWPMU_ARRIVAL_		66600	/* its arrival time */
+#define RAWPMU_OPEN_PASS_	66608	/* the routine that opens a pass once its values are reset */
 #define RAWPMU_SETTINGS_	69696	/* the ring's switch and generation, which `rawpmu ctl` writes */
 
 /* In the open pass's record, from the start of its readings */
 #define RAWPMU_RECORD_WORD_	-48
 #define RAWPMU_RECORD_TSC_	-32
 #define RAWPMU_RECORD_OPENING_	-8
+#define RAWPMU_RECORD_ARRIVED_	-5	/* a byte: 1 if the pass has an arrival time */
 #define RAWPMU_RECORD_CURSOR_	-4	/* where in the readings the next mark goes */
 
 /* Added to a region's state when the probe must go straight to the library's routine. */

@@ -15,6 +15,8 @@ __attribute__((__constructor__, __cold__)) static void rawpmu_bind_(void)
 	rawpmu_end(NULL, &span);
 	rawpmu_read(NULL, 0);
 	rawpmu_mark(NULL);
+	rawpmu_set(NULL, 0, 0);
+	rawpmu_arrived(NULL, 0);
 	rawpmu_leave(NULL, 0);
 	rawpmu_guard_leave_(NULL, 0, 0);
 }

@@ -85,6 +85,9 @@ RAWPMU_OFF_ struct rawpmu_region *rawpmu_region_with(RAWPMU_PMU_, RAWPMU_NAMES_,
 RAWPMU_OFF_ void rawpmu_enter(RAWPMU_REGION_) {}
 RAWPMU_OFF_ void rawpmu_mark(RAWPMU_REGION_) {}
 RAWPMU_OFF_ void rawpmu_leave(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_) {}
+RAWPMU_OFF_ void rawpmu_set(RAWPMU_REGION_, unsigned int index RAWPMU_ANY_,
+			    int64_t value RAWPMU_ANY_) {}
+RAWPMU_OFF_ void rawpmu_arrived(RAWPMU_REGION_, int64_t unix_ns RAWPMU_ANY_) {}
 RAWPMU_OFF_ void rawpmu_cancel(RAWPMU_REGION_) {}
 RAWPMU_OFF_ uint64_t rawpmu_guard_ticket_(RAWPMU_REGION_) { return 0; }
 RAWPMU_OFF_ void rawpmu_guard_leave_(RAWPMU_REGION_, uint64_t tag RAWPMU_ANY_,

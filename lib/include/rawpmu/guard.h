@@ -33,6 +33,9 @@ public:
 
 	/* Ends a stage and starts the next. */
 	RAWPMU_ALWAYS_ void mark() { rawpmu_mark(region_); }
+	/* These two are rawpmu_set() and rawpmu_arrived(). */
+	RAWPMU_ALWAYS_ void set(unsigned int index, int64_t value) { rawpmu_set(region_, index, value); }
+	RAWPMU_ALWAYS_ void arrived(int64_t unix_ns) { rawpmu_arrived(region_, unix_ns); }
 	/* Ends the pass without recording it. */
 	RAWPMU_ALWAYS_ void cancel() { rawpmu_guard_cancel_(region_, ticket_); region_ = nullptr; }
 	/* Replaces the tag that the pass will be recorded with. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/describe.h"
+#include "common/cpu/pins.h"
+#include "common/cpu/tsc.h"
 #include "common/support/affinity.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
@@ -9,11 +11,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
-#include <x86intrin.h>
 
 /* The rest of a description is far smaller than the other half of what readers accept. */
 enum { NOTES_MAX_BYTES = DESCRIPTION_MAX_BYTES / 2 };
@@ -47,21 +48,34 @@ static int print_build_id(struct dl_phdr_info *object, size_t size, void *out)
 	return 1;
 }
 
+/* The kernel makes the TSC its clock source only while it finds the CPUs' TSCs in step. */
+static void put_clock(FILE *out)
+{
+	struct moment now = tsc_moment(CLOCK_REALTIME);
+	char source[32];
+
+	read_setting(source, sizeof(source),
+		     "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	put(out, "start.tsc=%" PRIu64, now.ticks);
+	put(out, "start.unix_ns=%" PRIu64, now.ns);
+	put(out, "start.uncertainty=%" PRIu64, now.uncertainty);
+	put(out, "clocksource=%s", trim(source));
+}
+
 static void put_process(FILE *out)
 {
-	struct timespec now;
+	char thread[THREAD_NAME_BYTES] = "";
 	struct utsname host;
 
 	uname(&host);
-	clock_gettime(CLOCK_REALTIME, &now);
-	put(out, "start.tsc=%llu", __rdtsc());
-	put(out, "start.unix_ns=%" PRId64, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
+	prctl(PR_GET_NAME, thread);
 	put(out, "program=%.*s", NAME_MAX, program_invocation_short_name);
 	fputs("build_id=", out);
 	dl_iterate_phdr(print_build_id, out);
 	fputc(0, out);
 	put(out, "pid=%d", getpid());
 	put(out, "tid=%ld", syscall(SYS_gettid));
+	put(out, "thread=%s", thread);
 	put(out, "kernel=%s", host.release);
 	put(out, "library=" RAWPMU_VERSION);
 }
@@ -175,6 +189,10 @@ char *region_describe(const struct region *region, size_t *bytes)
 	put(out, "region=%s", region->name);
 	for (unsigned int i = 0; i < region->stage_count; i++)
 		put(out, "stage=%s", region->stages[i]);
+	for (unsigned int i = 0; i < region->value_count; i++)
+		put(out, "value=%s", region->value_names[i]);
+	if (region->opts.flags & RAWPMU_REGION_SAMPLE_BY_TAG)
+		put(out, "sampling=tag");
 	put_events(out, s);
 	if (s->survey.turn && s->counters.count)
 		put_survey(out, &s->survey);
@@ -192,6 +210,7 @@ char *region_describe(const struct region *region, size_t *bytes)
 	if (region->file.space.limit)
 		put(out, "ring.limit=%s", region->file.space.limit);
 	put_cpu(out, s);
+	put_clock(out);
 	put_process(out);
 	failed = ferror(out);
 	if (!fclose(out) && !failed)

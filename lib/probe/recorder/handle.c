@@ -16,6 +16,8 @@ AT(leave_reads, RAWPMU_LEAVE_READS_);
 AT(perf_word, RAWPMU_PERF_WORD_);
 AT(state, RAWPMU_STATE_);
 AT(word, RAWPMU_WORD_POINTER_);
+AT(limit, RAWPMU_LIMITS_);
+AT(short_limit, RAWPMU_LIMITS_ + 8);
 AT(record_words, RAWPMU_RECORD_WORDS_);
 AT(mark_bytes, RAWPMU_MARK_BYTES_);
 AT(handle.table.route, RAWPMU_ROUTE_);
@@ -25,8 +27,12 @@ AT(handle.opening, RAWPMU_OPENING_);
 AT(handle.record.word, RAWPMU_READINGS_ + RAWPMU_RECORD_WORD_);
 AT(handle.record.tsc, RAWPMU_READINGS_ + RAWPMU_RECORD_TSC_);
 AT(handle.record.path, RAWPMU_READINGS_ + RAWPMU_RECORD_OPENING_);
+AT(handle.record.has_arrival, RAWPMU_READINGS_ + RAWPMU_RECORD_ARRIVED_);
 AT(handle.record.cursor, RAWPMU_READINGS_ + RAWPMU_RECORD_CURSOR_);
 AT(handle.readings, RAWPMU_READINGS_);
+AT(handle.attachments.values, RAWPMU_VALUES_);
+AT(handle.attachments.arrival, RAWPMU_ARRIVAL_);
+AT(handle.attachments.open_pass, RAWPMU_OPEN_PASS_);
 _Static_assert(sizeof(struct recorder) <= REGION_PRIVATE_BYTES &&
 		       REGION_PRIVATE_BYTES + offsetof(struct ring, settings) ==
 			       HANDLE + RAWPMU_SETTINGS_,
@@ -82,7 +88,7 @@ static const void *preparation(const struct recorder *r, const struct session *s
 {
 	if (s->fence != RAWPMU_FENCE_LFENCE)
 		return r->enter_reads;
-	if (s->counters.is_perf || record_bytes(layout) > TOUCHED_BYTES ||
+	if (s->counters.is_perf || layout->values || record_bytes(layout) > TOUCHED_BYTES ||
 	    (layout->marks && r->handle.table.mark_route == RAWPMU_ROUTE_LIBRARY_))
 		return pass_preparation;
 	return NULL;
@@ -104,7 +110,8 @@ void recorder_configure(struct recorder *r, const struct session *s,
 	r->enter_reads = routines[routine_size(layout->counters)].enter;
 	r->mark_reads = routines[routine_size(layout->mark_counters)].mark;
 	r->leave_reads = routines[routine_size(layout->counters)].leave;
-	r->prepare = preparation(r, s, layout);
+	handle->attachments.open_pass = preparation(r, s, layout);
+	r->prepare = layout->values ? values_reset : handle->attachments.open_pass;
 	r->word = s->counters.is_perf ? &r->perf_word : handle_word(s->handle);
 	r->record_words = record_bytes(layout) / 8;
 	r->mark_bytes = mark_bytes(layout);

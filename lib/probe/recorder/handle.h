@@ -13,6 +13,13 @@
 enum { PATH_NONE, PATH_FOUR, PATH_TSC = PATH_FOUR + INLINE_COUNTERS, PATH_GENERAL };
 enum { REGION_PRIVATE_BYTES = 17 * RING_PAGE };
 
+/* What rawpmu_set() and rawpmu_arrived() have given the open pass. It has a cache line. */
+struct attachments {
+	int64_t values[RAWPMU_MAX_VALUES], arrival;
+	const void *open_pass; /* the routine that follows the resetting of the values */
+	uint64_t spoiled_until; /* a pass that began before this TSC may have another's */
+};
+
 /* What a program's pointer leads to. The probes of every release share its table and its record. */
 struct rawpmu_region {
 	struct counter_table table; /* the session's, or the part of it that the next pass reads */
@@ -27,7 +34,8 @@ struct rawpmu_region {
 
 	uint64_t opening; /* the record's last 8 bytes at the start of a pass */
 	struct record record; /* the open pass */
-	char readings[(1 << 16) + 512]; /* the rest of it, with room for any 16-bit cursor */
+	char readings[(1 << 16) + 520]; /* the rest of it, with room for any 16-bit cursor */
+	struct attachments attachments;
 };
 
 /*
@@ -61,6 +69,10 @@ struct recorder {
 
 	struct rawpmu_region handle;
 };
+
+/* For this many ticks after another thread's probe, the owner's record may be overwritten unseen.
+ */
+#define FOREIGN_TICKS BIT(28)
 
 enum { STATE_BUSY = 1, STATE_UNREADY = 1 };
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/publish.h"
+#include "probe/recorder/attachments.h"
 #include "probe/recorder/choice.h"
 #include "probe/recorder/control.h"
 #include "probe/recorder/state.h"
 #include "common/cpu/tsc.h"
+#include "common/support/hash.h"
 
 #include <sys/sdt.h>
 
@@ -76,15 +78,16 @@ void region_set_limit(struct region *region)
 	size_t bytes = 8 * (size_t)r->record_words;
 	char *limit;
 
-	region->choosing_limit = r->limit = r->short_limit = NULL;
+	region->light_limit = r->limit = r->short_limit = NULL;
 	if (!r->slot || !region_is_on(region) || region->one_in > 1 || region->threshold_ticks ||
 	    r->handle.table.is_perf || region->session->change_waits)
 		return;
 	limit = r->slot +
 		MIN((size_t)(region->end - r->slot) - bytes, RECORDS_BETWEEN_HOUSEKEEPING * bytes);
-	if (region->layout.chosen_from)
-		region->choosing_limit = limit;
-	else if (region->layout.counters)
+	region->light_limit = limit;
+	if (region->layout.chosen_from || region->layout.values)
+		return;
+	if (region->layout.counters)
 		r->limit = limit;
 	else
 		r->short_limit = limit;
@@ -122,8 +125,25 @@ void publish_copy(struct region *region)
 		((uint32_t *)r->handle.readings)[cursor_after(layout, layout->marks) / 4] =
 			region->chosen;
 	/* There is no ring during calibration, which reads the private record. */
-	if (r->slot)
+	if (!r->slot)
+		return;
+	if (layout->counters)
 		copy_record(r, r->slot);
+	else
+		copy_short_record(r, r->slot, r->handle.record.word[1], r->handle.record.tag);
+	if (layout->values || r->handle.record.has_arrival)
+		copy_attachments(region, r->slot);
+}
+
+static bool samples_by_tag(const struct region *region)
+{
+	return region->one_in > 1 && region->opts.flags & RAWPMU_REGION_SAMPLE_BY_TAG;
+}
+
+/* The tags that a sparser sampling keeps are among those that a denser one keeps. */
+static bool is_tag_kept(uint64_t tag, uint32_t one_in)
+{
+	return !((unsigned __int128)hash_of(tag) * one_in >> 64);
 }
 
 void publish_commit(struct region *region)
@@ -136,11 +156,12 @@ void publish_commit(struct region *region)
 		return;
 	}
 	next += 8 * (size_t)r->record_words;
-	advance_head(r, next < region->end ? next : region->start);
+	if (!samples_by_tag(region) || is_tag_kept(r->handle.record.tag, region->one_in))
+		advance_head(r, next < region->end ? next : region->start);
 	if (region->threshold_ticks)
 		report_if_slow(region, &r->handle.record);
 	/* Uniform on 0 to 2N - 2, so that no period in the workload can hide from the sampling. */
-	if (region->one_in > 1)
+	if (region->one_in > 1 && !samples_by_tag(region))
 		region->skip = random_below(region, 2ULL * region->one_in - 1);
 	if (region->layout.chosen_from)
 		region_choose_at_random(region);
@@ -172,9 +193,10 @@ static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_re
 	if (r->handle.table.is_perf)
 		*word = perf_word(&r->handle.table) | (*word & WORD_OUT_OF_LINE);
 	publish_copy(r->region);
-	if (r->slot && r->slot < r->region->choosing_limit) {
+	if (r->slot && r->slot < r->region->light_limit) {
 		advance_head(r, r->slot + 8 * (size_t)r->record_words);
-		region_choose_at_random(r->region);
+		if (r->region->layout.chosen_from)
+			region_choose_at_random(r->region);
 		give_back(r, r->idle);
 	} else {
 		publish_commit(r->region);

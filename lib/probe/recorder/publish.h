@@ -2,7 +2,8 @@
 /*
  * What follows a pass, on the recording thread: rawpmu_record_() copies its record to the ring,
  * with no system call, allocation, lock or page fault. Anything more is housekeeping: wrapping
- * round, sampling, choosing counters, the slow-pass probe, the SMI count, and a change of events.
+ * round, sampling, values and arrivals, choosing counters, the slow-pass probe, the SMI count, and
+ * a change of events.
  */
 #ifndef PROBE_RECORDER_PUBLISH_H
 #define PROBE_RECORDER_PUBLISH_H

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/region.h"
+#include "probe/recorder/arguments.h"
 #include "probe/recorder/calibrate.h"
 #include "probe/recorder/choice.h"
 #include "probe/recorder/control.h"
 #include "probe/recorder/describe.h"
 #include "probe/recorder/publish.h"
 #include "probe/session/memory_limit.h"
-#include "probe/session/options.h"
 #include "common/support/text.h"
 
 #include <stdio.h>
@@ -68,7 +68,7 @@ static struct record_layout layout_for(const struct region *region)
 		.mark_counters = region->opts.flags & RAWPMU_REGION_TSC_MARKS ? 0 : counters,
 		.marks = MAX(region->stage_count, 1) - 1,
 		.chosen_from = counters < events ? events : 0,
-		.trailer_bytes = counters < events ? sizeof(region->chosen) : 0,
+		.values = region->value_count,
 	};
 }
 
@@ -156,65 +156,6 @@ void regions_close(struct session *s)
 	}
 }
 
-static int set_name(char *to, const char *name, size_t length, const char *what,
-		    struct rawpmu_error *error)
-{
-	char *copy = strndup(name, length), *trimmed = copy ? trim(copy) : NULL;
-	int result = 0;
-
-	if (!trimmed)
-		result = out_of_memory(error);
-	else if (!*trimmed)
-		result = fail(error, EINVAL, "a %s needs a name", what);
-	else if (!copy_text(to, NAME_MAX_BYTES + 1, trimmed))
-		result = fail(error, ENAMETOOLONG,
-			      "the name of %s '%.40s...' is longer than the limit of %d bytes",
-			      what, trimmed, NAME_MAX_BYTES);
-	free(copy);
-	return result;
-}
-
-static int set_stages(struct region *region, const char *list, struct rawpmu_error *error)
-{
-	while (*(list = skip_space(list))) {
-		char *name = region->stages[region->stage_count];
-		size_t length = strcspn(list, ",\n");
-		int result;
-
-		if (region->stage_count == RAWPMU_MAX_STAGES)
-			return fail(error, E2BIG, "too many stages: the limit is %d",
-				    RAWPMU_MAX_STAGES);
-		result = set_name(name, list, length, "stage", error);
-		if (result)
-			return result;
-		for (unsigned int i = 0; i < region->stage_count; i++)
-			if (!strcmp(region->stages[i], name))
-				return fail(error, EINVAL, "two stages are named '%s'", name);
-		region->stage_count++;
-		list += length + !!list[length];
-	}
-	return 0;
-}
-
-static int read_arguments(struct region *region, const char *name, const char *stages,
-			  const struct rawpmu_region_opts *given, struct rawpmu_error *error)
-{
-	struct rawpmu_region_opts *opts = &region->opts;
-	int result = read_options(given, opts, sizeof(*opts), "rawpmu_region_opts", error);
-
-	if (result)
-		return result;
-	if (opts->flags & ~(RAWPMU_REGION_TSC_MARKS | RAWPMU_REGION_OFF))
-		return fail(error, EINVAL, "opts.flags has unknown bits: %#x", opts->flags);
-	if (opts->ring_bytes &&
-	    (opts->ring_bytes < RING_LEAST_BYTES || opts->ring_bytes > RING_MOST_BYTES))
-		return fail(error, EINVAL,
-			    "opts.ring_bytes is %zu, and must be from 64 KiB to 4 GiB",
-			    opts->ring_bytes);
-	result = set_name(region->name, name ? name : "", SIZE_MAX, "region", error);
-	return result || !stages ? result : set_stages(region, stages, error);
-}
-
 /* Asking for a name again gives the same region, so that callers need not keep the handle. */
 static int find_or_start(struct session *s, struct region *region, struct rawpmu_region **handle,
 			 struct rawpmu_error *error)
@@ -226,6 +167,10 @@ static int find_or_start(struct session *s, struct region *region, struct rawpmu
 			continue;
 		if (memcmp(other->stages, region->stages, sizeof(region->stages)) != 0)
 			return fail(error, EEXIST, "region '%s' exists already, with other stages",
+				    region->name);
+		if (region->value_count && memcmp(other->value_names, region->value_names,
+						  sizeof(region->value_names)) != 0)
+			return fail(error, EEXIST, "region '%s' exists already, with other values",
 				    region->name);
 		*handle = &other->recorder->handle;
 		return 0;
@@ -260,7 +205,7 @@ struct rawpmu_region *rawpmu_region_with(struct rawpmu *pmu, const char *name, c
 	if (!region)
 		set_error(&problem, s ? ENOMEM : EINVAL, "%s",
 			  s ? "out of memory" : "there is no session");
-	else if (!read_arguments(region, name, stages, opts, &problem))
+	else if (!read_region_arguments(region, name, stages, opts, &problem))
 		find_or_start(s, region, &handle, &problem);
 	if (!handle && (s || must_report_no_session())) {
 		name_memory_limit(&problem);

@@ -12,7 +12,8 @@ struct region {
 	struct recorder *recorder;
 	struct session *session;
 	char name[NAME_MAX_BYTES + 1], stages[RAWPMU_MAX_STAGES][NAME_MAX_BYTES + 1];
-	unsigned int stage_count;
+	char value_names[RAWPMU_MAX_VALUES][NAME_MAX_BYTES + 1];
+	unsigned int stage_count, value_count;
 	struct rawpmu_region_opts opts;
 
 	struct record_layout layout;
@@ -25,7 +26,8 @@ struct region {
 	uint64_t settings; /* the settings_word() that is in force */
 	uint32_t one_in;
 	uint32_t chosen; /* the mask of the events that the next pass reads */
-	const char *choosing_limit; /* below this slot, a new choice is all the housekeeping */
+	/* Below this slot, attachments and a new choice of events are all the housekeeping. */
+	const char *light_limit;
 	uint64_t skip; /* the passes to leave out before the next sample */
 	uint64_t random; /* the state of the generator for the sampling and the choice of events */
 	uint64_t threshold_ticks, first_smi_count;

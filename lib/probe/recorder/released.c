@@ -7,9 +7,6 @@
 
 #include <x86intrin.h>
 
-/* For this many ticks after another thread's pass, the owner's may have been overwritten unseen. */
-#define FOREIGN_TICKS BIT(28)
-
 #define PATHS 0xffffULL
 #define OPENER 0xffff0000ULL
 

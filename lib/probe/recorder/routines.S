@@ -116,4 +116,13 @@ start_table pass_preparation
 	warm_up
 	update_perf_word
 	return
+
+start_table values_reset
+	.text
+	entry
+	movabs $1 << 63, %rcx
+	.irp index, 0, 1, 2, 3
+	mov %rcx, HANDLE + RAWPMU_VALUES_ + 8 * \index(%rsi)
+	.endr
+	jmp *HANDLE + RAWPMU_OPEN_PASS_(%rsi)
 end_routines rawpmu_pass_routine

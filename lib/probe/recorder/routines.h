@@ -14,5 +14,7 @@ struct pass_routines {
 extern const struct pass_routines pass_routines[FENCES][ROUTINE_SIZES];
 /* Starts an enter with lfence that needs more than the inline probe does before its first fence. */
 extern const void *const pass_preparation;
+/* Starts an enter of a region with values. It makes them unknown, and goes on to .open_pass. */
+extern const void *const values_reset;
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the probes ask of the library between passes, and when a pass does not end as it should. */
 #include "probe/recorder/state.h"
+#include "probe/recorder/attachments.h"
 #include "probe/recorder/control.h"
 #include "probe/recorder/publish.h"
 #include "probe/recorder/released.h"
@@ -36,8 +37,10 @@ static void distrust_indexes(struct recorder *r)
 	r->handle.table.locks = LOCKS_UNKNOWN;
 }
 
-static void forget_pass(struct recorder *r, uint64_t state, uint16_t opener)
+static void forget_pass(struct recorder *r, uint64_t state, uint8_t opener)
 {
+	if (r->region->layout.values)
+		forget_values(r);
 	r->handle.record.opener = opener;
 	r->region->ticket = 0;
 	if (!is_open(r, state) && r->region->layout.chosen_from)
@@ -60,11 +63,17 @@ int rawpmu_ready_(struct rawpmu_region *handle)
 	/* A fork wipes the recorder, and leaves the ring's first page. */
 	if (!r->region && control_of(r)->settings.on)
 		count_unrecorded(r, inherited);
-	if (!r->region || !is_owner(r))
+	if (!r->region)
 		return false;
+	if (!is_owner(r)) {
+		spoil_attachments(r, FOREIGN_TICKS);
+		return false;
+	}
 	state = take_region(r);
-	if (is_busy(r, state))
+	if (is_busy(r, state)) {
+		spoil_attachments(r, 0);
 		return false;
+	}
 	abandon_pass(r, state);
 	region_obey(r->region);
 	return true;
@@ -76,6 +85,7 @@ void rawpmu_leave_closed_(struct rawpmu_region *handle, uint64_t tag)
 	uint64_t state;
 
 	if (!is_owner(r)) {
+		spoil_attachments(r, FOREIGN_TICKS);
 		count_unrecorded(r, foreign);
 		return;
 	}

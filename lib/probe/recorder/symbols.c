@@ -20,6 +20,16 @@ void rawpmu_mark(struct rawpmu_region *region)
 		RAWPMU_MARK_ASM_(region);
 }
 
+void rawpmu_set(struct rawpmu_region *region, unsigned int index, int64_t value)
+{
+	rawpmu_set_(region, index, value);
+}
+
+void rawpmu_arrived(struct rawpmu_region *region, int64_t unix_ns)
+{
+	rawpmu_arrived_(region, unix_ns);
+}
+
 /* The nop stands for the guard's third argument, so that one calibration serves both. */
 void rawpmu_leave(struct rawpmu_region *region, uint64_t tag)
 {

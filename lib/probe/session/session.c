@@ -4,6 +4,7 @@
 #include "probe/session/choose.h"
 #include "probe/session/memory_limit.h"
 #include "probe/session/options.h"
+#include "probe/session/pinning.h"
 #include "common/cpu/tsc.h"
 #include "common/events/rules.h"
 #include "common/support/affinity.h"
@@ -68,21 +69,6 @@ static int require_tsc(struct rawpmu_error *error)
 	prctl(PR_GET_TSC, &mode);
 	if (mode != PR_TSC_ENABLE)
 		return fail(error, EPERM, "rdtsc is forbidden to this thread, by PR_SET_TSC");
-	return 0;
-}
-
-static int pin_thread(int cpu, struct rawpmu_error *error)
-{
-	cpu_set_t set[AFFINITY_SETS] = { 0 };
-
-	cpu = cpu == -1 ? sched_getcpu() : cpu;
-	if (cpu >= 0)
-		CPU_SET_S(cpu, sizeof(set), set);
-	if (sched_setaffinity(0, sizeof(set), set))
-		return fail(error, EINVAL,
-			    "cannot pin the thread to CPU %d: it does not exist, is "
-			    "offline, or is outside this process's cpuset",
-			    cpu);
 	return 0;
 }
 
@@ -300,11 +286,9 @@ static int choose_first_events(struct session *s, struct rawpmu_error *error)
 static int set_up(struct session *s, const char *events, const struct event_list *parsed,
 		  const struct backend *only, struct rawpmu_error *error)
 {
-	int result = s->opts.pin ? pin_thread(s->opts.cpu, error) : 0;
 	struct cpu cpu;
+	int result;
 
-	if (result)
-		return result;
 	cpu_identify(&cpu);
 	/* An emulator counts in instructions, which would look like steps. */
 	s->tsc_step = cpu.emulated ? 1 : tsc_measure_step();
@@ -364,6 +348,7 @@ struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 	struct rawpmu_error unwanted;
 	const struct backend *only;
 	struct rawpmu_opts opts;
+	bool moved = false;
 	struct session *s;
 
 	error = error ? error : &unwanted;
@@ -376,12 +361,12 @@ struct rawpmu *session_open(const char *events, const struct event_list *parsed,
 		goto failed;
 	}
 	sched_getaffinity(0, sizeof(affinity), affinity);
-	if (!set_up(s, events, parsed, only, error)) {
+	if (!pin_calling_thread(&opts, &moved, error) && !set_up(s, events, parsed, only, error)) {
 		error->code = 0;
 		*error->text = 0;
 		return s->handle;
 	}
-	if (opts.pin)
+	if (moved)
 		sched_setaffinity(0, sizeof(affinity), affinity);
 	handle_release(s->handle);
 	free_session(s);

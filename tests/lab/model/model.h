@@ -38,7 +38,7 @@ struct core_type {
 struct profile {
 	struct core_type types[2]; /* on a hybrid, odd CPUs are of the second type */
 	uint64_t version, width;
-	uint64_t full_width, leaf23, force_abort, weak_lfence, modelled_tsc;
+	uint64_t full_width, leaf23, force_abort, weak_lfence, modelled_tsc, shared_tsc;
 	uint64_t faulty; /* the counters that have the next five faults; fixed ones from bit 16 */
 	uint64_t percent; /* of each event that they count */
 	uint64_t spares_perf; /* .percent applies only to a counter that asks for no interrupt */

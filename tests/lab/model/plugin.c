@@ -203,10 +203,23 @@ static void emulate_rdpmc(struct vcpu *v)
 	violation(v->pmu.cpu, "rdpmc of index %#x, which this CPU lacks", index);
 }
 
-/* Time is then the cycles that this CPU has run, whatever the host was doing meanwhile. */
+static uint64_t all_cycles(const struct vcpu *v)
+{
+	return user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL);
+}
+
+/*
+ * Time is then the cycles that this CPU has run, whatever the host was doing meanwhile. The CPUs
+ * take turns, so a shared TSC is the sum of theirs. CPU 0 has the housekeeping, which takes no
+ * time.
+ */
 static void emulate_user_rdtsc(struct vcpu *v)
 {
-	answer(v, user_cycles(v) + cycles_total(&v->pmu.tallies[KERNEL], KERNEL));
+	uint64_t sum = 0;
+
+	for (int cpu = 1; profile.shared_tsc && cpu < qemu_plugin_num_vcpus(); cpu++)
+		sum += all_cycles(vcpus[cpu]);
+	answer(v, profile.shared_tsc ? sum : all_cycles(v));
 }
 
 static void register_callbacks(void *unused);

@@ -36,6 +36,7 @@ static const struct {
 	{ "force-abort", &profile.force_abort, 1 },
 	{ "weak-lfence", &profile.weak_lfence, 1 },
 	{ "tsc", &profile.modelled_tsc, 1 },
+	{ "shared_tsc", &profile.shared_tsc, 1 },
 	{ "percent", &profile.percent, 100000 },
 	{ "spares-perf", &profile.spares_perf, 1 },
 	{ "skew", &profile.skew, UINT64_MAX },

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/flow/records.h"
+#include "common/support/array.h"
+
+#include <unistd.h>
+
+enum { LEAST_SLOTS = 256, MOST_SLOTS = 4096, SLOTS_FOR_A_STREAM = 4 };
+
+/* What the chunks so far have said of a stream. */
+struct stream_end {
+	size_t blocks; /* One more than its last block's number, or 0. */
+	uint32_t one_in;
+	bool lost;
+};
+
+static bool add_blocks(struct records *r, const struct passes_chunk *chunk, struct stream_end *end)
+{
+	const struct stream *stream = r->capture->streams[chunk->stream];
+	uint32_t size = record_bytes(&stream->layout),
+		 count = (chunk->bytes - chunk->records_at) / size;
+
+	end->lost |= chunk->follows_loss || (end->one_in && end->one_in != chunk->one_in);
+	end->one_in = chunk->one_in;
+	if (end->blocks)
+		r->blocks[end->blocks - 1].precedes_loss = end->lost;
+	for (uint32_t done = 0; done < count;) {
+		struct block block = { stream,
+				       chunk,
+				       r->count,
+				       MIN(count - done, BLOCK_BYTES / size),
+				       size,
+				       done,
+				       NO_INDEX,
+				       .starts_stream = !end->blocks,
+				       .follows_loss = end->lost };
+
+		if (!array_push(r->blocks, r->block_count, block))
+			return false;
+		if (end->blocks)
+			r->blocks[end->blocks - 1].next = r->block_count - 1;
+		end->blocks = r->block_count;
+		end->lost = false;
+		r->count += block.count;
+		done += block.count;
+	}
+	return true;
+}
+
+static int read_chunks(struct records *r, const struct captured_region *region,
+		       struct rawpmu_error *error)
+{
+	const struct capture *capture = r->capture;
+	struct stream_end *ends = calloc(capture->stream_count, sizeof(*ends));
+	void *payload = malloc(CHUNK_MAX_BYTES);
+	int result = ends && payload ? 0 : out_of_memory(error);
+
+	for (size_t i = 0; i < region->chunk_count && !result; i++) {
+		struct passes_chunk *chunk = &region->chunks[i];
+
+		if (!chunk->verified)
+			result = capture_read_chunk(capture, chunk, payload, error);
+		if (!result && !add_blocks(r, chunk, &ends[chunk->stream]))
+			result = out_of_memory(error);
+		if (capture->progress)
+			capture->progress(capture, chunk->bytes);
+	}
+	free(payload);
+	free(ends);
+	return result;
+}
+
+int records_open(struct records *r, const struct capture *capture,
+		 const struct captured_region *region, struct rawpmu_error *error)
+{
+	size_t slots = LEAST_SLOTS;
+	int result;
+
+	*r = (struct records){ .capture = capture };
+	if (region->passes >= INT32_MAX)
+		return fail(error, E2BIG, "region '%s' has more than a flow's limit of %d passes",
+			    region_title(region), INT32_MAX - 1);
+	result = read_chunks(r, region, error);
+	if (result)
+		return result;
+	while (slots < MOST_SLOTS && slots < SLOTS_FOR_A_STREAM * region->member_count)
+		slots *= 2;
+	r->slot_mask = slots - 1;
+	r->cached = calloc(slots, sizeof(const struct block *));
+	r->cache = calloc(MIN(slots, r->block_count + 1), BLOCK_BYTES);
+	r->directory = calloc((r->count >> DIRECTORY_BITS) + 1, sizeof(*r->directory));
+	if (!r->cached || !r->cache || !r->directory)
+		return out_of_memory(error);
+	for (uint32_t index = 0, block = 0; index < r->count; index += BIT(DIRECTORY_BITS)) {
+		while (index - r->blocks[block].first >= r->blocks[block].count)
+			block++;
+		r->directory[index >> DIRECTORY_BITS] = block;
+	}
+	return 0;
+}
+
+void records_load(struct records *r, const struct block *block, size_t slot)
+{
+	size_t bytes = (size_t)block->count * block->record_bytes;
+	char *to = r->cache + slot * BLOCK_BYTES;
+	ssize_t got = pread(r->capture->fd, to, bytes,
+			    block->chunk->offset + block->chunk->records_at +
+				    (off_t)block->in_chunk * block->record_bytes);
+
+	r->cached[slot] = block;
+	if (r->capture->progress)
+		r->capture->progress(r->capture, bytes);
+	if ((size_t)got == bytes)
+		return;
+	if (!r->error.code)
+		set_error(&r->error, got < 0 ? errno : EBADMSG, "cannot read %s: %s",
+			  r->capture->path, got < 0 ? errno_text(errno) : "it has shrunk");
+	memset(to, 0, bytes);
+}
+
+void records_close(struct records *r)
+{
+	free(r->blocks);
+	free(r->directory);
+	free(r->cached);
+	free(r->cache);
+}
