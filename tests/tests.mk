@@ -11,6 +11,7 @@ SELFTESTS += $(BUILD)/tests/selftests/exact-clang $(BUILD)/tests/selftests/exact
 TORTURES := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/torture/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+READING_BENCHMARKS := $(addprefix $(BUILD)/tests/bench/,flow report)
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c)) $(BUILD)/tests/programs/growing_map
 PRELOADS := $(patsubst tests/support/%.c,$(BUILD)/tests/%.so,$(wildcard tests/support/*.c))
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
@@ -46,7 +47,7 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS) $(HARNE
 	$(LINK_TEST)
 
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
-$(BUILD)/tests/bench/report: tests/bench/report.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
+$(READING_BENCHMARKS): $(BUILD)/%: %.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST)
 # A guest can then run it without waiting for the host to read libc.
 $(BUILD)/tests/programs/spin: private override LDFLAGS += -static
@@ -71,7 +72,7 @@ ifeq ($(CFLAGS),$(SANITIZE))
 $(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
 $(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
 endif
-$(FUZZERS) $(UNIT_TESTS) $(BUILD)/tests/bench/report: private LDLIBS += $(ANALYSIS_LIBS)
+$(FUZZERS) $(UNIT_TESTS) $(READING_BENCHMARKS): private LDLIBS += $(ANALYSIS_LIBS)
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 

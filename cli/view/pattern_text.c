@@ -171,7 +171,8 @@ char *pattern_text(const struct explanation *e, const struct pattern *p)
 		buffer_add(&text, "in the %s tail from %s, ",
 			   p->other_tail < e->percentile ? "wider" : "narrower",
 			   percentile_name(p->other_tail).text);
-	buffer_add(&text, "%.0f%% of the slow %s ", 100 * p->share, passes_word(e->typical.region));
+	buffer_add(&text, "%.0f%% of the %s ", 100 * p->share,
+		   e->typical.region->flow ? "messages that begin a slow spell" : "slow passes");
 	switch (p->kind) {
 	case PATTERN_VALUE:
 		add_value(&text, p);

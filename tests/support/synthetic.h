@@ -79,8 +79,7 @@ static inline void synthetic_stream(struct synthetic *s, uint32_t run, unsigned 
 	s->layout = (struct record_layout){ list.count, list.count, .marks = MAX(stages, 1) - 1 };
 	if (s->counters_per_pass)
 		s->layout = (struct record_layout){ s->counters_per_pass, s->counters_per_pass,
-						    s->layout.marks, list.count,
-						    sizeof(s->chosen) };
+						    s->layout.marks, .chosen_from = list.count };
 	fprintf(out,
 		"region=path\nbackend=module\nflags_known=63\ntsc_khz=1000000\ncpu.vendor="
 		"GenuineIntel\ncpu.family=6\n"

@@ -148,8 +148,9 @@ TEST(prices_are_learned_in_spite_of_stalls_and_correlated_counts)
 	capture = record(p, uncounted_stall, PASSES, COUNTED);
 	all = select_all(&capture, capture.regions);
 	ASSERT_EQ(0, summarise(&all, &request, &summary, &error));
-	ASSERT_EQ(0, take_sample(&all, &summary, &(struct sample_limits){ 2000, 2500, 4000 },
-				 &sample, &error));
+	ASSERT_EQ(0, take_sample(&all, &summary,
+				 &(struct sample_limits){ 2000, 2500, .tail_ns = 4000 }, &sample,
+				 &error));
 	describe_baseline(&sample, &baseline);
 	ASSERT_EQ(0, learn_prices(&baseline, &error));
 	for (int q = INSTRUCTIONS; q <= CODE; q++) {
@@ -368,7 +369,7 @@ TEST(a_warm_up_does_not_hide_the_steady_tail)
 
 	EXPECT_STREQ("warm-up", pattern_names());
 	EXPECT_ABOUT(300, (double)e.set_aside, 20);
-	EXPECT_TRUE(e.why.warm_up.cause == CAUSE_INSTRUCTION_MISSES && e.why.warm_up.row == 1);
+	EXPECT_TRUE(e.why.apart.cause == CAUSE_INSTRUCTION_MISSES && e.why.apart.row == 1);
 	EXPECT_TRUE(first->cause == CAUSE_DATA_MISSES && first->row == 2);
 }
 

@@ -28,7 +28,8 @@ struct passes_chunk {
 	uint64_t earlier_passes; /* The passes of its stream that come before it. */
 	uint64_t first_sequence;
 	uint32_t one_in;
-	bool follows_loss; /* Its thread made passes since the last chunk that are in neither. */
+	uint32_t lost; /* The passes since its stream's last chunk that are in neither, up to
+			  65,535. */
 	bool verified; /* Its checksum has been checked already. */
 };
 

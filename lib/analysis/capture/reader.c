@@ -107,7 +107,7 @@ static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t
 	chunk->earlier_passes = stream->passes;
 	chunk->first_sequence = payload.first;
 	chunk->one_in = MAX(payload.one_in, 1);
-	chunk->follows_loss = payload.dropped || payload.first != stream->next_sequence;
+	chunk->lost = MIN(MAX(payload.dropped, payload.first - stream->next_sequence), UINT16_MAX);
 	stream->next_sequence = payload.first + payload.count;
 	region->has_arrivals |= chunk->records_at != VERSION_1_PAYLOAD_BYTES && payload.contents;
 	stream->passes += payload.count;

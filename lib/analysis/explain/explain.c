@@ -6,6 +6,7 @@
 #include "analysis/explain/explain.h"
 #include "analysis/explain/flows.h"
 #include "analysis/patterns/find.h"
+#include "analysis/patterns/spells.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,8 @@ static int find_tail(const struct selection *selection, percentile_t asked, stru
 	if (result)
 		return result;
 	tail = choose_tail(e->typical.series, asked);
+	if (selection->region->flow && !asked)
+		tail = tail_with_followers(e->typical.series, tail);
 	e->percentile = tail.percentile;
 	e->threshold_ns = tail.ns;
 	e->verdict = !has_enough_passes(e->typical.series, tail.percentile) ? TAIL_TOO_FEW :
@@ -49,6 +52,14 @@ static int sample_from(const struct selection *selection, const struct explanati
 			   sample, error);
 }
 
+static int search_sample(struct pass_sample *sample, struct patterns *found,
+			 struct rawpmu_error *error)
+{
+	if (sample->region->flow)
+		keep_starts_of_spells(sample);
+	return find_patterns(sample, found, error);
+}
+
 static int sample_tail(const struct selection *selection, struct explanation *e,
 		       struct pass_sample *sample, struct rawpmu_error *error)
 {
@@ -63,7 +74,7 @@ static int sample_tail(const struct selection *selection, struct explanation *e,
 				 summarise(&tail, &medians, &e->tail, error);
 	if (!result)
 		result = compare_topdown(sample, &e->topdown, error);
-	return result ? result : find_patterns(sample, &e->patterns, error);
+	return result ? result : search_sample(sample, &e->patterns, error);
 }
 
 /* Everyday variation is no rival to a cause, unless it leaves the cause little. */
@@ -128,7 +139,7 @@ static int search_other_tail(const struct selection *selection, struct tail_star
 		return out_of_memory(error);
 	result = sample_from(selection, e, tail.ns, sample, error);
 	if (!result)
-		result = find_patterns(sample, &found, error);
+		result = search_sample(sample, &found, error);
 	if (!result)
 		merge_other_tail(&e->patterns, &found, tail.percentile,
 				 tail.percentile < e->percentile);
@@ -192,15 +203,13 @@ static int look_past_warm_up(const struct selection *selection, percentile_t ask
 	return result;
 }
 
-/* The messages in a queue are slow together, and those of an idle first hop follow its gap. */
-static void drop_patterns_of_queueing(struct explanation *e)
+/* The messages that an idle first hop has kept waiting follow a gap, but that is no cold start. */
+static void drop_idling_of_queue(struct explanation *e)
 {
 	const struct finding *first = e->why.findings.list;
 
-	if (!e->why.findings.count || first->cause != CAUSE_QUEUEING)
-		return;
-	remove_pattern(&e->patterns, PATTERN_BURST);
-	if (first->queueing.kind == HOLDUP_IDLE_CONSUMER && !first->queueing.hop)
+	if (e->why.findings.count && first->cause == CAUSE_QUEUEING &&
+	    first->queueing.kind == HOLDUP_IDLE_CONSUMER && !first->queueing.hop)
 		remove_pattern(&e->patterns, PATTERN_AFTER_IDLE);
 }
 
@@ -215,7 +224,7 @@ int explain_tail(const struct selection *selection, percentile_t percentile, str
 		result = look_past_warm_up(selection, percentile, e, error);
 	if (!result && !percentile && e->tail.passes && !e->set_aside)
 		result = search_other_tails(selection, e, error);
-	drop_patterns_of_queueing(e);
+	drop_idling_of_queue(e);
 	return result;
 }
 

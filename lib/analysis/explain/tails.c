@@ -66,6 +66,17 @@ struct tail_start choose_tail(const struct series *ns, percentile_t asked)
 	return start_at(ns, at);
 }
 
+struct tail_start tail_with_followers(const struct series *ns, struct tail_start tail)
+{
+	int64_t median = ns->percentiles[AT_MEDIAN];
+
+	for (size_t at = AT_P90 + 1; at < AT_ASKED && percentiles[at] < tail.percentile; at++)
+		if (is_above(ns, ns->percentiles[at], SMALLEST_FAR_TAIL) &&
+		    ns->percentiles[at] - median >= (tail.ns - median) / 2)
+			return start_at(ns, at);
+	return tail;
+}
+
 struct tail_start wider_tail(const struct series *ns, struct tail_start tail)
 {
 	for (size_t at = AT_P90 + 1; at < AT_ASKED && percentiles[at] < tail.percentile; at++)

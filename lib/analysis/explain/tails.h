@@ -22,6 +22,11 @@ struct summary_request tails_request(percentile_t asked);
 
 /* The tail that was @asked for, or else p99.9 or the nearest percentile that has one. */
 struct tail_start choose_tail(const struct series *ns, percentile_t asked);
+/*
+ * The slowest messages of a flow may be only those with the slow passes, though many more wait
+ * behind them. This widens @tail as long as it keeps half of its extra time.
+ */
+struct tail_start tail_with_followers(const struct series *ns, struct tail_start tail);
 bool has_enough_passes(const struct series *ns, percentile_t percentile);
 /* Whether passes from @least_ns on are far enough above the median to be a tail. */
 bool is_a_tail(const struct series *ns, int64_t least_ns);

@@ -126,7 +126,7 @@ static void owe_incidents(const struct worker *w, struct queue *q, const struct 
 {
 	for (unsigned int n = 1; n <= MIN(w->incident_count, RECENT); n++) {
 		const struct incident *incident = &w->recent[(w->incident_count - n) % RECENT];
-		int64_t overlap = ticks_between(p->step.start_tsc - p->wait, incident->end_tsc);
+		int64_t overlap = ticks_between(p->step->start_tsc - p->wait, incident->end_tsc);
 
 		if (incident->end_tsc <= q->start_tsc || overlap <= 0)
 			break;
@@ -134,14 +134,14 @@ static void owe_incidents(const struct worker *w, struct queue *q, const struct 
 		if (incident->number)
 			owe_to(q, incident->number, (double)overlap);
 		else
-			owe_gap(q, &p->step, (double)overlap, overlap);
+			owe_gap(q, p->step, (double)overlap, overlap);
 	}
 }
 
 static void owe_small_excess(const struct worker *w, struct queue *q, const struct timed_pass *p)
 {
 	struct holdup *slower =
-		owe(q, HOLDUP_SLOWER_PASSES, &p->step, w->small_excess - q->small_excess);
+		owe(q, HOLDUP_SLOWER_PASSES, p->step, w->small_excess - q->small_excess);
 
 	slower->passes++;
 	if (w->last_pass.ticks > slower->ticks) {
@@ -165,11 +165,11 @@ static uint32_t upstream_holdup(const struct bookkeeper *b, const struct step *s
 static void owe_arrivals(struct bookkeeper *b, const struct worker *w, struct queue *q,
 			 const struct timed_pass *p)
 {
-	uint64_t ready = p->step.start_tsc - p->wait;
+	uint64_t ready = p->step->start_tsc - p->wait;
 	double surplus = w->usual_work - q->usual_work - (double)ticks_between(q->ready_tsc, ready);
-	const struct incident *stuck = &b->latest_slow[p->step.hop];
-	uint32_t other = stuck->end_tsc > p->step.start_tsc ? stuck->number :
-							      upstream_holdup(b, &p->step);
+	const struct incident *stuck = &b->latest_slow[p->step->hop];
+	uint32_t other = stuck->end_tsc > p->step->start_tsc ? stuck->number :
+							       upstream_holdup(b, p->step);
 	struct holdup *burst;
 
 	if (other && surplus > 0) {
@@ -181,7 +181,7 @@ static void owe_arrivals(struct bookkeeper *b, const struct worker *w, struct qu
 		q->burst_passes = 1;
 		q->burst_peak = 0;
 	}
-	burst = owe(q, HOLDUP_BURST, &p->step, surplus);
+	burst = owe(q, HOLDUP_BURST, p->step, surplus);
 	q->burst_passes++;
 	if (q->debts[HOLDUP_BURST].ticks > q->burst_peak) {
 		q->burst_peak = q->debts[HOLDUP_BURST].ticks;
@@ -217,16 +217,16 @@ static void add_debts(struct bookkeeper *b, const struct worker *w, struct queue
 	if (found_it_empty || p->gap == RAWPMU_NO_COUNT)
 		memset(q->debts, 0, sizeof(q->debts));
 	if (found_it_empty) {
-		owe_gap(q, &p->step, excess, p->wait);
+		owe_gap(q, p->step, excess, p->wait);
 	} else if (p->gap != RAWPMU_NO_COUNT) {
-		owe_gap(q, &p->step, (double)(p->gap - b->usual[p->step.hop].gap), p->gap);
+		owe_gap(q, p->step, (double)(p->gap - b->usual[p->step->hop].gap), p->gap);
 		owe_incidents(w, q, p);
 		if (q->has_history) {
 			owe_small_excess(w, q, p);
 			owe_arrivals(b, w, q, p);
 		}
 	}
-	settle(q, &p->step, excess);
+	settle(q, p->step, excess);
 }
 
 static void pay(struct bookkeeper *b, struct queue *q, const struct step *step, double excess)
@@ -263,12 +263,12 @@ static uint32_t account_for_wait(struct bookkeeper *b, const struct worker *w, s
 	else
 		memset(q->debts, 0, sizeof(q->debts));
 	q->has_history = true;
-	q->start_tsc = p->step.start_tsc;
-	q->ready_tsc = p->step.start_tsc - p->wait;
+	q->start_tsc = p->step->start_tsc;
+	q->ready_tsc = p->step->start_tsc - p->wait;
 	q->usual_work = w->usual_work;
 	q->small_excess = w->small_excess;
-	if (excess > 0 && b->charges[p->step.hop][p->step.index].messages)
-		pay(b, q, &p->step, excess);
+	if (excess > 0 && b->charges[p->step->hop][p->step->index].messages)
+		pay(b, q, p->step, excess);
 	if (excess < b->least)
 		return 0;
 	for (unsigned int i = 1; i < DEBTS; i++)
@@ -284,14 +284,14 @@ static void remember(struct worker *w, struct incident incident)
 /* Returns the pass's own number if it is slow, and otherwise 0. */
 static uint32_t account_for_work(struct bookkeeper *b, struct worker *w, const struct timed_pass *p)
 {
-	const struct usual *usual = &b->usual[p->step.hop];
+	const struct usual *usual = &b->usual[p->step->hop];
 	double excess = (double)p->length - usual->mean_length;
-	struct holdup pass = { HOLDUP_SLOW_PASS, p->step.hop, p->step.index, 1,
+	struct holdup pass = { HOLDUP_SLOW_PASS, p->step->hop, p->step->index, 1,
 			       .ticks = p->length };
-	struct incident *slow = &b->latest_slow[p->step.hop];
+	struct incident *slow = &b->latest_slow[p->step->hop];
 
 	if (p->gap != RAWPMU_NO_COUNT && (double)(p->gap - usual->gap) >= b->least)
-		remember(w, (struct incident){ p->step.start_tsc, .ticks = p->gap - usual->gap });
+		remember(w, (struct incident){ p->step->start_tsc, .ticks = p->gap - usual->gap });
 	w->usual_work += usual->mean_length + (double)usual->gap;
 	w->last_pass = pass;
 	if (excess < MAX(b->least, usual->mean_length)) {
@@ -299,7 +299,7 @@ static uint32_t account_for_work(struct bookkeeper *b, struct worker *w, const s
 		return 0;
 	}
 	w->last_pass.ticks = 0;
-	*slow = (struct incident){ p->step.start_tsc + p->length, (int64_t)excess,
+	*slow = (struct incident){ p->step->start_tsc + p->length, (int64_t)excess,
 				   list_holdup(b, &pass) };
 	remember(w, *slow);
 	return slow->number;
@@ -308,7 +308,7 @@ static uint32_t account_for_work(struct bookkeeper *b, struct worker *w, const s
 static void visit(const struct timed_pass *p, void *data)
 {
 	struct bookkeeper *b = data;
-	const struct step *step = &p->step;
+	const struct step *step = p->step;
 	struct worker *w = &b->workers[p->thread];
 	struct queue **queue = &w->queues[step->hop];
 	uint32_t waited_for = 0, own;

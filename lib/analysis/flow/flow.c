@@ -74,19 +74,26 @@ static int find_hops(struct flow *flow, const char *names, struct rawpmu_error *
 
 static int join_hops(struct flow *flow, struct rawpmu_error *error)
 {
+	struct uses uses = { 0 };
+	uint32_t most = 0;
 	int result = 0;
 
-	for (unsigned int i = 0; i < flow->hop_count && !result; i++)
+	for (unsigned int i = 0; i < flow->hop_count && !result; i++) {
 		result =
 			records_open(&flow->records[i], flow->capture, flow->hops[i].region, error);
+		most = MAX(most, i ? flow->records[i - 1].count : 0);
+	}
+	if (!result && !uses_init(&uses, most))
+		result = out_of_memory(error);
 	for (unsigned int i = 1; i < flow->hop_count && !result; i++) {
 		struct hop *hop = &flow->hops[i];
 
 		hop->earlier = calloc((size_t)flow->records[i].count + 1, sizeof(*hop->earlier));
-		result = hop->earlier ?
-				 join_pair(&flow->records[i - 1], hop->earlier, &hop->link, error) :
-				 out_of_memory(error);
+		result = hop->earlier ? join_pair(&flow->records[i - 1], &uses, hop->earlier,
+						  &hop->link, error) :
+					out_of_memory(error);
 	}
+	uses_free(&uses);
 	return result;
 }
 

@@ -7,23 +7,29 @@
  */
 #include "analysis/flow/join.h"
 #include "analysis/flow/sweep.h"
-#include "analysis/flow/uses.h"
 #include "common/support/array.h"
 #include "common/support/hash.h"
 
 enum { PRODUCER, CONSUMER };
-enum { MOST_RIVALS = 64, ORPHANS = 4096 };
+enum { MOST_RIVALS = 64, ORPHANS = 4096, PREFETCHED = 64 };
+/* So many passes are in doubt for each that a producer has lost, up to a limit. */
+enum { DOUBTS_FOR_A_LOSS = 4, MOST_DOUBTS = 4096 };
 
-/* What some pass has shown the program to do. Either makes more passes ambiguous. */
-enum habit { FANS_OUT = 1, REUSES_TAGS = 2 };
+/* What some pass has shown the program to do. Each makes more passes ambiguous. */
+enum habit {
+	FANS_OUT = 1, /* One pass leads to several. */
+	REUSES_TAGS = 2,
+	QUEUES_A_TAG_TWICE = 4, /* Two uses of a tag are on their way at once. */
+	OVERTAKES = 8, /* A worker takes a message before another has taken an earlier one. */
+};
 
 /* The numbers below are those of uses. */
 struct consumer {
 	uint32_t *reached; /* For each producer, the latest use that this thread has taken. */
-	uint32_t last_taken;
 	uint32_t forgotten; /* The uses before this came before a gap in this thread's record. */
 	uint32_t floor; /* It has gone past every use before this. */
 	uint32_t until_new_floor;
+	uint64_t doubts_cleared; /* It catches up with the joiner's .doubts. */
 };
 
 struct producer {
@@ -34,7 +40,7 @@ struct joiner {
 	struct records *pair;
 	uint32_t *earlier;
 	struct link_counts counts;
-	struct uses uses;
+	struct uses *uses;
 	unsigned int habits, assumed; /* The second has those whose absence a join has relied on. */
 
 	unsigned int *lanes; /* By the number of a thread's first stream. */
@@ -46,7 +52,7 @@ struct joiner {
 	uint32_t run, run_start;
 	/* The producers' record has a gap before this use, and another until this time. */
 	uint32_t after_gap;
-	uint64_t gap_until;
+	uint64_t gap_until, doubts;
 	bool a_producer_ended;
 	struct orphan {
 		uint64_t tag, start_tsc;
@@ -67,7 +73,7 @@ static bool has_random_gaps(const struct block *block)
 
 static bool follows_loss(const struct step *step)
 {
-	return step->index == step->block->first && step->block->follows_loss;
+	return step->index == step->block->first && step->block->lost;
 }
 
 static void note_reversal(struct joiner *j, const struct step *step)
@@ -82,13 +88,24 @@ static void note_reversal(struct joiner *j, const struct step *step)
 	orphan->start_tsc = 0;
 }
 
-static void produce(struct joiner *j, const struct step *step, const struct sweep *sweep)
+/* Scattered tags miss the TLB too, and those misses overlap only if they come close together. */
+static void prefetch_tags(struct joiner *j, const struct step *step)
+{
+	const struct block *block = step->block;
+	uint32_t end = MIN(step->index + PREFETCHED, block->first + block->count);
+	const char *record = (const char *)record_in(j->pair, block, step->index);
+
+	for (uint32_t index = step->index; index < end; index++, record += block->record_bytes)
+		uses_prefetch(j->uses, ((const struct record *)record)->tag);
+}
+
+static void produce(struct joiner *j, const struct step *step, struct sweep *sweep)
 {
 	const struct block *block = step->block;
 	unsigned int lane = j->lanes[block->stream->thread];
-	uint32_t number =
-		uses_add(&j->uses, (struct use){ step->tag, 0, step->index, .lane = lane });
-	struct use *use = &j->uses.list[number];
+	uint32_t number = uses_add(j->uses, step->tag, step->index, lane);
+	bool ends_block = step->index + 1 == block->first + block->count;
+	struct use *use = &j->uses->list[number];
 
 	if (use->older < j->run_start)
 		use->older = 0;
@@ -98,10 +115,10 @@ static void produce(struct joiner *j, const struct step *step, const struct swee
 	j->producers_seen = MAX(j->producers_seen, lane + 1);
 	if (follows_loss(step) || has_random_gaps(block))
 		j->after_gap = number;
-	if (has_random_gaps(block) ||
-	    (block->precedes_loss && step->index + 1 == block->first + block->count))
-		j->gap_until = sweep->continues ? MAX(j->gap_until, sweep->next_tsc) : UINT64_MAX;
-	j->a_producer_ended |= !sweep->continues;
+	j->doubts += follows_loss(step) ? DOUBTS_FOR_A_LOSS * block->lost : 0;
+	if (has_random_gaps(block) || (block->precedes_loss && ends_block))
+		j->gap_until = MAX(j->gap_until, next_start(sweep, step));
+	j->a_producer_ended |= ends_block && block->next == NO_INDEX;
 	if (j->counts.no_earlier)
 		note_reversal(j, step);
 	j->counts.no_later++;
@@ -109,13 +126,13 @@ static void produce(struct joiner *j, const struct step *step, const struct swee
 
 static bool has_gone_past(const struct joiner *j, const struct consumer *c, uint32_t number)
 {
-	return number < c->forgotten || number < c->reached[j->uses.list[number].lane];
+	return number < c->forgotten || number < c->reached[j->uses->list[number].lane];
 }
 
 /* The floor only shortens the search for rivals, so it may be stale. */
 static void refresh_floor(const struct joiner *j, struct consumer *c)
 {
-	uint32_t floor = j->uses.count;
+	uint32_t floor = j->uses->count;
 
 	if (c->until_new_floor--)
 		return;
@@ -126,16 +143,12 @@ static void refresh_floor(const struct joiner *j, struct consumer *c)
 	c->floor = MAX(floor, c->forgotten);
 }
 
-static void take(struct joiner *j, struct consumer *c, uint32_t number, bool advance)
+static void reach(struct joiner *j, struct consumer *c, uint32_t number)
 {
-	struct use *use = &j->uses.list[number];
+	unsigned int lane = j->uses->list[number].lane;
 
-	use->taken = true;
-	if (!advance)
-		return;
-	c->last_taken = number;
-	c->reached[use->lane] = MAX(c->reached[use->lane], number);
-	j->producers[use->lane].reached = MAX(j->producers[use->lane].reached, number);
+	c->reached[lane] = MAX(c->reached[lane], number);
+	j->producers[lane].reached = MAX(j->producers[lane].reached, number);
 }
 
 struct rivals {
@@ -143,21 +156,22 @@ struct rivals {
 	bool several_threads, too_many;
 };
 
-static void add_rival(const struct joiner *j, struct rivals *rivals, uint32_t latest,
-		      uint32_t rival)
+/* A use that has been taken may lead to more passes, until the queue has moved on. */
+static bool may_lead_to_more(struct joiner *j, uint32_t number)
 {
-	rivals->oldest = rivals->oldest ? MIN(rivals->oldest, rival) : rival;
-	rivals->several_threads |= j->uses.list[rival].lane != j->uses.list[latest].lane;
+	return has_habit(j, FANS_OUT) &&
+	       (number == j->producers[j->uses->list[number].lane].reached ||
+		has_habit(j, OVERTAKES));
 }
 
 /*
- * A use that has been taken may have more successors to come, until a later one is taken. After
- * that it is cut out of the list. If the order has not held for @latest, it rules nothing out.
+ * A use that can lead to nothing more is cut out of the list. If the order has not held for
+ * @latest, it rules out no use that is still to be taken.
  */
 static struct rivals find_rivals(struct joiner *j, const struct consumer *c, uint32_t latest,
 				 bool in_order)
 {
-	struct use *list = j->uses.list, *newer = &list[latest];
+	struct use *list = j->uses->list, *newer = &list[latest];
 	uint32_t floor = in_order ? MAX(c->floor, 1) : 1;
 	struct rivals rivals = { 0 };
 	unsigned int seen = 0;
@@ -165,21 +179,19 @@ static struct rivals find_rivals(struct joiner *j, const struct consumer *c, uin
 	for (uint32_t number; seen < MOST_RIVALS && (number = newer->older) >= floor;) {
 		struct use *use = &list[number];
 
-		if (use->taken && number != j->producers[use->lane].reached) {
+		if (use->taken && !may_lead_to_more(j, number)) {
 			newer->older = use->older;
 			continue;
 		}
 		seen++;
 		newer = use;
-		if (use->taken ? number >= c->forgotten && has_habit(j, FANS_OUT) :
-				 !in_order || !has_gone_past(j, c, number)) {
-			add_rival(j, &rivals, latest, number);
-			rivals.too_many = seen == MOST_RIVALS;
-		}
+		if (has_gone_past(j, c, number) && (in_order || use->taken))
+			continue;
+		rivals.oldest = number;
+		rivals.several_threads |= use->lane != list[latest].lane;
+		rivals.too_many = seen == MOST_RIVALS;
+		j->habits |= use->taken ? 0 : QUEUES_A_TAG_TWICE;
 	}
-	if (c->last_taken >= MAX(c->forgotten, j->run_start) && c->last_taken != latest &&
-	    list[c->last_taken].tag == list[latest].tag && has_habit(j, FANS_OUT))
-		add_rival(j, &rivals, latest, c->last_taken);
 	return rivals;
 }
 
@@ -188,29 +200,53 @@ static bool may_be_anothers(struct joiner *j, const struct step *step, uint32_t 
 			    bool in_order)
 {
 	return (latest < j->after_gap || step->start_tsc < j->gap_until ||
-		(!in_order && (j->uses.list[latest].taken || j->a_producer_ended))) &&
+		(!in_order && (j->uses->list[latest].taken || j->a_producer_ended))) &&
 	       has_habit(j, REUSES_TAGS);
 }
 
+/* Whether it may come from an older use that was lost, and is still ahead in the queue. */
+static bool may_be_a_lost_ones(struct joiner *j, struct consumer *c)
+{
+	if (c->doubts_cleared == j->doubts)
+		return false;
+	c->doubts_cleared = j->doubts - MIN(j->doubts - c->doubts_cleared, MOST_DOUBTS) + 1;
+	return has_habit(j, QUEUES_A_TAG_TWICE);
+}
+
 /*
- * An ambiguous pass still accounts for the oldest use that it can have come from. So when a queue
- * that held a tag twice has drained, there are no rivals left.
+ * An ambiguous pass still shows that its thread has come at least as far as the oldest rival. So
+ * when a queue that held a tag twice has drained, there are no rivals left.
  */
+static void account_for_oldest(struct joiner *j, struct consumer *c, const struct rivals *rivals)
+{
+	struct use *oldest = &j->uses->list[rivals->oldest];
+
+	if (rivals->too_many)
+		return;
+	if (!rivals->several_threads)
+		reach(j, c, rivals->oldest);
+	if (!has_habit(j, OVERTAKES) && !(rivals->several_threads && has_habit(j, FANS_OUT)))
+		oldest->taken = true;
+}
+
 static bool is_sure(struct joiner *j, struct consumer *c, const struct step *step, uint32_t latest)
 {
-	bool in_order = latest >= c->reached[j->uses.list[latest].lane];
+	struct use *use = &j->uses->list[latest];
+	bool in_order = latest >= c->reached[use->lane];
 	struct rivals rivals = find_rivals(j, c, latest, in_order);
 
 	if (rivals.oldest) {
-		j->uses.list[latest].doubtful = true;
-		if (in_order && !rivals.too_many)
-			take(j, c, rivals.oldest, !rivals.several_threads);
+		use->doubtful = true;
+		if (in_order)
+			account_for_oldest(j, c, &rivals);
 		return false;
 	}
-	if (may_be_anothers(j, step, latest, in_order))
+	if (may_be_anothers(j, step, latest, in_order) || may_be_a_lost_ones(j, c))
 		return false;
-	take(j, c, latest, true);
-	return !j->uses.list[latest].doubtful;
+	j->habits |= in_order && latest < j->producers[use->lane].reached ? OVERTAKES : 0;
+	reach(j, c, latest);
+	use->taken = true;
+	return !use->doubtful;
 }
 
 static void link_to(struct joiner *j, const struct step *step, struct use *use)
@@ -227,19 +263,19 @@ static void link_to(struct joiner *j, const struct step *step, struct use *use)
 static void consume(struct joiner *j, const struct step *step)
 {
 	struct consumer *c = &j->consumers[j->lanes[step->block->stream->thread]];
-	uint32_t latest = uses_find(&j->uses, step->tag);
+	uint32_t latest = uses_find(j->uses, step->tag);
 
 	j->earlier[step->index] = NO_INDEX;
-	/* The passes that were lost may have taken any of the uses so far. */
-	if (follows_loss(step))
-		c->forgotten = j->uses.count + 1;
+	/* The passes that were lost have probably taken the older uses so far. */
+	if (follows_loss(step) && !has_habit(j, QUEUES_A_TAG_TWICE))
+		c->forgotten = j->uses->count + 1;
 	refresh_floor(j, c);
 	if (latest < j->run_start) {
 		j->counts.no_earlier++;
 		j->orphans[hash_of(step->tag) % ORPHANS] =
 			(struct orphan){ step->tag, step->start_tsc };
 	} else if (is_sure(j, c, step, latest)) {
-		link_to(j, step, &j->uses.list[latest]);
+		link_to(j, step, &j->uses->list[latest]);
 	} else {
 		j->counts.ambiguous++;
 	}
@@ -249,7 +285,7 @@ static void consume(struct joiner *j, const struct step *step)
 static void start_run(struct joiner *j, uint32_t run)
 {
 	j->run = run;
-	j->run_start = j->uses.count + 1;
+	j->run_start = j->uses->count + 1;
 	j->gap_until = 0;
 	j->a_producer_ended = false;
 	memset(j->orphans, 0, sizeof(j->orphans));
@@ -261,7 +297,7 @@ static bool join_once(struct joiner *j)
 	struct sweep sweep;
 	bool ready = sweep_start(&sweep, j->pair, 2);
 
-	ready &= uses_init(&j->uses, j->pair[PRODUCER].count);
+	uses_clear(j->uses);
 	j->producers = calloc(producers, sizeof(*j->producers));
 	j->consumers = calloc(consumers, sizeof(*j->consumers));
 	j->reached = calloc(producers * consumers, sizeof(*j->reached));
@@ -269,21 +305,21 @@ static bool join_once(struct joiner *j)
 	for (size_t i = 0; ready && i < consumers; i++)
 		j->consumers[i].reached = j->reached + i * producers;
 	j->counts = (struct link_counts){ 0 };
-	j->assumed = j->after_gap = j->producers_seen = 0;
+	j->doubts = j->assumed = j->after_gap = j->producers_seen = 0;
 	start_run(j, 0);
-	for (struct step step; ready && sweep_next(&sweep, &step);) {
-		if (step.run != j->run)
-			start_run(j, step.run);
-		uses_prefetch(&j->uses, sweep.coming_tag);
-		if (step.hop == PRODUCER)
-			produce(j, &step, &sweep);
+	for (const struct step *step; ready && (step = sweep_next(&sweep));) {
+		if (step->run != j->run)
+			start_run(j, step->run);
+		if (step->hop == PRODUCER && (step->index - step->block->first) % PREFETCHED == 0)
+			prefetch_tags(j, step);
+		if (step->hop == PRODUCER)
+			produce(j, step, &sweep);
 		else
-			consume(j, &step);
+			consume(j, step);
 	}
 	free(j->reached);
 	free(j->consumers);
 	free(j->producers);
-	uses_free(&j->uses);
 	sweep_end(&sweep);
 	return ready;
 }
@@ -312,8 +348,8 @@ static int assign_lanes(struct joiner *j, int side, struct rawpmu_error *error)
 	return 0;
 }
 
-int join_pair(struct records *pair, uint32_t *earlier, struct link_counts *counts,
-	      struct rawpmu_error *error)
+int join_pair(struct records *pair, struct uses *uses, uint32_t *earlier,
+	      struct link_counts *counts, struct rawpmu_error *error)
 {
 	unsigned int *lanes = calloc(pair->capture->stream_count, sizeof(*lanes));
 	struct joiner *j = calloc(1, sizeof(*j));
@@ -321,6 +357,7 @@ int join_pair(struct records *pair, uint32_t *earlier, struct link_counts *count
 
 	if (!result) {
 		j->pair = pair;
+		j->uses = uses;
 		j->earlier = earlier;
 		j->lanes = lanes;
 		result = assign_lanes(j, PRODUCER, error) ?: assign_lanes(j, CONSUMER, error);

@@ -4,6 +4,7 @@
 #define ANALYSIS_FLOW_JOIN_H
 
 #include "analysis/flow/records.h"
+#include "analysis/flow/uses.h"
 
 enum { FLOW_MAX_THREADS = 4096 }; /* In one region and one run. */
 
@@ -19,9 +20,9 @@ struct link_counts {
 
 /*
  * Joins the records at @pair, and those that follow them in the array. For each of the second
- * region's, @earlier gets an index into the first's, or NO_INDEX.
+ * region's, @earlier gets an index into the first's, or NO_INDEX. @uses has room for the first's.
  */
-int join_pair(struct records *pair, uint32_t *earlier, struct link_counts *counts,
-	      struct rawpmu_error *error);
+int join_pair(struct records *pair, struct uses *uses, uint32_t *earlier,
+	      struct link_counts *counts, struct rawpmu_error *error);
 
 #endif

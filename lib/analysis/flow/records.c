@@ -9,8 +9,7 @@ enum { LEAST_SLOTS = 256, MOST_SLOTS = 4096, SLOTS_FOR_A_STREAM = 4 };
 /* What the chunks so far have said of a stream. */
 struct stream_end {
 	size_t blocks; /* One more than its last block's number, or 0. */
-	uint32_t one_in;
-	bool lost;
+	uint32_t one_in, lost;
 };
 
 static bool add_blocks(struct records *r, const struct passes_chunk *chunk, struct stream_end *end)
@@ -19,7 +18,9 @@ static bool add_blocks(struct records *r, const struct passes_chunk *chunk, stru
 	uint32_t size = record_bytes(&stream->layout),
 		 count = (chunk->bytes - chunk->records_at) / size;
 
-	end->lost |= chunk->follows_loss || (end->one_in && end->one_in != chunk->one_in);
+	/* A change of the sampling leaves out an unknown number of the tags that it keeps. */
+	end->lost += end->one_in && end->one_in != chunk->one_in ? UINT16_MAX : chunk->lost;
+	end->lost = MIN(end->lost, UINT16_MAX);
 	end->one_in = chunk->one_in;
 	if (end->blocks)
 		r->blocks[end->blocks - 1].precedes_loss = end->lost;
@@ -32,14 +33,14 @@ static bool add_blocks(struct records *r, const struct passes_chunk *chunk, stru
 				       done,
 				       NO_INDEX,
 				       .starts_stream = !end->blocks,
-				       .follows_loss = end->lost };
+				       .lost = end->lost };
 
 		if (!array_push(r->blocks, r->block_count, block))
 			return false;
 		if (end->blocks)
 			r->blocks[end->blocks - 1].next = r->block_count - 1;
 		end->blocks = r->block_count;
-		end->lost = false;
+		end->lost = 0;
 		r->count += block.count;
 		done += block.count;
 	}

@@ -19,7 +19,8 @@ struct block {
 	uint32_t record_bytes, in_chunk; /* The second counts the chunk's records before it. */
 	uint32_t next; /* Its stream's next block, or NO_INDEX. */
 	bool starts_stream;
-	bool follows_loss, precedes_loss; /* Its thread made passes there that are not recorded. */
+	bool precedes_loss; /* Its thread's next passes are not recorded. */
+	uint16_t lost; /* How many just before it are not, or at least how many. */
 };
 
 struct records {
@@ -76,7 +77,7 @@ static inline uint64_t position_in(const struct block *block, uint32_t index)
 /* Whether the thread's pass before this one may not be the record before it. */
 static inline bool follows_unrecorded(const struct block *block, uint32_t index)
 {
-	return block->chunk->one_in > 1 || (index == block->first && block->follows_loss);
+	return block->chunk->one_in > 1 || (index == block->first && block->lost);
 }
 
 #endif

@@ -15,18 +15,17 @@ struct step {
 
 struct sweep {
 	struct records *records;
-	struct step *heap; /* The next pass of each stream. */
+	struct step *steps, **heap; /* The present pass of each stream. */
 	size_t count;
-	/* Of the stream of the latest step: whether it has more, and when the next starts. */
-	bool continues;
-	uint64_t next_tsc;
-	uint64_t coming_tag; /* That of one of its next few passes, for prefetching. */
+	bool has_begun;
 };
 
 /* Sweeps @count regions, whose records are at @records. False if memory ran out. */
 bool sweep_start(struct sweep *sweep, struct records *records, unsigned int count);
-/* Returns false after the last pass. */
-bool sweep_next(struct sweep *sweep, struct step *step);
+/* The step is valid until the next call. It is NULL after the last pass. */
+const struct step *sweep_next(struct sweep *sweep);
+/* When the next pass of the step's stream starts, or UINT64_MAX if there is none. */
+uint64_t next_start(struct sweep *sweep, const struct step *step);
 void sweep_end(struct sweep *sweep);
 
 #endif

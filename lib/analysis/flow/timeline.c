@@ -64,19 +64,19 @@ int follow_timeline(struct flow *flow, timeline_visitor *visit, void *data,
 	struct sweep sweep;
 	bool ready = sweep_start(&sweep, flow->records, flow->hop_count) && ends && threads;
 
-	for (struct timed_pass p; ready && sweep_next(&sweep, &p.step);) {
-		const struct block *block = p.step.block;
-		bool follows_gap = follows_unrecorded(block, p.step.index);
+	for (struct timed_pass p; ready && (p.step = sweep_next(&sweep));) {
+		const struct block *block = p.step->block;
+		bool follows_gap = follows_unrecorded(block, p.step->index);
 		uint64_t *end;
 
 		p.thread = threads[block->stream->number];
 		end = &ends[p.thread];
-		p.length = MAX(ticks_between(p.step.start_tsc, p.step.end_tsc), 0);
-		p.wait = wait_of(flow, &p.step);
-		p.gap = *end && !follows_gap ? MAX(ticks_between(*end, p.step.start_tsc), 0) :
+		p.length = MAX(ticks_between(p.step->start_tsc, p.step->end_tsc), 0);
+		p.wait = wait_of(flow, p.step);
+		p.gap = *end && !follows_gap ? MAX(ticks_between(*end, p.step->start_tsc), 0) :
 					       RAWPMU_NO_COUNT;
-		p.starts_thread = !follows_gap && !position_in(block, p.step.index);
-		*end = MAX(*end, p.step.start_tsc + p.length);
+		p.starts_thread = !follows_gap && !position_in(block, p.step->index);
+		*end = MAX(*end, p.step->start_tsc + p.length);
 		visit(&p, data);
 	}
 	sweep_end(&sweep);
@@ -99,7 +99,7 @@ static void add_value(struct counts *counts, int64_t value)
 
 static void count_pass(const struct timed_pass *pass, void *data)
 {
-	struct counts *counts = (struct counts *)data + (size_t)pass->step.hop * MEASURES;
+	struct counts *counts = (struct counts *)data + (size_t)pass->step->hop * MEASURES;
 
 	add_value(&counts[LENGTHS], pass->length);
 	add_value(&counts[WAITS], pass->wait);

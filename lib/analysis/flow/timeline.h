@@ -9,7 +9,7 @@
 
 /* Times are in ticks. */
 struct timed_pass {
-	struct step step;
+	const struct step *step;
 	int64_t length;
 	int64_t wait; /* Since its message was ready, or RAWPMU_NO_COUNT. */
 	int64_t gap; /* Since its thread's last pass of any hop ended, or RAWPMU_NO_COUNT. */

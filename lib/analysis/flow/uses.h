@@ -21,15 +21,16 @@ struct uses {
 	uint32_t count;
 	uint32_t *slots; /* Each has a tag's latest use in its low bits, and some of its hash above.
 			  */
-	size_t slot_count;
+	size_t slot_count, bytes;
 	uint32_t number_mask;
 };
 
 /* Makes room for @most uses. False if memory ran out; they must be freed either way. */
 bool uses_init(struct uses *uses, uint32_t most);
 void uses_free(struct uses *uses);
+void uses_clear(struct uses *uses);
 /* Returns the new use's number, and sets its .older. */
-uint32_t uses_add(struct uses *uses, struct use use);
+uint32_t uses_add(struct uses *uses, uint64_t tag, uint32_t index, uint16_t lane);
 /* The number of the tag's latest use, or 0. */
 uint32_t uses_find(const struct uses *uses, uint64_t tag);
 void uses_prefetch(const struct uses *uses, uint64_t tag);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
  * A first reading of the passes finds the histogram bucket that holds each percentile. A bucket
- * that is wider than one value is then divided by 4096 at each further reading. Values under 4096
- * have a bucket each, and larger ones are kept in memory if they are few enough, so the file is
- * usually read only once.
+ * that is wider than one value is then divided by 4096 or more at each further reading. Values
+ * under 4096 have a bucket each, and larger ones are kept in memory if they are few enough, so the
+ * file is usually read only once.
  */
 #include "analysis/stats/summary.h"
 #include "analysis/stats/histogram.h"
@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { STEP_BITS = 12 };
+/* With few percentiles to find there is room for a larger step, which can save a reading. */
+enum { STEP_BITS = 12, LARGE_STEP_BITS = 16, MOST_TARGETS_OF_LARGE_STEP = 64 };
 /* About what a thread touches of one histogram, and what all the threads may touch together. */
 enum { HISTOGRAM_BYTES = 128 << 10, MOST_HISTOGRAM_BYTES = 96 << 20 };
 enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* Each value from 0 up to this has its own bucket. */
@@ -49,9 +50,9 @@ struct work {
 	const struct summary_request *request;
 	size_t value_count, *wanted, wanted_count;
 	struct target *targets;
-	size_t target_count;
+	size_t target_count, most_kept;
 	struct tally *tallies; /* The others are merged into the first. */
-	unsigned int threads;
+	unsigned int threads, step_bits;
 };
 
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
@@ -95,8 +96,7 @@ static void total_small_values(struct series *series)
 static void keep_large_value(struct tally *tally, struct large_values *large, int64_t value)
 {
 	if (!tally->lost_large_values)
-		tally->lost_large_values = tally->large_count++ ==
-						   MOST_KEPT_VALUES / tally->work->threads ||
+		tally->lost_large_values = tally->large_count++ == tally->work->most_kept ||
 					   !array_push(large->values, large->count, value);
 }
 
@@ -155,9 +155,9 @@ static void merge(const struct work *w, struct summary *into, const struct summa
 	}
 }
 
-static unsigned int part_shift(const struct target *target)
+static unsigned int part_shift(const struct work *w, const struct target *target)
 {
-	return MAX(target->bucket.shift, STEP_BITS) - STEP_BITS;
+	return MAX(target->bucket.shift, w->step_bits) - w->step_bits;
 }
 
 static void count_in_part(const struct tally *tally, size_t index, int64_t value)
@@ -166,7 +166,8 @@ static void count_in_part(const struct tally *tally, size_t index, int64_t value
 	uint64_t offset = (uint64_t)value - (uint64_t)target->bucket.least;
 
 	if (!(offset >> target->bucket.shift))
-		tally->parts[(index << STEP_BITS) + (offset >> part_shift(target))]++;
+		tally->parts[(index << tally->work->step_bits) +
+			     (offset >> part_shift(tally->work, target))]++;
 }
 
 static void count_pass_in_parts(const struct pass *pass, void *data)
@@ -191,7 +192,7 @@ static void count_kept_values_in_parts(const struct work *w, const struct tally 
 static int count_in_parts(const struct work *w, const struct selection *selection, bool must_read,
 			  uint64_t *parts, struct rawpmu_error *error)
 {
-	size_t count = w->target_count << STEP_BITS;
+	size_t count = w->target_count << w->step_bits;
 	int result;
 
 	w->tallies->parts = parts;
@@ -249,16 +250,20 @@ static int refine(struct work *w, const struct selection *selection, struct rawp
 
 	for_each_item(tally, w->tallies, w->threads)
 		must_read |= tally->lost_large_values;
-	parts = calloc((must_read ? w->threads : 1) * w->target_count << STEP_BITS, sizeof(*parts));
+	w->step_bits = must_read && w->target_count * w->threads <= MOST_TARGETS_OF_LARGE_STEP ?
+			       LARGE_STEP_BITS :
+			       STEP_BITS;
+	parts = calloc((must_read ? w->threads : 1) * w->target_count << w->step_bits,
+		       sizeof(*parts));
 	if (!parts)
 		return out_of_memory(error);
 	result = count_in_parts(w, selection, must_read, parts, error);
 	for (size_t i = 0; i < w->target_count; i++) {
 		struct target t = w->targets[i];
 
-		t.bucket.shift = part_shift(&t);
-		t.bucket.least += (int64_t)(find_rank(parts + (i << STEP_BITS), 0,
-						      BIT(STEP_BITS) - 1, &t.rank)
+		t.bucket.shift = part_shift(w, &t);
+		t.bucket.least += (int64_t)(find_rank(parts + (i << w->step_bits), 0,
+						      BIT(w->step_bits) - 1, &t.rank)
 					    << t.bucket.shift);
 		*t.answer = t.bucket.least;
 		if (t.bucket.shift)
@@ -304,6 +309,10 @@ static bool prepare(struct work *w, const struct selection *selection)
 			     1 :
 			     MOST_HISTOGRAM_BYTES / HISTOGRAM_BYTES / (w->wanted_count + 1) + 1;
 	w->threads = MIN(useful_threads(selection), affordable);
+	/* A flow is slower to read again, and its join has needed as much memory already. */
+	w->most_kept = MOST_KEPT_VALUES / w->threads;
+	if (selection->region->flow)
+		w->most_kept = MAX(w->most_kept, 3 * selection->region->passes);
 	w->tallies = calloc(w->threads, sizeof(*w->tallies));
 	for (unsigned int i = 0; w->tallies && i < w->threads; i++)
 		if (!prepare_tally(w, selection->region, &w->tallies[i]))
