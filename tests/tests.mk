@@ -123,11 +123,11 @@ mutations: test-packages
 
 bench:
 	@scripts/need gcc libc6-dev libpapi-dev python3
-	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned)
+	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned relay)
 	@tests/bench/run
 
 demo:
-	@$(MAKE) $(JOBS) $(BUILD)/rawpmu $(addprefix $(BUILD)/examples/,demo tick_to_trade)
+	@$(MAKE) $(JOBS) $(BUILD)/rawpmu $(addprefix $(BUILD)/examples/,demo pipeline)
 	@scripts/demo
 
 lint:

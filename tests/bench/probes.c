@@ -196,6 +196,22 @@ static __attribute__((noinline)) void measure_region(const char *name, struct ra
 	row->fences -= without.fences;
 }
 
+static __attribute__((noinline)) void measure_attachments(struct rawpmu *pmu)
+{
+	struct rawpmu_region *plain =
+		region_of(pmu, "plain", NULL, (struct rawpmu_region_opts){ 0 });
+	struct rawpmu_region *region =
+		region_of(pmu, "values", NULL, (struct rawpmu_region_opts){ .values = "a,b,c,d" });
+
+	MEASURE("  rawpmu_set", rawpmu_read(pmu, 0), rawpmu_set(region, 1, 7));
+	MEASURE("  rawpmu_arrived", rawpmu_read(pmu, 0), rawpmu_arrived(region, 7));
+	MEASURE("  enter and leave, with room for 4 values", rawpmu_read(pmu, 0),
+		rawpmu_enter(region);
+		rawpmu_leave(region, 7));
+	MEASURE("  enter, rawpmu_arrived and leave", rawpmu_read(pmu, 0), rawpmu_enter(plain);
+		rawpmu_arrived(plain, 7); rawpmu_leave(plain, 7));
+}
+
 #define WITH(...) ((struct rawpmu_region_opts){ __VA_ARGS__ })
 
 static void measure_regions(void)
@@ -210,6 +226,7 @@ static void measure_regions(void)
 	measure_region("  each mark, TSC only", pmu, "a,b", WITH(.flags = RAWPMU_REGION_TSC_MARKS));
 	measure_region("  enter and leave, switched off", pmu, NULL,
 		       WITH(.flags = RAWPMU_REGION_OFF));
+	measure_attachments(pmu);
 	rawpmu_close(pmu);
 
 	pmu = open_all_counters();
@@ -248,7 +265,9 @@ static void measure_rawpmu(void)
 
 	pmu = open_session(NULL, 1, RAWPMU_FENCE_LFENCE);
 	MEASURE("rawpmu_read: one counter, once", rawpmu_read(pmu, 0),
-		__asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
+		__asm__ volatile(""
+				 :
+				 : "r"(rawpmu_read(pmu, 0))));
 	rawpmu_close(pmu);
 }
 

@@ -24,6 +24,9 @@ int main(void)
     struct rawpmu_region *region = rawpmu_region(pmu, "r", "a,b");
     rawpmu_enter(region);
     rawpmu_mark(region);
+    rawpmu_set(region, 0, -1);
+    rawpmu_set(region, rawpmu_event_count(pmu), INT64_MAX);
+    rawpmu_arrived(region, INT64_MAX);
     rawpmu_leave(region, 1);
     rawpmu_cancel(region);
     return !pmu || (rawpmu_raw_ticks(pmu, &span) > 0) != EXPECTED;

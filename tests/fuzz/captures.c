@@ -5,6 +5,7 @@
  */
 #include "analysis/diff/compare.h"
 #include "analysis/explain/explain.h"
+#include "analysis/query/view.h"
 #include "fuzz.h"
 
 #include <sys/mman.h>
@@ -37,6 +38,27 @@ static void analyse(const struct selection *selection)
 			    1, &estimate, &error);
 }
 
+/* The flow goes through the first regions, and is split by a bit of the tag. */
+static void analyse_flow(struct capture *capture)
+{
+	struct query query = { .fields = { { "odd", 0, 1 } }, { "odd" }, 1, 1 };
+	struct rawpmu_error error = { 0 };
+	struct capture_view view;
+	SCOPED_BUFFER(names);
+
+	for (size_t i = 0; i < MIN(capture->region_count, 3); i++)
+		buffer_add_item(&names, region_title(&capture->regions[i]));
+	query.flow = buffer_text(&names);
+	if (view_open(&view, capture, &query, NULL, &error))
+		REQUIRE(*error.text);
+	for (size_t i = 0; !error.code && i < capture->region_count; i++) {
+		struct selection all = select_all(capture, &capture->regions[i]);
+
+		analyse(&all);
+	}
+	view_close(&view, capture);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	uint8_t *bytes = malloc(size + 1);
@@ -57,6 +79,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		analyse(&all);
 	}
+	if (!error.code)
+		analyse_flow(&capture);
 	capture_close(&capture);
 	return 0;
 }

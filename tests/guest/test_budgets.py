@@ -19,6 +19,10 @@ BUDGETS = {
     "  each mark, with four": 30,
     "  each mark, TSC only": 17,
     "  enter and leave, switched off": 18,
+    "  rawpmu_set": 4,
+    "  rawpmu_arrived": 6,
+    "  enter and leave, with room for 4 values": 182,
+    "  enter, rawpmu_arrived and leave": 138,
 }
 # The most instructions that the module may add, with a tenth to spare for the kernel's share, and
 # then the MSR reads on Intel and on AMD, and the MSR writes.

@@ -34,6 +34,19 @@ PASS(rawpmu_)
 PASS(called_)
 PASS(released_)
 
+/* Only the intruder sets the second value, so any other pass that has it has the intruder's. */
+static __attribute__((noinline)) void attaching_pass(struct rawpmu_region *region, uint64_t tag)
+{
+	rawpmu_enter(region);
+	rawpmu_mark(region);
+	rawpmu_arrived(region, (int64_t)tag);
+	rawpmu_set(region, 0, (int64_t)tag);
+	if (tag == INTRUDER)
+		rawpmu_set(region, 1, INTRUDER);
+	rawpmu_leave(region, tag);
+	__asm__ volatile("");
+}
+
 static struct {
 	void (*pass)(struct rawpmu_region *region, uint64_t tag);
 	struct rawpmu_region *handle;
@@ -95,7 +108,7 @@ FIXTURE(race)
 };
 FIXTURE_VARIANT(race)
 {
-	void (*pass)(struct rawpmu_region *region, uint64_t tag);
+	void (*pass)(struct rawpmu_region * region, uint64_t tag);
 	const char *backend, *events;
 	enum rawpmu_fence fence;
 	unsigned int counters_per_pass;
@@ -106,6 +119,7 @@ FIXTURE_VARIANT_ADD(race, time){ rawpmu_pass, "time", "", 0, 0 };
 FIXTURE_VARIANT_ADD(race, time_unfenced){ rawpmu_pass, "time", "", RAWPMU_FENCE_NONE, 0 };
 FIXTURE_VARIANT_ADD(race, time_called){ called_pass, "time", "", 0, 0 };
 FIXTURE_VARIANT_ADD(race, time_released){ released_pass, "time", "", 0, 0 };
+FIXTURE_VARIANT_ADD(race, time_attaching){ attaching_pass, "time", "", 0, 0 };
 FIXTURE_VARIANT_ADD(race, module){ rawpmu_pass, "module", FOUR, 0, 0 };
 FIXTURE_VARIANT_ADD(race, module_chosen){ rawpmu_pass, "module", FOUR, 0, 2 };
 FIXTURE_VARIANT_ADD(race, module_released){ released_pass, "module", TWO, 0, 0 };
@@ -118,6 +132,8 @@ FIXTURE_SETUP(race)
 {
 	struct rawpmu_region_opts small = { .size = sizeof(small),
 					    .ring_bytes = RING_LEAST_BYTES,
+					    .values = variant->pass == attaching_pass ? "a,b" :
+											NULL,
 					    .counters_per_pass = variant->counters_per_pass };
 	struct rawpmu_opts opts = { .size = sizeof(opts),
 				    .backend = variant->backend,
@@ -137,7 +153,8 @@ FIXTURE_SETUP(race)
 	self->ring = r->region->file.ring;
 	/* The ring wraps after a few records, and whatever is written past them shows. */
 	self->region->end = self->region->start + (size_t)SLOTS * self->ring->record_bytes;
-	self->region->choosing_limit = r->limit = r->short_limit = NULL;
+	self->region->choosing_limit = self->region->attaching_limit = r->limit = r->short_limit =
+		NULL;
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
 		  NULL);
 }
@@ -172,6 +189,18 @@ static void check_counts(struct __test_metadata *_metadata, FIXTURE_DATA(race) *
 	}
 }
 
+/* They may be unknown only where the intruder can have written. */
+static void check_attachments(struct __test_metadata *_metadata, const struct record *record,
+			      const int64_t *values)
+{
+	bool spoiled = *values == RAWPMU_NO_COUNT;
+
+	EXPECT_TRUE(!spoiled || record->tag == STEPPED || race.intrude != intrude_here);
+	EXPECT_EQ(spoiled ? RAWPMU_NO_COUNT : (int64_t)record->tag, values[0]);
+	EXPECT_EQ(record->tag == INTRUDER ? values[0] : RAWPMU_NO_COUNT, values[1]);
+	EXPECT_EQ(values[0], record_arrival(record, 0));
+}
+
 static void check_record(struct __test_metadata *_metadata, FIXTURE_DATA(race) * self,
 			 uint64_t number)
 {
@@ -196,6 +225,8 @@ static void check_record(struct __test_metadata *_metadata, FIXTURE_DATA(race) *
 	if (record->tag == STEPPED && race.steps_left < 0 && race.intrude == intrude_here)
 		EXPECT_TRUE(record->tsc[1] <= race.began[INTRUDER] ||
 			    record->tsc[0] >= race.ended[INTRUDER]);
+	if (layout->values)
+		check_attachments(_metadata, record, record_values(record, layout));
 	if (!flags)
 		check_counts(_metadata, self, record);
 }
@@ -273,7 +304,7 @@ TEST_F_TIMEOUT(race, with_another_thread, 600)
 	EXPECT_GT(self->ring->unrecorded.foreign, 0U);
 	if (race.pass == released_pass)
 		return;
-	EXPECT_FALSE(race.foreigner_wrote);
+	EXPECT_EQ(race.pass == attaching_pass, race.foreigner_wrote);
 	EXPECT_EQ(0U, self->ring->unrecorded.abandoned + self->ring->unrecorded.unmatched);
 }
 

@@ -83,7 +83,7 @@ static struct estimate estimate_build(uint64_t seed, double shift, enum route ro
 	if (route == DIRECTLY) {
 		all.source = supply_run;
 		for (uint32_t run = 0; run < RUNS; run++)
-			capture.streams[run]->passes = PASSES;
+			capture.regions->members[run].passes = PASSES;
 	}
 	if (estimate_statistics(&all, &p999, 1, &estimate, &(struct rawpmu_error){ 0 }))
 		abort();

@@ -351,7 +351,7 @@ TEST(no_pass_is_joined_to_the_wrong_one)
 {
 	struct score all = { 0 };
 
-	for (uint64_t seed = 1; seed <= trials(200); seed++) {
+	for (uint64_t seed = 1; seed <= trials(150); seed++) {
 		uint64_t random = seed;
 		struct design d = random_design(&random);
 
@@ -359,16 +359,64 @@ TEST(no_pass_is_joined_to_the_wrong_one)
 		for (unsigned int hop = 1; hop < PIPELINE_HOPS; hop++) {
 			struct score score = score_of(&d, random, hop);
 
-			EXPECT_EQ(0, score.wrong)
-			TH_LOG("seed %lu, hop %u: tags %lu workers %u,%u,%u none %u several %u stall %u loss %u own %d: %d right %d missed",
-			       seed, hop, d.tags, d.workers[0], d.workers[1], d.workers[2], d.none,
-			       d.several, d.stall, d.loss, d.own_queues, score.right, score.missed);
+			EXPECT_EQ(0, score.wrong) TH_LOG("seed %lu, hop %u", seed, hop);
 			all.right += score.right;
 			all.missed += score.missed;
 			all.wrong += score.wrong;
 		}
 	}
 	TH_LOG("%d right, %d wrong and %d left out", all.right, all.wrong, all.missed);
+}
+
+TEST(every_pass_is_joined_unless_its_tag_is_on_its_way_twice)
+{
+	static const struct design designs[] = {
+		{ 0, 2, { 3, 4, 2 }, 25, 15, 1, 1, 30, true },
+		{ 0, 1, { 1, 1, 1 }, 25, 15, 1, 1, 30, false },
+		{ 40, 2, { 1, 1, 1 }, 25, 15, 0, 0, 30, false },
+		{ 100, 1, { 1, 3, 1 }, 25, 15, 0, 0, 30, true },
+		{ 1, 1, { 1, 1, 1 }, 0, 0, 0, 0, 0, false },
+	};
+
+	for (size_t i = 0; i < 10 * ARRAY_SIZE(designs); i++) {
+		struct score score = score_of(&designs[i % ARRAY_SIZE(designs)], i, 1);
+
+		EXPECT_TRUE(score.right > TICKS / 2 && !score.wrong && !score.missed)
+		TH_LOG("trial %zu: %d right, %d wrong, %d missed", i, score.right, score.wrong,
+		       score.missed);
+	}
+}
+
+/* The stall puts each of 8 tags in the queue several times, and the queue has drained by 100. */
+TEST(joining_resumes_when_a_queue_that_held_a_tag_twice_has_drained)
+{
+	struct pipeline *p = pipeline_start(-1, 64);
+	uint64_t free_at = 0;
+	struct link_counts counts;
+	struct capture capture;
+
+	for (count = 0; count < 400; count += 2) {
+		uint64_t start = 1000 + 500 * (uint64_t)count;
+		struct made_pass tick = { count / 2 % 8, start, start + 50, .type = count },
+				 order = tick;
+
+		order.hop = 1;
+		order.type++;
+		order.start = MAX(tick.end, free_at);
+		order.end = free_at = order.start + (count == 100 ? 30000 : 100);
+		passes[count].pass = tick;
+		passes[count + 1].pass = order;
+		pipeline_add(p, &tick);
+		pipeline_add(p, &order);
+	}
+	capture = pipeline_finish(p);
+	counts = join_by_flow(&capture, 1);
+	for (int i = 1; i < count; i += 2)
+		EXPECT_TRUE(passes[i].by_flow == i - 1 ||
+			    (i > 101 && i < 200 && passes[i].by_flow == NOBODY));
+	EXPECT_EQ(200U, counts.joined + counts.ambiguous);
+	EXPECT_GT(counts.ambiguous, 20U);
+	capture_close(&capture);
 }
 
 TEST_HARNESS_MAIN

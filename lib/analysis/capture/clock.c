@@ -99,7 +99,11 @@ double clock_ns_per_tick(const struct clock *clock)
 	return rate_of(clock->pairs, last);
 }
 
-/* Sets the pairs on either side of @tsc. If there is only one, it returns false and sets *@from. */
+/*
+ * Sets the pairs on either side of @tsc. If it cannot be put between two, it returns false and sets
+ * *@from to the nearest. The clock may have been set since the thread's own pair, or the host
+ * booted.
+ */
 static bool find_pairs(const struct clock *clock, uint64_t tsc, const struct clock_pair **from,
 		       const struct clock_pair **to)
 {
@@ -114,10 +118,15 @@ static bool find_pairs(const struct clock *clock, uint64_t tsc, const struct clo
 			high = middle;
 	}
 	*from = low ? &clock->pairs[low - 1] : &clock->start;
-	if (low == clock->count || tsc < (*from)->tsc)
-		return false;
-	*to = &clock->pairs[low];
-	return true;
+	*to = low < clock->count ? &clock->pairs[low] : &clock->start;
+	if (low && low < clock->count)
+		return true;
+	if (!low && clock->count && tsc >= (*from)->tsc &&
+	    fabs(rate_of(*from, *to) / ns_of(clock, 1) - 1) <= MOST_DRIFT)
+		return true;
+	if (llabs(ticks_between(tsc, (*to)->tsc)) < llabs(ticks_between(tsc, (*from)->tsc)))
+		*from = *to;
+	return false;
 }
 
 int64_t clock_unix_ns(const struct clock *clock, uint64_t tsc)

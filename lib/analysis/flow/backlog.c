@@ -23,8 +23,11 @@ struct debt {
 struct queue {
 	struct debt debts[DEBTS];
 	struct holdup running[RUNNING];
-	uint64_t burst_start, burst_passes;
-	double burst_peak;
+	struct growth {
+		uint32_t passes;
+		double peak;
+	} growths[RUNNING];
+	uint64_t burst_start;
 	/* At its last pass with a known wait. The last two are its thread's totals. */
 	bool has_history;
 	uint64_t start_tsc, ready_tsc;
@@ -90,9 +93,22 @@ static struct holdup *owe(struct queue *q, enum holdup_kind kind, const struct s
 	if (!debt->ticks) {
 		debt->number = 0;
 		q->running[kind] = (struct holdup){ kind, step->hop, .index = step->index };
+		q->growths[kind] = (struct growth){ 0 };
 	}
 	debt->ticks = MAX(debt->ticks + ticks, 0);
 	return &q->running[kind];
+}
+
+/* Counts a pass, and returns whether the debt is at a new peak. Its holdup lasts until the peak. */
+static bool has_grown(struct queue *q, enum holdup_kind kind)
+{
+	struct growth *growth = &q->growths[kind];
+
+	growth->passes++;
+	if (q->debts[kind].ticks <= growth->peak)
+		return false;
+	growth->peak = q->debts[kind].ticks;
+	return true;
 }
 
 /* With no room, the smallest debt and the new one are merged, under the larger's name. */
@@ -143,7 +159,8 @@ static void owe_small_excess(const struct worker *w, struct queue *q, const stru
 	struct holdup *slower =
 		owe(q, HOLDUP_SLOWER_PASSES, p->step, w->small_excess - q->small_excess);
 
-	slower->passes++;
+	if (has_grown(q, HOLDUP_SLOWER_PASSES))
+		slower->passes = q->growths[HOLDUP_SLOWER_PASSES].passes;
 	if (w->last_pass.ticks > slower->ticks) {
 		slower->ticks = w->last_pass.ticks;
 		slower->index = w->last_pass.index;
@@ -176,16 +193,11 @@ static void owe_arrivals(struct bookkeeper *b, const struct worker *w, struct qu
 		owe_to(q, other, surplus);
 		return;
 	}
-	if (!q->debts[HOLDUP_BURST].ticks) {
+	if (!q->debts[HOLDUP_BURST].ticks)
 		q->burst_start = q->ready_tsc;
-		q->burst_passes = 1;
-		q->burst_peak = 0;
-	}
 	burst = owe(q, HOLDUP_BURST, p->step, surplus);
-	q->burst_passes++;
-	if (q->debts[HOLDUP_BURST].ticks > q->burst_peak) {
-		q->burst_peak = q->debts[HOLDUP_BURST].ticks;
-		burst->passes = q->burst_passes;
+	if (has_grown(q, HOLDUP_BURST)) {
+		burst->passes = 1 + q->growths[HOLDUP_BURST].passes;
 		burst->ticks = MAX(ticks_between(q->burst_start, ready), 0);
 	}
 }

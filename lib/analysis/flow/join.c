@@ -49,7 +49,7 @@ struct joiner {
 	struct consumer *consumers;
 	uint32_t *reached;
 
-	uint32_t run, run_start;
+	uint32_t run, run_start, reuses;
 	/* The producers' record has a gap before this use, and another until this time. */
 	uint32_t after_gap;
 	uint64_t gap_until, doubts;
@@ -110,6 +110,7 @@ static void produce(struct joiner *j, const struct step *step, struct sweep *swe
 	if (use->older < j->run_start)
 		use->older = 0;
 	j->habits |= use->older ? REUSES_TAGS : 0;
+	j->reuses += !!use->older;
 	if (j->producers[lane].first < j->run_start)
 		j->producers[lane].first = number;
 	j->producers_seen = MAX(j->producers_seen, lane + 1);
@@ -119,7 +120,7 @@ static void produce(struct joiner *j, const struct step *step, struct sweep *swe
 	if (has_random_gaps(block) || (block->precedes_loss && ends_block))
 		j->gap_until = MAX(j->gap_until, next_start(sweep, step));
 	j->a_producer_ended |= ends_block && block->next == NO_INDEX;
-	if (j->counts.no_earlier)
+	if (j->counts.no_earlier && !use->older)
 		note_reversal(j, step);
 	j->counts.no_later++;
 }
@@ -305,7 +306,7 @@ static bool join_once(struct joiner *j)
 	for (size_t i = 0; ready && i < consumers; i++)
 		j->consumers[i].reached = j->reached + i * producers;
 	j->counts = (struct link_counts){ 0 };
-	j->doubts = j->assumed = j->after_gap = j->producers_seen = 0;
+	j->doubts = j->reuses = j->assumed = j->after_gap = j->producers_seen = 0;
 	start_run(j, 0);
 	for (const struct step *step; ready && (step = sweep_next(&sweep));) {
 		if (step->run != j->run)
@@ -370,7 +371,7 @@ int join_pair(struct records *pair, struct uses *uses, uint32_t *earlier,
 	if (!result)
 		*counts = j->counts;
 	/* A tag that comes round again would look reversed at the start of a capture. */
-	if (!result && j->habits & REUSES_TAGS)
+	if (!result && j->reuses > uses->count / 4)
 		counts->reversed = counts->reversed_ticks = 0;
 	free(lanes);
 	free(j);

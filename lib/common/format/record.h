@@ -18,7 +18,7 @@ struct record {
 	uint64_t tag;
 	uint8_t path, mark_path; /* the probes' own state, which means nothing to a reader */
 	uint8_t opener; /* which probes entered the pass */
-	uint8_t has_arrival; /* the probes' own too */
+	uint8_t attached; /* the probes' own too; see enum attached */
 	uint32_t cursor; /* the bytes after this structure that the pass would have filled */
 };
 
@@ -33,6 +33,8 @@ enum {
 	 */
 	OPENER_ARRIVED,
 };
+/* What the library must add to the record. With an arrival, that is any values too. */
+enum attached { ATTACHED_NOTHING, ATTACHED_ARRIVAL, ATTACHED_VALUES };
 enum { ARRIVAL_BITS = 56 };
 
 /* What follows struct record, which is the same for every record of a ring. */
@@ -92,7 +94,7 @@ static inline uint64_t pack_arrival(int64_t unix_ns)
 /* The record has the time's low bits, which repeat every two years. @near supplies the rest. */
 static inline int64_t record_arrival(const struct record *record, int64_t near)
 {
-	uint64_t low = record->path | record->mark_path << 8 | record->has_arrival << 16 |
+	uint64_t low = record->path | record->mark_path << 8 | record->attached << 16 |
 		       (uint64_t)record->cursor << 24;
 	int64_t later = (int64_t)((low - (uint64_t)near) << (64 - ARRIVAL_BITS)) >>
 			(64 - ARRIVAL_BITS);

@@ -18,6 +18,7 @@ struct attachments {
 	int64_t values[RAWPMU_MAX_VALUES], arrival;
 	const void *open_pass; /* the routine that follows the resetting of the values */
 	uint64_t spoiled_until; /* a pass that began before this TSC may have another's */
+	uint32_t value_count, last_cursor; /* from the layout */
 };
 
 /* What a program's pointer leads to. The probes of every release share its table and its record. */

@@ -78,13 +78,13 @@ void region_set_limit(struct region *region)
 	size_t bytes = 8 * (size_t)r->record_words;
 	char *limit;
 
-	region->light_limit = r->limit = r->short_limit = NULL;
+	region->choosing_limit = region->attaching_limit = r->limit = r->short_limit = NULL;
 	if (!r->slot || !region_is_on(region) || region->one_in > 1 || region->threshold_ticks ||
 	    r->handle.table.is_perf || region->session->change_waits)
 		return;
 	limit = r->slot +
 		MIN((size_t)(region->end - r->slot) - bytes, RECORDS_BETWEEN_HOUSEKEEPING * bytes);
-	region->light_limit = limit;
+	*(region->layout.chosen_from ? &region->choosing_limit : &region->attaching_limit) = limit;
 	if (region->layout.chosen_from || region->layout.values)
 		return;
 	if (region->layout.counters)
@@ -125,14 +125,8 @@ void publish_copy(struct region *region)
 		((uint32_t *)r->handle.readings)[cursor_after(layout, layout->marks) / 4] =
 			region->chosen;
 	/* There is no ring during calibration, which reads the private record. */
-	if (!r->slot)
-		return;
-	if (layout->counters)
+	if (r->slot)
 		copy_record(r, r->slot);
-	else
-		copy_short_record(r, r->slot, r->handle.record.word[1], r->handle.record.tag);
-	if (layout->values || r->handle.record.has_arrival)
-		copy_attachments(region, r->slot);
 }
 
 static bool samples_by_tag(const struct region *region)
@@ -180,7 +174,8 @@ static uint64_t perf_word(const struct counter_table *table)
 	return (uint64_t)locks << 32 | table->state;
 }
 
-static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_region *handle)
+static inline __attribute__((always_inline)) void do_housekeeping(struct rawpmu_region *handle,
+								  bool attaches)
 {
 	struct recorder *r = recorder_of(handle);
 	uint64_t *word = &r->handle.record.word[1];
@@ -193,14 +188,43 @@ static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_re
 	if (r->handle.table.is_perf)
 		*word = perf_word(&r->handle.table) | (*word & WORD_OUT_OF_LINE);
 	publish_copy(r->region);
-	if (r->slot && r->slot < r->region->light_limit) {
+	if (attaches && r->slot)
+		copy_attachments(r, r->slot);
+	if (r->slot && r->slot < r->region->choosing_limit) {
 		advance_head(r, r->slot + 8 * (size_t)r->record_words);
-		if (r->region->layout.chosen_from)
-			region_choose_at_random(r->region);
+		region_choose_at_random(r->region);
 		give_back(r, r->idle);
 	} else {
 		publish_commit(r->region);
 	}
+}
+
+static __attribute__((noinline)) void publish_with_housekeeping(struct rawpmu_region *handle)
+{
+	do_housekeeping(handle, false);
+}
+
+static __attribute__((noinline)) void attach_with_housekeeping(struct rawpmu_region *handle)
+{
+	do_housekeeping(handle, true);
+}
+
+static __attribute__((noinline)) void publish_with_attachments(struct rawpmu_region *handle)
+{
+	struct recorder *r = recorder_of(handle);
+	char *slot = r->slot, *next;
+
+	/* A fork wipes the slot and the region together. */
+	if (!slot || slot >= r->region->attaching_limit) {
+		attach_with_housekeeping(handle);
+		return;
+	}
+	next = handle->table.bytes ?
+		       copy_record(r, slot) :
+		       copy_short_record(r, slot, handle->record.word[1], handle->record.tag);
+	copy_attachments(r, slot);
+	advance_head(r, next);
+	give_back(r, r->idle);
 }
 
 /* One instruction both closes the pass and finds whether a signal handler has closed it first. */
@@ -243,7 +267,10 @@ static inline __attribute__((always_inline)) void publish(struct rawpmu_region *
 		give_back(r, r->idle);
 	} else {
 		finish_record(handle, word, tag);
-		publish_with_housekeeping(handle);
+		if (handle->record.attached)
+			publish_with_attachments(handle);
+		else
+			publish_with_housekeeping(handle);
 	}
 }
 

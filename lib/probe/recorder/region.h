@@ -26,8 +26,8 @@ struct region {
 	uint64_t settings; /* the settings_word() that is in force */
 	uint32_t one_in;
 	uint32_t chosen; /* the mask of the events that the next pass reads */
-	/* Below this slot, attachments and a new choice of events are all the housekeeping. */
-	const char *light_limit;
+	/* Below these slots, all the housekeeping is a new choice of events, or the attachments. */
+	const char *choosing_limit, *attaching_limit;
 	uint64_t skip; /* the passes to leave out before the next sample */
 	uint64_t random; /* the state of the generator for the sampling and the choice of events */
 	uint64_t threshold_ticks, first_smi_count;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "probe/recorder/released.h"
+#include "probe/recorder/attachments.h"
 #include "probe/recorder/control.h"
 #include "probe/recorder/publish.h"
 #include "probe/recorder/state.h"
@@ -61,6 +62,8 @@ static void publish_open_pass(struct region *region, uint64_t tag, uint64_t nest
 		record->word[0] |= RAWPMU_WORD_LOST;
 	record->tag = tag;
 	publish_copy(region);
+	if (r->slot && region->layout.values)
+		copy_attachments(r, r->slot);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (region->nested_passes == nested_before && record->opener == OPENER_CLOSED) {
 		publish_commit(region);
