@@ -4,6 +4,7 @@
 #include "os/capture_file.h"
 #include "os/memory.h"
 #include "os/messages.h"
+#include "os/spare_cpus.h"
 
 #include <inttypes.h>
 
@@ -58,6 +59,7 @@ void open_view(struct capture_view *view, struct capture *capture, const char *p
 
 	/* The query may make the region that is named. */
 	open_capture(capture, path, query->flow || query->key_count ? NULL : region);
+	capture->spare_cpus = query->flow ? use_spare_cpus() : 1;
 	check_reading(view_open(view, capture, query, region, &error), &error);
 	if (view->flow && !view->flow->region.passes)
 		refuse_empty_flow(view->flow);

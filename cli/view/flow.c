@@ -44,6 +44,10 @@ static void add_link_notes(struct buffer *lines, const struct flow *flow, const 
 			"passes of %s. Those may well be the slowest",
 			passes_cell(link->ambiguous).text, passes_cell(hop->region->passes).text,
 			name);
+	if (link->no_later)
+		buffer_add_note(lines, "%s of %s passes of %s led to no joined pass of %s",
+				passes_cell(link->no_later).text,
+				passes_cell(hop[-1].region->passes).text, before, name);
 	if (link->overlapping)
 		buffer_add_note(lines,
 				"wait:%s is negative where %s began before %s had left: %s times",
@@ -84,6 +88,10 @@ void add_flow_notes(struct buffer *lines, const struct flow *flow)
 		buffer_add_note(lines,
 				"the CPUs' TSCs may be up to %s apart, and each wait as wrong",
 				time_cell(ceil(flow->agreement.most_ns)).text);
+	else if (flow->agreement.source == AGREEMENT_BY_KERNEL)
+		buffer_add_note(
+			lines,
+			"the CPUs' TSCs are taken to agree, since the kernel keeps time by them");
 	else if (flow->agreement.source == AGREEMENT_UNKNOWN)
 		buffer_add_note(lines, "the capture cannot show whether the CPUs' TSCs agree");
 	if (flow->region.has_arrivals)

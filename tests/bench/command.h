@@ -20,6 +20,8 @@ static inline void time_command(const char *command, const char *option)
 	struct rusage usage;
 	int status;
 
+	/* Writing the capture to the disk would compete with the command. */
+	sync();
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	if (!fork()) {
 		dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);

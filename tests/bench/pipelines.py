@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""On this host: flows of a real pipeline against its own clock, and the blame for planted faults."""
+"""On this host: flows of a real pipeline against its own clock, and the blame for its faults."""
 
 import csv
 import json

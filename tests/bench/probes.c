@@ -265,9 +265,7 @@ static void measure_rawpmu(void)
 
 	pmu = open_session(NULL, 1, RAWPMU_FENCE_LFENCE);
 	MEASURE("rawpmu_read: one counter, once", rawpmu_read(pmu, 0),
-		__asm__ volatile(""
-				 :
-				 : "r"(rawpmu_read(pmu, 0))));
+		__asm__ volatile("" : : "r"(rawpmu_read(pmu, 0))));
 	rawpmu_close(pmu);
 }
 

@@ -4,7 +4,7 @@
 import struct
 import zlib
 
-ENCODINGS = {"cycles": 0x3C, "instructions": 0xC0, "branch-misses": 0xC5}
+ENCODINGS = {"cycles": 0x3C, "instructions": 0xC0, "branch-misses": 0xC5, "l1d.replacement": 0x151}
 
 
 def checked(data):

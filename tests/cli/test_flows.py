@@ -37,7 +37,7 @@ class Flows(Case):
         self.capture = self.file("capture", regions(*pipeline()))
 
     def test_a_flow_reads_as_one_region(self):
-        options = ["--flow", " feed , book,send", "--worst", 1, "-M", "instructions/duration_time"]
+        options = ["--flow", " feed , book,send", "--worst", 1]
         (flow,) = self.json("report", self.capture, *options)["regions"]
         self.assertEqual((flow["name"], flow["passes"]), ("feed>book>send", 4))
         stages = {x["name"]: x for x in flow["stages"]}
@@ -48,8 +48,6 @@ class Flows(Case):
         self.assertEqual(inside, [("match", 20), ("risk", 30)])
         self.assertEqual(flow["counters"][0]["p50"], 65)
         self.assertEqual(stages["wait:send"]["counters"][0]["count"], 0)
-        # Nothing is counted in a wait, so a rate leaves the waits out.
-        self.assertAlmostEqual(flow["metrics"][0]["value"] / 1e9, 65 / 350)
         self.assertEqual(flow["worst"][0]["values"], {"type": 0, "send.type": 12})
         keys = ("joined", "no_earlier", "ambiguous", "no_later", "several_later", "overlapping")
         self.assertEqual(
@@ -58,16 +56,35 @@ class Flows(Case):
         )
         self.assertIn("has their tag: 1 of 5 passes of send", " ".join(flow["notes"]))
 
+    def test_a_rate_leaves_out_the_waits_in_which_nothing_is_counted(self):
+        events = {name: {"events": ["l1d.replacement"]} for name in ("feed", "book", "send")}
+        capture = self.file("lines", regions(*pipeline(**events)))
+        options = ["-M", "tma_info_memory_l1d_cache_fill_bw"]
+        (flow,) = self.json("report", capture, *FLOW, *options)["regions"]
+        rates = [x["metrics"][0]["value"] for x in (flow, *flow["stages"])]
+        self.assertEqual(rates[2::2], [None, None])
+        for rate, lines_per_ns in zip(
+            rates[:2] + rates[3::2], (65 / 350, 0.1, 0.25, 0.1), strict=True
+        ):
+            self.assertAlmostEqual(rate, 64 * lines_per_ns, places=3)
+
     def test_messages_are_chosen_split_and_exported(self):
-        options = ["--by", "feed.type", "--where", "wait:send < 300 && book.risk.instructions == 30"]
+        options = [
+            "--by",
+            "feed.type",
+            "--where",
+            "wait:send < 300 && book.risk.instructions == 30",
+        ]
         rows = csv.DictReader(self.rawpmu("export", self.capture, *FLOW, *options).splitlines())
         keys = ("region", "tag", "type", "ns", "wait:send.ns", "book.match.ns")
         self.assertEqual(
             [" ".join(row[key] for key in keys) for row in rows],
             [f"feed>book>send {x} 120" for x in ("0 0 550 150", "2 0 650 250", "3 1 450 130")],
         )
-        text = self.rawpmu("export", self.capture, *FLOW, "-f", "openmetrics")
-        self.assertRegex(text, r'_count.*region="feed>book>send".*stage="wait:send"} 4\n')
+        done = self.refused(
+            0, "1 of 5 passes of send", "export", self.capture, *FLOW, "-fprometheus"
+        )
+        self.assertRegex(done.stdout, r'_count.*region="feed>book>send".*stage="wait:send"} 4\n')
 
     def test_perfetto_has_an_arrow_for_each_link_and_a_name_for_each_thread(self):
         def events(*options):
@@ -75,7 +92,9 @@ class Flows(Case):
             return json.loads(text)["traceEvents"]
 
         def slices(trace):
-            return {(x["tid"], x["ts"]): x["args"]["tag"] for x in trace if x.get("cat") == "region"}
+            return {
+                (x["tid"], x["ts"]): x["args"]["tag"] for x in trace if x.get("cat") == "region"
+            }
 
         trace = events()
         names = [x["args"]["name"] for x in trace if x["name"] == "thread_name"]
@@ -83,7 +102,8 @@ class Flows(Case):
         self.assertEqual(len(slices(trace)), len(FEED + BOOK + SEND))
         ends = {}
         for x in (x for x in trace if x["ph"] in "sf"):
-            ends.setdefault(x["id"], []).append(f"{x['ph']}{x['tid']}:{slices(trace)[x['tid'], x['ts']]}")
+            tag = slices(trace)[x["tid"], round(x["ts"] - 0.001, 3)]
+            ends.setdefault(x["id"], []).append(f"{x['ph']}{x['tid']}:{tag}")
         wanted = [[f"s1:{x}", f"f2:{x}"] for x in "023"] + [[f"s2:{x}", f"f3:{x}"] for x in "0223"]
         self.assertEqual(sorted(ends.values()), wanted)
         self.assertEqual(list(slices(events("--where", "tag == 2")).values()), ["2"] * 4)
@@ -107,11 +127,16 @@ class Flows(Case):
         rule = ["--fail-if", "feed>book>send.wait:send.ns.p50 > +1us"]
         done = run(RAWPMU, "diff", old, new, *FLOW, "--allow-few", "--json", *rule)
         self.assertEqual(json.loads(self.output(done, 1))["rules"][0]["change"], 5000)
-        self.assertIn("3 passes of 'feed>book>send' could not be joined", " ".join(done.stderr.split()))
+        self.assertIn(
+            "3 passes of 'feed>book>send' could not be joined", " ".join(done.stderr.split())
+        )
 
     def test_refusals(self):
         twins = self.file("twins", regions(*pipeline(), *pipeline(book={"stages": ["a", "b"]})))
+        damaged = bytearray(self.capture.read_bytes())
+        damaged[-30] ^= 1
         cases = [
+            (self.file("damaged", bytes(damaged)), "feed,send", 2, "fails its checksum"),
             (self.capture, "feed,bok", 3, "has no region 'bok'; it has feed, book, send"),
             (self.capture, "feed,,send", 2, "a flow is a list of regions"),
             (self.capture, "feed,book,feed", 2, "is in the flow twice"),
@@ -142,7 +167,11 @@ class Clocks(Case):
         starts = range(10**6, 9 * 10**8, 10**7)
         records = [attach(record(1, [[50]], start=x), (), self.unix_ns(x) - 7000) for x in starts]
         # These have no arrival, one in microseconds, and one on TAI.
-        for late in (None, self.unix_ns(starts.stop) // 1000, self.unix_ns(starts.stop) + 37 * 10**9):
+        for late in (
+            None,
+            self.unix_ns(starts.stop) // 1000,
+            self.unix_ns(starts.stop) + 37 * 10**9,
+        ):
             records.append(attach(record(1, [[50]], start=starts.stop), (), late))
         capture = self.file("c", regions((self.started(1000), records), clocks=self.pairs()))
         (flow,) = self.json("report", capture, "--flow", "path")["regions"]

@@ -54,7 +54,9 @@ class Recorded(Live):
         cpus = {x["thread"]: x["cpu"] for x in flow["streams"]}
         self.assertEqual(cpus, {"first": high, "middle": None if low < high else low, "last": low})
         self.refused(2, "cannot run on CPU 8000", "record", "--cpu", "first=8000", "true")
-        self.refused(2, "'first' is not a thread's name, '='", "record", "--cpu", "a=0,first", "true")
+        self.refused(
+            2, "'first' is not a thread's name, '='", "record", "--cpu", "a=0,first", "true"
+        )
 
     def test_running_programs_are_split_too(self):
         server = self.serve()
@@ -75,7 +77,11 @@ class Stored(Case):
         return cause["queue"]
 
     def test_native_holdups(self):
-        for fault, behind in (("stall", "slow-pass"), ("burst", "burst"), ("sleep", "idle-consumer")):
+        for fault, behind in (
+            ("stall", "slow-pass"),
+            ("burst", "burst"),
+            ("sleep", "idle-consumer"),
+        ):
             queue = self.first_cause(fault)
             self.assertEqual((queue["behind"], queue["tag"]), (behind, 1472))
 

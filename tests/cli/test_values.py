@@ -72,7 +72,9 @@ class Values(Case):
         for condition, holds in cases.items():
             with self.subTest(condition):
                 fields = "venue = TAG[63:56], low=tag[0]"
-                tags = [int(x["tag"]) for x in self.exported("--field", fields, "--where", condition)]
+                tags = [
+                    int(x["tag"]) for x in self.exported("--field", fields, "--where", condition)
+                ]
                 self.assertEqual(tags, [x["tag"] for x in PASSES if holds(x)])
 
     def test_by_gives_an_entry_for_each_value(self):

@@ -35,7 +35,7 @@ static struct shared {
 	} done[HOPS];
 	atomic_uint ready;
 	int64_t times[][2];
-} * shared;
+} *shared;
 
 static const char *fault;
 static uint64_t messages, planted;

@@ -108,7 +108,7 @@ FIXTURE(race)
 };
 FIXTURE_VARIANT(race)
 {
-	void (*pass)(struct rawpmu_region * region, uint64_t tag);
+	void (*pass)(struct rawpmu_region *region, uint64_t tag);
 	const char *backend, *events;
 	enum rawpmu_fence fence;
 	unsigned int counters_per_pass;

@@ -9,6 +9,7 @@
 #include "os/clock.h"
 #include "os/output_file.h"
 #include "os/rings.h"
+#include "view/flow.h"
 #include "view/pass.h"
 
 #include <string.h>
@@ -95,6 +96,15 @@ static enum format choose_format(void)
 	return find_format(extension, true);
 }
 
+/* No format has a place for what a report says in its notes. */
+static void warn_of_flow(const struct flow *flow)
+{
+	SCOPED_BUFFER(notes);
+
+	add_flow_notes(&notes, flow);
+	print_lines(stderr, "rawpmu export: ", buffer_text(&notes));
+}
+
 static void export_file(struct export *export, const char *path, enum format format)
 {
 	struct totals totals = { 0 };
@@ -103,6 +113,8 @@ static void export_file(struct export *export, const char *path, enum format for
 	struct output output;
 
 	open_view(&view, &capture, path, &asked_query, export->region);
+	if (view.flow)
+		warn_of_flow(view.flow);
 	output = output_open(settings.output);
 	export->capture = &capture;
 	export->out = output.out;

@@ -84,7 +84,10 @@ static void write_pass(const struct pass *pass, void *data)
 	}
 }
 
-/* An end binds to the slice that is open at its time. An arrow must not go back in time. */
+/*
+ * Each end binds to the slice that is open at its time, so it lies just inside the pass. An arrow
+ * must not go back in time, and the later pass may begin before the earlier has ended.
+ */
 static void write_arrow(struct trace *t, const struct pass *from, const struct pass *to)
 {
 	t->arrows++;
@@ -95,7 +98,7 @@ static void write_arrow(struct trace *t, const struct pass *from, const struct p
 			    t->export->current->first->name);
 		json_string(&t->json, "cat", "flow");
 		json_unsigned(&t->json, "id", t->arrows);
-		json_number(&t->json, "ts", (double)trace_ns(t, pass->start_tsc) / 1000);
+		json_number(&t->json, "ts", (double)(trace_ns(t, pass->start_tsc) + 1) / 1000);
 		if (end)
 			json_string(&t->json, "bp", "e");
 		json_close(&t->json);

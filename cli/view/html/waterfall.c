@@ -34,7 +34,7 @@ static bool is_wait(const struct flow *flow, unsigned int row)
 static void draw_waterfall(FILE *out, const struct captured_region *region, const char *caption,
 			   const int64_t *ns)
 {
-	double starts[MAX_ROWS], least = 0, most = 1;
+	double starts[MAX_ROWS] = { 0 }, least = 0, most = 1;
 
 	place_bars(region, ns, starts);
 	for (unsigned int row = 1; row < region->rows; row++) {

@@ -106,6 +106,7 @@ struct capture {
 	bool complete; /* False if the recorder was cut off, or is still running. */
 	bool loss_unknown; /* More passes may be missing than are counted as dropped. */
 	struct buffer losses; /* A line for each reason that the recorder gave. */
+	unsigned int spare_cpus; /* How many threads a join may use. */
 	/* If this is set, it is called after each chunk of passes has been read. */
 	void (*progress)(const struct capture *capture, size_t more_bytes);
 };

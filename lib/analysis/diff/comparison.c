@@ -69,7 +69,7 @@ const struct captured_region *partner_of(const struct captured_region *old,
 {
 	const struct captured_region *new = most_like(old, &captures[NEW]);
 
-	return new &&most_like(new, &captures[OLD]) == old ? new : NULL;
+	return new && most_like(new, &captures[OLD]) == old ? new : NULL;
 }
 
 void find_counterpart(struct comparison *c, const struct capture captures[SIDES])

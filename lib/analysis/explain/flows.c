@@ -95,7 +95,7 @@ static int add_queueing(struct work *w, enum holdup_kind kind, unsigned int hop,
 			struct rawpmu_error *error)
 {
 	struct finding f = { CAUSE_QUEUEING, .rival = CAUSE_UNEXPLAINED,
-			     .queueing = { kind, hop } };
+			     .queueing = { kind, .hop = hop } };
 	double by_row[MAX_ROWS] = { 0 }, ns = 0;
 	int result;
 

@@ -5,6 +5,8 @@
 #include "common/support/array.h"
 #include "common/support/text.h"
 
+#include <pthread.h>
+
 /* A name may hold commas itself, so the longest that ends at a comma is meant. */
 static const char *end_of_name(const struct captured_region *region, const char *text)
 {
@@ -14,15 +16,15 @@ static const char *end_of_name(const struct captured_region *region, const char 
 	return rest && (!*rest || *rest == ',') ? rest : NULL;
 }
 
-static int no_such_region(const struct capture *capture, const char *text,
-			  struct rawpmu_error *error)
+static void name_the_regions(const struct capture *capture, const char *text,
+			     struct rawpmu_error *error)
 {
 	SCOPED_BUFFER(titles);
 
 	for_each_item(region, capture->regions, capture->region_count)
 		buffer_add_item(&titles, region_title(region));
-	return fail(error, ENODATA, "%s has no region '%.*s'; it has %s", capture->path,
-		    (int)strcspn(text, ","), text, buffer_text(&titles));
+	set_error(error, ENODATA, "%s has no region '%.*s'; it has %s", capture->path,
+		  (int)strcspn(text, ","), text, buffer_text(&titles));
 }
 
 /* Adds the hop whose name starts *@text, and moves past it. */
@@ -45,8 +47,10 @@ static int add_hop(struct flow *flow, const char **text, struct rawpmu_error *er
 		found = region;
 		end = rest;
 	}
-	if (!found)
-		return no_such_region(flow->capture, *text, error);
+	if (!found) {
+		name_the_regions(flow->capture, *text, error);
+		return -ENODATA;
+	}
 	if (namesake)
 		return fail(error, EINVAL,
 			    "a flow needs one region for each name: choose '%s' or '%s'",
@@ -70,6 +74,25 @@ static int find_hops(struct flow *flow, const char *names, struct rawpmu_error *
 		if (result || !*names)
 			return result;
 	}
+}
+
+struct checking {
+	const struct flow *flow;
+	struct rawpmu_error error;
+};
+
+static void *check_chunks(void *data)
+{
+	struct checking *c = data;
+	void *payload = malloc(CHUNK_MAX_BYTES);
+	int result = payload ? 0 : out_of_memory(&c->error);
+
+	for_each_item(hop, c->flow->hops, c->flow->hop_count)
+		for (size_t i = 0; i < hop->region->chunk_count && !result; i++)
+			result = capture_read_chunk(c->flow->capture, &hop->region->chunks[i],
+						    payload, &c->error);
+	free(payload);
+	return NULL;
 }
 
 static int join_hops(struct flow *flow, struct rawpmu_error *error)
@@ -97,6 +120,25 @@ static int join_hops(struct flow *flow, struct rawpmu_error *error)
 	return result;
 }
 
+/* A damaged record cannot harm the join, so the checksums are checked beside it. */
+static int join_and_check(struct flow *flow, struct rawpmu_error *error)
+{
+	struct checking checking = { .flow = flow };
+	pthread_t thread;
+	bool beside = flow->capture->spare_cpus > 1 &&
+		      !pthread_create(&thread, NULL, check_chunks, &checking);
+	int result = join_hops(flow, error);
+
+	if (!result)
+		count_messages(flow);
+	if (beside)
+		pthread_join(thread, NULL);
+	else
+		check_chunks(&checking);
+	return checking.error.code ? fail(error, checking.error.code, "%s", checking.error.text) :
+				     result;
+}
+
 int flow_open(const struct capture *capture, const char *names, struct flow **opened,
 	      struct rawpmu_error *error)
 {
@@ -115,9 +157,7 @@ int flow_open(const struct capture *capture, const char *names, struct flow **op
 	if (!result && flow->hop_count > 1)
 		result = check_agreement(capture, &flow->region, &flow->agreement, error);
 	if (!result)
-		result = join_hops(flow, error);
-	if (!result)
-		count_messages(flow);
+		result = join_and_check(flow, error);
 	return result ? result : flow_failure(flow, error);
 }
 

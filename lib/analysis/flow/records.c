@@ -47,42 +47,28 @@ static bool add_blocks(struct records *r, const struct passes_chunk *chunk, stru
 	return true;
 }
 
-static int read_chunks(struct records *r, const struct captured_region *region,
-		       struct rawpmu_error *error)
+static bool list_blocks(struct records *r, const struct captured_region *region)
 {
-	const struct capture *capture = r->capture;
-	struct stream_end *ends = calloc(capture->stream_count, sizeof(*ends));
-	void *payload = malloc(CHUNK_MAX_BYTES);
-	int result = ends && payload ? 0 : out_of_memory(error);
+	struct stream_end *ends = calloc(r->capture->stream_count, sizeof(*ends));
+	bool listed = ends;
 
-	for (size_t i = 0; i < region->chunk_count && !result; i++) {
-		struct passes_chunk *chunk = &region->chunks[i];
-
-		if (!chunk->verified)
-			result = capture_read_chunk(capture, chunk, payload, error);
-		if (!result && !add_blocks(r, chunk, &ends[chunk->stream]))
-			result = out_of_memory(error);
-		if (capture->progress)
-			capture->progress(capture, chunk->bytes);
-	}
-	free(payload);
+	for (size_t i = 0; i < region->chunk_count && listed; i++)
+		listed = add_blocks(r, &region->chunks[i], &ends[region->chunks[i].stream]);
 	free(ends);
-	return result;
+	return listed;
 }
 
 int records_open(struct records *r, const struct capture *capture,
 		 const struct captured_region *region, struct rawpmu_error *error)
 {
 	size_t slots = LEAST_SLOTS;
-	int result;
 
 	*r = (struct records){ .capture = capture };
 	if (region->passes >= INT32_MAX)
 		return fail(error, E2BIG, "region '%s' has more than a flow's limit of %d passes",
 			    region_title(region), INT32_MAX - 1);
-	result = read_chunks(r, region, error);
-	if (result)
-		return result;
+	if (!list_blocks(r, region))
+		return out_of_memory(error);
 	while (slots < MOST_SLOTS && slots < SLOTS_FOR_A_STREAM * region->member_count)
 		slots *= 2;
 	r->slot_mask = slots - 1;

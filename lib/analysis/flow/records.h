@@ -34,7 +34,7 @@ struct records {
 	struct rawpmu_error error; /* The first failure to read. Records are zeros after it. */
 };
 
-/* It checks every chunk's checksum. The records must be closed even on failure. */
+/* It checks no checksum. The records must be closed even on failure. */
 int records_open(struct records *records, const struct capture *capture,
 		 const struct captured_region *region, struct rawpmu_error *error);
 void records_close(struct records *records);

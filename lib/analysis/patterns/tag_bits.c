@@ -174,8 +174,9 @@ bool find_value(struct search *search, uint64_t allowed, struct pattern *pattern
 	free(tags);
 	if (!field.bits)
 		return false;
-	*pattern = (struct pattern){ .kind = PATTERN_VALUE,
-				     .value = { field.low_bit, field.bits, field.equals } };
+	*pattern =
+		(struct pattern){ .kind = PATTERN_VALUE,
+				  .value = { field.low_bit, field.bits, .equals = field.equals } };
 	for_each_subject(subject, search)
 		subject->fits = value_in(field, subject->pass->tag) == field.equals;
 	measure_fits(search, pattern);

@@ -54,11 +54,13 @@ static bool find_cell(const struct captured_region *region, const char *name, bo
 		      struct operand *operand)
 {
 	for (unsigned int row = 0; row < region->rows; row++) {
-		const char *rest = row ? after_dot(name, row_name(region, row), exact) : name;
+		const char *rest = name;
 
 		if (row && is_name(name, row_name(region, row), exact))
 			rest = "ns";
-		for (unsigned int column = 0; rest && column < region->columns; column++) {
+		else if (row && !(rest = after_dot(name, row_name(region, row), exact)))
+			continue;
+		for (unsigned int column = 0; column < region->columns; column++) {
 			*operand = (struct operand){ OPERAND_CELL, row * region->columns + column,
 						     !column };
 			if (same_name(rest, column_name(region, column)) ||

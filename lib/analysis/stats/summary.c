@@ -227,7 +227,8 @@ static void locate_percentiles(struct work *w, size_t value)
 		struct target t = { value, &series->percentiles[p],
 				    .rank = rank_of(w->request->percentiles[p], series->count) };
 
-		if (t.rank == 1 || t.rank >= series->count || series->min == series->max) {
+		if (t.rank == 1 || t.rank >= series->count || series->min == series->max ||
+		    !series->histogram) {
 			*t.answer = t.rank == 1 ? series->min : series->max;
 			continue;
 		}
