@@ -29,7 +29,8 @@ def jobs(everything):
         module = importlib.import_module(path.stem)
         for test in tap.tests_of(unittest.defaultTestLoader.loadTestsFromModule(module)):
             for job in tap.marked(test, "machines") or [path.stem]:
-                if everything or (job in USUAL_MACHINES and not tap.marked(test, "slow")):
+                slow = tap.marked(test, "slow") or job in (tap.marked(test, "slow_on") or ())
+                if everything or (job in USUAL_MACHINES and not slow):
                     found.setdefault(job, []).append(test)
     return found
 

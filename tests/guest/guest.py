@@ -57,6 +57,16 @@ def slow(test):
     return test
 
 
+def slow_on(*machines):
+    """Leaves the test to `make test-all` on these machines. It goes above @on."""
+
+    def mark(test):
+        test.slow_on = machines
+        return test
+
+    return mark
+
+
 class Guest:
     """It boots for the first script, and again only after the lab has seen a fault."""
 

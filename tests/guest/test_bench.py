@@ -3,7 +3,17 @@
 
 import json
 
-from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, ZEN4, GuestCase, Machine, on, slow
+from guest import (
+    HIDE_SYMBOLS,
+    SAPPHIRE_RAPIDS,
+    SKYLAKE,
+    ZEN4,
+    GuestCase,
+    Machine,
+    on,
+    slow,
+    slow_on,
+)
 
 BENCH = "rawpmu bench --json --runs 11"
 BUSY = """
@@ -27,6 +37,7 @@ class Bench(GuestCase):
         self.assertEqual(found["status"], "failed", found)
         self.assertIn(fix, found["fix"])
 
+    @slow_on(ZEN4)
     @on(SKYLAKE, ZEN4, SAPPHIRE_RAPIDS, SLOW_READS)
     def test_known_answers(self):
         results = self.in_guest(
@@ -62,6 +73,7 @@ class Bench(GuestCase):
         differences = json.loads(self.output(result))["differences"][1:]
         self.assertEqual([(d["change"], d["detectable"]) for d in differences], [(0, 0), (1, 1)])
 
+    @slow
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_doctor_names_each_obstacle(self):
         results = self.in_guest(

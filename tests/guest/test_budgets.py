@@ -3,7 +3,7 @@
 
 import re
 
-from guest import QUIET_SKYLAKE, QUIET_ZEN4, SKYLAKE, GuestCase, on, slow
+from guest import QUIET_SKYLAKE, QUIET_ZEN4, SKYLAKE, GuestCase, on, slow, slow_on
 from support import ROOT
 
 BUDGETS = {
@@ -45,6 +45,7 @@ HOOK_BUDGETS = {
 
 
 class Budgets(GuestCase):
+    @slow_on(QUIET_SKYLAKE)
     @on(QUIET_SKYLAKE, QUIET_ZEN4)
     def test_what_the_hooks_add(self):
         bench = self.output(self.shell(f"{ROOT}/tests/bench/hooks"))

@@ -4,9 +4,10 @@
 #include "tests/support/harness.h"
 #include "common/events/list.h"
 #include "common/metrics/select.h"
-#include "tests/support/synthetic.h"
+#include "tests/support/pipelines.h"
 #include "analysis/explain/explain.h"
 #include "analysis/profile/tally.h"
+#include "analysis/query/view.h"
 #include "common/support/text.h"
 #include "probe/session/session.h"
 
@@ -299,6 +300,53 @@ TEST(in_an_explanation)
 	run(explain_a_tail, outcome);
 	EXPECT_STREQ("instructions 100%, 2 patterns, 20 set aside: done", outcome);
 	fail_each(_metadata, explain_a_tail, 60);
+	capture_close(&explained_passes);
+}
+
+static void explain_a_group_of_a_flow(FILE *outcome)
+{
+	struct query query = { .flow = "a,b" };
+	struct capture_view view = { explained_passes.regions, .recorded_count = 2 };
+	static struct explanation e;
+	struct rawpmu_error error;
+	struct selection all;
+	int result = query_add_fields(&query, "odd=tag[0]", &error)	      ?:
+			     query_add_keys(&query, "odd", &error)	      ?:
+			     query_add_condition(&query, "type == 0", &error) ?:
+			     view_open(&view, &explained_passes, &query, NULL, &error);
+
+	if (!result) {
+		all = select_all(&explained_passes, explained_passes.regions);
+		result = explain_tail(&all, 0, &e, &error);
+		if (!result)
+			fprintf(outcome, "%s: %s behind tag %d: done", region_title(all.region),
+				cause_name(e.why.findings.list->cause),
+				(int)e.why.findings.list->queueing.tag);
+		explanation_free(&e);
+	}
+	fputs(result ? error.text : "", outcome);
+	view_close(&view, &explained_passes);
+	query_free(&query);
+}
+
+TEST(in_a_flow)
+{
+	struct pipeline *p = pipeline_start(-1, 100);
+	char outcome[OUTCOME_BYTES] = "";
+
+	for (uint64_t tag = 0, free_at = 0; tag < 400; tag++) {
+		struct made_pass pass = { tag, 1000 * tag + 1000, .end = 1000 * tag + 1050 };
+
+		pipeline_add(p, &pass);
+		pass.hop = 1;
+		pass.start = MAX(pass.end, free_at);
+		pass.end = free_at = pass.start + (tag == 201 ? 30000 : 100);
+		pipeline_add(p, &pass);
+	}
+	explained_passes = pipeline_finish(p);
+	run(explain_a_group_of_a_flow, outcome);
+	EXPECT_STREQ("a>b (odd=0): queueing behind tag 201: done", outcome);
+	fail_each(_metadata, explain_a_group_of_a_flow, 100);
 	capture_close(&explained_passes);
 }
 
