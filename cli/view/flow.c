@@ -49,9 +49,11 @@ static void add_link_notes(struct buffer *lines, const struct flow *flow, const 
 				passes_cell(link->no_later).text,
 				passes_cell(hop[-1].region->passes).text, before, name);
 	if (link->overlapping)
-		buffer_add_note(lines,
-				"wait:%s is negative where %s began before %s had left: %s times",
-				name, name, before, passes_cell(link->overlapping).text);
+		buffer_add_note(
+			lines,
+			"wait:%s is negative where %s began before %s had left: in %s of %s passes",
+			name, name, before, passes_cell(link->overlapping).text,
+			passes_cell(hop->region->passes).text);
 }
 
 static void add_arrival_notes(struct buffer *lines, const struct flow *flow)
@@ -78,8 +80,9 @@ static void add_arrival_notes(struct buffer *lines, const struct flow *flow)
 	if (arrivals->after_start)
 		buffer_add_note(
 			lines,
-			"wait:%s is negative where the arrival came after the pass began: %s times",
-			first->first->name, passes_cell(arrivals->after_start).text);
+			"wait:%s is negative where the arrival came after the pass began: in %s of %s passes",
+			first->first->name, passes_cell(arrivals->after_start).text,
+			passes_cell(first->passes).text);
 }
 
 void add_flow_notes(struct buffer *lines, const struct flow *flow)
