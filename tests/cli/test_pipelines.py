@@ -12,26 +12,39 @@ from test_record import Live, wait_for
 
 RELAY = BUILD / "tests/programs/relay"
 FLOW = ["--flow", "first,middle,last"]
+KINDS = ("threads", "processes")
+# The kernel may slew the program's clock by 500 ppm, and the TSC's rate is known to 50.
+MOST_DRIFT = 550e-6
+
+
+def own_times(printed):
+    return {int(tag): int(ns) for tag, ns in map(str.split, printed.splitlines())}
+
+
+def flow_times(exported):
+    return {int(row["tag"]): int(row["ns"]) for row in csv.DictReader(exported.splitlines())}
 
 
 def p99(values):
     return sorted(values)[len(values) * 99 // 100]
 
 
+def stored(name):
+    return lzma.decompress((ROOT / f"tests/fixtures/recordings/relay-{name}.xz").read_bytes())
+
+
 class Recorded(Live):
     def messages(self, *options):
         return list(csv.DictReader(self.rawpmu("export", self.capture, *options).splitlines()))
 
-    def test_each_message_takes_as_long_as_by_the_programs_own_clock(self):
-        for kind in ("threads", "processes"):
-            printed = self.record(RELAY, kind, "stalls", 1000, 20000).stdout
-            own = {int(tag): int(ns) for tag, ns in map(str.split, printed.splitlines())}
-            flow = {int(x["tag"]): int(x["ns"]) for x in self.messages(*FLOW)}
+    def test_each_message_spans_the_programs_own_readings_of_its_clock(self):
+        """An interrupt beside a reading can add any amount, so closeness is tested on replays."""
+        for kind in KINDS:
+            own = own_times(self.record(RELAY, kind, "stalls", 1000, 20000).stdout)
+            flow = flow_times(self.rawpmu("export", self.capture, *FLOW))
             self.assertEqual(sorted(flow), list(range(1000)))
-            # The TSC's rate is good to 50 ppm, which shows if the host holds messages up for long.
-            errors = [abs(flow[tag] - ns) - 50e-6 * ns for tag, ns in own.items()]
-            self.assertLess(statistics.median(errors), 100)
-            self.assertAlmostEqual(p99(flow.values()) / p99(own.values()), 1, delta=0.01)
+            shorter = [tag for tag, ns in own.items() if flow[tag] < ns * (1 - MOST_DRIFT) - 2]
+            self.assertEqual(shorter, [])
 
     def test_datagrams_wait_from_the_kernels_timestamp(self):
         self.record(BUILD / "examples/udp_arrival")
@@ -68,9 +81,17 @@ class Recorded(Live):
 
 
 class Stored(Case):
+    def test_each_message_takes_as_long_as_by_the_programs_own_clock(self):
+        for kind in KINDS:
+            own = own_times(stored(f"{kind}.txt").decode())
+            capture = self.file(kind, stored(f"{kind}.rawpmu"))
+            flow = flow_times(self.rawpmu("export", capture, *FLOW))
+            self.assertEqual(sorted(flow), list(range(1000)))
+            self.assertLess(statistics.median(abs(flow[tag] - own[tag]) for tag in own), 100)
+            self.assertAlmostEqual(p99(flow.values()) / p99(own.values()), 1, delta=0.01)
+
     def first_cause(self, name):
-        stored = ROOT / f"tests/fixtures/recordings/relay-{name}.rawpmu.xz"
-        capture = self.file(name, lzma.decompress(stored.read_bytes()))
+        capture = self.file(name, stored(f"{name}.rawpmu"))
         cause = self.json("explain", capture, *FLOW)["regions"][0]["causes"][0]
         self.assertEqual((cause["cause"], cause["stage"]), ("queueing", "wait:middle"))
         self.assertEqual(cause["queue"]["region"], "middle")

@@ -2,9 +2,10 @@
 /*
  * Usage: relay threads|processes FAULT MESSAGES [GAP_NS]
  *
- * Sends messages through the regions "first", "middle" and "last", one every GAP_NS, and prints
- *each one's tag and its time by the program's own clock. With processes, the last region is in a
- *child. With no gap, messages go in packets of 32, each when the one before has come out.
+ * Sends messages through the regions "first", "middle" and "last", one every GAP_NS, and
+ * prints each one's tag and its time by the program's own clock. With processes, the last
+ * region is in a child. With no gap, messages go in packets of 32, each when the one before
+ * has come out.
  *
  *	stall	one pass of the middle region spins for 100 gaps; with "stalls", one in 500 does
  *	misses	one pass of the middle region reads memory that is cold
