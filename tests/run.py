@@ -30,6 +30,8 @@ TAP = [sys.executable, "-B", "tests/cli/tap.py"]
 HOST_SELFTESTS = ["exact", "no_pmu", "races", "released", "switches"]
 # These test the headers, the build and the install, which the sanitizers do not see.
 NOT_SANITIZED = {"test_header", "test_packaging", "test_build", "test_toolchains"}
+# This starts the command hundreds of times, so only test-all repeats it under the sanitizers.
+SLOW_SANITIZED = {"test_books"}
 
 
 def stems(pattern):
@@ -44,16 +46,19 @@ def host_jobs(*selection):
     yield "selftests/host", ["tests/selftests/run", *HOST_SELFTESTS]
 
 
-def sanitized_jobs():
+def sanitized_jobs(tier):
     command = ["env", f"TESTED_COMMAND={ROOT}/build/asan/rawpmu"]
     for name in stems("cli/test_*.py"):
-        if name not in NOT_SANITIZED:
+        if name not in NOT_SANITIZED and (tier == "test-all" or name not in SLOW_SANITIZED):
             yield f"asan/cli/{name}", [*FIXED_ADDRESSES, *command, *TAP, name]
     for name in stems("unit/*.c"):
         # These trials would take minutes, and other tests run the same code.
         if name == "accuracy":
             continue
         program = [f"build/asan/tests/unit/{name}", "-T", "false_alarms_and_power"]
+        # clang puts the rare path of rawpmu_enter in line, and jumps over it.
+        if name == "region_probes":
+            program += ["-T", "no_jump_is_taken_inside_the_window"]
         yield f"asan/unit/{name}", [*FIXED_ADDRESSES, *program]
     # TSan's own shadow memory faults.
     not_faults = ["-T", "recording_takes_no_page_fault"]
@@ -76,7 +81,7 @@ def jobs(tier):
         for name in stems("fuzz/*.c"):
             yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))
-    yield from sanitized_jobs()
+    yield from sanitized_jobs(tier)
     yield from host_jobs()
 
 

@@ -66,8 +66,7 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
-# The fuzzers need a library that reports its coverage. The host tests run on that build too.
-SANITIZE := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+SANITIZE := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
 ifeq ($(CFLAGS),$(SANITIZE))
 $(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
 $(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
@@ -84,12 +83,13 @@ host-programs: all $(UNIT_TESTS) $(PROGRAMS) $(EXAMPLES) $(PRELOADS) \
 test-programs: host-programs $(SELFTESTS) $(TORTURES) $(BENCHMARKS)
 sanitized-programs: $(UNIT_TESTS) $(BUILD)/rawpmu
 
-ASAN_BUILD := BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)'
 sanitized:
-	@$(MAKE) $(ASAN_BUILD) sanitized-programs
+	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)' sanitized-programs
 	@$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/tests/unit/ring
-fuzzers: sanitized
-	@$(MAKE) $(ASAN_BUILD) $(FUZZERS:$(BUILD)/%=$(BUILD)/asan/%)
+# A library that reports its coverage is much slower, so the fuzzers have a build of their own.
+fuzzers:
+	@$(MAKE) BUILD=$(BUILD)/fuzz EVENT_DIR=$(EVENT_DIR) CC=clang \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' $(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
 
 abi-baseline: $(BUILD)/$(SONAME)
 	tests/abi/describe >tests/abi/librawpmu.abi
@@ -112,7 +112,7 @@ export SEED ?= 1
 test-all: test-packages
 	@tests/lab/setup $(notdir $(wildcard tests/lab/parts/*))
 	@tests/lab/debug-kernel
-	@$(MAKE) $(JOBS) events test-programs fuzzers $(LAB_KERNELS:%=lab-%)
+	@$(MAKE) $(JOBS) events test-programs sanitized fuzzers $(LAB_KERNELS:%=lab-%)
 	@tests/run.py test-all $(TESTS)
 
 torture:

@@ -5,7 +5,7 @@ import json
 import random
 import re
 
-from guest import GuestCase, Machine, on
+from guest import ZEN4, GuestCase, Machine, on, slow_on
 from support import BUILD
 
 SAMPLE = 16
@@ -66,6 +66,7 @@ def decoded_counters(text):
 
 
 class Encodings(GuestCase):
+    @slow_on(ZEN4)
     @on(*map(Machine, PROFILES))
     def test_counters_and_a_sample_of_events(self):
         profile = self.guest.machine.profile

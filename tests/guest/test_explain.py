@@ -41,6 +41,7 @@ class Explain(GuestCase, Verdicts):
         self.assertEqual(commonest["causes"], ["page-faults"])
         self.assertEqual(slowest["causes"], ["instructions"])
 
+    @slow
     @on(QUIET_SKYLAKE)
     def test_a_growing_map_is_blamed_on_work(self):
         self.check_growing_map("")

@@ -106,6 +106,7 @@ class Survey(GuestCase):
         self.assertEqual(ring["events"], ["cycles", "mine"])
         return result.stderr
 
+    @slow
     @on(QUIET_ZEN4)
     def test_a_process_gets_its_events_back_after_sigint(self):
         self.assertRegex(self.interrupt_in_turn(2), "missed these.*topdown")
