@@ -5,11 +5,6 @@
 
 enum { STANDING_QUEUE_PASSES = 20 };
 
-static bool has_own_cause(const struct queueing *q)
-{
-	return q->kind == HOLDUP_SLOW_PASS || q->kind == HOLDUP_SLOWER_PASSES;
-}
-
 static void add_own_cause(struct buffer *text, const struct captured_region *region,
 			  const struct own_cause *own)
 {

@@ -111,13 +111,10 @@ static inline struct pipeline *pipeline_start(int fd, size_t chunk_passes)
 
 static inline struct capture pipeline_finish(struct pipeline *p)
 {
-	struct rawpmu_error error;
 	struct capture capture;
 
 	pipeline_end_run(p);
-	writer_finish(&p->writer);
-	if (p->writer.failure || capture_open(&capture, p->writer.fd, "pipeline", &error))
-		abort();
+	capture = finish_and_open(&p->writer, "pipeline");
 	free(p);
 	return capture;
 }

@@ -9,6 +9,7 @@
 #include "analysis/capture/writer.h"
 #include "common/events/catalog.h"
 #include "common/events/list.h"
+#include "common/support/hash.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,11 +31,10 @@ struct synthetic {
 
 static inline uint64_t next_random(uint64_t *state)
 {
-	uint64_t z = *state += 0x9e3779b97f4a7c15ULL;
+	uint64_t number = hash_of(*state);
 
-	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ULL;
-	z = (z ^ z >> 27) * 0x94d049bb133111ebULL;
-	return z ^ z >> 31;
+	*state += HASH_STEP;
+	return number;
 }
 
 static inline double uniform(uint64_t *state)
@@ -148,15 +148,23 @@ static inline struct synthetic *synthetic_start(int fd)
 	return s;
 }
 
-static inline struct capture synthetic_finish(struct synthetic *s)
+static inline struct capture finish_and_open(struct capture_writer *writer, const char *name)
 {
 	struct rawpmu_error error;
 	struct capture capture;
 
-	synthetic_flush(s);
-	writer_finish(&s->writer);
-	if (s->writer.failure || capture_open(&capture, s->writer.fd, "synthetic", &error))
+	writer_finish(writer);
+	if (writer->failure || capture_open(&capture, writer->fd, name, &error))
 		abort();
+	return capture;
+}
+
+static inline struct capture synthetic_finish(struct synthetic *s)
+{
+	struct capture capture;
+
+	synthetic_flush(s);
+	capture = finish_and_open(&s->writer, "synthetic");
 	free(s);
 	return capture;
 }

@@ -12,7 +12,7 @@
 struct own_cause {
 	enum cause cause;
 	unsigned int row, column;
-	double share, extra;
+	double extra;
 };
 
 /* What held up a queue. */
@@ -25,6 +25,11 @@ struct queueing {
 	int64_t unix_ns, ns, usual_ns;
 	struct own_cause own, of_all;
 };
+
+static inline bool has_own_cause(const struct queueing *q)
+{
+	return q->kind == HOLDUP_SLOW_PASS || q->kind == HOLDUP_SLOWER_PASSES;
+}
 
 struct finding {
 	enum cause cause;

@@ -39,7 +39,7 @@ static int judge_chosen(struct work *w, unsigned int hop, size_t count, struct r
 static struct own_cause own_cause_of(const struct finding *f)
 {
 	return (struct own_cause){ f->share ? f->cause : CAUSE_UNEXPLAINED, f->row, f->column,
-				   f->share, f->extra };
+				   f->extra };
 }
 
 static int most_blamed_first(const void *first, const void *second)
@@ -83,7 +83,7 @@ static int describe_holdups(struct work *w, double ns, struct queueing *q,
 		listed_ns += holdup->ns;
 	}
 	q->own.cause = q->of_all.cause = CAUSE_UNEXPLAINED;
-	if (q->kind != HOLDUP_SLOW_PASS && q->kind != HOLDUP_SLOWER_PASSES)
+	if (!has_own_cause(q))
 		return 0;
 	result = judge_chosen(w, q->hop, MIN(q->times, MOST_CHOSEN), error);
 	q->own = own_cause_of(&w->of_hop.apart);

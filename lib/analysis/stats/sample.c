@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Each band is sampled at its own rate, by a hash of the pass's thread and position. */
 #include "analysis/stats/sample.h"
+#include "common/support/hash.h"
 #include "analysis/stats/histogram.h"
 #include "common/support/array.h"
 
@@ -23,15 +24,12 @@ struct sampler {
 	struct at_positions positions[POSITION_BUCKETS];
 };
 
-/* From 0 to 1, by SplitMix64's finaliser. */
+/* From 0 to 1. */
 static double lot_of(const struct pass *pass)
 {
-	uint64_t bits = (pass->position + 1 + ((uint64_t)pass->stream->thread << 44)) *
-			0x9e3779b97f4a7c15ULL;
+	uint64_t place = pass->position + ((uint64_t)pass->stream->thread << 44);
 
-	bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9ULL;
-	bits = (bits ^ bits >> 27) * 0x94d049bb133111ebULL;
-	return (double)(int64_t)(bits >> 11) * 0x1p-53;
+	return (double)(int64_t)(hash_of(place * HASH_STEP) >> 11) * 0x1p-53;
 }
 
 int compare_places(const void *first, const void *second)
