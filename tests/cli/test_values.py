@@ -5,8 +5,9 @@ import csv
 import html
 import json
 import random
+import re
 
-from captures import attach, record, regions
+from captures import END, attach, header, passes, record, regions, stream
 from support import RAWPMU, Case, run
 
 HOSTILE = '<b>"x",\'y'
@@ -114,8 +115,8 @@ class Values(Case):
         lines = self.rawpmu("export", self.capture, "--json", "--hex").splitlines()
         trace = json.loads(self.rawpmu("export", self.capture, "-f", "perfetto", "--hex"))
         slices = [x["args"] for x in trace["traceEvents"] if x.get("cat") == "region"]
-        for passes in (map(json.loads, lines), slices):
-            self.assertEqual([(x["tag"], *x["values"].values()) for x in passes], wanted)
+        for found in (map(json.loads, lines), slices):
+            self.assertEqual([(x["tag"], *x["values"].values()) for x in found], wanted)
         page = self.rawpmu("report", self.capture, "--html")
         self.assertIn(HOSTILE, html.unescape(page))
         self.assertNotIn('<b>"', page)
@@ -126,6 +127,14 @@ class Values(Case):
         labels = 'region="book",by_a_b="1",by_a_b2="0",backend="module"'
         self.assertIn(f'rawpmu_pass_seconds_count{{program="made-up",{labels}}} 75\n', text)
         self.assertEqual(text.count("rawpmu_dropped_passes_total{"), 2)
+
+    def test_openmetrics_keeps_the_drops_of_a_region_in_which_nothing_matches(self):
+        data = header(1) + stream(0, region="a") + passes([record(1, [[50]])], 0, dropped=7)
+        data += stream(1, region="b") + passes([record(2, [[500]])], 1, dropped=9) + END
+        export = ["export", self.file("drops", data), "-f", "openmetrics", "--where", "ns > 100"]
+        drops = r'(?m)^rawpmu_dropped_passes_total{.*region="(.)".*} (\d+)$'
+        self.assertEqual(re.findall(drops, self.rawpmu(*export)), [("a", "7"), ("b", "9")])
+        self.assertEqual(re.findall(drops, self.rawpmu(*export, "--region", "b")), [("b", "9")])
 
     def test_refusals(self):
         cases = [

@@ -161,10 +161,27 @@ static void add_pass(const struct pass *pass, void *data)
 	}
 }
 
-/* A dropped pass belongs to no group, so each stream's are added once, under its own region. */
+/* A dropped pass belongs to no group, and may have matched a condition that no other pass has. */
+static void add_drops(struct adding *a)
+{
+	const struct capture *capture = a->export->capture;
+	bool *is_member = allocate(capture->stream_count, sizeof(*is_member));
+	bool is_flow = capture->region_count && capture->regions->flow;
+	const char *name = a->export->region;
+
+	for_each_item(region, capture->regions, capture->region_count)
+		for_each_item(member, region->members, region->member_count)
+			is_member[member->stream->number] |= region_is_wanted(region, name);
+	for (size_t i = 0; i < capture->stream_count; i++) {
+		a->stream = capture->streams[i];
+		if (is_member[i] || (!is_flow && (!name || !strcmp(name, a->stream->name))))
+			total_for(a, DROPPED, NULL, NULL, NULL)->sum += (int64_t)a->stream->dropped;
+	}
+	free(is_member);
+}
+
 void totals_add(struct totals *totals, struct export *export)
 {
-	bool *added = allocate(export->capture->stream_count, sizeof(*added));
 	struct adding *a = allocate(1, sizeof(*a));
 
 	a->totals = totals;
@@ -172,19 +189,13 @@ void totals_add(struct totals *totals, struct export *export)
 	for_each_item(region, export->capture->regions, export->capture->region_count) {
 		if (!region_is_wanted(region, export->region))
 			continue;
-		for_each_item(member, region->members, region->member_count) {
-			a->stream = member->stream;
+		for_each_item(member, region->members, region->member_count)
 			if (member->passes || !(region->flow || region->key_count))
 				select_stream(a, region, member->stream);
-			if (!added[a->stream->number])
-				total_for(a, DROPPED, NULL, NULL, NULL)->sum +=
-					(int64_t)a->stream->dropped;
-			added[a->stream->number] = true;
-		}
 	}
+	add_drops(a);
 	a->region = NULL;
 	export_passes(export, NULL, add_pass, a);
-	free(added);
 	free(a);
 }
 
