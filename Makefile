@@ -27,7 +27,7 @@ COMMON_OBJECTS := $(patsubst $(MAPFILE_OBJECT),$(OUT)/obj/mapfile.o,$(call objec
 LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
 # Only the command reads captures, so measured programs link neither that code nor its libraries.
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
-ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lm -pthread
+ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lzstd -lm -pthread
 ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
 CLI_OBJECTS := $(call objects_of,cli) $(ASSET_OBJECTS)
 COMMAND_PARTS := $(CLI_OBJECTS) $(BUILD)/librawpmu-analysis.a $(LIB_OBJECTS)

@@ -72,6 +72,8 @@ struct captured_region {
 	const char *attached_names[MAX_ATTACHED];
 	unsigned int attached_count;
 	bool has_arrivals;
+	/* The recorder kept only some passes whole. .passes still counts them all. */
+	bool is_thinned;
 
 	/* Only a query sets the rest. */
 	const struct tag_field *fields;

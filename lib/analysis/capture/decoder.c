@@ -130,6 +130,7 @@ static void start_stream(struct decoder *d, const struct stream *stream)
 {
 	d->region = d->selection->region;
 	d->stream = d->pass.stream = stream;
+	d->pass.weight = 1;
 	d->ns_per_tick = 1e6 / (double)stream->tsc_khz;
 	forget_values(d);
 	for (unsigned int i = 0; i < d->region->attached_count; i++)

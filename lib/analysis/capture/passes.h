@@ -18,6 +18,8 @@ struct pass {
 	uint64_t position; /* How many passes of the region its thread recorded before it. */
 	int64_t idle_ticks; /* The time since its thread's last pass ended, or RAWPMU_NO_COUNT. */
 	unsigned int flags;
+	/* How many passes it stands for. That is 1 unless its region is thinned; 0 is context. */
+	uint32_t weight;
 	uint32_t index; /* In a flow: its place among the passes of its region. */
 	const struct pass *const *hops; /* Only a message has these: its passes, and then NULL. */
 	int64_t attached[MAX_ATTACHED]; /* As in .attached_names. RAWPMU_NO_COUNT is unknown. */
@@ -35,6 +37,7 @@ struct selection {
 	int run; /* One run, or ANY_RUN. */
 	bool clean; /* Leaves out the passes that have any flag. */
 	int64_t least_ns; /* Leaves out faster passes. RAWPMU_NO_COUNT leaves out none. */
+	bool with_context; /* Includes the passes whose weight is 0. */
 	uint64_t skipped; /* Leaves out this many passes at the start of each thread. */
 	/* If this is set, it may turn a pass down early, by its time, stream and position. */
 	bool (*screen)(const struct pass *pass, int64_t ns, void *data);

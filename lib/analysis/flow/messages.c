@@ -261,6 +261,7 @@ int read_messages(const struct selection *selection, pass_visitor *visit, void *
 	a->selection = selection;
 	a->flow = flow;
 	a->message.hops = a->passes;
+	a->message.weight = 1;
 	for (size_t i = 0; i < ARRAY_SIZE(a->message.values); i++)
 		a->message.values[i] = RAWPMU_NO_COUNT;
 	for (unsigned int hop = 0; hop < flow->hop_count; hop++) {

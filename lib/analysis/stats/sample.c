@@ -219,6 +219,7 @@ static int replay_band(const struct selection *selection, pass_visitor *visit, v
 			continue;
 		pass->stream = sampled->stream;
 		pass->flags = sampled->flags;
+		pass->weight = 1;
 		pass->start_tsc = sampled->start_tsc;
 		for (size_t i = 0; i < cells; i++)
 			pass->values[i] = isnan(sampled->values[i]) ? RAWPMU_NO_COUNT :
