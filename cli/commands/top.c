@@ -7,6 +7,7 @@
 #include "os/capture_view.h"
 #include "os/child.h"
 #include "os/clock.h"
+#include "os/interval.h"
 #include "os/rings.h"
 #include "view/metric.h"
 #include "view/provenance.h"

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define SCAN_EVERY 0.01
 #define LONGEST_PAUSE 0.01
@@ -132,32 +131,4 @@ void finish_command(struct live *live, struct capture_writer *writer, bool left_
 		live_add_loss(live, "the command left a process running, whose passes are not "
 				    "recorded if it makes any");
 	live_drain(live, writer);
-}
-
-void capture_interval(struct live *live, double seconds, struct capture *capture)
-{
-	int fd = memfd_create("rawpmu", MFD_CLOEXEC);
-	double end = seconds_now() + seconds;
-	struct capture_writer writer;
-	struct rawpmu_error error;
-	struct pace pace = { 0 };
-
-	if (fd < 0)
-		die(STATUS_UNMEASURED, "cannot make a file in memory: %s", errno_text(errno));
-	writer_start(&writer, fd);
-	live_describe_again(live);
-	for (;;) {
-		double pause = keep_up(live, &writer, &pace), left = end - seconds_now();
-
-		if (left <= 0 || stop_signal || writer.failure)
-			break;
-		sleep_for(MIN(pause, left));
-	}
-	save_clock(&writer);
-	writer_finish(&writer);
-	if (writer.failure)
-		die(STATUS_UNMEASURED, "cannot keep the passes in memory: %s",
-		    errno_text(writer.failure));
-	if (capture_open(capture, fd, "the live passes", &error))
-		die_of(&error);
 }

@@ -32,7 +32,5 @@ double keep_up(struct live *live, struct capture_writer *writer, struct pace *pa
 void drain_last_passes(struct live *live, struct capture_writer *writer);
 /* The same, for a command that has ended. The capture says so if anything of it goes on. */
 void finish_command(struct live *live, struct capture_writer *writer, bool left_processes);
-/* Makes a capture in memory of what arrives in the next @seconds, or until a stop signal. */
-void capture_interval(struct live *live, double seconds, struct capture *capture);
 
 #endif

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "commands/export/export.h"
+#include "commands/export/live.h"
 #include "commands/export/openmetrics.h"
 #include "common/support/text.h"
 #include "options/query.h"
 #include "os/capture_file.h"
 #include "os/capture_view.h"
-#include "os/child.h"
-#include "os/clock.h"
+#include "os/messages.h"
 #include "os/output_file.h"
-#include "os/rings.h"
 #include "view/flow.h"
 #include "view/pass.h"
 
@@ -134,45 +133,9 @@ static void export_file(struct export *export, const char *path, enum format for
 	export->capture = NULL;
 }
 
-/* Passes are totalled a second at a time, so that memory does not grow with the interval. */
-static void export_live(struct export *export, struct live *live)
-{
-	double interval = settings.interval;
-	struct totals totals = { 0 };
-	double due = 0;
-
-	catch_stop_signals();
-	if (live->pid || !interval)
-		require_rings(live);
-	for (bool last = false; !last;) {
-		struct capture_view view;
-		struct capture capture;
-		struct output output;
-
-		capture_interval(live, MIN(due - seconds_now(), 1), &capture);
-		open_live_view(&view, &capture, &asked_query, export->region);
-		export->capture = &capture;
-		totals_add(&totals, export);
-		close_view(&view, &capture);
-		export->capture = NULL;
-		last = !interval || stop_signal ||
-		       (live->pid && !live->usable && !process_lives(live->pid));
-		if (!last && seconds_now() < due)
-			continue;
-		due = seconds_now() + interval;
-		output = output_open(settings.output);
-		totals_print(&totals, output.out);
-		fflush(output.out);
-		output_close(&output);
-	}
-	totals_free(&totals);
-	live_close(live);
-}
-
 static int run(char **arguments)
 {
 	struct export export = { .region = settings.region, .clean = settings.clean };
-	struct live live = { .pid = settings.pid, .with_backlog = true };
 	enum format format = choose_format();
 	bool running = settings.pid || settings.all;
 	const char *path = *arguments && !running ? *arguments++ : DEFAULT_CAPTURE;
@@ -184,7 +147,7 @@ static int run(char **arguments)
 	if (running && asked_query.flow)
 		die(STATUS_USAGE, "--flow needs a capture, since a message can span two intervals");
 	if (running)
-		export_live(&export, &live);
+		export_live(&export, settings.pid, settings.interval, settings.output);
 	else
 		export_file(&export, path, format);
 	return STATUS_DONE;

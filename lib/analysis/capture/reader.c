@@ -112,6 +112,7 @@ static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t
 	region->has_arrivals |= chunk->records_at != VERSION_1_PAYLOAD_BYTES && payload.contents;
 	stream->passes += payload.count;
 	region->passes += payload.count;
+	stream->made += (payload.count + payload.dropped) * chunk->one_in;
 	stream->dropped += payload.dropped;
 	region->dropped += payload.dropped;
 	stream->abandoned += payload.abandoned;

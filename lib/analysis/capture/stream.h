@@ -39,6 +39,7 @@ struct stream {
 	size_t thread; /* The number of the thread's first stream in this region. */
 	uint64_t earlier_passes, thread_passes;
 	uint64_t passes, dropped, abandoned, unmatched;
+	uint64_t made; /* An estimate of its passes, with the dropped and the unsampled. */
 	uint64_t next_sequence; /* The number that follows its last pass's. */
 	uint64_t smis; /* UINT64_MAX if unknown. */
 	uint32_t one_in; /* The sparsest sampling that was used. */
