@@ -9,7 +9,10 @@
 #include "os/output_file.h"
 #include "os/rings.h"
 
-/* Passes are totalled a second at a time, so that memory does not grow with the interval. */
+/* A series is never forgotten, so new names or values without end would fill the memory. */
+enum { MOST_SERIES = 1000000 };
+
+/* A slice lasts at most a second, so that the end of the process is soon noticed. */
 void export_live(struct export *export, pid_t pid, double interval, const char *path)
 {
 	struct live live = { .pid = pid, .with_backlog = true };
@@ -23,15 +26,20 @@ void export_live(struct export *export, pid_t pid, double interval, const char *
 		struct capture_view view;
 		struct capture capture;
 		struct output output;
+		bool is_stopping = stop_signal;
 
-		capture_interval(&live, MIN(due - seconds_now(), 1), &capture);
+		capture_slice(&live, MIN(due, seconds_now() + 1), &capture);
 		open_live_view(&view, &capture, &asked_query, export->region);
 		export->capture = &capture;
 		totals_add(&totals, export);
 		close_view(&view, &capture);
 		export->capture = NULL;
-		last = !interval || stop_signal ||
-		       (pid && !live.usable && !process_lives(pid));
+		if (interval && totals.count > MOST_SERIES)
+			die(STATUS_UNMEASURED,
+			    "there are more than the limit of %d series: choose fewer with -p, "
+			    "--region or --where",
+			    MOST_SERIES);
+		last = !interval || is_stopping || (pid && !live.usable && !process_lives(pid));
 		if (!last && seconds_now() < due)
 			continue;
 		due = seconds_now() + interval;

@@ -6,50 +6,60 @@
 #include "view/pass.h"
 
 #include <inttypes.h>
+#include <search.h>
 
 /* The buckets' upper bounds in nanoseconds. They are closest at the lengths of hot paths. */
 static const int64_t bounds[] = { 25,	 50,	75,    100,    150,	200,	 300,  400,
 				  500,	 750,	1000,  1500,   2000,	3000,	 5000, 7500,
 				  10000, 20000, 50000, 100000, 1000000, 10000000 };
 
-enum family { SECONDS, EVENTS, COUNTED, FLAGGED, DROPPED, FAMILIES };
+enum family { SECONDS, EVENTS, COUNTED, FLAGGED, DROPPED, MADE, FAMILIES };
 
 /* One series, with its labels as they are printed. */
 struct total {
 	enum family family;
 	char *labels;
-	uint64_t buckets[ARRAY_SIZE(bounds) + 1];
-	int64_t sum;
+	uint64_t sum;
+	uint64_t buckets[]; /* Only SECONDS has these: one for each bound, and one beyond. */
 };
 
-/* The totals that the current stream's values and flags are added to. */
+/* The totals that one stream's passes in one region are added to. */
+struct stream_totals {
+	struct total *flagged[FLAG_COUNT];
+	struct {
+		struct total *value, *counted;
+	} cells[]; /* Indexed like a pass's values. */
+};
+
 struct adding {
 	struct totals *totals;
 	struct export *export;
 	const struct captured_region *region;
-	const struct stream *stream;
-	struct total *values[MAX_ROWS * MAX_COLUMNS], *counted[MAX_ROWS * MAX_COLUMNS],
-		*flagged[FLAG_COUNT];
+	struct stream_totals **of_stream; /* By the stream's number, for .region. */
 };
 
-static void write_label(FILE *out, const char *key, const char *value)
+static void write_label(struct buffer *out, const char *key, const char *value)
 {
-	fprintf(out, "%s%s=\"", ftell(out) ? "," : "", key);
+	buffer_add(out, "%s%s=\"", out->length ? "," : "", key);
 	while (*value) {
-		size_t length = utf8_length(value);
+		const char *plain = value;
 
-		if (*value == '"' || *value == '\\' || *value == '\n')
-			fprintf(out, "\\%c", *value == '\n' ? 'n' : *value);
+		while (*value && !strchr("\"\\\n", *value) && utf8_length(value))
+			value += utf8_length(value);
+		buffer_add(out, "%.*s", (int)(value - plain), plain);
+		if (!*value)
+			break;
+		if (utf8_length(value))
+			buffer_add(out, "\\%c", *value == '\n' ? 'n' : *value);
 		else
-			fprintf(out, "%.*s", length ? (int)length : 3,
-				length ? value : "\xef\xbf\xbd");
-		value += MAX(length, 1);
+			buffer_add(out, "\xef\xbf\xbd");
+		value++;
 	}
-	putc('"', out);
+	buffer_add(out, "\"");
 }
 
 /* A label's name may have few characters, and the prefix keeps it apart from rawpmu's own. */
-static void write_group_labels(FILE *out, const struct captured_region *region)
+static void write_group_labels(struct buffer *out, const struct captured_region *region)
 {
 	char *names[MAX_GROUP_KEYS];
 
@@ -75,84 +85,140 @@ static void write_group_labels(FILE *out, const struct captured_region *region)
 		free(names[i]);
 }
 
-/* Finds or makes the series with these labels. @stage and @key may be NULL. */
-static struct total *total_for(const struct adding *a, enum family family, const char *stage,
-			       const char *key, const char *value)
+/* The labels that all of a stream's series start with. With no @region, they name its own. */
+static char *stream_labels(const struct stream *stream, const struct captured_region *region)
 {
-	const struct stream *stream = a->stream;
-	struct totals *totals = a->totals;
-	struct total *total = allocate(1, sizeof(*total));
-	size_t size;
-	FILE *out = check_allocation(open_memstream(&total->labels, &size));
+	struct buffer labels = { 0 };
 
-	write_label(out, "program", stream_value(stream, "program"));
-	write_label(out, "region", family == DROPPED ? stream->name : a->region->first->name);
-	if (family != DROPPED)
-		write_group_labels(out, a->region);
-	write_label(out, "backend", stream_value(stream, "backend"));
+	write_label(&labels, "program", stream_value(stream, "program"));
+	write_label(&labels, "region", region ? region->first->name : stream->name);
+	if (region)
+		write_group_labels(&labels, region);
+	write_label(&labels, "backend", stream_value(stream, "backend"));
 	if (stream->cpu.hybrid)
-		write_label(out, "core_type", stream->cpu.unit);
+		write_label(&labels, "core_type", stream->cpu.unit);
 	if (stream->cpu.emulated)
-		write_label(out, "pmu", "emulated");
-	if (stage)
-		write_label(out, "stage", stage);
-	if (key)
-		write_label(out, key, value);
-	check_allocation(fclose(out) ? NULL : total);
-	for (size_t i = 0; i < totals->count; i++) {
-		if (totals->series[i]->family == family &&
-		    !strcmp(totals->series[i]->labels, total->labels)) {
-			free(total->labels);
-			free(total);
-			return totals->series[i];
-		}
-	}
-	total->family = family;
-	push(totals->series, totals->count, total);
-	return total;
+		write_label(&labels, "pmu", "emulated");
+	return take_text(&labels);
 }
 
-static void select_stream(struct adding *a, const struct captured_region *region,
-			  const struct stream *stream)
+static void free_total(void *data)
 {
-	a->region = region;
-	a->stream = stream;
-	for (unsigned int at = 0; at < region->rows * region->columns; at++) {
+	struct total *total = data;
+
+	free(total->labels);
+	free(total);
+}
+
+static int by_series(const void *first, const void *second)
+{
+	const struct total *a = first, *b = second;
+
+	return (int)a->family - (int)b->family ?: strcmp(a->labels, b->labels);
+}
+
+/* Finds or makes the series with these labels. @stage and @key may be NULL. */
+static struct total *total_for(struct totals *totals, enum family family, const char *first_labels,
+			       const char *stage, const char *key, const char *value)
+{
+	size_t buckets = family == SECONDS ? ARRAY_SIZE(bounds) + 1 : 0;
+	struct total *total = allocate(1, sizeof(*total) + buckets * sizeof(*total->buckets));
+	struct buffer labels = { 0 };
+	struct total *found;
+
+	buffer_add(&labels, "%s", first_labels);
+	if (stage)
+		write_label(&labels, "stage", stage);
+	if (key)
+		write_label(&labels, key, value);
+	total->family = family;
+	total->labels = take_text(&labels);
+	found = *(struct total **)check_allocation(tsearch(total, &totals->tree, by_series));
+	if (found == total)
+		push(totals->series, totals->count, total);
+	else
+		free_total(total);
+	return found;
+}
+
+static struct stream_totals *find_stream_totals(struct totals *totals,
+						const struct captured_region *region,
+						const struct stream *stream)
+{
+	size_t count = (size_t)region->rows * region->columns;
+	struct stream_totals *to = allocate(1, sizeof(*to) + count * sizeof(*to->cells));
+	SCOPED_TEXT(labels, stream_labels(stream, region));
+
+	for (unsigned int at = 0; at < count; at++) {
 		unsigned int row = at / region->columns, column = at % region->columns;
 		const char *stage = row_name(region, row), *event = column_title(region, column);
 
-		a->values[at] = column ? NULL : total_for(a, SECONDS, stage, NULL, NULL);
+		if (!column)
+			to->cells[at].value = total_for(totals, SECONDS, labels, stage, NULL, NULL);
 		if (!column || !region_counts(region, stream, row, column))
 			continue;
-		a->values[at] = total_for(a, EVENTS, stage, "event", event);
-		a->counted[at] = total_for(a, COUNTED, stage, "event", event);
+		to->cells[at].value = total_for(totals, EVENTS, labels, stage, "event", event);
+		to->cells[at].counted = total_for(totals, COUNTED, labels, stage, "event", event);
 	}
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)
-		a->flagged[bit] = flag_is_known(region, bit) ?
-					  total_for(a, FLAGGED, NULL, "flag", flag_name(bit)) :
-					  NULL;
+		if (flag_is_known(region, bit))
+			to->flagged[bit] =
+				total_for(totals, FLAGGED, labels, NULL, "flag", flag_name(bit));
+	return to;
+}
+
+/* Streams take turns in a capture, so each one's series are looked up only once. */
+static const struct stream_totals *totals_of(struct adding *a, const struct stream *stream)
+{
+	struct stream_totals **known = &a->of_stream[stream->number];
+
+	if (!*known)
+		*known = find_stream_totals(a->totals, a->region, stream);
+	return *known;
+}
+
+static void end_region(struct adding *a)
+{
+	for (size_t i = 0; a->region && i < a->region->member_count; i++) {
+		size_t number = a->region->members[i].stream->number;
+
+		free(a->of_stream[number]);
+		a->of_stream[number] = NULL;
+	}
+}
+
+/* A recorded region has its series even while it has no pass. */
+static void start_region(void *data)
+{
+	struct adding *a = data;
+	const struct captured_region *region = a->export->current;
+
+	end_region(a);
+	a->region = region;
+	for_each_item(member, region->members, region->member_count)
+		if (member->passes || !(region->flow || region->key_count))
+			totals_of(a, member->stream);
 }
 
 /* A short pass can be negative once the probes' cost is off, but a counter must never fall. */
 static void add_pass(const struct pass *pass, void *data)
 {
 	struct adding *a = data;
-	const struct captured_region *region = a->export->current;
+	const struct captured_region *region = a->region;
+	const struct stream_totals *to = totals_of(a, pass->stream);
 
-	if (pass->stream != a->stream || region != a->region)
-		select_stream(a, region, pass->stream);
 	for_each_bit(bit, pass->flags)
-		if (a->flagged[bit])
-			a->flagged[bit]->sum++;
+		if (to->flagged[bit])
+			to->flagged[bit]->sum++;
 	for (unsigned int i = 0; i < region->rows * region->columns; i++) {
-		struct total *total = a->values[i];
+		struct total *total = to->cells[i].value;
 		size_t bucket = 0;
 
 		if (!total || pass->values[i] == RAWPMU_NO_COUNT)
 			continue;
-		total->sum = (int64_t)((uint64_t)total->sum + MAX(pass->values[i], 0));
+		total->sum += MAX(pass->values[i], 0);
 		if (total->family == EVENTS) {
-			a->counted[i]->sum++;
+			to->cells[i].counted->sum++;
 			continue;
 		}
 		while (bucket < ARRAY_SIZE(bounds) && pass->values[i] > bounds[bucket])
@@ -161,8 +227,16 @@ static void add_pass(const struct pass *pass, void *data)
 	}
 }
 
-/* A dropped pass belongs to no group, and may have matched a condition that no other pass has. */
-static void add_drops(struct adding *a)
+static void add_stream_counts(struct totals *totals, const struct stream *stream)
+{
+	SCOPED_TEXT(labels, stream_labels(stream, NULL));
+
+	total_for(totals, DROPPED, labels, NULL, NULL, NULL)->sum += stream->dropped;
+	total_for(totals, MADE, labels, NULL, NULL, NULL)->sum += stream->made;
+}
+
+/* An unseen pass belongs to no group, and may have matched a condition that no other pass has. */
+static void add_unseen_passes(struct adding *a)
 {
 	const struct capture *capture = a->export->capture;
 	bool *is_member = allocate(capture->stream_count, sizeof(*is_member));
@@ -173,30 +247,24 @@ static void add_drops(struct adding *a)
 		for_each_item(member, region->members, region->member_count)
 			is_member[member->stream->number] |= region_is_wanted(region, name);
 	for (size_t i = 0; i < capture->stream_count; i++) {
-		a->stream = capture->streams[i];
-		if (is_member[i] || (!is_flow && (!name || !strcmp(name, a->stream->name))))
-			total_for(a, DROPPED, NULL, NULL, NULL)->sum += (int64_t)a->stream->dropped;
+		const struct stream *stream = capture->streams[i];
+
+		if (is_member[i] || (!is_flow && (!name || !strcmp(name, stream->name))))
+			add_stream_counts(a->totals, stream);
 	}
 	free(is_member);
 }
 
 void totals_add(struct totals *totals, struct export *export)
 {
-	struct adding *a = allocate(1, sizeof(*a));
+	struct adding a = { totals, export,
+			    .of_stream = allocate(export->capture->stream_count,
+						  sizeof(struct stream_totals *)) };
 
-	a->totals = totals;
-	a->export = export;
-	for_each_item(region, export->capture->regions, export->capture->region_count) {
-		if (!region_is_wanted(region, export->region))
-			continue;
-		for_each_item(member, region->members, region->member_count)
-			if (member->passes || !(region->flow || region->key_count))
-				select_stream(a, region, member->stream);
-	}
-	add_drops(a);
-	a->region = NULL;
-	export_passes(export, NULL, add_pass, a);
-	free(a);
+	export_passes(export, start_region, add_pass, &a);
+	end_region(&a);
+	add_unseen_passes(&a);
+	free(a.of_stream);
 }
 
 static void print_histogram(FILE *out, const char *name, const struct total *total)
@@ -220,13 +288,15 @@ void totals_print(const struct totals *totals, FILE *out)
 {
 	static const char *const families[FAMILIES][2] = {
 		[SECONDS] = { "rawpmu_pass_seconds",
-			      "Time of a pass, or of its stage, less the probes' own." },
+			      "Time of a recorded pass, or of its stage, less the probes' own." },
 		[EVENTS] = { "rawpmu_events", "Events in the passes that have a count." },
 		[COUNTED] = { "rawpmu_counted_passes", "Passes that have a count of the event." },
 		[FLAGGED] = { "rawpmu_flagged_passes",
 			      "Passes with a flag, of those that the backend can see." },
 		[DROPPED] = { "rawpmu_dropped_passes",
 			      "Passes that were overwritten before they were read." },
+		[MADE] = { "rawpmu_estimated_passes",
+			   "Passes that were made, recorded or not. It is exact without sampling." },
 	};
 
 	for (enum family family = 0; family < FAMILIES; family++) {
@@ -241,7 +311,7 @@ void totals_print(const struct totals *totals, FILE *out)
 				print_histogram(out, name, total);
 			else if (total->family == family)
 				fprintf(out, "%s_total{%s} %" PRIu64 "\n", name, total->labels,
-					(uint64_t)total->sum);
+					total->sum);
 		}
 	}
 	fputs("# EOF\n", out);
@@ -249,9 +319,6 @@ void totals_print(const struct totals *totals, FILE *out)
 
 void totals_free(struct totals *totals)
 {
-	for (size_t i = 0; i < totals->count; i++) {
-		free(totals->series[i]->labels);
-		free(totals->series[i]);
-	}
+	tdestroy(totals->tree, free_total);
 	free(totals->series);
 }

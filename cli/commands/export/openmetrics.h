@@ -7,8 +7,9 @@
 
 /* It starts as zeros. */
 struct totals {
-	struct total **series;
+	struct total **series; /* In the order in which they were first seen. */
 	size_t count;
+	void *tree; /* For tsearch(). */
 };
 
 /* Adds the passes that @export selects. */

@@ -27,4 +27,19 @@ int sieve_find_groups(struct sieve *sieve, const struct query *query, const stru
 /* Its regions cannot be read after this. */
 void sieve_free(struct sieve *sieve);
 
+/* The order of two groups that have @count keys each. An unknown value comes last. */
+static inline int compare_keys(const struct group_key *x, const struct group_key *y,
+			       unsigned int count)
+{
+	for (; count--; x++, y++) {
+		if (x->known != y->known)
+			return x->known ? -1 : 1;
+		if (x->value != y->value && x->is_tag)
+			return (uint64_t)x->value < (uint64_t)y->value ? -1 : 1;
+		if (x->value != y->value)
+			return x->value < y->value ? -1 : 1;
+	}
+	return 0;
+}
+
 #endif
