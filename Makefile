@@ -8,6 +8,7 @@
 
 VERSION := $(shell sed -n 's/^.define RAWPMU_VERSION "\(.*\)"/\1/p' lib/include/rawpmu.h)
 SONAME := librawpmu.so.1
+ANALYSIS_SONAME := librawpmu-analysis.so.1
 BUILD := build
 # Where the products go. All else is shared with a build that differs only in EVENT_DIR.
 OUT := $(BUILD)
@@ -25,8 +26,9 @@ objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -
 MAPFILE_OBJECT := $(BUILD)/obj/lib/common/events/mapfile.o
 COMMON_OBJECTS := $(patsubst $(MAPFILE_OBJECT),$(OUT)/obj/mapfile.o,$(call objects_of,lib/common))
 LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
-# Only the command reads captures, so measured programs link neither that code nor its libraries.
+# Measured programs read no captures, so they link neither that code nor its libraries.
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
+READER_OBJECTS := $(call objects_of,lib/analysis/reader)
 ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lzstd -lm -pthread
 ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
 CLI_OBJECTS := $(call objects_of,cli) $(ASSET_OBJECTS)
@@ -38,7 +40,7 @@ MAKEFLAGS += --no-print-directory
 .SECONDARY:
 .PHONY: all kmod events headers clean FORCE
 
-all: $(OUT)/librawpmu.a $(OUT)/librawpmu.so $(OUT)/rawpmu
+all: $(OUT)/librawpmu.a $(OUT)/librawpmu.so $(OUT)/librawpmu-analysis.so $(OUT)/rawpmu
 
 # The probes are calibrated in the library, which must therefore be optimised whatever CFLAGS says.
 $(addprefix $(BUILD)/obj/lib/probe/,session/calibrate.o session/symbols.o recorder/calibrate.o \
@@ -87,12 +89,18 @@ $(OUT)/$(SONAME): $(LIB_OBJECTS) lib/probe/rawpmu.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,lib/probe/rawpmu.map \
 		-Wl,-z,now,--gc-sections $(LIB_OBJECTS) -o $@
 
-$(OUT)/librawpmu.so: $(OUT)/$(SONAME)
-	ln -sf $(SONAME) $@
+$(OUT)/librawpmu.so $(OUT)/librawpmu-analysis.so: %: %.1
+	ln -sf $(<F) $@
 
 # Not installed. Appending with q keeps members that have the same name in different folders.
 $(BUILD)/librawpmu-analysis.a: $(ANALYSIS_OBJECTS)
 	rm -f $@ && $(AR) qcs $@ $^
+
+# The archive gives only what the reader uses, which leaves out profiling and so elfutils.
+$(OUT)/$(ANALYSIS_SONAME): $(READER_OBJECTS) $(BUILD)/librawpmu-analysis.a $(COMMON_OBJECTS) \
+		lib/analysis/reader/analysis.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),--version-script,$(filter %.map,$^) \
+		-Wl,-z,now,--gc-sections,--as-needed $(filter-out %.map,$^) $(ANALYSIS_LIBS) -o $@
 
 $(OUT)/rawpmu: $(COMMAND_PARTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYSIS_LIBS) -o $@

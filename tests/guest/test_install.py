@@ -53,15 +53,31 @@ CFLAGS=-O0 make -s rpm RPMFLAGS=--nodeps && rpm --upgrade --nodeps build/rpm/*.r
 """
 # For each package: some of its files, and some of what it requires.
 RPM_CONTENTS = {
-    "rawpmu": (["/usr/bin/rawpmu"], ["rawpmu-events", "libdw.so.1()(64bit)"]),
+    "rawpmu": (
+        ["/usr/bin/rawpmu", "/usr/lib/systemd/user/rawpmu-record.service"],
+        ["rawpmu-events", "libdw.so.1()(64bit)"],
+    ),
+    "rawpmu-analysis-libs": (["/usr/lib64/librawpmu-analysis.so.1"], ["libz.so.1()(64bit)"]),
     "rawpmu-libs": (["/usr/lib64/librawpmu.so.1"], ["libc.so.6()(64bit)"]),
     "rawpmu-devel": (
         ["/usr/include/rawpmu.h", "/usr/lib64/librawpmu.a", "/usr/lib64/pkgconfig/rawpmu.pc"],
-        ["rawpmu-libs(x86-64)"],
+        ["rawpmu-libs(x86-64)", "rawpmu-analysis-libs(x86-64)"],
     ),
     "rawpmu-events": (["/usr/share/rawpmu/events/mapfile.csv"], []),
     "rawpmu-dkms": (["/usr/lib/udev/rules.d/60-rawpmu.rules"], ["dkms", "shadow-utils"]),
 }
+# With the checkout's build out of reach, the installed files must be the ones that work.
+READING = """
+xz -dc /opt/rawpmu/tests/fixtures/manual/capture.rawpmu.xz >/opt/capture.rawpmu && cd /opt
+mv rawpmu/build rawpmu/away
+cc rawpmu/tests/python/read_passes.c $(pkg-config --cflags --libs rawpmu-analysis) -o read_passes
+./read_passes capture.rawpmu
+{more}
+mv rawpmu/away rawpmu/build
+"""
+PYTHON = """mkdir empty && cd empty && python3 -c 'import rawpmu
+print("read", rawpmu.read("../capture.rawpmu").description["regions"][0]["passes"])
+print("explained", rawpmu.explain("../capture.rawpmu")["regions"][0]["name"])' && cd .."""
 IN_GUEST = """
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin USER=reader
 /usr/lib/systemd/systemd-udevd --daemon 2>/dev/null
@@ -117,11 +133,19 @@ class Install(GuestCase):
         self.assertIn("device root:rawpmu 660", output)
         self.assertRegex(output, r"\b20 instructions, .* backend module")
 
+    def read(self, root, with_python=True):
+        output = self.natively(root, READING.format(more=PYTHON if with_python else ""))
+        self.assertIn("8000 passes", output)
+        self.assertEqual("read 8000\nexplained tick-to-trade\n" in output, with_python)
+
     @on(Machine("skylake", "6.12"))
     def test_packages(self):
         lint = "lintian --fail-on error,warning build/deb/*.changes"
         root = self.install(manual.script("packages") + lint)
         self.use(root)
+        self.read(root)
+        self.assertTrue((root / "usr/lib/systemd/user/rawpmu-record.service").is_file())
+        self.assertEqual(list((root / "etc/systemd").rglob("*rawpmu*")), [])
         purge = "apt-get purge $(dpkg-query -Wf '${Package} ' '*rawpmu*')"
         self.natively(root, AFTERWARDS.format(remove=purge))
 
@@ -145,6 +169,7 @@ class Install(GuestCase):
         self.natively(root, RPM_UPGRADE)
         self.check_rpms(root)
         self.use(root)
+        self.read(root, with_python=False)
         erase = f"rpm --erase --nodeps {' '.join(RPM_CONTENTS)}; rm /usr/local/lib/pkgconfig"
         self.natively(root, AFTERWARDS.format(remove=erase))
 
@@ -155,6 +180,7 @@ class Install(GuestCase):
         quickly = "export CFLAGS=-O0\n"
         root = self.install(quickly + manual.script("source") + CMAKE.format(lists=lists))
         self.use(root)
+        self.read(root)
         version = re.search(r"rawpmu-(\S+)", manual.script("source"))[1]
         remove = f"dkms remove rawpmu/{version} --all; rm -r /usr/src/rawpmu-*; make uninstall"
         self.natively(root, AFTERWARDS.format(remove=remove))

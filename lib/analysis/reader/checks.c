@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/reader/checks.h"
+#include "analysis/flow/flow.h"
+#include "common/support/array.h"
+
+#include <inttypes.h>
+
+int require_passes(const struct capture *capture, const char *region, struct rawpmu_error *error)
+{
+	uint64_t passes = 0, dropped = 0;
+	bool named = !region;
+	SCOPED_BUFFER(titles);
+
+	for_each_item(known, capture->regions, capture->region_count) {
+		buffer_add_item(&titles, region_title(known));
+		if (!region_is_wanted(known, region))
+			continue;
+		named = true;
+		passes += known->passes;
+		dropped += known->dropped;
+	}
+	if (!named && titles.length)
+		return fail(error, ENODATA, "%s has no region '%s'; it has %s", capture->path,
+			    region, buffer_text(&titles));
+	if (!passes)
+		return fail(error, ENODATA,
+			    "%s is empty: no pass was recorded, and %" PRIu64 " were dropped",
+			    capture->path, dropped);
+	return 0;
+}
+
+int require_matches(const struct capture_view *view, const struct capture *capture,
+		    const struct query *query, const char *region, struct rawpmu_error *error)
+{
+	if (view->flow && !view->flow->region.passes)
+		return fail(error, ENODATA,
+			    "no message of %s has a pass in every region of '%s': "
+			    "`rawpmu report --flow` says why",
+			    capture->path, region_title(&view->flow->region));
+	if (view->missing && !view->sieve_count)
+		return fail(error, EINVAL, "nothing in %s is named '%s'; there are %s",
+			    capture->path, view->missing, buffer_text(&view->offered));
+	if (!capture->region_count)
+		return fail(error, ENODATA, "no pass of %s matches %s", capture->path,
+			    query->condition_text ?: "the query");
+	return require_passes(capture, region, error);
+}
