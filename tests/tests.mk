@@ -20,7 +20,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 # The selftests use the library that ships, and a second copy of its insides to read CPUID and rings.
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c)) \
 	$(BUILD)/librawpmu.a $(BUILD)/tests/insides.a
-LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) -lz -lm -o $@
+LINK_TEST = mkdir -p $(@D) && $(COMPILE) $(TEST_FLAGS) $(LDFLAGS) $(filter %.c %.o %.a,$^) $(LDLIBS) -lzstd -lz -lm -o $@
 
 $(BUILD)/tests/insides.a: $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	mkdir -p $(@D) && rm -f $@ && $(AR) qcs $@ $^

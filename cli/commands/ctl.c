@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/live/control.h"
+#include "analysis/live/threshold.h"
 #include "common/format/leftovers.h"
+#include "common/format/presence.h"
 #include "options/options.h"
 #include "os/change_events.h"
 #include "os/memory.h"
@@ -12,18 +14,25 @@
 
 static struct {
 	pid_t pid;
-	int64_t one_in;
+	int64_t one_in, slower_than_ns;
 	const char *region;
 	char *events;
 	double timeout;
 	bool clean, json;
 } settings = { .one_in = KEEP, .timeout = 5 };
 
+static void take_threshold(const char *text)
+{
+	settings.slower_than_ns = threshold_option("--slower-than", text);
+}
+
 static const struct command_option options[] = {
 	OPT_PID(&settings.pid, "the process"),
 	OPT_WORDS("on, off", "switch recording"),
 	OPT_NUMBER(0, "sample", "N", &settings.one_in, 1, INT32_MAX,
 		   "record one pass in N, at jittered intervals; 1 is every pass"),
+	OPT_CALL(0, "slower-than", "TIME", take_threshold,
+		 "change the threshold of the recorders that thin its passes"),
 	OPT_REGION(&settings.region),
 	OPT_EVENTS(&settings.events,
 		   "replace the events that the program did not name itself, for all its\n"
@@ -122,6 +131,31 @@ static void show_rings(pid_t pid, bool as_json)
 	live_close(&live);
 }
 
+/* A recorder that has yet to find a new ring takes up the request when it does. */
+static void change_threshold(const struct live *live)
+{
+	bool is_thinned = false, is_awaited = false;
+
+	for (size_t i = 0; i < live->count; i++) {
+		const struct live_ring *r = live->rings[i];
+
+		if (!ring_is_running(r) ||
+		    (settings.region && strcmp(r->stream.name, settings.region) != 0))
+			continue;
+		is_thinned |= request_threshold(r, settings.slower_than_ns);
+		is_awaited |= ring_is_awaited(ring_directory(), r->id, 0);
+	}
+	if (!is_thinned && !is_awaited)
+		die(STATUS_UNMEASURED,
+		    "nothing is recording process %d, so there is no threshold to change: use "
+		    "`rawpmu record --slower-than`",
+		    live->pid);
+	if (!is_thinned)
+		warn("no recorder of process %d is thinning its passes yet, and one that has no "
+		     "--slower-than goes on keeping them all",
+		     live->pid);
+}
+
 static enum status apply_changes(int on)
 {
 	struct live live = { .pid = settings.pid, .writable = true };
@@ -132,6 +166,8 @@ static enum status apply_changes(int on)
 	require_rings(&live);
 	if (!live_steer(&live, settings.region, on, settings.one_in))
 		die(STATUS_USAGE, "process %d has no region '%s'", live.pid, settings.region ?: "");
+	if (settings.slower_than_ns)
+		change_threshold(&live);
 	if (settings.events)
 		status = change_events(&live, settings.events, settings.timeout);
 	live_close(&live);
@@ -148,7 +184,7 @@ static int run(char **arguments)
 	refuse_arguments(arguments);
 	if (settings.clean)
 		warn("%u stale rings removed", ring_remove_stale(0));
-	if (on != KEEP || settings.one_in != KEEP || settings.events)
+	if (on != KEEP || settings.one_in != KEEP || settings.events || settings.slower_than_ns)
 		status = apply_changes(on);
 	show_rings(settings.pid, settings.json);
 	return status;
@@ -158,7 +194,8 @@ const struct command ctl_command = {
 	.name = "ctl",
 	.summary = "switch, sample or change the events of a running program",
 	.usage = "rawpmu ctl [-p PID] [--json]\n"
-		 "rawpmu ctl -p PID [on | off] [--sample N] [--region NAME] [-e EVENTS]\n"
+		 "rawpmu ctl -p PID [on | off] [--sample N] [--slower-than TIME] [--region NAME]\n"
+		 "           [-e EVENTS]\n"
 		 "rawpmu ctl --clean",
 	.description =
 		"Shows or changes what running programs record. A change takes effect between passes.",

@@ -57,6 +57,7 @@ static const struct command_option options[] = {
 		 "meet. A time is in ns, us, ms or s. For one: 'book.ns.p99 <= 2us'"),
 	OPT_FLAG(0, "allow-few", &diff.allow_few,
 		 "judge even with under 3 runs a side, or few passes"),
+	OPT_WINDOW,
 	OPT_FLOW,
 	OPT_QUERY,
 	OPT_CLEAN(&diff.clean),
@@ -117,8 +118,9 @@ static int run(char **arguments)
 	if (settings.junit && strcmp(settings.junit, "-") != 0)
 		save_failed_junit();
 	for (enum side side = first; side < SIDES; side++)
-		open_view(&views[side], &diff.captures[side], arguments[side - first], &asked_query,
-			  NULL);
+		open_view(&views[side], &diff.captures[side],
+			  (struct capture_source){ &arguments[side - first], 1, &asked_window },
+			  &asked_query, NULL);
 	check_reading(diff_compare(&diff, &error), &error);
 	write_results();
 	diff_free(&diff);
@@ -133,7 +135,8 @@ const struct command diff_command = {
 	.usage = "rawpmu diff OLD NEW [--fail-if RULE]... [--budget BUDGET]... [OPTION...]\n"
 		 "rawpmu diff NEW --budget BUDGET... [OPTION...]",
 	.description =
-		"Compares two captures, each of several runs (rawpmu record -r 5), with 95% intervals.",
+		"Compares two captures, each of several runs (rawpmu record -r 5), with 95% intervals.\n"
+		"Either may be a folder of files.",
 	.options = options,
 	.epilogue =
 		"Status: 0 every rule holds; 1 a change is past its limit and surely not zero, or a budget is\n"

@@ -27,6 +27,7 @@ static const struct command_option options[] = {
 	OPT_CALL(0, "tail", "P", take_tail,
 		 "where the tail starts (default: p99.9, or the nearest that has a tail)"),
 	OPT_REGION(&settings.region),
+	OPT_WINDOW,
 	OPT_FLOW,
 	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
@@ -75,13 +76,12 @@ static enum status explain_regions(const struct capture *capture)
 
 static int run(char **arguments)
 {
-	const char *path = *arguments ? *arguments++ : DEFAULT_CAPTURE;
 	struct capture_view view;
 	struct capture capture;
 	enum status status;
 
-	refuse_arguments(arguments);
-	open_view(&view, &capture, path, &asked_query, settings.region);
+	open_view(&view, &capture, source_of(arguments, &asked_window), &asked_query,
+		  settings.region);
 	status = explain_regions(&capture);
 	close_view(&view, &capture);
 	return status;
@@ -90,8 +90,9 @@ static int run(char **arguments)
 const struct command explain_command = {
 	.name = "explain",
 	.summary = "say what was different about the slowest passes",
-	.usage = "rawpmu explain [FILE] [--tail p99.9] [--region NAME | --flow A,B,C]\n"
-		 "               [--where CONDITION] [--by NAME] [--clean] [--json]",
+	.usage = "rawpmu explain [FILE | FOLDER]... [--from TIME] [--to TIME] [--tail p99.9]\n"
+		 "               [--region NAME | --flow A,B,C] [--where CONDITION] [--by NAME]\n"
+		 "               [--clean] [--json]",
 	.description =
 		"Sets the slowest passes beside the typical one, and ranks what was different about them.\n"
 		"It also says which passes are slow, and when. For causes, record a survey, or -e @tail.",

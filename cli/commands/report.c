@@ -20,6 +20,7 @@ static struct {
 
 static const struct command_option options[] = {
 	OPT_REGION(&settings.region),
+	OPT_WINDOW,
 	OPT_FLOW,
 	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
@@ -77,15 +78,14 @@ static void write_reports(FILE *out, const struct capture *capture)
 
 static int run(char **arguments)
 {
-	const char *path = *arguments ? *arguments++ : DEFAULT_CAPTURE;
 	struct capture_view view;
 	struct capture capture;
 	struct output output;
 
-	refuse_arguments(arguments);
 	if (settings.html && (settings.json || settings.metrics))
 		die(STATUS_USAGE, "--html goes with neither --json nor -M");
-	open_view(&view, &capture, path, &asked_query, settings.region);
+	open_view(&view, &capture, source_of(arguments, &asked_window), &asked_query,
+		  settings.region);
 	output = output_open(settings.output);
 	if (settings.html)
 		write_html_report(output.out, &capture, settings.region, settings.clean,
@@ -100,12 +100,12 @@ static int run(char **arguments)
 const struct command report_command = {
 	.name = "report",
 	.summary = "percentiles of a capture's regions and stages",
-	.usage =
-		"rawpmu report [FILE] [--region NAME | --flow A,B,C] [--where CONDITION] [--by NAME]\n"
-		"              [--clean] [--worst N] [-M METRICS] [--json | --html] [-o OUTPUT]",
+	.usage = "rawpmu report [FILE | FOLDER]... [--from TIME] [--to TIME]\n"
+		 "              [--region NAME | --flow A,B,C] [--where CONDITION] [--by NAME]\n"
+		 "              [--clean] [--worst N] [-M METRICS] [--json | --html] [-o OUTPUT]",
 	.description =
-		"Exact percentiles of time and of every counter, for each region and stage of a capture\n"
-		"(default: " DEFAULT_CAPTURE "). The probes' own cost is taken off.",
+		"Percentiles of time and of every counter, for each region and stage of a capture (default:\n" DEFAULT_CAPTURE
+		"). They are exact unless it was thinned. The probes' own cost is taken off.",
 	.options = options,
 	.run = run,
 };

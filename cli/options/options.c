@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "options/options.h"
 #include "common/support/suggest.h"
-#include "common/support/text.h"
+#include "common/support/time_unit.h"
 #include "options/help.h"
 #include "os/memory.h"
 #include "os/messages.h"
@@ -27,13 +27,23 @@ uint64_t number_option(const char *flag, const char *text, uint64_t least, uint6
 
 static double seconds_option(const char *flag, const char *text)
 {
-	const char *unit;
-	double seconds = parse_double(text, &unit);
+	double ns;
 
-	if (unit == text || (*unit && !is_listed("s,ms", ',', unit)) ||
-	    !(seconds > 0 && seconds < 1e9))
-		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s or 200ms, not '%s'", flag, text);
-	return same_name(unit, "ms") ? seconds / 1000 : seconds;
+	if (!parse_duration(text + (*text == '+'), 1e9, &ns) || !ns)
+		die(STATUS_USAGE, "%s takes a time such as 2, 0.5s, 200ms or 8h, not '%s'", flag,
+		    text);
+	return ns / 1e9;
+}
+
+int64_t threshold_option(const char *flag, const char *text)
+{
+	double ns;
+
+	if (!parse_duration(text, 0, &ns) || ns < 1 || ns > 3600e9)
+		die(STATUS_USAGE,
+		    "%s takes a time from 1ns to 1h with its unit, such as 2.5us, not '%s'", flag,
+		    text);
+	return (int64_t)(ns + 0.5);
 }
 
 void add_to_list(char **list, const char *more)

@@ -67,6 +67,8 @@ void refuse_arguments(char **arguments);
 
 /* For an OPT_CALL function: the number in @text. Exits, naming @flag, unless it is in range. */
 uint64_t number_option(const char *flag, const char *text, uint64_t least, uint64_t most);
+/* The same for the time of a pass, in nanoseconds. */
+int64_t threshold_option(const char *flag, const char *text);
 /* Adds @more to an allocated list of events or metrics, which may be NULL. */
 void add_to_list(char **list, const char *more);
 /* Adds the top-down metrics of @level to a list of metrics, unless @level is 0. */

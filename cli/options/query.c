@@ -7,6 +7,7 @@
 enum { QUOTED_BYTES = 60 };
 
 struct query asked_query;
+struct window_request asked_window;
 
 static void take(const char *flag, const char *text,
 		 int (*add)(struct query *query, const char *text, struct rawpmu_error *error))

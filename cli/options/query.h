@@ -8,11 +8,17 @@
 
 /* What those options have asked for. */
 extern struct query asked_query;
+extern struct window_request asked_window;
 
 /* clang-format off */
 #define OPT_FLOW \
 	OPT_TEXT(0, "flow", "A,B,C", &asked_query.flow, \
 		 "follow each message through these regions by its tag, with its waits")
+#define OPT_WINDOW \
+	OPT_TEXT(0, "from", "TIME", &asked_window.from, \
+		 "only passes from then on: a time of day such as 14:32:05, a date and\n" \
+		 "time such as '2026-03-09 14:32Z', or an offset such as 90s"), \
+	OPT_TEXT(0, "to", "TIME", &asked_window.to, "only passes before then")
 #define OPT_QUERY \
 	OPT_CALL(0, "where", "CONDITION", take_where, \
 		 "only the passes that match, as in 'type == 3 && ns > 2us'"), \

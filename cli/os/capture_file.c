@@ -5,7 +5,6 @@
 #include "os/memory.h"
 #include "os/messages.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -43,25 +42,35 @@ void check_reading(int result, const struct rawpmu_error *error)
 		die_of(error);
 }
 
-void open_capture(struct capture *capture, const char *path, const char *region)
+struct capture_source source_of(char *const *arguments, const struct window_request *window)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) :
-				     dup(STDIN_FILENO);
+	struct capture_source source = { arguments, 0, window };
+
+	while (arguments[source.count])
+		source.count++;
+	return source;
+}
+
+void open_capture(struct capture *capture, struct capture_source source, const char *region)
+{
+	static const char *const default_path = DEFAULT_CAPTURE;
 	struct rawpmu_error error;
 	SCOPED_BUFFER(names);
 	uint64_t passes = 0, dropped = 0;
 	bool named = !region;
+	const char *path;
 
-	if (fd < 0)
-		die(STATUS_USAGE, "cannot open %s: %s", path, errno_text(errno));
-	if (capture_open(capture, fd, path, &error))
+	if (capture_open_paths(capture,
+			       source.count ? (const char *const *)source.paths : &default_path,
+			       MAX(source.count, 1), source.window, &error))
 		die_of(&error);
+	path = capture->path;
 	progress.started = progress.shown = seconds_now();
 	capture->progress = show_progress;
-	if (!capture->complete)
+	if (!capture->complete && capture->file_count == 1 && !capture->name.length)
 		warn("%s has no end: its recorder was cut off, or is still running. Every whole "
 		     "chunk is used",
-		     path);
+		     capture->files->path);
 	else if (capture->loss_unknown)
 		warn("%s lacks an unknown number of passes: %.*s", path,
 		     (int)strcspn(buffer_text(&capture->losses), "\n"),
@@ -71,7 +80,7 @@ void open_capture(struct capture *capture, const char *path, const char *region)
 		if (!region_is_wanted(&capture->regions[i], region))
 			continue;
 		named = true;
-		passes += capture->regions[i].passes;
+		passes += capture->regions[i].kept;
 		dropped += capture->regions[i].dropped;
 	}
 	if (!named && names.length)

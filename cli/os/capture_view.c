@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "os/capture_view.h"
 #include "analysis/flow/flow.h"
-#include "os/capture_file.h"
 #include "os/memory.h"
 #include "os/messages.h"
-#include "os/spare_cpus.h"
 
 #include <inttypes.h>
 
@@ -52,14 +50,15 @@ static void require_region(const struct capture *capture, const char *region)
 		    buffer_text(&titles));
 }
 
-void open_view(struct capture_view *view, struct capture *capture, const char *path,
+void open_view(struct capture_view *view, struct capture *capture, struct capture_source source,
 	       const struct query *query, const char *region)
 {
 	struct rawpmu_error error;
+	const char *path;
 
 	/* The query may make the region that is named. */
-	open_capture(capture, path, query->flow || query->key_count ? NULL : region);
-	capture->spare_cpus = query->flow ? use_spare_cpus() : 1;
+	open_capture(capture, source, query->flow || query->key_count ? NULL : region);
+	path = capture->path;
 	check_reading(view_open(view, capture, query, region, &error), &error);
 	if (view->flow && !view->flow->region.passes)
 		refuse_empty_flow(view->flow);

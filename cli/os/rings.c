@@ -111,6 +111,7 @@ void drain_last_passes(struct live *live, struct capture_writer *writer)
 {
 	scan_rings(live);
 	live_drain(live, writer);
+	live_flush(live, writer);
 	save_clock(writer);
 	report_problem(live);
 }
@@ -131,4 +132,5 @@ void finish_command(struct live *live, struct capture_writer *writer, bool left_
 		live_add_loss(live, "the command left a process running, whose passes are not "
 				    "recorded if it makes any");
 	live_drain(live, writer);
+	live_flush(live, writer);
 }

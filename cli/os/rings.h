@@ -15,7 +15,7 @@ void require_rings(struct live *live);
 
 /*
  * Makes process live.pid leave its rings for @live when they end. If that is 0, it is the commands
- * that this process goes on to start that do so.
+ * that this process goes on to start that do so, or with live.all any program.
  */
 void start_recording(struct live *live);
 /* Undoes that, and closes @live. */

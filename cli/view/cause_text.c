@@ -97,7 +97,13 @@ char *verdict_text(const struct explanation *e)
 	const struct series *ns = e->typical.series;
 	struct buffer text = { 0 };
 
-	if (e->verdict == TAIL_TOO_FEW) {
+	if (e->verdict == TAIL_TOO_FEW && e->is_kept_tail) {
+		buffer_add(
+			&text,
+			"Too few passes: fewer than %d were slower than %s ns, and so kept whole. "
+			"Record more, or with a lower --slower-than.",
+			LEAST_TAIL_PASSES, count_cell(e->typical.region->slower_than_ns).text);
+	} else if (e->verdict == TAIL_TOO_FEW) {
 		buffer_add(&text,
 			   "Too few passes: fewer than %d are at or beyond %s. Record more, or "
 			   "lower --tail.",

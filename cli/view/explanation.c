@@ -119,6 +119,8 @@ void print_explanation(const struct capture *capture, const struct explanation *
 		printf("  the tail is the %s %s from %s, which is %s ns\n",
 		       count_cell((int64_t)e->tail.passes).text, passes_word(region),
 		       percentile_name(e->percentile).text, count_cell(e->threshold_ns).text);
+		if (e->is_kept_tail)
+			puts("  it can start no lower, since the recorder only sampled faster passes");
 		print_comparison(e);
 	}
 	for (size_t i = 0; i < e->why.findings.count; i++)

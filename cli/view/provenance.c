@@ -121,6 +121,54 @@ static void describe_events(struct buffer *lines, const struct captured_region *
 	coverage_free(&coverage);
 }
 
+static bool rests_on_sample(const struct captured_region *region)
+{
+	return region->keeps || region->cut_passes;
+}
+
+static void describe_thinning(struct buffer *lines, const struct captured_region *region)
+{
+	struct cell threshold = count_cell(region->slower_than_ns);
+
+	buffer_add_note(lines,
+			"thinned: only %s passes are whole, which are all those over %s ns, their "
+			"context and a random sample",
+			count_cell((int64_t)region->kept).text, threshold.text);
+	if (region->keeps) {
+		buffer_add_note(
+			lines,
+			"a query cannot use the histograms, so all but the passes over %s ns "
+			"are estimated from that sample",
+			threshold.text);
+		return;
+	}
+	buffer_add_note(lines, "percentiles are from histograms of every pass, to within 0.4%%");
+	if (region->cut_passes)
+		buffer_add_note(lines, "about %s passes at the edges are estimated from the sample",
+				count_cell((int64_t)region->cut_passes).text);
+	if (region->first->layout.chosen_from)
+		buffer_add_note(lines, "metrics are estimated from the sample");
+}
+
+static void describe_scope(struct buffer *lines, const struct capture *capture,
+			   const struct captured_region *region)
+{
+	const char *host = stream_value(region->first, "host");
+	const struct window *window = &capture->window;
+	bool has_from = window->from != INT64_MIN, has_to = window->to != INT64_MAX;
+
+	if (window_is_set(window))
+		buffer_add_note(lines, "only%s%s%s%s", has_from ? " from " : "",
+				has_from ? time_text(window->from).text : "",
+				has_to ? " until " : "", has_to ? time_text(window->to).text : "");
+	for_each_item(member, region->members, region->member_count)
+		if (*host && *stream_value(member->stream, "host") &&
+		    strcmp(stream_value(member->stream, "host"), host) != 0)
+			buffer_add_note(lines, "the passes of several hosts are taken together");
+	if (region->is_thinned)
+		describe_thinning(lines, region);
+}
+
 char *provenance(const struct capture *capture, const struct captured_region *region,
 		 const struct metric_list *metrics)
 {
@@ -134,6 +182,7 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 		smis += stream->smis == UINT64_MAX ? 0 : stream->smis;
 	}
 	describe_events(&lines, region);
+	describe_scope(&lines, capture, region);
 	if (region->condition)
 		buffer_add_note(&lines, "only where %s", region->condition);
 	if ((region->condition || region->key_count) && region->dropped)
@@ -164,8 +213,9 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 
 static void json_stream(struct json *json, const struct stream *stream)
 {
-	static const char *const keys[] = { "program", "build_id",  "backend", "fence",	 "pmu",
-					    "kernel",  "microcode", "library", "region", "thread" };
+	static const char *const keys[] = { "program", "build_id", "backend",	"fence",
+					    "pmu",     "kernel",   "microcode", "library",
+					    "region",  "thread",   "host" };
 
 	json_object(json, NULL);
 	json_count(json, "run", stream->run);
@@ -210,6 +260,13 @@ void json_provenance(struct json *json, const struct capture *capture,
 	json_string(json, "backend", stream_value(region->first, "backend"));
 	json_bool(json, "emulated", region->first->cpu.emulated);
 	json_bool(json, "loss_unknown", capture->loss_unknown);
+	if (region->is_thinned) {
+		json_object(json, "thinned");
+		json_count(json, "slower_than_ns", region->slower_than_ns);
+		json_unsigned(json, "kept", region->kept);
+		json_bool(json, "estimated", rests_on_sample(region));
+		json_close(json);
+	}
 	json_lines(json, "notes", lines);
 	json_array(json, "streams");
 	for_each_item(member, region->members, region->member_count)

@@ -121,7 +121,7 @@ class Report(Case):
             (2, "header fails its checksum", good[:24] + b"?" + good[25:]),
             (2, "copy in text mode", good.replace(b"\r\n", b"\n")),
             (2, "newer than this rawpmu", c.header(3)),
-            (2, "newer than this rawpmu", some_counters(encoding=1)),
+            (2, "newer than this rawpmu", some_counters(encoding=2)),
             (2, "make no sense", some_counters(record_bytes=56)),
             (2, "not a rawpmu capture", b"region,ns\n"),
             (2, "but perf's", b"PERFILE2" + bytes(100)),

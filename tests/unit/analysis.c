@@ -3,7 +3,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/synthetic.h"
 #include "analysis/explain/explain.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "common/support/array.h"
 #include "common/support/median.h"
 

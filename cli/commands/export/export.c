@@ -2,6 +2,7 @@
 #include "commands/export/export.h"
 #include "commands/export/live.h"
 #include "commands/export/openmetrics.h"
+#include "common/support/array.h"
 #include "common/support/text.h"
 #include "options/query.h"
 #include "os/capture_file.h"
@@ -11,6 +12,7 @@
 #include "view/flow.h"
 #include "view/pass.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum format { FORMAT_CSV, FORMAT_JSON_LINES, FORMAT_PERFETTO, FORMAT_OPENMETRICS, NO_FORMAT };
@@ -63,6 +65,7 @@ static const struct command_option options[] = {
 		 "and otherwise csv; running programs give openmetrics)"),
 	OPT_CALL(0, "json", NULL, take_json, "the same as -f jsonl"),
 	OPT_REGION(&settings.region),
+	OPT_WINDOW,
 	OPT_FLOW,
 	OPT_QUERY,
 	OPT_CLEAN(&settings.clean),
@@ -104,16 +107,32 @@ static void warn_of_flow(const struct flow *flow)
 	print_lines(stderr, "rawpmu export: ", buffer_text(&notes));
 }
 
-static void export_file(struct export *export, const char *path, enum format format)
+static void warn_of_thinning(const struct capture *capture, const char *wanted, enum format format)
+{
+	for_each_item(region, capture->regions, capture->region_count) {
+		if (!region->is_thinned || !region_is_wanted(region, wanted))
+			continue;
+		warn("only some passes up to %" PRId64 " ns were kept, %s", region->slower_than_ns,
+		     format != FORMAT_OPENMETRICS ?
+			     "and each has the number that it stands for as its weight" :
+		     region->keeps || region->cut_passes ?
+			     "so their totals are estimates" :
+			     "so their times and counts are rounded by up to 0.4%");
+		return;
+	}
+}
+
+static void export_file(struct export *export, char **paths, enum format format)
 {
 	struct totals totals = { 0 };
 	struct capture_view view;
 	struct capture capture;
 	struct output output;
 
-	open_view(&view, &capture, path, &asked_query, export->region);
+	open_view(&view, &capture, source_of(paths, &asked_window), &asked_query, export->region);
 	if (view.flow)
 		warn_of_flow(view.flow);
+	warn_of_thinning(&capture, export->region, format);
 	output = output_open(settings.output);
 	export->capture = &capture;
 	export->out = output.out;
@@ -138,9 +157,11 @@ static int run(char **arguments)
 	struct export export = { .region = settings.region, .clean = settings.clean };
 	enum format format = choose_format();
 	bool running = settings.pid || settings.all;
-	const char *path = *arguments && !running ? *arguments++ : DEFAULT_CAPTURE;
 
-	refuse_arguments(arguments);
+	if (running)
+		refuse_arguments(arguments);
+	if (running && (asked_window.from || asked_window.to))
+		die(STATUS_USAGE, "--from and --to need a capture");
 	if (running ? format != FORMAT_OPENMETRICS && format != NO_FORMAT : settings.interval > 0)
 		die(STATUS_USAGE,
 		    "running programs give only openmetrics, and --interval is only for them");
@@ -149,17 +170,17 @@ static int run(char **arguments)
 	if (running)
 		export_live(&export, settings.pid, settings.interval, settings.output);
 	else
-		export_file(&export, path, format);
+		export_file(&export, arguments, format);
 	return STATUS_DONE;
 }
 
 const struct command export_command = {
 	.name = "export",
 	.summary = "write CSV, JSON lines, a Perfetto trace or OpenMetrics",
-	.usage =
-		"rawpmu export [FILE] [-f FORMAT] [--region NAME | --flow A,B,C] [--where CONDITION]\n"
-		"              [--by NAME] [--clean] [-o OUTPUT]\n"
-		"rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]",
+	.usage = "rawpmu export [FILE | FOLDER]... [-f FORMAT] [--from TIME] [--to TIME]\n"
+		 "              [--region NAME | --flow A,B,C] [--where CONDITION]\n"
+		 "              [--by NAME] [--clean] [-o OUTPUT]\n"
+		 "rawpmu export (-p PID | --all) [--interval TIME] [-o OUTPUT.prom]",
 	.description =
 		"Writes a capture for other tools, or keeps histograms of running programs in a file for\n"
 		"node_exporter's textfile collector.",

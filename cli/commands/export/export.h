@@ -12,6 +12,7 @@ struct export
 	const struct capture *capture;
 	const char *region; /* NULL for all. */
 	bool clean;
+	const struct tally_visitor *tallies; /* As in a selection. */
 	FILE *out;
 	const struct captured_region *current;
 };

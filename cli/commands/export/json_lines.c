@@ -19,6 +19,8 @@ static void write_pass(const struct pass *pass, void *data)
 	json_tag(&json, "tag", pass->tag);
 	json_attached(&json, export->current, pass->attached);
 	json_flags(&json, "flags", pass->flags);
+	if (export->current->is_thinned)
+		json_unsigned(&json, "weight", pass->weight);
 	json_pass_values(&json, export->current, pass->values);
 	json_close(&json);
 }

@@ -201,30 +201,48 @@ static void start_region(void *data)
 }
 
 /* A short pass can be negative once the probes' cost is off, but a counter must never fall. */
-static void add_pass(const struct pass *pass, void *data)
+static inline void add_value(const struct stream_totals *to, size_t index, int64_t value,
+			     uint64_t times)
 {
-	struct adding *a = data;
-	const struct captured_region *region = a->region;
-	const struct stream_totals *to = totals_of(a, pass->stream);
+	struct total *total = to->cells[index].value;
+	size_t bucket = 0;
+
+	if (!total || value == RAWPMU_NO_COUNT)
+		return;
+	total->sum += MAX(value, 0) * times;
+	if (total->family == EVENTS) {
+		to->cells[index].counted->sum += times;
+		return;
+	}
+	while (bucket < ARRAY_SIZE(bounds) && value > bounds[bucket])
+		bucket++;
+	total->buckets[bucket] += times;
+}
+
+static void add_tallied_value(const struct tallied_value *tallied, void *data)
+{
+	add_value(totals_of(data, tallied->stream), tallied->index, tallied->value, tallied->times);
+}
+
+static void add_flags(const struct pass *pass, void *data)
+{
+	const struct stream_totals *to = totals_of(data, pass->stream);
 
 	for_each_bit(bit, pass->flags)
 		if (to->flagged[bit])
-			to->flagged[bit]->sum++;
-	for (unsigned int i = 0; i < region->rows * region->columns; i++) {
-		struct total *total = to->cells[i].value;
-		size_t bucket = 0;
+			to->flagged[bit]->sum += pass->weight;
+}
 
-		if (!total || pass->values[i] == RAWPMU_NO_COUNT)
-			continue;
-		total->sum += MAX(pass->values[i], 0);
-		if (total->family == EVENTS) {
-			to->cells[i].counted->sum++;
-			continue;
-		}
-		while (bucket < ARRAY_SIZE(bounds) && pass->values[i] > bounds[bucket])
-			bucket++;
-		total->buckets[bucket]++;
-	}
+static void add_pass(const struct pass *pass, void *data)
+{
+	struct adding *a = data;
+	const struct stream_totals *to = totals_of(a, pass->stream);
+
+	if (pass->is_tallied)
+		return;
+	add_flags(pass, a);
+	for (unsigned int i = 0; i < a->region->rows * a->region->columns; i++)
+		add_value(to, i, pass->values[i], pass->weight);
 }
 
 static void add_stream_counts(struct totals *totals, const struct stream *stream)
@@ -257,10 +275,12 @@ static void add_unseen_passes(struct adding *a)
 
 void totals_add(struct totals *totals, struct export *export)
 {
+	static const struct tally_visitor tallies = { add_tallied_value, add_flags };
 	struct adding a = { totals, export,
 			    .of_stream = allocate(export->capture->stream_count,
 						  sizeof(struct stream_totals *)) };
 
+	export->tallies = &tallies;
 	export_passes(export, start_region, add_pass, &a);
 	end_region(&a);
 	add_unseen_passes(&a);

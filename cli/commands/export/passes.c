@@ -14,6 +14,8 @@ void export_passes(struct export *export, void (*before)(void *data), pass_visit
 			continue;
 		export->current = selection.region;
 		selection.clean = export->clean;
+		selection.with_context = true;
+		selection.tallies = export->tallies;
 		if (before)
 			before(data);
 		check_reading(each_pass(&selection, visit, data, &error), &error);

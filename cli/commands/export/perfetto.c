@@ -7,25 +7,57 @@
 #include "analysis/flow/flow.h"
 #include "common/cpu/pins.h"
 #include "common/cpu/tsc.h"
+#include "common/support/array.h"
 #include "os/capture_file.h"
 #include "os/memory.h"
 #include "view/pass.h"
 
+/* Where in the trace the readings of one timebase lie. */
+struct origin {
+	const struct stream *first;
+	uint64_t tsc;
+	int64_t ns;
+};
+
 struct trace {
 	struct export *export;
 	struct json json;
-	uint64_t origin, arrows;
+	struct origin *origins;
+	uint64_t arrows;
 	const struct captured_region *region; /* That of the passes that are being written. */
 	/* For each pass of each hop, whether its arrow is drawn. NULL unless there is a flow. */
 	bool *drawn[MAX_HOPS];
 	bool has_every_slice;
 };
 
-/* The trace has one origin and one rate, or a region would drift out of the one around it. */
-static int64_t trace_ns(const struct trace *t, uint64_t tsc)
+/* A timebase has one origin and one rate, or a region would drift out of the one around it. */
+static int64_t trace_ns(const struct trace *t, const struct pass *pass, uint64_t tsc)
 {
-	return ticks_to_ns((int64_t)((tsc - t->origin) % BIT(52)),
-			   t->export->capture->streams[0]->tsc_khz);
+	const struct origin *origin = &t->origins[pass->stream->timebase];
+
+	return origin->ns +
+	       ticks_to_ns((int64_t)((tsc - origin->tsc) % BIT(52)), origin->first->tsc_khz);
+}
+
+/* Unix time relates the timebases. */
+static struct origin *find_origins(const struct capture *capture)
+{
+	struct origin *origins = allocate(capture->timebase_count, sizeof(*origins));
+	int64_t earliest = INT64_MAX;
+
+	for (size_t i = 0; i < capture->stream_count; i++) {
+		const struct stream *stream = capture->streams[i];
+		struct origin *origin = &origins[stream->timebase];
+
+		if (!origin->first || stream->clock.start.tsc < origin->tsc)
+			*origin = (struct origin){ origin->first ?: stream, stream->clock.start.tsc,
+						   (int64_t)stream->clock.start.unix_ns };
+	}
+	for_each_item(origin, origins, capture->timebase_count)
+		earliest = origin->first ? MIN(earliest, origin->ns) : earliest;
+	for (size_t i = 0; i < capture->timebase_count; i++)
+		origins[i].ns -= earliest;
+	return origins;
 }
 
 static void start_event(struct json *json, const struct stream *stream, const char *phase,
@@ -42,7 +74,7 @@ static void start_event(struct json *json, const struct stream *stream, const ch
 static void write_slice(struct trace *t, const struct pass *pass, unsigned int row, uint64_t from,
 			uint64_t to)
 {
-	int64_t start = trace_ns(t, from), end = trace_ns(t, to);
+	int64_t start = trace_ns(t, pass, from), end = trace_ns(t, pass, to);
 
 	start_event(&t->json, pass->stream, "X",
 		    row ? row_name(t->region, row) : pass->stream->name);
@@ -56,6 +88,8 @@ static void write_slice(struct trace *t, const struct pass *pass, unsigned int r
 		json_string(&t->json, "flags", flags_text(pass->flags, WITH_SPACES));
 		json_attached(&t->json, t->region, pass->attached);
 	}
+	if (!row && t->region->is_thinned)
+		json_unsigned(&t->json, "weight", pass->weight);
 	if (!row && pass_arrival(pass) != RAWPMU_NO_COUNT)
 		json_count(&t->json, "ns_since_arrival",
 			   (int64_t)((uint64_t)pass_unix_ns(pass) - (uint64_t)pass_arrival(pass)));
@@ -98,7 +132,8 @@ static void write_arrow(struct trace *t, const struct pass *from, const struct p
 			    t->export->current->first->name);
 		json_string(&t->json, "cat", "flow");
 		json_unsigned(&t->json, "id", t->arrows);
-		json_number(&t->json, "ts", (double)(trace_ns(t, pass->start_tsc) + 1) / 1000);
+		json_number(&t->json, "ts",
+			    (double)(trace_ns(t, pass, pass->start_tsc) + 1) / 1000);
 		if (end)
 			json_string(&t->json, "bp", "e");
 		json_close(&t->json);
@@ -178,19 +213,20 @@ static void start_region(void *data)
 void export_perfetto(struct export *export)
 {
 	const struct capture *capture = export->capture;
-	struct trace t = { export, { .out = export->out, .one_line = true }, .origin = UINT64_MAX };
+	struct trace t = { export,
+			   { .out = export->out, .one_line = true },
+			   .origins = find_origins(capture) };
 
 	json_object(&t.json, NULL);
 	json_string(&t.json, "displayTimeUnit", "ns");
 	json_array(&t.json, "traceEvents");
-	for (size_t i = 0; i < capture->stream_count; i++) {
-		t.origin = MIN(t.origin, capture->streams[i]->clock.start.tsc);
+	for (size_t i = 0; i < capture->stream_count; i++)
 		write_names(&t, capture->streams[i]);
-	}
 	if (capture->regions->flow)
 		write_flow(&t, capture->regions->flow);
 	else
 		export_passes(export, start_region, write_pass, &t);
 	json_close(&t.json);
 	json_close(&t.json);
+	free(t.origins);
 }

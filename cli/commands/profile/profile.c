@@ -195,7 +195,11 @@ static void join_capture(struct join *join, const struct perf_data *data, bool s
 		    "there are no passes to go with %s: the program made no region, or its "
 		    "rawpmu_open() failed",
 		    data->path);
-	open_capture(&capture, path, settings.region);
+	open_capture(&capture, (struct capture_source){ &path, .count = 1 }, settings.region);
+	for (size_t i = 0; i < capture.region_count; i++)
+		if (capture.regions[i].is_thinned)
+			die(STATUS_UNMEASURED, "%s is thinned, and a profile needs every pass",
+			    path);
 	result = join_passes(join, data, &capture, settings.region ?: only_region(&capture),
 			     settings.slowest, &error);
 	if (result == -ETIME)

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 enum { THREADS_NAMED = 8 };
+/* A recorder that runs for months must not grow with the threads that it has seen. */
+enum { MOST_SHORTFALLS = 16384 };
 
 static void add(struct shortfalls *all, const struct stream *stream, char *text)
 {
@@ -21,7 +23,10 @@ static void add(struct shortfalls *all, const struct stream *stream, char *text)
 			return;
 		}
 	}
-	push(all->list, all->count, shortfall);
+	if (all->count < MOST_SHORTFALLS)
+		push(all->list, all->count, shortfall);
+	else
+		free(text);
 }
 
 /* The stream's notes that hold @words, joined. The caller frees the text. */

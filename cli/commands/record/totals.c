@@ -43,11 +43,25 @@ void warn_of_losses(struct recording *r)
 void print_totals(const struct recording *r)
 {
 	const struct capture_writer *writer = &r->output.writer;
+	SCOPED_BUFFER(kept);
+	SCOPED_BUFFER(files);
 
-	warn("%s passes in %u run%s, %s dropped, saved to %s",
+	if (r->request->slower_than_ns)
+		buffer_add(&kept, ", %s kept whole", count_cell((int64_t)writer->kept).text);
+	if (r->output.is_folder)
+		buffer_add(&files, " in %s file%s", count_cell((int64_t)r->output.files).text,
+			   r->output.files == 1 ? "" : "s");
+	else if (r->output.files > 1)
+		buffer_add(&files, " and %s more beside it",
+			   count_cell((int64_t)r->output.files - 1).text);
+	if (r->output.parts.removed)
+		buffer_add(&files, "; --keep has removed %s",
+			   count_cell((int64_t)r->output.parts.removed).text);
+	warn("%s passes in %u run%s%s, %s dropped, saved to %s%s",
 	     count_cell((int64_t)writer->passes).text, r->runs, r->runs == 1 ? "" : "s",
-	     dropped_cell(writer->dropped, loss_is_unknown(r)).text,
-	     is_standard_output(&r->output) ? "standard output" : r->output.path);
+	     buffer_text(&kept), dropped_cell(writer->dropped, loss_is_unknown(r)).text,
+	     is_standard_output(&r->output) ? "standard output" : r->output.path,
+	     buffer_text(&files));
 }
 
 void json_totals(const struct recording *r)
@@ -59,6 +73,8 @@ void json_totals(const struct recording *r)
 	json_string(&json, "path", r->output.path);
 	json_count(&json, "runs", r->runs);
 	json_unsigned(&json, "passes", writer->passes);
+	json_unsigned(&json, "kept", writer->kept);
+	json_unsigned(&json, "files", r->output.files);
 	json_unsigned(&json, "dropped", writer->dropped);
 	json_bool(&json, "loss_unknown", loss_is_unknown(r));
 	json_unsigned(&json, "earlier", r->earlier);

@@ -9,6 +9,7 @@
 #include "commands/record/turns.h"
 
 struct recording {
+	const struct record_request *request;
 	struct capture_output output;
 	unsigned int runs; /* How many were started. */
 	uint64_t earlier; /* Passes that the rings had before the first that could be saved. */

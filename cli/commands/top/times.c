@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/top/times.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "os/memory.h"
 
 enum { MOST_KEPT = 8192, BITS = 11, OCTAVE_BUCKETS = 1 << BITS };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "view/html/report.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "analysis/stats/report.h"
 #include "os/capture_file.h"
 #include "os/memory.h"
@@ -50,7 +50,7 @@ static void sample_pass(const struct pass *pass, void *data)
 
 	worst_visit(pass, &v->worst);
 	timeline_add(&v->timeline, pass->stream->run, pass_unix_ns(pass));
-	if (erand48(v->random) * (double)v->region->passes < SAMPLED)
+	if (erand48(v->random) * (double)v->region->passes < (double)SAMPLED * pass->weight)
 		add_dot(v, pass->stream, pass_unix_ns(pass), pass->flags, pass->values);
 }
 

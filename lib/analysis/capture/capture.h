@@ -3,14 +3,16 @@
 #ifndef ANALYSIS_CAPTURE_CAPTURE_H
 #define ANALYSIS_CAPTURE_CAPTURE_H
 
-#include "analysis/capture/format.h"
+#include "analysis/capture/file.h"
 #include "analysis/capture/stream.h"
+#include "analysis/capture/window.h"
 #include "common/events/event.h"
 #include "common/support/buffer.h"
 
 #include <sys/types.h>
 
 enum { REGION_MAX_EVENTS = 63, CAPTURE_MAX_REGIONS = 4096, CAPTURE_MAX_RUNS = 4096 };
+enum { CAPTURE_MAX_FILES = 1 << 16, MOST_LOSS_BYTES = 4096 };
 enum { MAX_ROWS = 64, MAX_COLUMNS = 1 + REGION_MAX_EVENTS };
 /* The threads of a region may name different values, and a flow has those of all its regions. */
 enum { REGION_MAX_VALUES = 32, MAX_FIELDS = 8, MAX_ATTACHED = REGION_MAX_VALUES + MAX_FIELDS };
@@ -20,17 +22,28 @@ struct flow;
 struct pass;
 struct selection;
 
-/* Where a chunk of passes lies in the file. */
+/* Where a chunk of passes lies, and which of its records belong to the capture. */
 struct passes_chunk {
 	off_t offset; /* The start of the payload. */
-	uint32_t stream, bytes, crc;
-	uint32_t records_at; /* The bytes of the payload that come before the records. */
+	uint32_t file, stream, bytes, crc;
+	uint32_t stored, skipped, count; /* Its records: all, those before the wanted, and those. */
+	uint32_t passes; /* How many the wanted records stand for. */
 	uint64_t earlier_passes; /* The passes of its stream that come before it. */
 	uint64_t first_sequence;
 	uint32_t one_in;
-	uint32_t lost; /* The passes since its stream's last chunk that are in neither, up to
-			  65,535. */
+	uint16_t
+		lost; /* The passes since its stream's last chunk that are in neither, or 65,535. */
+	uint8_t records_at; /* The bytes of the payload that come before the records. */
+	bool is_packed, is_thinned;
+	bool is_cut; /* Its histograms have passes that are not wanted. */
 	bool verified; /* Its checksum has been checked already. */
+};
+
+/* The files that share a TSC: those of one command's recorder, or of a host's other recorders. */
+struct timebase {
+	uint64_t id;
+	struct clock clock;
+	unsigned int first_run, runs;
 };
 
 /* A stream, and how many of a region's passes are its own. */
@@ -74,6 +87,9 @@ struct captured_region {
 	bool has_arrivals;
 	/* The recorder kept only some passes whole. .passes still counts them all. */
 	bool is_thinned;
+	int64_t slower_than_ns; /* Every slower pass is whole. */
+	uint64_t kept; /* The passes that are whole. */
+	uint64_t cut_passes; /* Those at a window's edge, whose histograms cannot be used. */
 
 	/* Only a query sets the rest. */
 	const struct tag_field *fields;
@@ -98,27 +114,33 @@ struct captured_region {
 };
 
 struct capture {
-	const char *path;
-	int fd;
+	const char *path; /* For messages. */
+	struct buffer name; /* It holds .path if several were given. */
+	struct capture_file *files;
+	struct timebase *timebases;
 	struct stream **streams;
 	struct captured_region *regions; /* A query replaces these until it is undone. */
-	struct clock clock;
-	size_t stream_count, region_count;
+	size_t file_count, timebase_count, stream_count, region_count;
+	struct window window;
 	unsigned int runs;
-	bool complete; /* False if the recorder was cut off, or is still running. */
+	bool complete; /* False if a recorder was cut off, or is still running. */
 	bool loss_unknown; /* More passes may be missing than are counted as dropped. */
-	struct buffer losses; /* A line for each reason that the recorder gave. */
-	unsigned int spare_cpus; /* How many threads a join may use. */
+	struct buffer losses; /* A line for each reason. */
 	/* If this is set, it is called after each chunk of passes has been read. */
 	void (*progress)(const struct capture *capture, size_t more_bytes);
 };
 
 /* The capture takes over @fd, and must be closed even on failure. @path is for messages. */
 int capture_open(struct capture *capture, int fd, const char *path, struct rawpmu_error *error);
+/*
+ * Opens one or more files and folders as one capture, which must be closed even on failure. A path
+ * of "-" is standard input. @window may be NULL.
+ */
+int capture_open_paths(struct capture *capture, const char *const *paths, size_t count,
+		       const struct window_request *window, struct rawpmu_error *error);
 void capture_close(struct capture *capture);
-/* Reads a chunk's payload, and checks its checksum the first time. */
-int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk, void *payload,
-		       struct rawpmu_error *error);
+/* Says that an unknown number of passes is missing, and why. */
+void note_loss(struct capture *capture, const char *format, ...) PRINTF(2);
 
 /* The member for @stream, among @count that are in the order of their streams and include it. */
 struct member *find_member(struct member *members, size_t count, const struct stream *stream);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The recording thread stores raw readings. This subtracts them, and takes off the probes' cost. */
 #include "analysis/capture/decoder.h"
+#include "analysis/capture/tallies.h"
 
 static int64_t to_ns(const struct decoder *d, int64_t ticks)
 {
@@ -131,6 +132,7 @@ static void start_stream(struct decoder *d, const struct stream *stream)
 	d->region = d->selection->region;
 	d->stream = d->pass.stream = stream;
 	d->pass.weight = 1;
+	d->pass.is_tallied = false;
 	d->ns_per_tick = 1e6 / (double)stream->tsc_khz;
 	forget_values(d);
 	for (unsigned int i = 0; i < d->region->attached_count; i++)
@@ -154,36 +156,79 @@ static bool is_kept(struct decoder *d, const struct record *record, int64_t ns)
 	return d->region->keeps(d->region, &d->pass);
 }
 
-void decode_chunk(struct decoder *d, const struct passes_chunk *chunk, const void *bytes,
-		  uint64_t *last_end, pass_visitor *visit, void *data)
+static inline void visit_if_selected(struct decoder *d, const struct record *record, int64_t ns,
+				     pass_visitor *visit, void *data)
 {
 	const struct selection *selection = d->selection;
-	const struct stream *stream = selection->capture->streams[chunk->stream];
-	const struct passes_payload *payload = bytes;
+
+	if (d->pass.position < selection->skipped || ns < selection->least_ns ||
+	    (selection->clean && d->pass.flags) || (d->region->keeps && !is_kept(d, record, ns)) ||
+	    (selection->screen && !selection->screen(&d->pass, ns, data)))
+		return;
+	decode_identity(d, record);
+	decode_table(d, record, ns, selection->only_time);
+	visit(&d->pass, data);
+}
+
+static void decode_thinned(struct decoder *d, const struct passes_chunk *chunk,
+			   const struct unpacker *unpacked, pass_visitor *visit, void *data)
+{
+	const struct selection *selection = d->selection;
+	const struct chunk_contents *contents = &unpacked->contents;
+	struct pass *pass = &d->pass;
+	int64_t position = (int64_t)pass->position;
+	bool tallies = selection->tallies && !chunk->is_cut && !d->region->keeps &&
+		       selection->least_ns == RAWPMU_NO_COUNT &&
+		       pass->position >= selection->skipped;
+
+	pass->sequence = unpacked->payload.first;
+	for (uint32_t i = 0; i < chunk->skipped + chunk->count; i++) {
+		const struct record *record = record_of(contents->records, &d->stream->layout, i);
+		const struct kept_record *kept = &contents->kept[i];
+		int64_t ns;
+
+		pass->sequence += kept->step;
+		if (i < chunk->skipped || !(kept->weight || selection->with_context))
+			continue;
+		ns = decode_time(d, record);
+		pass->position =
+			MAX((int64_t)(position + pass->sequence - chunk->first_sequence), 0);
+		pass->idle_ticks = (uint64_t)kept->idle_ticks < MOST_TICKS ? kept->idle_ticks :
+									     RAWPMU_NO_COUNT;
+		pass->weight = kept->weight;
+		pass->is_tallied = tallies && ns != RAWPMU_NO_COUNT &&
+				   ns <= contents->thinning.slower_than_ns;
+		visit_if_selected(d, record, ns, visit, data);
+	}
+	if (tallies)
+		visit_histograms(selection, d->stream, contents, pass, data);
+}
+
+void decode_chunk(struct decoder *d, const struct passes_chunk *chunk,
+		  const struct unpacker *unpacked, uint64_t *last_end, pass_visitor *visit,
+		  void *data)
+{
+	const struct stream *stream = d->selection->capture->streams[chunk->stream];
 	size_t size = record_bytes(&stream->layout);
+	const char *at = (const char *)unpacked->contents.records + chunk->skipped * size;
 	struct pass *pass = &d->pass;
 
 	start_stream(d, stream);
-	pass->sequence = payload->first;
+	pass->sequence = chunk->first_sequence;
 	pass->position = stream->earlier_passes + chunk->earlier_passes;
 	/* Passes that were not recorded would look like idle time. */
-	if (payload->dropped || payload->one_in > 1)
+	if (chunk->lost || chunk->one_in > 1 || chunk->is_thinned)
 		*last_end = 0;
-	for (size_t at = chunk->records_at; at < chunk->bytes;
-	     at += size, pass->sequence++, pass->position++) {
-		const struct record *record = (const struct record *)((const char *)bytes + at);
-		int64_t ns;
+	if (chunk->is_thinned) {
+		decode_thinned(d, chunk, unpacked, visit, data);
+		return;
+	}
+	for (uint32_t i = 0; i < chunk->count;
+	     i++, at += size, pass->sequence++, pass->position++) {
+		const struct record *record = (const struct record *)at;
 
 		pass->idle_ticks = ticks_since(*last_end, record);
-		*last_end = payload->one_in > 1 ? 0 : record->tsc[1];
-		ns = decode_time(d, record);
-		if (pass->position < selection->skipped || ns < selection->least_ns ||
-		    (selection->clean && pass->flags) ||
-		    (d->region->keeps && !is_kept(d, record, ns)) ||
-		    (selection->screen && !selection->screen(pass, ns, data)))
-			continue;
-		decode_identity(d, record);
-		decode_table(d, record, ns, selection->only_time);
-		visit(pass, data);
+		*last_end = chunk->one_in > 1 ? 0 : record->tsc[1];
+		visit_if_selected(d, record, decode_time(d, record), visit, data);
 	}
 }

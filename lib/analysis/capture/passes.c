@@ -5,6 +5,7 @@
  */
 #include "analysis/capture/passes.h"
 #include "analysis/capture/decoder.h"
+#include "analysis/capture/unpack.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -38,6 +39,12 @@ struct last_end {
 	uint64_t tsc;
 };
 
+static size_t unpacked_bytes(const struct capture *capture, const struct passes_chunk *chunk)
+{
+	return MAX((size_t)chunk->stored * record_bytes(&capture->streams[chunk->stream]->layout),
+		   chunk->bytes);
+}
+
 /* Reports on the slice that was read, and replaces it with the next. False if none is left. */
 static bool next_slice(struct reader *reader, int result, struct slice *slice)
 {
@@ -53,13 +60,13 @@ static bool next_slice(struct reader *reader, int result, struct slice *slice)
 	*slice = (struct slice){ reading->next_chunk, reading->next_chunk, 0 };
 	for (size_t bytes = 0;
 	     !reading->result && slice->end < region->chunk_count && bytes < SLICE_BYTES;)
-		bytes += region->chunks[slice->end++].bytes;
+		bytes += unpacked_bytes(capture, &region->chunks[slice->end++]);
 	reading->next_chunk = slice->end;
 	pthread_mutex_unlock(&reading->lock);
 	return slice->first < slice->end;
 }
 
-static int read_slice(struct reader *reader, struct slice *slice, void *payload,
+static int read_slice(struct reader *reader, struct slice *slice, struct unpacker *unpacker,
 		      struct last_end *ends)
 {
 	const struct selection *selection = reader->reading->selection;
@@ -72,12 +79,12 @@ static int read_slice(struct reader *reader, struct slice *slice, void *payload,
 		if (selection->run != ANY_RUN &&
 		    selection->run != (int)selection->capture->streams[chunk->stream]->run)
 			continue;
-		result = capture_read_chunk(selection->capture, chunk, payload, &reader->error);
+		result = unpack_chunk(unpacker, selection->capture, chunk, &reader->error);
 		if (result)
 			return result;
 		if (end->slice_end != slice->end)
 			*end = (struct last_end){ slice->end, 0 };
-		decode_chunk(&reader->decoder, chunk, payload, &end->tsc, reader->reading->visit,
+		decode_chunk(&reader->decoder, chunk, unpacker, &end->tsc, reader->reading->visit,
 			     reader->data);
 		slice->bytes += chunk->bytes;
 	}
@@ -89,13 +96,13 @@ static void *read_slices(void *data)
 	struct reader *reader = data;
 	struct last_end *ends =
 		calloc(reader->reading->selection->capture->stream_count, sizeof(*ends));
-	void *payload = malloc(CHUNK_MAX_BYTES);
-	int result = ends && payload ? 0 : out_of_memory(&reader->error);
+	struct unpacker unpacker = { 0 };
+	int result = ends ? 0 : out_of_memory(&reader->error);
 	struct slice slice = { 0 };
 
 	while (next_slice(reader, result, &slice) && !result)
-		result = read_slice(reader, &slice, payload, ends);
-	free(payload);
+		result = read_slice(reader, &slice, &unpacker, ends);
+	unpacker_free(&unpacker);
 	free(ends);
 	return NULL;
 }
@@ -104,8 +111,8 @@ unsigned int useful_threads(const struct selection *selection)
 {
 	size_t bytes = 0;
 
-	for (size_t i = 0; i < selection->region->chunk_count; i++)
-		bytes += selection->region->chunks[i].bytes;
+	for (size_t i = 0; !selection->source && i < selection->region->chunk_count; i++)
+		bytes += unpacked_bytes(selection->capture, &selection->region->chunks[i]);
 	return MAX(MIN(selection->threads, bytes / SLICE_BYTES), 1);
 }
 

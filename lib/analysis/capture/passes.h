@@ -20,6 +20,7 @@ struct pass {
 	unsigned int flags;
 	/* How many passes it stands for. That is 1 unless its region is thinned; 0 is context. */
 	uint32_t weight;
+	bool is_tallied; /* It is a sample of passes that the selection's .tallies get as well. */
 	uint32_t index; /* In a flow: its place among the passes of its region. */
 	const struct pass *const *hops; /* Only a message has these: its passes, and then NULL. */
 	int64_t attached[MAX_ATTACHED]; /* As in .attached_names. RAWPMU_NO_COUNT is unknown. */
@@ -29,6 +30,25 @@ struct pass {
 
 /* @pass is valid only during the call. */
 typedef void pass_visitor(const struct pass *pass, void *data);
+
+/* So many passes had about this value, at this index of their values. */
+struct tallied_value {
+	const struct stream *stream;
+	size_t index;
+	int64_t value;
+	uint64_t times;
+};
+
+/*
+ * Takes the histograms of a thinned region, which are better than its sample. They serve only where
+ * the selection takes all of a chunk's passes, or all the clean ones.
+ */
+struct tally_visitor {
+	void (*value)(const struct tallied_value *tallied, void *data);
+	/* If this is set, it then gets their exact sums, as one pass whose weight is their number.
+	 */
+	pass_visitor *totals;
+};
 
 /* Which passes to read. */
 struct selection {
@@ -41,6 +61,7 @@ struct selection {
 	uint64_t skipped; /* Leaves out this many passes at the start of each thread. */
 	/* If this is set, it may turn a pass down early, by its time, stream and position. */
 	bool (*screen)(const struct pass *pass, int64_t ns, void *data);
+	const struct tally_visitor *tallies; /* It may be NULL. */
 	bool only_time; /* Of a pass's values, only the first is needed. */
 	unsigned int threads; /* How many threads may read at once. */
 	/* If this is set, it supplies the selected passes in place of the file. */

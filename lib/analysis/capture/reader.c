@@ -1,282 +1,344 @@
 // SPDX-License-Identifier: MIT
 /* Opening a capture reads each chunk's header. A payload is checked when it is first read. */
-#include "analysis/capture/capture.h"
+#include "analysis/capture/reader.h"
 #include "analysis/capture/regions.h"
-#include "analysis/capture/threads.h"
 #include "common/support/array.h"
-#include "common/support/buffer.h"
-#include "common/support/text.h"
 
-#include <inttypes.h>
-#include <sys/stat.h>
+#include <search.h>
 #include <unistd.h>
 
-enum { MOST_LOSS_BYTES = 4096 };
+/* A recorder that is cut off loses up to a second. This leaves room for a slow one. */
+#define DOUBTFUL_NS 5000000000
 
-static int damaged(const struct capture *capture, off_t offset, const char *why,
-		   struct rawpmu_error *error)
+struct reading {
+	struct capture *capture;
+	struct listing *listing;
+	struct capture_file *file;
+	size_t timebase;
+	struct stream **streams; /* By their numbers in this file. */
+	size_t stream_count;
+	off_t start; /* Of the present chunk. */
+	struct chunk_header header;
+	struct window clocked; /* From the file's first reading of the clock to its last. */
+	struct buffer losses;
+	bool has_ended;
+	struct rawpmu_error *error;
+};
+
+static int damaged(const struct reading *r, const char *why)
 {
-	return fail(error, EBADMSG,
-		    "%s is damaged at byte %jd: %s. What comes before that opens if you cut the "
-		    "file there",
-		    capture->path, (intmax_t)offset, why);
+	return file_is_damaged(r->file, r->start, why, r->error);
 }
 
-static int read_at(const struct capture *capture, off_t offset, void *to, size_t bytes,
-		   struct rawpmu_error *error)
+static off_t payload_offset(const struct reading *r)
 {
-	ssize_t got = pread(capture->fd, to, bytes, offset);
-
-	if (got < 0)
-		return fail(error, errno, "cannot read %s: %s", capture->path, errno_text(errno));
-	return (size_t)got == bytes ? 0 : damaged(capture, offset, "it has shrunk", error);
+	return r->start + (off_t)sizeof(r->header);
 }
 
-int capture_read_chunk(const struct capture *capture, struct passes_chunk *chunk, void *payload,
-		       struct rawpmu_error *error)
+static int read_whole(const struct reading *r, void *to)
 {
-	int result = read_at(capture, chunk->offset, payload, chunk->bytes, error);
-
-	if (!result && !chunk->verified && checksum(0, payload, chunk->bytes) != chunk->crc)
-		return damaged(capture, chunk->offset - (off_t)sizeof(struct chunk_header),
-			       "a chunk fails its checksum", error);
-	chunk->verified = !result;
-	return result;
+	return read_payload(r->file,
+			    &(struct payload_place){ payload_offset(r), r->header.bytes,
+						     r->header.payload_crc },
+			    false, to, r->error);
 }
 
-static int add_stream(struct capture *capture, struct passes_chunk *chunk, off_t start,
-		      struct rawpmu_error *error)
+static int by_description(const void *first, const void *second)
 {
-	size_t bytes = chunk->bytes - sizeof(struct stream_payload);
+	const struct stream *a = first, *b = second;
+
+	if (a->description_bytes != b->description_bytes)
+		return a->description_bytes < b->description_bytes ? -1 : 1;
+	return memcmp(a->description, b->description, a->description_bytes);
+}
+
+static int parse_stream(const struct reading *r, struct stream *stream)
+{
+	size_t bytes = r->header.bytes - sizeof(struct stream_payload);
+	char *text = stream->description = malloc(r->header.bytes);
 	struct stream_payload payload;
-	struct stream *stream;
-	char *text;
-	int result;
+	int result = text ? read_whole(r, text) : out_of_memory(r->error);
 
-	if (chunk->stream != capture->stream_count || chunk->stream == CAPTURE_MAX_STREAMS ||
-	    bytes > DESCRIPTION_MAX_BYTES)
-		return damaged(capture, start, "a stream is out of order, or past a limit", error);
-	text = malloc(chunk->bytes);
-	stream = calloc(1, sizeof(*stream));
-	if (!text || !stream || !array_push(capture->streams, capture->stream_count, stream)) {
-		free(text);
-		free(stream);
-		return out_of_memory(error);
-	}
-	stream->description = text;
-	result = capture_read_chunk(capture, chunk, text, error);
 	if (result)
 		return result;
 	memcpy(&payload, text, sizeof(payload));
 	memmove(text, text + sizeof(payload), bytes);
-	if (stream_parse(stream, text, bytes, error))
-		return damaged(capture, start, error->text, error);
+	if (stream_parse(stream, text, bytes, r->error))
+		return damaged(r, r->error->text);
 	if (payload.run >= CAPTURE_MAX_RUNS)
-		return damaged(capture, start, "a run's number is past the limit", error);
-	stream->number = chunk->stream;
+		return damaged(r, "a run's number is past the limit");
 	stream->run = payload.run;
-	capture->runs = MAX(capture->runs, payload.run + 1);
-	return add_to_region(capture, stream, error);
+	stream->timebase = r->timebase;
+	stream->number = r->capture->stream_count;
+	return 0;
 }
 
-static int add_passes(struct capture *capture, struct passes_chunk *chunk, off_t start,
-		      struct rawpmu_error *error)
+static int continue_stream(struct reading *r, struct stream *known)
 {
-	struct stream *stream =
-		chunk->stream < capture->stream_count ? capture->streams[chunk->stream] : NULL;
-	size_t bytes = chunk->bytes - chunk->records_at;
-	struct captured_region *region;
-	struct passes_payload payload = { 0 };
+	if (known->timebase != r->timebase)
+		return fail(r->error, EINVAL,
+			    "%s has passes of '%s' that another of these files may have too, since "
+			    "two recorders read one ring: leave one of them out",
+			    r->file->path, known->name);
+	return array_push(r->streams, r->stream_count, known) ? 0 : out_of_memory(r->error);
+}
+
+/* On success the capture has taken over @stream. */
+static int hand_over(struct reading *r, struct stream *stream)
+{
+	struct capture *capture = r->capture;
+
+	if (capture->stream_count == CAPTURE_MAX_STREAMS)
+		return fail(r->error, E2BIG,
+			    "%s has more than the limit of %d streams: read fewer files, or give "
+			    "--from and --to",
+			    capture->path, CAPTURE_MAX_STREAMS);
+	return array_push(capture->streams, capture->stream_count, stream) ?
+		       0 :
+		       out_of_memory(r->error);
+}
+
+/* A recorder's description of a ring has the moment at which it began, so no two are alike. */
+static int add_stream(struct reading *r)
+{
+	struct stream *stream, **known = NULL;
 	int result;
 
-	if (!stream || chunk->bytes < chunk->records_at)
-		return damaged(capture, start, "passes do not fit their stream", error);
-	result = read_at(capture, chunk->offset, &payload, chunk->records_at, error);
+	if (r->header.stream != r->stream_count || r->header.stream == CAPTURE_MAX_STREAMS ||
+	    r->header.bytes - sizeof(struct stream_payload) > DESCRIPTION_MAX_BYTES)
+		return damaged(r, "a stream is out of order, or past a limit");
+	stream = calloc(1, sizeof(*stream));
+	if (!stream)
+		return out_of_memory(r->error);
+	result = parse_stream(r, stream);
+	if (!result && r->file->origin.recorder)
+		known = tfind(stream, &r->listing->described, by_description);
+	result = result ?: known ? continue_stream(r, *known) : hand_over(r, stream);
+	if (result || known) {
+		stream_free(stream);
+		free(stream);
+		return result;
+	}
+	stream->has_origin = r->file->origin.recorder;
+	if (!array_push(r->streams, r->stream_count, stream) ||
+	    (stream->has_origin && !tsearch(stream, &r->listing->described, by_description)))
+		return out_of_memory(r->error);
+	return add_to_region(r->capture, stream, r->error);
+}
+
+static bool fits_its_stream(const struct listed_chunk *c, const struct stream *stream)
+{
+	size_t bytes = (size_t)c->head.count * record_bytes(&stream->layout);
+
+	if (c->chunk.bytes < c->chunk.records_at)
+		return false;
+	if (!c->chunk.is_packed)
+		return bytes == c->chunk.bytes - c->chunk.records_at && !c->chunk.is_thinned;
+	return c->head.count && c->head.count <= MOST_PACKED_ROWS && bytes <= CHUNK_MAX_BYTES &&
+	       c->slower_than_ns >= 0 && c->slower_than_ns < (int64_t)MOST_TICKS;
+}
+
+static int add_passes(struct reading *r)
+{
+	bool is_version_1 = r->header.type == CHUNK_VERSION_1_PASSES;
+	struct {
+		struct passes_payload payload;
+		struct thinning_payload thinning;
+	} head = { 0 };
+	struct passes_payload *payload = &head.payload;
+	size_t head_bytes = is_version_1 ? VERSION_1_PAYLOAD_BYTES : sizeof(*payload);
+	const struct stream *stream;
+	struct listed_chunk c;
+	int result;
+
+	if (r->header.stream >= r->stream_count || r->header.bytes < head_bytes)
+		return damaged(r, "passes do not fit their stream");
+	stream = r->streams[r->header.stream];
+	result = read_file_at(r->file, payload_offset(r), &head,
+			      is_version_1 ? head_bytes : MIN(sizeof(head), r->header.bytes),
+			      r->error);
 	if (result)
 		return result;
-	if (chunk->records_at == VERSION_1_PAYLOAD_BYTES)
-		payload.count = bytes / record_bytes(&stream->layout);
-	else if (payload.encoding || payload.selection || payload.contents & ~CONTAINS_ARRIVALS)
+	if (is_version_1) {
+		payload->encoding = payload->contents = 0;
+		payload->count = (r->header.bytes - head_bytes) / record_bytes(&stream->layout);
+	}
+	if (payload->encoding > ENCODING_PACKED || payload->selection > SELECTION_THINNED ||
+	    payload->contents & ~CONTAINS_ARRIVALS)
 		return fail(
-			error, EINVAL,
+			r->error, EINVAL,
 			"%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",
-			capture->path);
-	if (bytes != (size_t)payload.count * record_bytes(&stream->layout))
-		return damaged(capture, start, "passes do not fit their stream", error);
-	region = &capture->regions[stream->region];
-	chunk->earlier_passes = stream->passes;
-	chunk->first_sequence = payload.first;
-	chunk->one_in = MAX(payload.one_in, 1);
-	chunk->lost = MIN(MAX(payload.dropped, payload.first - stream->next_sequence), UINT16_MAX);
-	stream->next_sequence = payload.first + payload.count;
-	region->has_arrivals |= chunk->records_at != VERSION_1_PAYLOAD_BYTES && payload.contents;
-	stream->passes += payload.count;
-	region->passes += payload.count;
-	stream->made += (payload.count + payload.dropped) * chunk->one_in;
-	stream->dropped += payload.dropped;
-	region->dropped += payload.dropped;
-	stream->abandoned += payload.abandoned;
-	region->abandoned += payload.abandoned;
-	stream->unmatched += payload.unmatched;
-	region->unmatched += payload.unmatched;
-	stream->smis = payload.smis;
-	stream->one_in = MAX(stream->one_in, payload.one_in);
-	return array_push(region->chunks, region->chunk_count, *chunk) ? 0 : out_of_memory(error);
+			r->file->path);
+	c = (struct listed_chunk){ { .offset = payload_offset(r),
+				     .file = r->file - r->capture->files,
+				     .stream = stream->number,
+				     .bytes = r->header.bytes,
+				     .crc = r->header.payload_crc,
+				     .records_at = payload->selection ? sizeof(head) : head_bytes,
+				     .stored = payload->count,
+				     .is_packed = payload->encoding,
+				     .is_thinned = payload->selection },
+				   *payload,
+				   payload->selection ? head.thinning.passes : payload->count,
+				   payload->selection ? head.thinning.slower_than_ns : 0,
+				   r->clocked.to };
+	if (!fits_its_stream(&c, stream))
+		return damaged(r, "passes do not fit their stream");
+	return array_push(r->listing->chunks, r->listing->count, c) ? 0 : out_of_memory(r->error);
 }
 
-static int add_loss(struct capture *capture, struct passes_chunk *chunk, struct rawpmu_error *error)
+static int add_loss(struct reading *r)
 {
-	char *text = calloc(1, chunk->bytes + 1), *rest = text;
-	int result = text ? capture_read_chunk(capture, chunk, text, error) : out_of_memory(error);
+	char *text = calloc(1, r->header.bytes + 1), *rest = text;
+	int result = text ? read_whole(r, text) : out_of_memory(r->error);
 
-	capture->loss_unknown = true;
+	if (!result && !text[strspn(text, "\n")])
+		buffer_add_note(&r->losses, "the recorder gave no reason");
 	for (char *line;
-	     !result && capture->losses.length < MOST_LOSS_BYTES && (line = strsep(&rest, "\n"));)
+	     !result && r->losses.length < MOST_LOSS_BYTES && (line = strsep(&rest, "\n"));)
 		if (*line)
-			buffer_add_note(&capture->losses, "%.*s", MOST_LOSS_BYTES, line);
+			buffer_add_note(&r->losses, "%.*s", MOST_LOSS_BYTES, line);
 	free(text);
-	return !result && capture->losses.failed ? out_of_memory(error) : result;
+	return !result && r->losses.failed ? out_of_memory(r->error) : result;
 }
 
-static int add_clock(struct capture *capture, struct passes_chunk *chunk, off_t start,
-		     struct rawpmu_error *error)
+static int add_clock(struct reading *r)
 {
 	struct clock_pair pair;
-	int result =
-		chunk->bytes == sizeof(pair) ?
-			capture_read_chunk(capture, chunk, &pair, error) :
-			damaged(capture, start, "a reading of the clock has the wrong size", error);
+	int result = r->header.bytes == sizeof(pair) ?
+			     read_whole(r, &pair) :
+			     damaged(r, "a reading of the clock has the wrong size");
 
-	return result || clock_add(&capture->clock, &pair) ? result : out_of_memory(error);
-}
-
-/* Each stream gets the recorder's pairs, beside its own. */
-static void share_clock(struct capture *capture)
-{
-	if (!capture->stream_count)
-		return;
-	capture->clock.khz = capture->streams[0]->tsc_khz;
-	clock_assess(&capture->clock);
-	for (size_t i = 0; i < capture->stream_count; i++) {
-		struct clock *clock = &capture->streams[i]->clock, own = *clock;
-
-		*clock = capture->clock;
-		clock->start = own.start;
-		clock->khz = own.khz;
-	}
+	if (result)
+		return result;
+	if (pair.unix_ns < BIT(62))
+		r->clocked = (struct window){ MIN(r->clocked.from, (int64_t)pair.unix_ns),
+					      MAX(r->clocked.to, (int64_t)pair.unix_ns) };
+	return clock_add(&r->capture->timebases[r->timebase].clock, &pair) ?
+		       0 :
+		       out_of_memory(r->error);
 }
 
 /* After a loss of power, a file's last blocks can exist but hold only zeros. */
-static bool only_zeros_follow(const struct capture *capture, off_t offset)
+static bool only_zeros_follow(const struct capture_file *file, off_t offset)
 {
 	char block[4096];
 
-	for (ssize_t got; (got = pread(capture->fd, block, sizeof(block), offset)) > 0;
-	     offset += got)
+	for (ssize_t got; (got = pread(file->fd, block, sizeof(block), offset)) > 0; offset += got)
 		if (*block || memcmp(block, block + 1, got - 1) != 0)
 			return false;
 	return true;
 }
 
-static int read_chunks(struct capture *capture, off_t size, struct rawpmu_error *error)
+static int read_chunks(struct reading *r)
 {
-	off_t at = sizeof(struct capture_header);
-	struct chunk_header header;
+	struct chunk_header *header = &r->header;
 	int result = 0;
 
-	for (; !result && size - at >= (off_t)sizeof(header);
-	     at += (off_t)sizeof(header) + header.bytes) {
-		struct passes_chunk chunk;
-
-		result = read_at(capture, at, &header, sizeof(header), error);
+	for (r->start = sizeof(struct capture_header);
+	     !result && payload_offset(r) <= r->file->size;
+	     r->start = payload_offset(r) + header->bytes) {
+		result = read_file_at(r->file, r->start, header, sizeof(*header), r->error);
 		if (result)
 			return result;
-		if (capture->complete)
-			return damaged(capture, at, "something follows its end", error);
-		if (header.crc != checksum(0, &header, offsetof(struct chunk_header, crc)) ||
-		    header.bytes > CHUNK_MAX_BYTES)
-			return only_zeros_follow(capture, at) ?
+		if (r->has_ended)
+			return damaged(r, "something follows its end");
+		if (!header_is_sound(header))
+			return only_zeros_follow(r->file, r->start) ?
 				       0 :
-				       damaged(capture, at, "a chunk's header fails its checksum",
-					       error);
-		chunk = (struct passes_chunk){ .offset = at + (off_t)sizeof(header),
-					       .stream = header.stream,
-					       .bytes = header.bytes,
-					       .crc = header.payload_crc,
-					       .records_at = header.type == CHUNK_PASSES ?
-								     sizeof(struct passes_payload) :
-								     VERSION_1_PAYLOAD_BYTES };
-		if (size - chunk.offset < header.bytes)
+				       damaged(r, "a chunk's header fails its checksum");
+		if (r->file->size - payload_offset(r) < header->bytes)
 			break;
 		/* A chunk of another type is a later version's addition, and is skipped. */
-		if (header.type == CHUNK_STREAM)
-			result = add_stream(capture, &chunk, at, error);
-		else if (header.type == CHUNK_PASSES || header.type == CHUNK_VERSION_1_PASSES)
-			result = add_passes(capture, &chunk, at, error);
-		else if (header.type == CHUNK_CLOCK)
-			result = add_clock(capture, &chunk, at, error);
-		else if (header.type == CHUNK_LOSS)
-			result = add_loss(capture, &chunk, error);
-		capture->complete = header.type == CHUNK_END;
+		if (header->type == CHUNK_STREAM)
+			result = add_stream(r);
+		else if (header->type == CHUNK_PASSES || header->type == CHUNK_VERSION_1_PASSES)
+			result = add_passes(r);
+		else if (header->type == CHUNK_CLOCK)
+			result = add_clock(r);
+		else if (header->type == CHUNK_LOSS)
+			result = add_loss(r);
+		else if (header->type == CHUNK_ORIGIN && !r->file->origin.recorder)
+			result = damaged(r, "its origin fails its checksum, or is out of place");
+		r->has_ended = header->type == CHUNK_END;
 	}
 	return result;
 }
 
-int capture_open(struct capture *capture, int fd, const char *path, struct rawpmu_error *error)
+static int choose_timebase(struct reading *r)
 {
-	struct capture_header header = { 0 };
-	struct stat status;
-	int result;
+	struct capture *capture = r->capture;
+	struct timebase fresh = { .id = r->file->origin.timebase };
 
-	*capture = (struct capture){ .path = path, .fd = fd };
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
-		return fail(error, EINVAL,
-			    "%s is not a regular file, and a capture is read more than once", path);
-	if (!status.st_size)
-		return fail(error, ENODATA, "%s is empty: nothing was recorded", path);
-	if (read_at(capture, 0, &header, MIN(sizeof(header), (size_t)status.st_size), error))
-		return -error->code;
-	if (!memcmp(header.magic, "PERFILE2", sizeof(header.magic)))
-		return fail(error, EINVAL,
-			    "%s is not a rawpmu capture, but perf's: use `perf report`", path);
-	if (memcmp(header.magic, CAPTURE_MAGIC, strlen("RAWPMU")) != 0)
-		return fail(error, EINVAL, "%s is not a rawpmu capture; `rawpmu record` makes one",
-			    path);
-	if (header.crc != checksum(0, &header, offsetof(struct capture_header, crc)) ||
-	    !header.version)
-		return fail(error, EBADMSG,
-			    "%s is damaged: its header is cut short or changed, as by a copy in "
-			    "text mode",
-			    path);
-	if (header.version > CAPTURE_VERSION)
-		return fail(error, EINVAL,
-			    "%s is in format %" PRIu32
-			    ", which is newer than this rawpmu's %d: upgrade rawpmu",
-			    path, header.version, CAPTURE_VERSION);
-	result = read_chunks(capture, status.st_size, error);
-	capture->loss_unknown |= !capture->complete;
-	if (result)
-		return result;
-	share_clock(capture);
-	result = link_threads(capture, error) ?: list_members(capture, error);
-	return result ? result : name_regions(capture, error);
+	while (r->timebase < capture->timebase_count &&
+	       (!fresh.id || capture->timebases[r->timebase].id != fresh.id))
+		r->timebase++;
+	if (r->timebase == CAPTURE_MAX_RUNS)
+		return fail(r->error, E2BIG, "%s has more than the limit of %d runs", capture->path,
+			    CAPTURE_MAX_RUNS);
+	if (r->timebase == capture->timebase_count &&
+	    !array_push(capture->timebases, capture->timebase_count, fresh))
+		return out_of_memory(r->error);
+	return 0;
 }
 
-void capture_close(struct capture *capture)
+/* When recording went on after a file with no end. */
+static int64_t resumed_at(const struct reading *r)
 {
-	for (size_t i = 0; i < capture->stream_count; i++) {
-		stream_free(capture->streams[i]);
-		free(capture->streams[i]);
+	const struct capture *capture = r->capture;
+
+	for (const struct capture_file *later = r->file + 1;
+	     later < capture->files + capture->file_count; later++)
+		if (later->origin.timebase == r->file->origin.timebase && later->origin.timebase &&
+		    later->origin.unix_ns > (uint64_t)r->clocked.to)
+			return (int64_t)later->origin.unix_ns;
+	return INT64_MAX;
+}
+
+/* What a file lacks is no loss to a window at another time. */
+static void pass_on_losses(const struct reading *r)
+{
+	struct capture *capture = r->capture;
+	bool has_clock = r->clocked.from <= r->clocked.to;
+	const char *text = buffer_text(&r->losses);
+
+	if (!r->has_ended &&
+	    (!has_clock ||
+	     window_meets(&capture->window, r->clocked.to - DOUBTFUL_NS, resumed_at(r)))) {
+		capture->complete = false;
+		if (capture->file_count > 1)
+			note_loss(capture, "%s has no end", r->file->path);
 	}
-	for (size_t i = 0; i < capture->region_count; i++) {
-		event_list_free(&capture->regions[i].events);
-		free(capture->regions[i].chunks);
-		free(capture->regions[i].members);
-		free_region_names(&capture->regions[i]);
-	}
-	buffer_free(&capture->losses);
-	free(capture->clock.pairs);
-	free(capture->streams);
-	free(capture->regions);
-	close(capture->fd);
+	if (has_clock && r->clocked.from - DOUBTFUL_NS >= capture->window.to)
+		return;
+	for (int length; (length = (int)strcspn(text, "\n")); text += length + 1)
+		note_loss(capture, "%.*s", length, text);
+}
+
+int read_file(struct capture *capture, size_t file, struct listing *listing,
+	      struct rawpmu_error *error)
+{
+	struct reading r = { capture, listing, &capture->files[file],
+			     .clocked = { INT64_MAX, INT64_MIN }, .error = error };
+	bool was_open = r.file->fd >= 0;
+	int result = reopen_file(r.file, error) ?: choose_timebase(&r) ?: read_chunks(&r);
+
+	if (!result)
+		pass_on_losses(&r);
+	if (!was_open)
+		close_descriptor(r.file);
+	buffer_free(&r.losses);
+	free(r.streams);
+	return result;
+}
+
+static void leave_stream(void *stream)
+{
+	(void)stream;
+}
+
+void listing_free(struct listing *listing)
+{
+	tdestroy(listing->described, leave_stream);
+	free(listing->chunks);
 }

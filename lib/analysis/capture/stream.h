@@ -33,6 +33,8 @@ struct stream {
 
 	/* From the capture that holds the stream. */
 	unsigned int run;
+	size_t timebase;
+	bool has_origin; /* Its sequence numbers mean the same in every file. */
 	size_t number, region; /* Indexes into the capture's streams and its recorded regions. */
 	unsigned int value_places[RAWPMU_MAX_VALUES]; /* Indexes into its passes' .attached. */
 	/* A thread begins another stream when its events change. These count over all of them. */
@@ -40,7 +42,6 @@ struct stream {
 	uint64_t earlier_passes, thread_passes;
 	uint64_t passes, dropped, abandoned, unmatched;
 	uint64_t made; /* An estimate of its passes, with the dropped and the unsampled. */
-	uint64_t next_sequence; /* The number that follows its last pass's. */
 	uint64_t smis; /* UINT64_MAX if unknown. */
 	uint32_t one_in; /* The sparsest sampling that was used. */
 };

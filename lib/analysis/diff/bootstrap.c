@@ -6,7 +6,7 @@
  */
 #include "analysis/diff/bootstrap.h"
 #include "analysis/diff/step.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,7 +27,7 @@ struct run_work {
 	size_t value_count;
 	bool *wanted;
 	struct blocks *blocks; /* Indexed like a pass's values. */
-	uint64_t seen, passes;
+	uint64_t seen, kept, passes;
 	struct step_finder steps;
 };
 
@@ -66,19 +66,23 @@ static void add_pass(const struct pass *pass, void *data)
 	struct run_work *w = data;
 	size_t block = MIN(w->seen * BLOCKS / w->passes, BLOCKS - 1);
 
-	w->seen++;
+	w->seen += pass->weight;
+	w->kept++;
 	step_finder_add(&w->steps, pass);
 	for (size_t i = 0; i < w->value_count; i++) {
 		if (!w->wanted[i])
 			continue;
 		if (pass->values[i] == RAWPMU_NO_COUNT) {
-			w->blocks[i].usable += has_lost_nothing(w->region, pass) &&
-					       measures(pass->stream, w->region, i);
+			w->blocks[i].usable +=
+				has_lost_nothing(w->region, pass) &&
+						measures(pass->stream, w->region, i) ?
+					pass->weight :
+					0;
 			continue;
 		}
-		w->blocks[i].usable += !(pass->flags & RAWPMU_INVALID);
-		w->blocks[i].counts[bucket_of(pass->values[i], BLOCK_BITS)][block]++;
-		w->blocks[i].sums[block] += (double)pass->values[i];
+		w->blocks[i].usable += pass->flags & RAWPMU_INVALID ? 0 : pass->weight;
+		w->blocks[i].counts[bucket_of(pass->values[i], BLOCK_BITS)][block] += pass->weight;
+		w->blocks[i].sums[block] += (double)pass->values[i] * pass->weight;
 	}
 }
 
@@ -242,6 +246,22 @@ static double step_of(const struct statistic *statistic, const struct series *se
 		       step;
 }
 
+/* A thinned region's percentile is rounded to its bucket, and a query leaves only the sample. */
+static void doubt_thinned(const struct statistic *statistic, double value, const struct run_work *w,
+			  struct estimate *estimate)
+{
+	const struct captured_region *region = w->region;
+
+	if (!region->is_thinned ||
+	    (!statistic->row && !statistic->column && statistic->percentile != MEAN &&
+	     value > (double)region->slower_than_ns))
+		return;
+	if (region->keeps || 2 * region->cut_passes > region->passes)
+		estimate->few_passes |= has_few_passes(statistic->percentile, w->kept);
+	if (statistic->percentile != MEAN && fabs(value) >= 2 * BIT(THINNED_BITS))
+		estimate->step = fmax(estimate->step, fabs(value) / BIT(THINNED_BITS));
+}
+
 static void take_results(struct job *job, const struct selection *selection,
 			 const struct summary *summary, struct run_work *w)
 {
@@ -274,6 +294,7 @@ static void take_results(struct job *job, const struct selection *selection,
 					series->sum / (double)series->count :
 					(double)series->percentiles[index_of(
 						&job->request, statistic->percentile)];
+		doubt_thinned(statistic, result->exact, w, estimate);
 		resample_blocks(blocks, statistic->percentile, result);
 	}
 }
@@ -284,7 +305,7 @@ static int study_run(struct job *job, const struct selection *selection, struct 
 	struct summary summary = { 0 };
 	int result = 0;
 
-	w->seen = 0;
+	w->seen = w->kept = 0;
 	w->passes = passes_meant_for(selection, 0);
 	w->steps = (struct step_finder){ 0 };
 	for (size_t i = 0; i < w->value_count && w->passes && !result; i++) {

@@ -99,6 +99,14 @@ static void warn_of_missing_passes(struct diff *d, enum side side,
 	else if (capture->loss_unknown)
 		buffer_add_note(&d->warnings,
 				"passes were dropped, and those may not be like the rest");
+	if (region->is_thinned)
+		buffer_add_note(&d->warnings,
+				"in %s, the passes of '%s' up to %" PRId64
+				" ns were thinned, so %s",
+				capture->path, region_title(region), region->slower_than_ns,
+				region->keeps || region->cut_passes ?
+					"some figures are estimates from a sample" :
+					"its percentiles may be out by 0.4%");
 	if (region->flow && flow_unjoined(region->flow))
 		buffer_add_note(&d->warnings,
 				"in %s, %" PRIu64 " passes of '%s' could not be joined, and their "

@@ -16,6 +16,27 @@
 
 enum { LEAST_PASSES_OF_A_CAUSE = 2 };
 
+static bool is_thinned_from(const struct summary *all, struct tail_start tail)
+{
+	return all->region->is_thinned && tail.ns <= all->region->slower_than_ns;
+}
+
+/* If there is no tail, and no slow pass was kept, that is the better answer. */
+static void raise_to_kept_tail(struct explanation *e)
+{
+	struct tail_start tail = kept_tail(&e->typical);
+	bool has_enough = e->typical.slow >= LEAST_TAIL_PASSES;
+
+	if (!has_enough && e->verdict != TAIL_UNEXPLAINED)
+		return;
+	e->is_kept_tail = true;
+	e->percentile = tail.percentile;
+	e->threshold_ns = tail.ns;
+	e->verdict = !has_enough			   ? TAIL_TOO_FEW :
+		     is_a_tail(e->typical.series, tail.ns) ? TAIL_UNEXPLAINED :
+							     TAIL_NONE;
+}
+
 /* Fills in the typical pass and the tail's start. The verdict is UNEXPLAINED if there is a tail. */
 static int find_tail(const struct selection *selection, percentile_t asked, struct explanation *e,
 		     struct rawpmu_error *error)
@@ -39,6 +60,8 @@ static int find_tail(const struct selection *selection, percentile_t asked, stru
 	e->verdict = !has_enough_passes(e->typical.series, tail.percentile) ? TAIL_TOO_FEW :
 		     is_a_tail(e->typical.series, tail.ns)		    ? TAIL_UNEXPLAINED :
 									      TAIL_NONE;
+	if (is_thinned_from(&e->typical, tail))
+		raise_to_kept_tail(e);
 	return 0;
 }
 
@@ -132,7 +155,7 @@ static int search_other_tail(const struct selection *selection, struct tail_star
 	struct patterns found;
 	int result;
 
-	if (!tail.percentile)
+	if (!tail.percentile || is_thinned_from(&e->typical, tail))
 		return 0;
 	sample = calloc(1, sizeof(*sample));
 	if (!sample)

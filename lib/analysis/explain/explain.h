@@ -14,6 +14,8 @@ struct explanation {
 	enum verdict verdict;
 	percentile_t percentile;
 	int64_t threshold_ns;
+	bool is_kept_tail; /* It starts higher than it would, since the recorder thinned the rest.
+			    */
 	struct summary typical, tail; /* Each value has its median, at AT_MEDIAN. */
 	struct attribution why;
 	struct patterns patterns;

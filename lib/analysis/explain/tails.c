@@ -66,6 +66,14 @@ struct tail_start choose_tail(const struct series *ns, percentile_t asked)
 	return start_at(ns, at);
 }
 
+struct tail_start kept_tail(const struct summary *all)
+{
+	double share = (double)all->slow / (double)MAX(all->series->count, 1);
+
+	return (struct tail_start){ MIN(MAX(PERCENTILE(100 * (1 - share)), 1), PERCENTILE(100) - 1),
+				    all->region->slower_than_ns + 1 };
+}
+
 struct tail_start tail_with_followers(const struct series *ns, struct tail_start tail)
 {
 	int64_t median = ns->percentiles[AT_MEDIAN];

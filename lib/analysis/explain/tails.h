@@ -27,6 +27,8 @@ struct tail_start choose_tail(const struct series *ns, percentile_t asked);
  * behind them. This widens @tail as long as it keeps half of its extra time.
  */
 struct tail_start tail_with_followers(const struct series *ns, struct tail_start tail);
+/* The tail of a thinned region can start no lower than this, where the whole passes do. */
+struct tail_start kept_tail(const struct summary *all);
 bool has_enough_passes(const struct series *ns, percentile_t percentile);
 /* Whether passes from @least_ns on are far enough above the median to be a tail. */
 bool is_a_tail(const struct series *ns, int64_t least_ns);

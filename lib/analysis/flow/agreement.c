@@ -90,7 +90,7 @@ int check_agreement(const struct capture *capture, const struct captured_region 
 		    struct agreement *a, struct rawpmu_error *error)
 {
 	struct spread *runs = calloc(capture->runs, sizeof(*runs));
-	bool by_recorder = true, by_kernel = true, has_pairs = !capture->clock.erratic;
+	bool by_recorder = true, by_kernel = true, has_pairs = true;
 	int result;
 
 	*a = (struct agreement){ .source = AGREEMENT_ONE_CPU };
@@ -99,7 +99,7 @@ int check_agreement(const struct capture *capture, const struct captured_region 
 	for_each_item(member, region->members, region->member_count) {
 		by_recorder &= began_while_recording(member->stream);
 		by_kernel &= !strcmp(stream_value(member->stream, "clocksource"), "tsc");
-		has_pairs &= member->stream->clock.start.unix_ns != 0;
+		has_pairs &= member->stream->clock.start.unix_ns && !member->stream->clock.erratic;
 	}
 	for_each_item(member, region->members, region->member_count)
 		add_stream(&runs[member->stream->run], member->stream, by_recorder);

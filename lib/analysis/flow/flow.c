@@ -5,7 +5,9 @@
 #include "common/support/array.h"
 #include "common/support/text.h"
 
-#include <pthread.h>
+#include <math.h>
+
+#define SAME_RATE 100e-6
 
 /* A name may hold commas itself, so the longest that ends at a comma is meant. */
 static const char *end_of_name(const struct captured_region *region, const char *text)
@@ -55,6 +57,11 @@ static int add_hop(struct flow *flow, const char **text, struct rawpmu_error *er
 		return fail(error, EINVAL,
 			    "a flow needs one region for each name: choose '%s' or '%s'",
 			    region_title(namesake), region_title(found));
+	if (found->is_thinned)
+		return fail(error, ENODATA,
+			    "only some passes of '%s' were kept, and a flow needs every pass of a "
+			    "message: record without --slower-than, or use --snapshot",
+			    region_title(found));
 	for (unsigned int i = 0; i < flow->hop_count; i++)
 		if (flow->hops[i].region == found)
 			return fail(error, EINVAL, "region '%s' is in the flow twice",
@@ -74,25 +81,6 @@ static int find_hops(struct flow *flow, const char *names, struct rawpmu_error *
 		if (result || !*names)
 			return result;
 	}
-}
-
-struct checking {
-	const struct flow *flow;
-	struct rawpmu_error error;
-};
-
-static void *check_chunks(void *data)
-{
-	struct checking *c = data;
-	void *payload = malloc(CHUNK_MAX_BYTES);
-	int result = payload ? 0 : out_of_memory(&c->error);
-
-	for_each_item(hop, c->flow->hops, c->flow->hop_count)
-		for (size_t i = 0; i < hop->region->chunk_count && !result; i++)
-			result = capture_read_chunk(c->flow->capture, &hop->region->chunks[i],
-						    payload, &c->error);
-	free(payload);
-	return NULL;
 }
 
 static int join_hops(struct flow *flow, struct rawpmu_error *error)
@@ -120,23 +108,20 @@ static int join_hops(struct flow *flow, struct rawpmu_error *error)
 	return result;
 }
 
-/* A damaged record cannot harm the join, so the checksums are checked beside it. */
-static int join_and_check(struct flow *flow, struct rawpmu_error *error)
+/* A flow has one rate for all its ticks. */
+static int check_rates(const struct flow *flow, struct rawpmu_error *error)
 {
-	struct checking checking = { .flow = flow };
-	pthread_t thread;
-	bool beside = flow->capture->spare_cpus > 1 &&
-		      !pthread_create(&thread, NULL, check_chunks, &checking);
-	int result = join_hops(flow, error);
+	const struct stream *first = flow->hops->region->first;
 
-	if (!result)
-		count_messages(flow);
-	if (beside)
-		pthread_join(thread, NULL);
-	else
-		check_chunks(&checking);
-	return checking.error.code ? fail(error, checking.error.code, "%s", checking.error.text) :
-				     result;
+	for_each_item(member, flow->region.members, flow->region.member_count)
+		if (member->stream->timebase != first->timebase &&
+		    fabs((double)member->stream->tsc_khz / (double)first->tsc_khz - 1) > SAME_RATE)
+			return fail(
+				error, EINVAL,
+				"%s comes from hosts whose TSCs have different rates: follow the "
+				"flow in each host's files apart",
+				flow->capture->path);
+	return 0;
 }
 
 int flow_open(const struct capture *capture, const char *names, struct flow **opened,
@@ -153,11 +138,13 @@ int flow_open(const struct capture *capture, const char *names, struct flow **op
 		return result;
 	flow->ns_per_tick = clock_ns_per_tick(&flow->hops->region->first->clock);
 	flow->region.read_messages = read_messages;
-	result = lay_out_flow(flow, error);
+	result = lay_out_flow(flow, error) ?: check_rates(flow, error);
 	if (!result && flow->hop_count > 1)
 		result = check_agreement(capture, &flow->region, &flow->agreement, error);
 	if (!result)
-		result = join_and_check(flow, error);
+		result = join_hops(flow, error);
+	if (!result)
+		count_messages(flow);
 	return result ? result : flow_failure(flow, error);
 }
 

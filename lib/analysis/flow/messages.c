@@ -134,14 +134,13 @@ static unsigned int decode_hops(struct assembler *a)
 		decode_record(&a->decoders[hop], block->stream, a->records[hop]);
 		pass->index = a->indexes[hop];
 		pass->position = position_in(block, pass->index);
-		pass->sequence = block->chunk->first_sequence + block->in_chunk +
-				 (pass->index - block->first);
+		pass->sequence = block->chunk->first_sequence + (pass->index - block->first);
 		flags |= pass->flags;
 	}
 	return flags;
 }
 
-/* It is unknown at the start of a block, which is a few passes in a thousand. */
+/* It is unknown at the start of a block, which is rare. */
 static int64_t idle_before(const struct assembler *a)
 {
 	const struct block *block = a->blocks[0];

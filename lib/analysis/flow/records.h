@@ -1,45 +1,50 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A region's records by their index, which counts them in the file's order. They are read in small
- * blocks through a cache, so any order of access takes linear time and bounded memory.
+ * A region's records by their index, which counts them in the file's order. They are unpacked a
+ * chunk at a time into a cache, which grows only if the order of access needs it to.
  */
 #ifndef ANALYSIS_FLOW_RECORDS_H
 #define ANALYSIS_FLOW_RECORDS_H
 
-#include "analysis/capture/capture.h"
+#include "analysis/capture/unpack.h"
 
 #define NO_INDEX UINT32_MAX
-enum { BLOCK_BYTES = 16 << 10, DIRECTORY_BITS = 6 };
+enum { DIRECTORY_BITS = 6 };
 
-/* Some records that lie together in one chunk. */
+/* The records of one chunk. */
 struct block {
 	const struct stream *stream;
-	const struct passes_chunk *chunk;
+	struct passes_chunk *chunk;
 	uint32_t first, count; /* The index of its first record, and how many it has. */
-	uint32_t record_bytes, in_chunk; /* The second counts the chunk's records before it. */
+	uint32_t record_bytes;
 	uint32_t next; /* Its stream's next block, or NO_INDEX. */
 	bool starts_stream;
 	bool precedes_loss; /* Its thread's next passes are not recorded. */
 	uint16_t lost; /* How many just before it are not, or at least how many. */
+
+	char *cached; /* NULL unless its records are in the cache. */
+	struct block *newer; /* The next that was cached. */
+	uint64_t evicted_at; /* What .loaded_bytes was when it last left the cache, or 0. */
 };
 
 struct records {
 	const struct capture *capture;
-	struct block *blocks;
-	size_t block_count, slot_mask;
+	struct block *blocks, *oldest, *newest;
+	size_t block_count;
 	uint32_t count;
 	uint32_t *directory; /* The block of every 64th record. */
-	const struct block **cached; /* The block in each slot of the cache. */
-	char *cache;
+	uint64_t loaded_bytes, cached_bytes, most_cached_bytes;
+	struct unpacker unpacker;
+	char *zeros;
 	struct rawpmu_error error; /* The first failure to read. Records are zeros after it. */
 };
 
-/* It checks no checksum. The records must be closed even on failure. */
+/* The records must be closed even on failure. */
 int records_open(struct records *records, const struct capture *capture,
 		 const struct captured_region *region, struct rawpmu_error *error);
 void records_close(struct records *records);
 /* Only record_in() calls this. */
-void records_load(struct records *records, const struct block *block, size_t slot);
+const char *records_load(struct records *records, struct block *block);
 
 static inline const struct block *block_of(const struct records *records, uint32_t index)
 {
@@ -54,11 +59,11 @@ static inline const struct block *block_of(const struct records *records, uint32
 static inline const struct record *record_in(struct records *records, const struct block *block,
 					     uint32_t index)
 {
-	size_t slot = (size_t)(block - records->blocks) & records->slot_mask;
+	const char *bytes = block->cached;
 
-	if (unlikely(records->cached[slot] != block))
-		records_load(records, block, slot);
-	return (const struct record *)(records->cache + slot * BLOCK_BYTES +
+	if (unlikely(!bytes))
+		bytes = records_load(records, &records->blocks[block - records->blocks]);
+	return (const struct record *)(bytes +
 				       (size_t)(index - block->first) * block->record_bytes);
 }
 
@@ -70,7 +75,7 @@ static inline const struct record *record_at(struct records *records, uint32_t i
 /* As in struct pass. */
 static inline uint64_t position_in(const struct block *block, uint32_t index)
 {
-	return block->stream->earlier_passes + block->chunk->earlier_passes + block->in_chunk +
+	return block->stream->earlier_passes + block->chunk->earlier_passes +
 	       (index - block->first);
 }
 

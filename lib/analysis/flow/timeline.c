@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/flow/timeline.h"
 #include "analysis/flow/messages.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -22,22 +22,27 @@ struct announcement {
 static int hold_file(struct announcement *a, enum presence kind, pid_t number)
 {
 	struct stat status;
+	int code = EEXIST;
 
 	if (!presence_path(a->path, ring_directory(), kind, number))
 		return ENAMETOOLONG;
 	a->file = open(a->path, OPEN_FLAGS | O_CREAT | O_EXCL, MODE);
 	if (a->file >= 0)
 		fchmod(a->file, MODE);
-	else if (errno != EEXIST || kind != PRESENCE_WATCHER)
+	else if (errno != EEXIST || kind == PRESENCE_RECORDER)
 		return errno;
 	else if ((a->file = open(a->path, OPEN_FLAGS)) < 0)
 		return errno == ENOENT ? EEXIST : errno;
 	/* A sweep may have taken the file for a dead recorder's before it was locked. */
 	if (!fcntl(a->file, F_OFD_SETLK, &(struct flock){ .l_type = F_RDLCK }) &&
-	    !fstat(a->file, &status) && status.st_nlink)
-		return 0;
+	    !fstat(a->file, &status) && status.st_nlink) {
+		/* Programs heed only their own user's file, or root's. */
+		if (kind != PRESENCE_ALL || !status.st_uid || status.st_uid == geteuid())
+			return 0;
+		code = EPERM;
+	}
 	close(a->file);
-	return EEXIST;
+	return code;
 }
 
 /* An earlier recorder with this pid, as in a container that has restarted, may have left rings. */
@@ -76,12 +81,13 @@ void live_announce(struct live *live)
 	struct announcement *a = malloc(sizeof(*a));
 	int code = a ? EEXIST : ENOMEM;
 
-	live->recorder = live->pid ? 0 : getpid();
+	live->recorder = live->pid || live->all ? 0 : getpid();
 	for (int try = 0; try < MOST_TRIES && code == EEXIST; try++) {
 		a->socket = -1;
-		if (!live->pid)
+		if (live->recorder)
 			live->recorder = getpid() + try * PID_LIMIT;
-		code = live->pid ? hold_file(a, PRESENCE_WATCHER, live->pid) :
+		code = live->all ? hold_file(a, PRESENCE_ALL, (pid_t)geteuid()) :
+		       live->pid ? hold_file(a, PRESENCE_WATCHER, live->pid) :
 				   take_number(a, live->recorder);
 	}
 	if (!code) {
@@ -112,12 +118,22 @@ void live_hear_losses(struct live *live)
 	}
 }
 
-bool another_recorder_awaits(const struct live *live, struct ring_name name)
+bool another_recorder_awaits(const struct live *live, struct ring_name name,
+			     const struct stat *status)
 {
-	if (live->recorder)
-		return is_present(ring_directory(), PRESENCE_WATCHER, name.pid);
-	return is_present(ring_directory(), PRESENCE_RECORDER, name.recorder) ||
-	       byte_is_locked(live->announcement->file, 0);
+	const char *directory = ring_directory();
+	bool is_done_with = S_ISREG(status->st_mode) && status->st_mode & MODE_DONE_WITH;
+
+	return (!live->recorder && is_present(directory, PRESENCE_RECORDER, name.recorder)) ||
+	       (live->pid ? byte_is_locked(live->announcement->file, 0) :
+			    is_present(directory, PRESENCE_WATCHER, name.pid)) ||
+	       (!live->all && !is_done_with &&
+		is_present(directory, PRESENCE_ALL, (pid_t)status->st_uid));
+}
+
+bool has_rival(const struct live *live)
+{
+	return live->all && live->announcement && byte_is_locked(live->announcement->file, 0);
 }
 
 void live_withdraw(struct live *live)

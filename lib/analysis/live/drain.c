@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/live/drain.h"
+#include "analysis/live/threshold.h"
 #include "common/cpu/tsc.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 enum { BATCH_BYTES = 256 << 10 };
+/* This leaves a quarter of a second for a pass to be read and written, so none waits a second. */
+enum { LONGEST_WAIT_NS = 750000000 };
 enum { FIRST_CLOCK_PAUSE_NS = 1000000, LONGEST_CLOCK_PAUSE_NS = 100000000 };
 
 size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
@@ -75,10 +80,61 @@ static size_t count_uncounted(const struct stream *stream, const char *records, 
 	return uncounted;
 }
 
+/* The recorder adds the host's name, so that programs with an older library have it too. */
+static void describe(const struct live *live, struct live_ring *r, struct capture_writer *writer)
+{
+	size_t bytes = r->stream.description_bytes;
+	struct utsname host = { 0 };
+	size_t room = sizeof("host=") + sizeof(host.nodename);
+	char *text = malloc(bytes + room);
+
+	if (!text) {
+		writer->failure = writer->failure ?: ENOMEM;
+		return;
+	}
+	memcpy(text, r->stream.description, bytes);
+	if (bytes + room <= DESCRIPTION_MAX_BYTES && !uname(&host))
+		bytes += snprintf(text + bytes, room, "host=%s", host.nodename) + 1;
+	r->pending.number = writer_add_stream(writer, live->run, text, bytes);
+	r->pending.stream = &r->stream;
+	r->pending.context = live->context;
+	r->described = true;
+	free(text);
+}
+
+static void prepare_to_write(struct live *live, struct live_ring *r, struct capture_writer *writer)
+{
+	if (live->between_chunks)
+		live->between_chunks(live, live->data);
+	if (!r->described)
+		describe(live, r, writer);
+}
+
+/* Saves a batch of records, with the losses in @payload. Returns false if it found nothing. */
+static bool save_batch(struct live *live, struct live_ring *r, struct capture_writer *writer,
+		       struct passes_payload payload)
+{
+	size_t size = record_bytes(&r->stream.layout);
+	uint64_t overwritten = 0;
+	size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset, r->capacity, size,
+				 &r->next, &overwritten, live->buffer, BATCH_BYTES / size);
+
+	*(live->is_snapshot && !r->passes ? &live->earlier : &payload.dropped) += overwritten;
+	payload.first = r->next - count;
+	payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
+	payload.one_in = __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED);
+	if (live->packs)
+		pending_add(&r->pending, writer, &payload, live->buffer, count);
+	else
+		writer_add_passes(writer, r->pending.number, &payload, live->buffer, count, size);
+	r->passes += count;
+	r->uncounted += count_uncounted(&r->stream, live->buffer, count);
+	return count || overwritten;
+}
+
 /* Stops at the head that it first saw, so that one busy ring cannot starve the others. */
 static double drain_ring(struct live *live, struct live_ring *r, struct capture_writer *writer)
 {
-	size_t size = record_bytes(&r->stream.layout);
 	uint64_t head = __atomic_load_n(&r->ring->head, __ATOMIC_ACQUIRE);
 	double waiting = head > r->next ? (double)(head - r->next) / (double)r->capacity : 0;
 	struct passes_payload payload = take_unrecorded(live, r);
@@ -87,28 +143,21 @@ static double drain_ring(struct live *live, struct live_ring *r, struct capture_
 		live->passed_over += head - r->next;
 		r->next = head;
 	}
+	if (live->slower_than_ns)
+		follow_threshold(live, r);
 	if (!r->described)
-		r->number = writer_add_stream(writer, live->run, r->stream.description,
-					      r->stream.description_bytes);
-	r->described = true;
-	writer->misplaced += payload.dropped;
+		prepare_to_write(live, r, writer);
 	for (bool last = (r->ended && !r->saved) || payload.dropped || payload.abandoned ||
 			 payload.unmatched;
 	     (r->next < head || last) && !writer->failure; last = false) {
-		size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset,
-					 r->capacity, size, &r->next, &payload.dropped,
-					 live->buffer, BATCH_BYTES / size);
-
-		payload.first = r->next - count;
-		payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
-		payload.one_in = __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED);
-		writer_add_passes(writer, r->number, &payload, live->buffer, count, size);
-		r->passes += count;
-		r->uncounted += count_uncounted(&r->stream, live->buffer, count);
-		if (!count && !payload.dropped)
+		prepare_to_write(live, r, writer);
+		writer->misplaced += payload.dropped;
+		if (!save_batch(live, r, writer, payload))
 			break;
 		payload = (struct passes_payload){ 0 };
 	}
+	if (r->ended)
+		pending_flush(&r->pending, writer);
 	return waiting;
 }
 
@@ -167,7 +216,17 @@ double live_drain(struct live *live, struct capture_writer *writer)
 		if (r->saved && !r->lingers)
 			live_retire(live, r);
 	}
+	if (monotonic_ns() >= live->flush_due)
+		live_flush(live, writer);
 	return fullest;
+}
+
+void live_flush(struct live *live, struct capture_writer *writer)
+{
+	live->flush_due = monotonic_ns() + LONGEST_WAIT_NS;
+	save_losses(live, writer);
+	for (size_t i = 0; i < live->count; i++)
+		pending_flush(&live->rings[i]->pending, writer);
 }
 
 void live_describe_again(struct live *live)

@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/live/live.h"
 #include "analysis/live/announce.h"
+#include "analysis/live/threshold.h"
+#include "common/format/presence.h"
 #include "common/support/array.h"
 #include "common/support/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SPARE_DESCRIPTORS = 16, MOST_LOSS_BYTES = 2048 };
+enum { SPARE_DESCRIPTORS = 16, MOST_REASON_BYTES = 2048 };
 enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK };
 
 void live_add_loss(struct live *live, const char *format, ...)
@@ -23,7 +26,7 @@ void live_add_loss(struct live *live, const char *format, ...)
 	va_start(arguments, format);
 	buffer_vadd(&reason, format, arguments);
 	va_end(arguments);
-	if (live->losses.length < MOST_LOSS_BYTES)
+	if (live->losses.length < MOST_REASON_BYTES)
 		buffer_add_note(&live->losses, "%s", buffer_text(&reason));
 }
 
@@ -89,10 +92,25 @@ static void detach(struct live_ring *r)
 		munmap(r->ring, r->bytes);
 	if (r->fd >= 0)
 		close(r->fd);
+	pending_free(&r->pending);
 	stream_free(&r->stream);
 	r->stream = (struct stream){ 0 };
 	r->ring = NULL;
 	r->fd = -1;
+}
+
+static bool may_read(const struct live *live, const struct stat *status)
+{
+	return status->st_uid == geteuid() || (!geteuid() && !live->all);
+}
+
+/* Another recorder, or a sweep, may then remove the ring. */
+static void mark_as_done_with(const struct live *live, const struct live_ring *r)
+{
+	struct stat status;
+
+	if (live->all && live->announcement && r->fd >= 0 && !fstat(r->fd, &status))
+		fchmod(r->fd, (status.st_mode & 0777) | MODE_DONE_WITH);
 }
 
 /* Returns -EAGAIN if the ring is still being made. */
@@ -110,7 +128,7 @@ static int attach(const struct live *live, int directory, struct live_ring *r,
 		return fail(error, errno, "%s%s", errno_text(errno),
 			    errno == EACCES ? "; run as its user, or as root" : "");
 	/* Anyone can make a file in /dev/shm. */
-	if (!S_ISREG(status.st_mode) || (geteuid() && status.st_uid != geteuid()))
+	if (!S_ISREG(status.st_mode) || !may_read(live, &status))
 		return fail(error, EACCES, "it is another user's");
 	if (status.st_size < RING_PAGE || pread(r->fd, &magic, sizeof(magic), 0) < 0 || !magic)
 		return -EAGAIN;
@@ -139,10 +157,12 @@ static void choose_start(struct live *live, struct live_ring *r)
 						     r->ring->unrecorded.unmatched,
 						     r->ring->unrecorded.inherited };
 	r->next = live->with_backlog || r->ended ? oldest_whole(head, r->capacity) : head;
-	if (r->ended && !live->with_dead)
+	if (r->ended && !live->with_dead) {
+		mark_as_done_with(live, r);
 		detach(r);
-	else
+	} else {
 		live->earlier += r->next;
+	}
 }
 
 /* A thousand threads may have more rings than this process may have descriptors. */
@@ -164,36 +184,49 @@ static void read_failure(struct live *live, int directory, struct live_ring *r)
 	struct stat status;
 
 	if (fstatat(directory, r->name, &status, AT_SYMLINK_NOFOLLOW) ||
-	    (geteuid() && status.st_uid != geteuid() && !live->recorder) ||
+	    (!may_read(live, &status) && !live->recorder) ||
 	    readlinkat(directory, r->name, reason, sizeof(reason) - 1) < 0)
 		return;
-	if (!live->announcement)
+	if (!live->announcement || live->all)
 		set_error(&live->problem, EIO, "process %d: %s", r->id.pid, reason);
 	if (live->pid || live->recorder)
 		live_add_loss(live, "%s", reason);
+	else if (live->all && (live->scanned || process_exists(r->id.pid)))
+		live_add_loss(live, "process %d: %s", r->id.pid, reason);
 	r->saved = live->recorder;
+	r->is_a_loss = true;
 }
 
-static void report_unreadable(struct live *live, const char *name, const struct rawpmu_error *error)
+static void report_unreadable(struct live *live, struct live_ring *r,
+			      const struct rawpmu_error *error)
 {
-	bool is_asked_for = live->pid || live->recorder;
+	bool is_asked_for = live->pid || live->recorder || (live->all && error->code != EACCES);
 
 	if (error->code != EACCES || is_asked_for)
 		set_error(&live->problem, error->code, "cannot read the ring %s/%s: %s",
-			  ring_directory(), name, error->text);
+			  ring_directory(), r->name, error->text);
+	r->is_a_loss = is_asked_for;
 	if (is_asked_for)
 		live_add_loss(live, "a ring could not be read: %s", error->text);
 }
 
+/* A ring starts with its name, so either is a key of the tree. */
+static int by_name(const void *first, const void *second)
+{
+	return strcmp(first, second);
+}
+
 static bool is_new(const struct live *live, const char *name, struct ring_name *id)
 {
-	if (!ring_parse_name(name, id) || (live->pid && id->pid != live->pid) ||
-	    (live->recorder && id->recorder != live->recorder))
-		return false;
-	for (size_t i = 0; i < live->count; i++)
-		if (!strcmp(live->rings[i]->name, name))
-			return false;
-	return true;
+	return ring_parse_name(name, id) && (!live->pid || id->pid == live->pid) &&
+	       (!live->recorder || id->recorder == live->recorder) &&
+	       !tfind(name, &live->names, by_name);
+}
+
+static void forget(struct live *live, struct live_ring *r)
+{
+	tdelete(r, &live->names, by_name);
+	free(r);
 }
 
 static bool add_ring(struct live *live, int directory, const char *name, struct ring_name id)
@@ -202,13 +235,16 @@ static bool add_ring(struct live *live, int directory, const char *name, struct 
 	struct rawpmu_error error;
 	int result = 0;
 
-	if (!r || !array_push(live->rings, live->count, r)) {
-		free(r);
+	if (r) {
+		*r = (struct live_ring){ .id = id, .fd = -1 };
+		copy_text(r->name, sizeof(r->name), name);
+	}
+	if (!r || !tsearch(r, &live->names, by_name) || !array_push(live->rings, live->count, r)) {
+		if (r)
+			forget(live, r);
 		live_add_loss(live, "the recorder ran out of memory");
 		return false;
 	}
-	*r = (struct live_ring){ .id = id, .fd = -1 };
-	copy_text(r->name, sizeof(r->name), name);
 	if (id.failed)
 		read_failure(live, directory, r);
 	else if (!(result = attach(live, directory, r, &error)))
@@ -216,11 +252,13 @@ static bool add_ring(struct live *live, int directory, const char *name, struct 
 	if (result)
 		detach(r);
 	if (result == -EAGAIN) {
-		free(live->rings[--live->count]);
+		forget(live, live->rings[--live->count]);
 		return false;
 	}
 	if (result)
-		report_unreadable(live, name, &error);
+		report_unreadable(live, r, &error);
+	if (r->ring && live->slower_than_ns)
+		start_thinning(live, r);
 	spare_descriptor(r);
 	live->usable += !!r->ring;
 	return r->ring;
@@ -232,9 +270,10 @@ static bool remove_if_saved(const struct live *live, const struct live_ring *r)
 	char path[PATH_MAX];
 	struct stat status;
 
-	if (r->saved && live->announcement && !another_recorder_awaits(live, r->id))
-		unlink(path_of(r, path));
-	return lstat(path_of(r, path), &status) && errno == ENOENT;
+	if (lstat(path_of(r, path), &status))
+		return errno == ENOENT;
+	return r->saved && live->announcement && !another_recorder_awaits(live, r->id, &status) &&
+	       !unlink(path);
 }
 
 static void look_at_known_rings(struct live *live)
@@ -247,12 +286,22 @@ static void look_at_known_rings(struct live *live)
 		r->lingers = false;
 		if (r->ring && !r->ended)
 			r->ended = !is_held(r, RING_LOCK_WRITER);
-		if (r->ring || !remove_if_saved(live, r))
+		if (live->all && r->id.failed && r->is_a_loss)
+			r->saved = !process_exists(r->id.pid);
+		if (r->ring || !(remove_if_saved(live, r) || r->is_forgotten))
 			live->rings[kept++] = r;
 		else
-			free(r);
+			forget(live, r);
 	}
 	live->count = kept;
+}
+
+void live_forget_losses(struct live *live)
+{
+	for (size_t i = 0; i < live->count; i++)
+		live->rings[i]->is_forgotten = live->rings[i]->is_a_loss && !live->rings[i]->saved;
+	buffer_free(&live->losses);
+	live->losses_saved = 0;
 }
 
 unsigned int live_scan(struct live *live)
@@ -293,6 +342,8 @@ void live_retire(struct live *live, struct live_ring *r)
 	if (r->ring && live->on_last_drain)
 		live->on_last_drain(r, live->data);
 	live->usable -= !!r->ring;
+	if (r->saved)
+		mark_as_done_with(live, r);
 	detach(r);
 	remove_if_saved(live, r);
 }
@@ -301,7 +352,7 @@ void live_close(struct live *live)
 {
 	for (size_t i = 0; i < live->count; i++) {
 		live_retire(live, live->rings[i]);
-		free(live->rings[i]);
+		forget(live, live->rings[i]);
 	}
 	live_withdraw(live);
 	free(live->rings);

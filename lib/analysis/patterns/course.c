@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/patterns/course.h"
 #include "analysis/patterns/bursts.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "common/support/median.h"
 
 #include <math.h>

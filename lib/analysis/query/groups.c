@@ -84,7 +84,7 @@ static int add_group(struct census *c, const struct pass *pass)
 	group.keeps_by_table = sieve_needs_table(sieve, c->query);
 	group.groups = sieve->message_groups;
 	group.group = sieve->group_count + 1;
-	group.passes = 0;
+	group.passes = group.kept = 0;
 	group.title = make_group_title(&group, c->whole->title);
 	group.members = calloc(group.member_count, sizeof(*group.members));
 	for (size_t i = 0; group.members && i < group.member_count; i++)
@@ -131,10 +131,11 @@ static void count_pass(const struct pass *pass, void *data)
 
 	if (!group)
 		return;
-	group->passes++;
+	group->kept++;
+	group->passes += pass->weight;
 	find_member(group->members + c->first_member, group->member_count - c->first_member,
 		    pass->stream)
-		->passes++;
+		->passes += pass->weight;
 	if (c->sieve->message_groups)
 		c->sieve->message_groups[pass->index] = group->group;
 }
@@ -176,6 +177,7 @@ int sieve_find_groups(struct sieve *sieve, const struct query *query, const stru
 	}
 	selection.only_time = !sieve_needs_table(sieve, query);
 	selection.screen = goes_on;
+	selection.with_context = true;
 	result = each_pass(&selection, count_pass, &census, error);
 	if (sieve->group_count)
 		qsort(sieve->groups, sieve->group_count, sizeof(*sieve->groups), by_keys);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/stats/report.h"
 #include "analysis/capture/coverage.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "common/metrics/evaluate.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 /* Each band is sampled at its own rate, by a hash of the pass's thread and position. */
 #include "analysis/stats/sample.h"
 #include "common/support/hash.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "common/support/array.h"
 
 #include <float.h>
@@ -24,12 +24,12 @@ struct sampler {
 	struct at_positions positions[POSITION_BUCKETS];
 };
 
-/* From 0 to 1. */
+/* From 0 to 1. A pass that stands for many is as likely to be drawn as any of those. */
 static double lot_of(const struct pass *pass)
 {
 	uint64_t place = pass->position + ((uint64_t)pass->stream->thread << 44);
 
-	return (double)(int64_t)(hash_of(place * HASH_STEP) >> 11) * 0x1p-53;
+	return (double)(int64_t)(hash_of(place * HASH_STEP) >> 11) * 0x1p-53 / pass->weight;
 }
 
 int compare_places(const void *first, const void *second)
@@ -97,8 +97,8 @@ static bool screen(const struct pass *pass, int64_t ns, void *data)
 	struct at_positions *here =
 		&sampler->positions[bucket_of((int64_t)pass->position, POSITION_BITS)];
 
-	here->passes++;
-	here->high += ns > sampler->sampling->limits.p90_ns;
+	here->passes += pass->weight;
+	here->high += ns > sampler->sampling->limits.p90_ns ? pass->weight : 0;
 	return is_chosen(sampler->sampling, pass, ns);
 }
 
@@ -112,8 +112,10 @@ static uint64_t passes_between(const struct series *ns, int64_t least, int64_t m
 	return passes;
 }
 
-static void choose_rates(struct sampling *s, const struct series *ns, size_t pass_bytes)
+static void choose_rates(struct sampling *s, const struct summary *all, size_t pass_bytes)
 {
+	const struct series *ns = all->series;
+	const int64_t starts[BANDS] = { INT64_MIN, s->sample->near_ns, s->limits.tail_ns };
 	const uint64_t passes[BANDS] = {
 		[BAND_ORDINARY] = ns->count,
 		[BAND_NEAR] = passes_between(ns, s->sample->near_ns,
@@ -124,7 +126,11 @@ static void choose_rates(struct sampling *s, const struct series *ns, size_t pas
 	size_t most = MIN(MOST_PASSES, MOST_BYTES / pass_bytes);
 
 	for (int band = 0; band < BANDS; band++) {
-		s->sample->weights[band] = MAX((double)passes[band] / (double)most, 1);
+		/* A band that the recorder has thinned can be sampled no more densely than that. */
+		uint64_t least = starts[band] > all->region->slower_than_ns ? 1 :
+									      MAX(all->heaviest, 1);
+
+		s->sample->weights[band] = MAX((double)passes[band] / (double)most, (double)least);
 		s->rates[band] = 1 / s->sample->weights[band];
 		/* The spare room is more than four standard deviations. */
 		s->capacity += MIN(passes[band], most + most / 16);
@@ -155,7 +161,7 @@ int take_sample(const struct selection *selection, const struct summary *all,
 					.median_ns = limits->median_ns,
 					.near_ns = (limits->median_ns + limits->tail_ns) / 2 };
 	screened.screen = screen;
-	choose_rates(&s, all->series, bytes);
+	choose_rates(&s, all, bytes);
 	sample->passes = calloc(s.capacity + 1, sizeof(*sample->passes));
 	sample->values = calloc(s.capacity + 1, bytes);
 	sample->attached =

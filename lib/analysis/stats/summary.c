@@ -6,7 +6,7 @@
  * file is usually read only once.
  */
 #include "analysis/stats/summary.h"
-#include "analysis/stats/histogram.h"
+#include "common/support/histogram.h"
 #include "common/support/array.h"
 
 #include <math.h>
@@ -129,6 +129,77 @@ static void count_pass(const struct pass *pass, void *data)
 		w->request->also(pass, w->request->data);
 }
 
+static void count_value(size_t index, int64_t value, uint64_t times, struct tally *tally)
+{
+	struct series *series = &tally->summary.series[index];
+
+	if (!series->histogram || value == RAWPMU_NO_COUNT)
+		return;
+	series->histogram[bucket_of(value, SUMMARY_BITS)] += times;
+	if (value >= 0 && value < SMALL_VALUES)
+		return;
+	add_to_totals(series, value, times);
+	tally->lost_large_values |= times > 1;
+	keep_large_value(tally, &tally->large[index], value);
+}
+
+static void count_flags(struct summary *summary, const struct pass *pass)
+{
+	summary->passes += pass->weight;
+	summary->disturbed += pass->flags ? pass->weight : 0;
+	for_each_bit(flag, pass->flags)
+		summary->flagged[flag] += pass->weight;
+}
+
+/* A metric needs counts of the same passes, and each of these reads other counters. */
+static bool needs_sample_for_sums(const struct pass *pass)
+{
+	return pass->stream->layout.chosen_from;
+}
+
+/* As count_pass(), for a thinned region. */
+static void count_kept_pass(const struct pass *pass, void *data)
+{
+	struct tally *tally = data;
+	const struct work *w = tally->work;
+	struct summary *summary = &tally->summary;
+
+	summary->heaviest = MAX(summary->heaviest, pass->weight);
+	summary->slow += pass->values[0] > summary->region->slower_than_ns;
+	if (w->request->with_sums && (!pass->is_tallied || needs_sample_for_sums(pass)))
+		sums_add(&summary->sums, summary->region, pass);
+	if (!pass->is_tallied)
+		count_flags(summary, pass);
+	for (size_t n = 0; !pass->is_tallied && n < w->wanted_count; n++)
+		count_value(w->wanted[n], pass->values[w->wanted[n]], pass->weight, tally);
+	if (w->request->also)
+		w->request->also(pass, w->request->data);
+}
+
+/* The value is rounded, so the sum is left to count_tallied_totals(). */
+static void count_tallied_value(const struct tallied_value *t, void *data)
+{
+	struct tally *tally = data;
+	struct series *series = &tally->summary.series[t->index];
+
+	count_value(t->index, t->value, t->times, tally);
+	if (series->histogram)
+		series->sum -= (double)t->value * (double)t->times;
+}
+
+static void count_tallied_totals(const struct pass *totals, void *data)
+{
+	struct tally *tally = data;
+	const struct work *w = tally->work;
+
+	count_flags(&tally->summary, totals);
+	for_each_item(index, w->wanted, w->wanted_count)
+		if (totals->values[*index] != RAWPMU_NO_COUNT)
+			tally->summary.series[*index].sum += (double)totals->values[*index];
+	if (w->request->with_sums && !needs_sample_for_sums(totals))
+		sums_add_totals(&tally->summary.sums, tally->summary.region, totals);
+}
+
 static void merge_buckets(uint64_t *into, const uint64_t *from, int64_t least, int64_t most)
 {
 	for (size_t i = bucket_of(least, SUMMARY_BITS); i <= bucket_of(most, SUMMARY_BITS); i++)
@@ -140,6 +211,8 @@ static void merge(const struct work *w, struct summary *into, const struct summa
 {
 	into->passes += from->passes;
 	into->disturbed += from->disturbed;
+	into->slow += from->slow;
+	into->heaviest = MAX(into->heaviest, from->heaviest);
 	for (unsigned int flag = 0; flag < FLAG_COUNT; flag++)
 		into->flagged[flag] += from->flagged[flag];
 	for (size_t n = 0; n < w->wanted_count; n++) {
@@ -160,22 +233,31 @@ static unsigned int part_shift(const struct work *w, const struct target *target
 	return MAX(target->bucket.shift, w->step_bits) - w->step_bits;
 }
 
-static void count_in_part(const struct tally *tally, size_t index, int64_t value)
+static void count_in_part(const struct tally *tally, size_t index, int64_t value, uint64_t times)
 {
 	const struct target *target = &tally->work->targets[index];
 	uint64_t offset = (uint64_t)value - (uint64_t)target->bucket.least;
 
 	if (!(offset >> target->bucket.shift))
 		tally->parts[(index << tally->work->step_bits) +
-			     (offset >> part_shift(tally->work, target))]++;
+			     (offset >> part_shift(tally->work, target))] += times;
 }
 
 static void count_pass_in_parts(const struct pass *pass, void *data)
 {
 	const struct tally *tally = data;
 
+	for (size_t i = 0; !pass->is_tallied && i < tally->work->target_count; i++)
+		count_in_part(tally, i, pass->values[tally->work->targets[i].value], pass->weight);
+}
+
+static void count_tallied_in_parts(const struct tallied_value *t, void *data)
+{
+	const struct tally *tally = data;
+
 	for (size_t i = 0; i < tally->work->target_count; i++)
-		count_in_part(tally, i, pass->values[tally->work->targets[i].value]);
+		if (tally->work->targets[i].value == t->index)
+			count_in_part(tally, i, t->value, t->times);
 }
 
 static void count_kept_values_in_parts(const struct work *w, const struct tally *keeper)
@@ -184,8 +266,20 @@ static void count_kept_values_in_parts(const struct work *w, const struct tally 
 		const struct large_values *large = &keeper->large[w->targets[i].value];
 
 		for_each_item(value, large->values, large->count)
-			count_in_part(w->tallies, i, *value);
+			count_in_part(w->tallies, i, *value, 1);
 	}
+}
+
+/* A selection that has a source is part of something larger, and cannot be copied. */
+static int read_with_tallies(const struct work *w, const struct selection *selection,
+			     pass_visitor *visit, struct tally_visitor tallies,
+			     struct rawpmu_error *error)
+{
+	struct selection copy = *selection;
+
+	copy.tallies = &tallies;
+	return each_pass_at_once(selection->source ? selection : &copy, w->threads, visit,
+				 w->tallies, sizeof(*w->tallies), error);
 }
 
 /* Fills in @parts, which is the first tally's, and has room for every thread if @must_read. */
@@ -203,8 +297,9 @@ static int count_in_parts(const struct work *w, const struct selection *selectio
 	}
 	for (unsigned int i = 1; i < w->threads; i++)
 		w->tallies[i].parts = parts + i * count;
-	result = each_pass_at_once(selection, w->threads, count_pass_in_parts, w->tallies,
-				   sizeof(*w->tallies), error);
+	result = read_with_tallies(w, selection, count_pass_in_parts,
+				   (struct tally_visitor){ .value = count_tallied_in_parts },
+				   error);
 	for (size_t i = count; i < count * w->threads; i++)
 		parts[i % count] += parts[i];
 	return result;
@@ -325,8 +420,9 @@ static int find_percentiles(struct work *w, const struct selection *selection,
 			    struct rawpmu_error *error)
 {
 	struct summary *summary = &w->tallies->summary;
-	int result = each_pass_at_once(selection, w->threads, count_pass, w->tallies,
-				       sizeof(*w->tallies), error);
+	int result = read_with_tallies(
+		w, selection, selection->region->is_thinned ? count_kept_pass : count_pass,
+		(struct tally_visitor){ count_tallied_value, count_tallied_totals }, error);
 
 	if (result)
 		return result;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Exact percentiles of every value of a region's passes, in bounded memory. */
+/* Percentiles of every value of a region's passes, in bounded memory. Only thinning costs accuracy.
+ */
 #ifndef ANALYSIS_STATS_SUMMARY_H
 #define ANALYSIS_STATS_SUMMARY_H
 
@@ -21,6 +22,8 @@ struct series {
 struct summary {
 	const struct captured_region *region;
 	uint64_t passes, disturbed, flagged[FLAG_COUNT];
+	/* Of a thinned region: the passes over its threshold, and the greatest weight of any. */
+	uint64_t slow, heaviest;
 	struct series *series; /* Indexed like a pass's values. */
 	struct sums sums;
 };

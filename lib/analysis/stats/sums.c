@@ -40,24 +40,25 @@ static uint64_t known_columns(const struct captured_region *region, const struct
 	return columns;
 }
 
-/* A row's time is @ns, or its own if that is NULL. */
+/* A row's time is @ns, or its own if that is NULL. Each value counts @times. */
 static void add_rows(struct sums *sums, const struct captured_region *region,
-		     const struct pass *pass, const struct sum_key *key, const int64_t *ns)
+		     const struct pass *pass, const struct sum_key *key, const int64_t *ns,
+		     double times)
 {
 	struct sum_group *group = group_for(sums, (size_t)region->rows * region->columns, key);
 	double ticks_per_ns = (double)pass->stream->tsc_khz * 1e-6;
 
 	if (!group)
 		return;
-	group->passes++;
+	group->passes += pass->weight;
 	for_each_bit(row, key->rows) {
 		size_t at = row * region->columns;
-		double time = (double)(ns ? *ns : pass->values[at]);
+		double time = times * (double)(ns ? *ns : pass->values[at]);
 
 		group->ticks[row] += time * ticks_per_ns;
 		group->values[at] += time;
 		for_each_bit(column, key->counted_rows & BIT(row) ? key->columns & ~BIT(0) : 0)
-			group->values[at + column] += (double)pass->values[at + column];
+			group->values[at + column] += times * (double)pass->values[at + column];
 	}
 }
 
@@ -75,23 +76,36 @@ static void add_message(struct sums *sums, const struct captured_region *region,
 
 		if (key.columns <= BIT(0))
 			continue;
-		add_rows(sums, region, message, &key, row ? NULL : &working_ns);
+		add_rows(sums, region, message, &key, row ? NULL : &working_ns, 1);
 		if (!(region->inner_rows & BIT(row)))
 			working_ns += message->values[(size_t)row * region->columns];
 	}
 }
 
-void sums_add(struct sums *sums, const struct captured_region *region, const struct pass *pass)
+static void add_pass(struct sums *sums, const struct captured_region *region,
+		     const struct pass *pass, double times)
 {
 	uint64_t rows = UINT64_MAX >> (64 - region->rows);
 
-	if (region->flow && region->first->layout.counters)
-		add_message(sums, region, pass);
-	else if (!region->flow && counts_hold(pass->stream->perf, pass->flags))
+	if (counts_hold(pass->stream->perf, pass->flags))
 		add_rows(sums, region, pass,
 			 &(struct sum_key){ known_columns(region, pass, 0), rows,
 					    stream_counters(pass->stream, 1) ? rows : BIT(0) },
-			 NULL);
+			 NULL, times);
+}
+
+void sums_add(struct sums *sums, const struct captured_region *region, const struct pass *pass)
+{
+	if (!region->flow)
+		add_pass(sums, region, pass, pass->weight);
+	else if (region->first->layout.counters)
+		add_message(sums, region, pass);
+}
+
+void sums_add_totals(struct sums *sums, const struct captured_region *region,
+		     const struct pass *totals)
+{
+	add_pass(sums, region, totals, 1);
 }
 
 void sums_free(struct sums *sums)

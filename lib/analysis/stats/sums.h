@@ -32,6 +32,9 @@ struct sums {
 
 /* Adds a pass of @region, if it has counts. */
 void sums_add(struct sums *sums, const struct captured_region *region, const struct pass *pass);
+/* The same for many passes, whose values are added up already and whose weight is their number. */
+void sums_add_totals(struct sums *sums, const struct captured_region *region,
+		     const struct pass *totals);
 void sums_free(struct sums *sums);
 
 #endif

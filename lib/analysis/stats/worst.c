@@ -8,7 +8,9 @@
 bool worst_init(struct worst *worst, const struct captured_region *region, size_t room)
 {
 	*worst = (struct worst){ .value_count = (size_t)region->rows * region->columns,
-				 .attached_count = region->attached_count };
+				 .attached_count = region->attached_count,
+				 .above_ns = region->is_thinned ? region->slower_than_ns :
+								  RAWPMU_NO_COUNT };
 	room = MIN(room, region->passes);
 	worst->passes = calloc(room + 1, sizeof(struct kept_pass *));
 	for (; worst->passes && worst->room < room; worst->room++) {
@@ -30,7 +32,7 @@ void worst_visit(const struct pass *pass, void *data)
 	struct kept_pass *kept = worst->passes[0];
 	size_t at = 0;
 
-	if (!kept || pass->values[0] <= kept->values[0])
+	if (!kept || pass->values[0] <= MAX(kept->values[0], worst->above_ns))
 		return;
 	worst->count = MIN(worst->count + 1, worst->room);
 	*kept = (struct kept_pass){ pass->stream, pass->sequence,

@@ -17,6 +17,7 @@ struct kept_pass {
 struct worst {
 	struct kept_pass **passes;
 	size_t count, room, value_count, attached_count;
+	int64_t above_ns; /* Of a thinned region, faster passes may be missing. */
 };
 
 /* Makes room for so many passes. False if memory ran out; free it either way. */

@@ -68,12 +68,14 @@ static bool is_stale(const struct sweep *sweep, struct ring_name id, struct stal
 static bool examine(struct sweep *sweep, const char *name)
 {
 	struct ring_name id;
+	struct stat status;
 	struct stale ring;
 
 	if (is_presence_name(name))
 		presence_remove(sweep->directory, name);
 	if (!ring_parse_name(name, &id) || is_own(sweep, name, id.pid) ||
-	    ring_is_awaited(ring_directory(), id))
+	    fstatat(sweep->directory, name, &status, AT_SYMLINK_NOFOLLOW) ||
+	    ring_is_awaited(ring_directory(), id, id.failed ? 0 : status.st_mode))
 		return true;
 	if (id.failed && !process_exists(id.pid))
 		unlinkat(sweep->directory, name, 0);

@@ -12,11 +12,13 @@ enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK };
 static const char *const prefixes[] = {
 	[PRESENCE_RECORDER] = "rawpmu-recorder.",
 	[PRESENCE_WATCHER] = "rawpmu-watcher.",
+	[PRESENCE_ALL] = "rawpmu-all.",
 };
 
 bool presence_path(char path[PATH_MAX], const char *directory, enum presence kind, pid_t number)
 {
-	return snprintf(path, PATH_MAX, "%s/%s%d", directory, prefixes[kind], number) < PATH_MAX;
+	return snprintf(path, PATH_MAX, "%s/%s%u", directory, prefixes[kind],
+			(unsigned int)number) < PATH_MAX;
 }
 
 bool is_presence_name(const char *name)
@@ -37,8 +39,9 @@ bool is_present(const char *directory, enum presence kind, pid_t number)
 	int fd;
 
 	/* Anyone can make a file in /dev/shm. */
-	if (!number || !presence_path(path, directory, kind, number) || lstat(path, &status) ||
-	    !S_ISREG(status.st_mode) || (status.st_uid && status.st_uid != geteuid()))
+	if ((!number && kind != PRESENCE_ALL) || !presence_path(path, directory, kind, number) ||
+	    lstat(path, &status) || !S_ISREG(status.st_mode) ||
+	    (status.st_uid && status.st_uid != geteuid()))
 		return false;
 	fd = open(path, O_RDONLY | OPEN_FLAGS);
 	/* With no descriptor to spare, it is better to leave a ring than to lose it. */
@@ -49,10 +52,11 @@ bool is_present(const char *directory, enum presence kind, pid_t number)
 	return locked;
 }
 
-bool ring_is_awaited(const char *directory, struct ring_name name)
+bool ring_is_awaited(const char *directory, struct ring_name name, mode_t mode)
 {
 	return is_present(directory, PRESENCE_RECORDER, name.recorder) ||
-	       is_present(directory, PRESENCE_WATCHER, name.pid);
+	       is_present(directory, PRESENCE_WATCHER, name.pid) ||
+	       (!(mode & MODE_DONE_WITH) && is_present(directory, PRESENCE_ALL, (pid_t)geteuid()));
 }
 
 /* The lock keeps out a recorder that is just arriving. That one then finds its file unlinked. */

@@ -54,7 +54,10 @@ struct ring {
 	uint64_t process; /* the same in one process's rings, which a container's pid is not */
 	uint32_t has_no_lock; /* the file system ends a lock with its descriptor, as overlayfs does
 			       */
-	uint8_t unused[20];
+	/* From `rawpmu ctl` to a recorder that thins. The count advances after a change. */
+	uint32_t threshold_requests;
+	int64_t slower_than_ns;
+	uint8_t unused[8];
 
 	struct ring_settings version_1_settings;
 	uint8_t unused_before_settings[104];
@@ -94,9 +97,10 @@ struct ring_name {
 /*
  * The bytes of a ring that have locks. Each lock belongs to an open file that only a mapping keeps
  * alive, so it needs no descriptor. Only the writer maps the first, while its forked children
- * inherit the second. Version 1 has one POSIX lock on the whole file.
+ * inherit the second. A recorder that thins the ring shares the third. Version 1 has one POSIX lock
+ * on the whole file.
  */
-enum ring_lock { RING_LOCK_WRITER, RING_LOCK_HEIRS };
+enum ring_lock { RING_LOCK_WRITER, RING_LOCK_HEIRS, RING_LOCK_THINNER };
 
 /* RAWPMU_RING_DIR, or /dev/shm. */
 const char *ring_directory(void);

@@ -27,4 +27,10 @@ static inline double parse_time_unit(const char *text, const char **end)
 	return 0;
 }
 
+/*
+ * Reads all of @text as a length of time, such as 250us, 1.5 h or 1h30m. A bare number is in units
+ * of @bare_ns, or is refused if that is 0. The result is from 0 to some thirty years.
+ */
+bool parse_duration(const char *text, double bare_ns, double *ns);
+
 #endif

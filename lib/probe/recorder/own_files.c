@@ -67,7 +67,7 @@ static bool is_awaited(const struct own_file *file)
 	char directory[PATH_MAX];
 
 	copy_text(directory, file->directory_length + 1, file->path);
-	return ring_is_awaited(directory, file->name);
+	return ring_is_awaited(directory, file->name, 0);
 }
 
 /* The first call in a process clears up after earlier ones, which may have had the same pid. */
@@ -167,7 +167,8 @@ void report_loss(const char *reason)
 
 bool is_being_recorded(void)
 {
-	return find_recorder() || is_present(ring_directory(), PRESENCE_WATCHER, getpid());
+	return find_recorder() || is_present(ring_directory(), PRESENCE_WATCHER, getpid()) ||
+	       is_present(ring_directory(), PRESENCE_ALL, (pid_t)geteuid());
 }
 
 bool evict_dead_processes(void)

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* Buckets over all of int64_t: one for each small value, and then 2^bits for each power of two. */
-#ifndef ANALYSIS_STATS_HISTOGRAM_H
-#define ANALYSIS_STATS_HISTOGRAM_H
+/*
+ * Buckets over all of int64_t: one for each small value, and then 2^bits for each power of two.
+ * Thinned captures store their numbers, so those may never change.
+ */
+#ifndef COMMON_SUPPORT_HISTOGRAM_H
+#define COMMON_SUPPORT_HISTOGRAM_H
 
 #include "common/support/base.h"
 

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "commands/record/runs.h"
+#include "common/events/catalog.h"
+#include "common/events/list.h"
+#include "os/avoid_cpu.h"
+#include "os/child.h"
+#include "os/clock.h"
+#include "os/cpu_mask.h"
+#include "os/host.h"
+#include "os/orphans.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SECONDS_FOR_ORPHANS = 1 };
+
+/* Finds a typo before the program does, which might carry on without its session. */
+static void check_events(const struct record_request *request)
+{
+	struct host host = host_describe(NULL, request->cpu);
+	struct rawpmu_error error;
+	bool known = false;
+
+	for (size_t i = 0; i < host.count && !known; i++) {
+		struct event_list list = { 0 };
+		struct catalog catalog;
+
+		catalog_init(&catalog, &host.cpus[i]);
+		known = first_of_type(&host, i) &&
+			!event_list_parse(&catalog, request->events, MODE_USER, &list, &error);
+		event_list_free(&list);
+		catalog_free(&catalog);
+	}
+	if (!known && host.count)
+		die_of(&error);
+	free(host.cpus);
+}
+
+static void setenv_number(const char *variable, uint64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	setenv(variable, text, true);
+}
+
+/* A server that is shutting down gets a moment. One that runs for good must not hold record up. */
+static void await_orphans(struct recording *r, struct live *live)
+{
+	double end = seconds_now() + SECONDS_FOR_ORPHANS;
+	struct pace pace = { 0 };
+	bool running;
+
+	while ((running = orphans_are_running()) && seconds_now() < end)
+		sleep_for(save_passes(r, live, &pace));
+	finish_command(live, &r->output.writer, running);
+}
+
+static void set_environment(const struct record_request *request)
+{
+	if (request->ring_mib)
+		setenv_number("RAWPMU_RING_MIB", request->ring_mib);
+	if (request->counters_per_pass)
+		setenv_number("RAWPMU_COUNTERS_PER_PASS", request->counters_per_pass);
+	if (request->events) {
+		check_events(request);
+		setenv("RAWPMU_EVENTS", request->events, true);
+	}
+}
+
+int record_runs(struct recording *r, char **command)
+{
+	const struct record_request *request = r->request;
+	struct live live = reader_for(r);
+	struct cpu_mask allowed = allowed_cpus();
+	unsigned int runs = request->runs;
+	int status = 0;
+
+	if (r->survey.on)
+		announce_survey_runs(&r->survey, request->runs);
+	set_environment(request);
+	adopt_orphans();
+	start_recording(&live);
+	for (r->runs = 0; r->runs < runs && !status && !stop_signal && !r->output.writer.failure;
+	     r->runs++) {
+		struct pace pace = { 0 };
+		struct child child;
+
+		if (r->survey.on)
+			set_survey_run(r->runs);
+		child = child_prepare(command, request->cpu);
+		/* The command must not inherit this process's move off the measured CPUs. */
+		if (request->cpu == ANY_CPU)
+			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
+		else
+			stay_off_cpu(request->cpu);
+		leave_named_cpus(&r->threads);
+		live.run = r->runs;
+		if (!live.run)
+			open_output(&r->output, true);
+		save_clock(&r->output.writer);
+		if (child_start(&child))
+			while (!child_wait(&child, save_passes(r, &live, &pace)))
+				reap_orphans(child.pid);
+		drain_last_passes(&live, &r->output.writer);
+		status = child.status;
+		if (r->survey.on && !r->runs && !status)
+			runs = settle_survey_runs(&r->survey, &live, request->runs);
+	}
+	if (!r->runs)
+		exit(SIGNALLED + stop_signal);
+	await_orphans(r, &live);
+	stop_reading(r, &live);
+	return status;
+}
