@@ -103,7 +103,6 @@ static int open_view(struct rawpmu_passes *passes, struct rawpmu_error *error)
 	const char *region = passes->opts.region;
 
 	passes->has_view = true;
-	passes->capture.spare_cpus = 1;
 	return view_open(&passes->view, &passes->capture, &passes->query, region, error) ?:
 		       require_matches(&passes->view, &passes->capture, &passes->query, region,
 				       error);
