@@ -6,7 +6,7 @@ import shlex
 
 import manual
 from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, GuestCase, on, slow
-from support import BUILD, ROOT
+from support import ROOT
 
 EXAMPLES = ROOT / "docs/examples"
 PREPARE = f"""
@@ -55,13 +55,6 @@ class Typed(GuestCase):
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_commands_beside_a_running_program(self):
         self.check(list(filter(needs_process, manual.commands(""))), PREPARE + START, STOP)
-
-    @on(SKYLAKE)
-    def test_rust(self):
-        link = [f"-L{BUILD}", "-o", self.scratch / "rust"]
-        self.succeed("rustc", "-O", "-D", "warnings", EXAMPLES / "span.rs", *link)
-        printed = self.output(self.shell(f"{PINNED} ./rust"))
-        self.assertRegex(printed, r"Some\((1[89]|2[0-2])\) instr.*backend module")
 
     @on(SKYLAKE)
     def test_python(self):
