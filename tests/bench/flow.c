@@ -11,6 +11,7 @@ static void make_capture(long messages, bool scattered)
 	uint64_t random = 1, now = 0, free_at[PIPELINE_HOPS] = { 0 };
 	struct capture capture;
 
+	p->packs = true;
 	for (long i = 0; i < messages; i++) {
 		struct made_pass pass = { .tag = scattered ? next_random(&random) : (uint64_t)i,
 					  .end = now += 1000 + next_random(&random) % 2000,

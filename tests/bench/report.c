@@ -13,6 +13,7 @@ static void make_capture(long passes)
 	struct capture capture;
 	uint64_t random = 1, values[15];
 
+	s->packs = true;
 	synthetic_stream(s, 0, 3, "@default");
 	while (passes--) {
 		double slowness = 1 / pow(uniform(&random), 0.6);
@@ -28,7 +29,7 @@ static void make_capture(long passes)
 
 int main(void)
 {
-	for (long passes = 1000000; passes <= 10000000; passes *= 10) {
+	for (long passes = 1000000; passes <= 100000000; passes *= 10) {
 		printf("%ld million passes\n", passes / 1000000);
 		make_capture(passes);
 		time_command("report", NULL);

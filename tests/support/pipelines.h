@@ -35,13 +35,18 @@ struct pipeline {
 	size_t chunk_passes;
 	unsigned int run, one_in;
 	bool by_tag, one_thread;
+	bool packs;
 	struct made_stream streams[PIPELINE_HOPS][MOST_WORKERS];
 };
 
 static inline void pipeline_flush(struct pipeline *p, struct made_stream *s)
 {
 	s->payload.one_in = p->one_in;
-	if (s->waiting || s->payload.dropped)
+	if (s->waiting && p->packs)
+		writer_add_packed(&p->writer, s->number, &s->payload,
+				  &(struct record_layout){ .values = 1 },
+				  &(struct chunk_contents){ s->records, .count = s->waiting });
+	else if (s->waiting || s->payload.dropped)
 		writer_add_passes(&p->writer, s->number, &s->payload, s->records, s->waiting,
 				  sizeof(*s->records));
 	s->payload = (struct passes_payload){ .first = s->payload.first + s->waiting };

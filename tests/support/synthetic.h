@@ -25,8 +25,9 @@ struct synthetic {
 		*tag; /* If this is set, it has the next pass's tag, in place of its number. */
 	/* If a stream is to read only so many of its events, the mask of the next pass's. */
 	uint32_t counters_per_pass, chosen;
+	bool packs;
 	size_t waiting;
-	uint64_t buffer[32 << 10];
+	uint64_t buffer[WANTED_CHUNK_BYTES / 8];
 };
 
 static inline uint64_t next_random(uint64_t *state)
@@ -44,11 +45,14 @@ static inline double uniform(uint64_t *state)
 
 static inline void synthetic_flush(struct synthetic *s)
 {
-	if (s->waiting)
-		writer_add_passes(&s->writer, s->stream,
-				  &(struct passes_payload){ .first = s->written,
-							    .smis = UINT64_MAX },
-				  s->buffer, s->waiting, record_bytes(&s->layout));
+	struct passes_payload payload = { .first = s->written, .smis = UINT64_MAX };
+
+	if (s->waiting && s->packs)
+		writer_add_packed(&s->writer, s->stream, &payload, &s->layout,
+				  &(struct chunk_contents){ s->buffer, .count = s->waiting });
+	else if (s->waiting)
+		writer_add_passes(&s->writer, s->stream, &payload, s->buffer, s->waiting,
+				  record_bytes(&s->layout));
 	s->written += s->waiting;
 	s->waiting = 0;
 }

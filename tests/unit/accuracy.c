@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /*
  * How often explain is right, over families of made-up tail. Seeds run from FIRST_SEED, or 1, and
- * each family has TRIALS of them. FAMILY picks one family.
+ * each family has TRIALS of them. FAMILY picks one family. With THINNED, the captures are thinned
+ * up to that thousandth of their passes.
  */
 #include "tests/support/harness.h"
+#include "tests/support/repack.h"
 #include "tests/support/tail_families.h"
 #include "common/support/array.h"
 
@@ -64,6 +66,23 @@ static void print_score(const char *name, const char *recording, const struct sc
 	putchar('\n');
 }
 
+static struct capture thinned(struct capture whole, uint64_t thousandths)
+{
+	struct summary_request request = { { thousandths * 1000 }, 1, .wanted = time_alone };
+	struct selection all = select_all(&whole, whole.regions);
+	struct summary summary;
+	struct capture thin;
+
+	if (!thousandths)
+		return whole;
+	if (summarise(&all, &request, &summary, NULL))
+		abort();
+	thin = repack(&whole, *summary.series->percentiles, 4, false);
+	summary_free(&summary);
+	capture_close(&whole);
+	return thin;
+}
+
 FIXTURE(trials)
 {
 	struct explanation *e;
@@ -92,7 +111,8 @@ TEST_F_TIMEOUT(trials, families_of_tail, 3600)
 			continue;
 		for (uint64_t i = 0; i < setting("TRIALS", USUAL_TRIALS); i++) {
 			struct trial t = make_trial(family, setting("FIRST_SEED", 1) + i);
-			struct capture capture = record_trial(family, &t);
+			struct capture capture =
+				thinned(record_trial(family, &t), setting("THINNED", 0));
 			struct selection selection = select_all(&capture, capture.regions);
 
 			ASSERT_EQ(0, explain_tail(&selection, 0, e, &error));
