@@ -75,11 +75,24 @@ def passes(records, number=0, dropped=0):
     return chunk(2, number, struct.pack("<3Q2I", 0, dropped, 2**64 - 1, 1, 0) + b"".join(records))
 
 
-def version_2_passes(records, abandoned=0, unmatched=0, encoding=0, number=0):
-    ticks = [tick for one in records for tick in struct.unpack_from("<2Q", one, 16)]
+def passes_head(records, encoding=0, selection=0, first=0, dropped=0, unpaired=(0, 0)):
+    ticks = [tick for one in records for tick in struct.unpack_from("<2Q", one, 16)] or [0]
     encoding |= any(one[42] == 4 for one in records) << 16
-    numbers = (0, 0, 2**64 - 1, 1, encoding, abandoned, unmatched, min(ticks), max(ticks))
-    return chunk(4, number, struct.pack("<3Q2I4Q2I", *numbers, len(records), 0) + b"".join(records))
+    numbers = (first, dropped, 2**64 - 1, 1, encoding, *unpaired, min(ticks), max(ticks))
+    return struct.pack("<3Q2I4Q2I", *numbers, len(records), selection)
+
+
+def version_2_passes(records, abandoned=0, unmatched=0, number=0, **head):
+    head = passes_head(records, unpaired=(abandoned, unmatched), **head)
+    return chunk(4, number, head + b"".join(records))
+
+
+def origin(timebase, recorder, unix_ns, part):
+    return chunk(8, 0, struct.pack("<4Q", timebase, recorder, unix_ns, part))
+
+
+def end_with_span(least_unix_ns, greatest_unix_ns):
+    return chunk(3, 0, struct.pack("<2q", least_unix_ns, greatest_unix_ns))
 
 
 END = chunk(3, 0, b"")

@@ -8,8 +8,16 @@
 #include "analysis/query/view.h"
 #include "fuzz.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* A few bytes can rightly unpack to more, which would only take long. */
+enum { MOST_RECORDS = 20000 };
+enum {
+	RECORDER_AT = sizeof(struct capture_header) + sizeof(struct chunk_header) +
+		      offsetof(struct origin_payload, recorder)
+};
 
 static void mend_checksums(uint8_t *bytes, size_t size)
 {
@@ -59,28 +67,56 @@ static void analyse_flow(struct capture *capture)
 	view_close(&view, capture);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void analyse_all(struct capture *capture, int result, const struct rawpmu_error *error)
 {
-	uint8_t *bytes = malloc(size + 1);
-	int fd = memfd_create("capture", 0);
-	struct rawpmu_error error = { 0 };
-	struct capture capture;
+	uint64_t records = 0;
 
-	REQUIRE(bytes);
-	memcpy(bytes, data, size);
-	if (size % 16)
-		mend_checksums(bytes, size);
-	REQUIRE(write(fd, bytes, size) == (ssize_t)size);
-	free(bytes);
-	if (capture_open(&capture, fd, "input", &error))
-		REQUIRE(*error.text);
-	for (size_t i = 0; !error.code && i < capture.region_count; i++) {
-		struct selection all = select_all(&capture, &capture.regions[i]);
+	REQUIRE(!result || *error->text);
+	for (size_t i = 0; i < capture->region_count; i++)
+		records += capture->regions[i].kept;
+	for (size_t i = 0; !result && records <= MOST_RECORDS && i < capture->region_count; i++) {
+		struct selection all = select_all(capture, &capture->regions[i]);
 
 		analyse(&all);
 	}
-	if (!error.code)
-		analyse_flow(&capture);
-	capture_close(&capture);
+	if (!result && records <= MOST_RECORDS)
+		analyse_flow(capture);
+	capture_close(capture);
+}
+
+static int file_of(uint8_t *bytes, size_t size, char path[32])
+{
+	int fd = memfd_create("capture", 0);
+
+	if (size % 16)
+		mend_checksums(bytes, size);
+	REQUIRE(write(fd, bytes, size) == (ssize_t)size);
+	snprintf(path, 32, "/proc/self/fd/%d", fd);
+	return fd;
+}
+
+/* One input in three is read beside another recorder's copy of itself, through a window. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	uint8_t *bytes = malloc(size + RECORDER_AT + 1);
+	struct rawpmu_error error = { 0 };
+	struct capture capture;
+	char paths[2][32];
+	int fds[2];
+
+	REQUIRE(bytes);
+	memcpy(bytes, data, size);
+	fds[0] = file_of(bytes, size, paths[0]);
+	bytes[RECORDER_AT] = size;
+	fds[1] = file_of(bytes, size, paths[1]);
+	free(bytes);
+	analyse_all(&capture,
+		    size % 3 ?
+			    capture_open(&capture, dup(fds[0]), "input", &error) :
+			    capture_open_paths(&capture, (const char *[]){ paths[0], paths[1] }, 2,
+					       &(struct window_request){ "30us", "1h" }, &error),
+		    &error);
+	close(fds[0]);
+	close(fds[1]);
 	return 0;
 }

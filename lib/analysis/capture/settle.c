@@ -125,6 +125,21 @@ static int add_to_totals(struct settling *s, struct listed_chunk *c, struct prog
 									 out_of_memory(s->error);
 }
 
+/* Passes go missing after the last that were saved, which a file that is not read may have. */
+static int64_t earliest_loss(const struct settling *s, const struct listed_chunk *c,
+			     const struct progress *p)
+{
+	const struct capture_file *file = &s->capture->files[c->chunk.file];
+	int64_t since = p->has_begun ?
+				p->unix_ns :
+				(int64_t)s->capture->streams[c->chunk.stream]->clock.start.unix_ns;
+
+	if (c->chunk.file && file->origin.recorder &&
+	    file[-1].origin.recorder == file->origin.recorder)
+		return MAX(since, (int64_t)file[-1].origin.unix_ns);
+	return since;
+}
+
 static int settle_chunk(struct settling *s, struct listed_chunk *c)
 {
 	const struct stream *stream = s->capture->streams[c->chunk.stream];
@@ -132,8 +147,7 @@ static int settle_chunk(struct settling *s, struct listed_chunk *c)
 	struct progress *p = &s->streams[stream->number];
 	uint64_t recorder = s->capture->files[c->chunk.file].origin.recorder;
 	uint64_t seen = stream->has_origin && c->head.first < p->next_listed ? p->next_listed : 0;
-	/* Passes go missing at some time after the last that were saved. */
-	int64_t since = p->has_begun ? p->unix_ns : (int64_t)stream->clock.start.unix_ns;
+	int64_t since = earliest_loss(s, c, p);
 	struct window times = { since, since };
 	int result = window_is_set(window) ? find_times(s, c, &times) : 0;
 
