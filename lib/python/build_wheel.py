@@ -64,7 +64,7 @@ def build_wheel(
         for path, content in files.items():
             entry = zipfile.ZipInfo(path)
             entry.external_attr = (0o100755 if "/_native/" in path else 0o100644) << 16
-            wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            wheel.writestr(entry, content)
     return name
 
 

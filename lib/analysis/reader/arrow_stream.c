@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The callbacks of the Arrow C stream, which return a positive errno value. */
-#include "analysis/reader/producer.h"
+#include "analysis/reader/cursor.h"
 #include "analysis/reader/schema.h"
 #include "common/support/text.h"
 
@@ -9,7 +9,8 @@
 
 struct arrow_stream {
 	struct rawpmu_passes *passes;
-	struct producer producer;
+	struct cursor cursor;
+	int failure; /* Of reading. No batch follows one, so that none can be missed unnoticed. */
 	struct rawpmu_error error; /* Of the last call that failed. */
 };
 
@@ -33,16 +34,14 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schem
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array)
 {
 	struct arrow_stream *own = stream->private_data;
-	int result = refuse_a_child(own->passes, &own->error);
 
-	if (result)
-		return -result;
+	own->failure = own->failure ?: refuse_a_child(own->passes, &own->error);
+	if (own->failure)
+		return -own->failure;
 	pthread_mutex_lock(&own->passes->reading);
-	result = producer_next(&own->producer, array);
+	own->failure = cursor_next(&own->cursor, own->passes, array, &own->error);
 	pthread_mutex_unlock(&own->passes->reading);
-	if (result)
-		own->error = own->producer.error;
-	return -result;
+	return -own->failure;
 }
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
@@ -61,7 +60,7 @@ static void release(struct ArrowArrayStream *stream)
 	if (refuse_a_child(own->passes, NULL))
 		return;
 	pthread_mutex_lock(&own->passes->reading);
-	producer_stop(&own->producer);
+	cursor_free(&own->cursor);
 	pthread_mutex_unlock(&own->passes->reading);
 	rawpmu_passes_close(own->passes);
 	free(own);
@@ -79,7 +78,7 @@ static int open_stream(struct rawpmu_passes *passes, struct ArrowArrayStream *st
 	own = calloc(1, sizeof(*own));
 	if (!own)
 		return out_of_memory(error);
-	own->producer.passes = own->passes = passes;
+	own->passes = passes;
 	passes->holders++;
 	*stream = (struct ArrowArrayStream){ get_schema, get_next, get_last_error, release, own };
 	return 0;

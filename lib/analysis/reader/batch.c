@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { BATCH_NUMBERS = 2 << 20, LINE_NUMBERS = 8 };
+enum { BATCH_NUMBERS = 2 << 20, LINE_NUMBERS = 8, HUGE_PAGE_BYTES = 2 << 20 };
 
 /* It lasts until the batch and each column that has been exported are gone. */
 struct numbers {
@@ -52,9 +52,11 @@ static void drop_numbers(struct numbers *numbers)
 	free(numbers);
 }
 
-static struct numbers *map_numbers(size_t count)
+static struct numbers *map_numbers(size_t count, bool in_huge_pages)
 {
-	size_t bytes = count * sizeof(int64_t);
+	size_t used = count * sizeof(int64_t);
+	/* The kernel aligns a mapping for huge pages only if it is a whole number of them. */
+	size_t bytes = used > HUGE_PAGE_BYTES ? ((used - 1) | (HUGE_PAGE_BYTES - 1)) + 1 : used;
 	struct numbers *numbers = malloc(sizeof(*numbers));
 	void *start = numbers ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) :
@@ -64,28 +66,37 @@ static struct numbers *map_numbers(size_t count)
 		free(numbers);
 		return NULL;
 	}
-	madvise(start, bytes, MADV_HUGEPAGE);
+	madvise(start, bytes, in_huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 	*numbers = (struct numbers){ 1, start, bytes };
 	return numbers;
 }
 
-struct batch *batch_start(const struct captured_region *region, const int *sources, size_t columns)
+size_t batch_usual_rows(const struct batch_source *source)
 {
-	struct batch *batch = calloc(1, sizeof(*batch) + columns * sizeof(*batch->present));
-	size_t width, lines;
+	size_t width = SHEET_FIXED_COLUMNS;
+
+	for (size_t i = SHEET_FIXED_COLUMNS; i < source->columns; i++)
+		width += source->sources[i] != SOURCE_NONE;
+	return BATCH_NUMBERS / width - 2 * LINE_NUMBERS;
+}
+
+struct batch *batch_start(const struct batch_source *source, size_t rows)
+{
+	struct batch *batch = calloc(1, sizeof(*batch) + source->columns * sizeof(*batch->present));
 
 	if (!batch)
 		return NULL;
-	*batch = (struct batch){ .region = region, .sources = sources, .columns = columns };
-	for (size_t i = SHEET_FIXED_COLUMNS; i < columns; i++)
-		if (sources[i] != SOURCE_NONE)
-			batch->present[batch->present_count++] = sources[i];
-	width = SHEET_FIXED_COLUMNS + batch->present_count;
+	batch->region = source->selection.region;
+	batch->sources = source->sources;
+	batch->columns = source->columns;
+	for (size_t i = SHEET_FIXED_COLUMNS; i < batch->columns; i++)
+		if (batch->sources[i] != SOURCE_NONE)
+			batch->present[batch->present_count++] = batch->sources[i];
 	/* With an odd number of lines each, the columns of a row are in different cache sets. */
-	lines = MIN(BATCH_NUMBERS / width / LINE_NUMBERS - 1, region->passes / LINE_NUMBERS + 1) |
-		1;
-	batch->stride = lines * LINE_NUMBERS;
-	batch->numbers = map_numbers(width * batch->stride);
+	batch->stride = ((rows / LINE_NUMBERS + 1) | 1) * LINE_NUMBERS;
+	/* A condition may leave most of the room unused, and huge pages would fill all of it. */
+	batch->numbers = map_numbers((SHEET_FIXED_COLUMNS + batch->present_count) * batch->stride,
+				     !batch->region->keeps);
 	if (batch->numbers)
 		return batch;
 	free(batch);
@@ -241,12 +252,15 @@ static void release_batch(struct ArrowArray *array)
 	array->release = NULL;
 }
 
-int batch_export(struct batch *batch, struct ArrowArray *array, struct rawpmu_error *error)
+int batch_export(const struct batch *batch, struct ArrowArray *array, struct rawpmu_error *error)
 {
-	struct exported_batch *exported =
-		calloc(1, sizeof(*exported) + batch->columns * sizeof(*exported->columns));
+	struct exported_batch *exported;
 	bool ok;
 
+	*array = (struct ArrowArray){ 0 };
+	if (!batch->rows)
+		return 0;
+	exported = calloc(1, sizeof(*exported) + batch->columns * sizeof(*exported->columns));
 	*array = (struct ArrowArray){ .length = (int64_t)batch->rows,
 				      .n_buffers = 1,
 				      .buffers = exported ? &exported->no_bitmap : NULL,
@@ -260,7 +274,6 @@ int batch_export(struct batch *batch, struct ArrowArray *array, struct rawpmu_er
 		array->children[array->n_children++] = &exported->columns[i];
 		ok = export_column(batch, i, has_numbers ? places++ : 0, &exported->columns[i]);
 	}
-	batch_free(batch);
 	if (ok)
 		return 0;
 	release_batch(array);

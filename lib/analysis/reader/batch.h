@@ -9,12 +9,21 @@
 
 struct batch;
 
-/* @sources are those of the @columns in @region, and must outlast the batch. NULL: no memory. */
-struct batch *batch_start(const struct captured_region *region, const int *sources, size_t columns);
+/* The passes of one region, and where each column of the sheet is in them. */
+struct batch_source {
+	struct selection selection;
+	int *sources;
+	size_t columns;
+};
+
+/* How many rows make a batch of the usual size. */
+size_t batch_usual_rows(const struct batch_source *source);
+/* It has room for at least @rows. @source must outlast it. NULL if memory ran out. */
+struct batch *batch_start(const struct batch_source *source, size_t rows);
 /* Returns whether there is room for another. */
 bool batch_add(struct batch *batch, const struct pass *pass);
-/* Frees the batch, and gives its rows to @array. On failure that is left released. */
-int batch_export(struct batch *batch, struct ArrowArray *array, struct rawpmu_error *error);
+/* Shares the rows with @array, which is left released if there are none, and on failure. */
+int batch_export(const struct batch *batch, struct ArrowArray *array, struct rawpmu_error *error);
 void batch_free(struct batch *batch);
 
 #endif

@@ -16,7 +16,7 @@ int require_passes(const struct capture *capture, const char *region, struct raw
 		if (!region_is_wanted(known, region))
 			continue;
 		named = true;
-		passes += known->passes;
+		passes += known->is_thinned ? known->kept : known->passes;
 		dropped += known->dropped;
 	}
 	if (!named && titles.length)

@@ -108,6 +108,10 @@ static void add_region(struct buffer *json, const struct captured_region *region
 	add_number(json, "abandoned", region->abandoned);
 	add_number(json, "unmatched", region->unmatched);
 	add_bool(json, "thinned", region->is_thinned);
+	if (region->is_thinned)
+		add_number(json, "slower_than_ns", (uint64_t)region->slower_than_ns);
+	else
+		add_literal(json, "slower_than_ns", "null");
 	add_literal(json, "flags_known", "[");
 	for (unsigned int bit = 0; bit < FLAG_COUNT; bit++)
 		if (flag_is_known(region, bit))

@@ -4,7 +4,6 @@
 #include "analysis/reader/description.h"
 #include "analysis/reader/utf8.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -85,17 +84,17 @@ static int parse_query(struct rawpmu_passes *passes, struct rawpmu_error *error)
 
 static int open_capture(struct rawpmu_passes *passes, struct rawpmu_error *error)
 {
-	int fd = open(passes->paths[0], O_RDONLY | O_CLOEXEC | O_NONBLOCK), result;
+	const struct rawpmu_passes_opts *opts = &passes->opts;
+	struct window_request window = { opts->from, opts->to };
+	int result;
 
-	if (fd < 0)
-		return fail(error, errno, "cannot open %s: %s", passes->paths[0],
-			    errno_text(errno));
 	passes->has_capture = true;
-	result = capture_open(&passes->capture, fd, passes->paths[0], error);
+	result = capture_open_paths(&passes->capture, (const char *const *)passes->paths,
+				    passes->path_count, &window, error);
+	if (result)
+		return result;
 	/* The flow may be the region that is named. */
-	return result ?:
-			require_passes(&passes->capture,
-				       passes->opts.flow ? NULL : passes->opts.region, error);
+	return require_passes(&passes->capture, opts->flow ? NULL : opts->region, error);
 }
 
 static int open_view(struct rawpmu_passes *passes, struct rawpmu_error *error)
@@ -129,11 +128,10 @@ static int name_columns(struct rawpmu_passes *passes, struct rawpmu_error *error
 
 static int select_passes(struct rawpmu_passes *passes, struct rawpmu_error *error)
 {
-	int result = parse_query(passes, error)		 ?:
-			     open_capture(passes, error) ?:
-			     open_view(passes, error)	 ?:
-							   name_columns(passes, error);
+	int result = parse_query(passes, error) ?: open_capture(passes, error);
 
+	result = result ?: open_view(passes, error);
+	result = result ?: name_columns(passes, error);
 	if (result)
 		return result;
 	passes->description = describe_passes(&passes->capture, &passes->view, &passes->opts);
@@ -156,9 +154,8 @@ struct rawpmu_passes *rawpmu_passes_open(const char *const *paths, size_t count,
 	passes->opener = getpid();
 	passes->holders = 1;
 	pthread_mutex_init(&passes->reading, NULL);
-	result = copy_options(passes, opts, error)		 ?:
-			 copy_paths(passes, paths, count, error) ?:
-								   select_passes(passes, error);
+	result = copy_options(passes, opts, error) ?: copy_paths(passes, paths, count, error);
+	result = result ?: select_passes(passes, error);
 	if (result) {
 		rawpmu_passes_close(passes);
 		errno = -result;

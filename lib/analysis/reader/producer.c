@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/reader/producer.h"
-#include "analysis/reader/batch.h"
-#include "common/support/array.h"
-
-#include <signal.h>
+#include "analysis/flow/flow.h"
+#include "analysis/reader/thread.h"
 
 enum { NO_SUCH_RUN = INT32_MAX };
 
@@ -21,7 +19,11 @@ static bool goes_on(const struct producer *producer)
 /* Gives the caller the batch, and waits until it asks for another or stops. */
 static void hand_over(struct producer *producer)
 {
-	producer->result = batch_export(producer->batch, producer->wanted, &producer->error);
+	/* After a failure to read, a flow makes its messages of zeros until each_pass() ends. */
+	producer->result =
+		flow_failure(producer->source.selection.region->flow, &producer->error) ?:
+			batch_export(producer->batch, producer->wanted, &producer->error);
+	batch_free(producer->batch);
 	producer->batch = NULL;
 	if (producer->result)
 		return;
@@ -29,94 +31,70 @@ static void hand_over(struct producer *producer)
 	wait_for(&producer->asked);
 }
 
-static void add_pass(const struct pass *pass, void *data)
+static void add_message(const struct pass *message, void *data)
 {
 	struct producer *producer = data;
+	struct batch_source *source = &producer->source;
 
 	if (!goes_on(producer))
 		return;
 	if (!producer->batch)
-		producer->batch = batch_start(producer->selection.region, producer->sources,
-					      producer->passes->sheet.count);
+		producer->batch = batch_start(source, MIN(batch_usual_rows(source),
+							  source->selection.region->passes));
 	if (!producer->batch)
 		producer->result = out_of_memory(&producer->error);
-	else if (!batch_add(producer->batch, pass))
+	else if (!batch_add(producer->batch, message))
 		hand_over(producer);
 	/* each_pass() cannot be left early, but it does not read the chunks of another run. */
 	if (!goes_on(producer))
-		producer->selection.run = NO_SUCH_RUN;
-}
-
-static void read_region(struct producer *producer, const struct captured_region *region)
-{
-	const struct rawpmu_passes *passes = producer->passes;
-	int result;
-
-	producer->selection = select_all(&passes->capture, region);
-	producer->selection.clean = passes->opts.flags & RAWPMU_PASSES_CLEAN;
-	producer->selection.with_context = true;
-	result = sheet_find_sources(&passes->sheet, region, producer->sources, &producer->error) ?:
-			 each_pass(&producer->selection, add_pass, producer, &producer->error);
-	producer->result = producer->result ?: result;
-	if (producer->batch && goes_on(producer))
-		hand_over(producer);
+		source->selection.run = NO_SUCH_RUN;
 }
 
 static void *produce(void *data)
 {
 	struct producer *producer = data;
-	const struct rawpmu_passes *passes = producer->passes;
+	int result =
+		each_pass(&producer->source.selection, add_message, producer, &producer->error);
 
-	producer->sources = calloc(passes->sheet.count, sizeof(*producer->sources));
-	if (!producer->sources)
-		producer->result = out_of_memory(&producer->error);
-	for_each_item(region, passes->capture.regions, passes->capture.region_count)
-		if (goes_on(producer) && region_is_wanted(region, passes->opts.region))
-			read_region(producer, region);
+	producer->result = producer->result ?: result;
+	if (producer->batch && goes_on(producer))
+		hand_over(producer);
 	batch_free(producer->batch);
-	free(producer->sources);
-	producer->finished = true;
 	sem_post(&producer->answered);
 	return NULL;
 }
 
-/* The thread inherits a full mask, so that it takes no signal that the program waits for. */
-static int start_thread(struct producer *producer)
+static int start(struct producer *producer, const struct batch_source *source,
+		 struct rawpmu_error *error)
 {
-	sigset_t all, before;
 	int code;
 
+	producer->source = *source;
 	sem_init(&producer->asked, 0, 0);
 	sem_init(&producer->answered, 0, 0);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	code = pthread_create(&producer->thread, NULL, produce, producer);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	producer->started = !code;
-	return code ? fail(&producer->error, code, "cannot start a thread to read %s: %s",
-			   producer->passes->capture.path, errno_text(code)) :
-		      0;
+	code = start_thread(&producer->thread, produce, producer);
+	if (code)
+		return fail(error, code, "cannot start a thread to read %s: %s",
+			    source->selection.capture->path, errno_text(code));
+	producer->started = true;
+	return 0;
 }
 
-int producer_next(struct producer *producer, struct ArrowArray *array)
+int producer_next(struct producer *producer, const struct batch_source *source,
+		  struct ArrowArray *array, struct rawpmu_error *error)
 {
-	*array = (struct ArrowArray){ 0 };
-	if (producer->finished)
-		return producer->result;
-	producer->wanted = array;
-	if (producer->started) {
-		sem_post(&producer->asked);
-	} else {
-		int result = start_thread(producer);
+	int result;
 
-		if (result)
-			return result;
-	}
+	*array = (struct ArrowArray){ 0 };
+	producer->wanted = array;
+	result = producer->started ? sem_post(&producer->asked) : start(producer, source, error);
+	if (result)
+		return result;
 	wait_for(&producer->answered);
-	return producer->result;
+	return producer->result ? fail(error, -producer->result, "%s", producer->error.text) : 0;
 }
 
-void producer_stop(struct producer *producer)
+void producer_reset(struct producer *producer)
 {
 	if (!producer->started)
 		return;
@@ -125,4 +103,5 @@ void producer_stop(struct producer *producer)
 	pthread_join(producer->thread, NULL);
 	sem_destroy(&producer->asked);
 	sem_destroy(&producer->answered);
+	*producer = (struct producer){ 0 };
 }

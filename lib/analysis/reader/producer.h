@@ -1,33 +1,32 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * each_pass() pushes and an Arrow stream is pulled, so a thread waits inside each_pass() between
- * one batch and the next. It and its caller never run at once.
+ * Reads a flow, whose messages each_pass() gives only all in one call. A thread waits inside that
+ * call between one batch and the next. It and its caller never run at once.
  */
 #ifndef ANALYSIS_READER_PRODUCER_H
 #define ANALYSIS_READER_PRODUCER_H
 
-#include "analysis/reader/handle.h"
+#include "analysis/reader/batch.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 
-/* The caller sets only .passes. */
+/* All zeros is the start of a flow. */
 struct producer {
-	const struct rawpmu_passes *passes;
+	struct batch_source source;
+	struct batch *batch;
 	pthread_t thread;
 	sem_t asked, answered;
-	bool started, stopping, finished;
+	bool started, stopping;
 	struct ArrowArray *wanted; /* Where the next batch goes. */
 	int result;
 	struct rawpmu_error error;
-
-	struct selection selection;
-	int *sources;
-	struct batch *batch;
 };
 
-/* Leaves @array released after the last batch. After a failure, every call fails. See .error. */
-int producer_next(struct producer *producer, struct ArrowArray *array);
-/* Ends the thread without reading the rest of the capture. */
-void producer_stop(struct producer *producer);
+/* Leaves @array released after the last batch. After that or a failure, only a reset may follow. */
+int producer_next(struct producer *producer, const struct batch_source *source,
+		  struct ArrowArray *array, struct rawpmu_error *error);
+/* Ends the thread without reading the rest of the flow, and goes back to the start. */
+void producer_reset(struct producer *producer);
 
 #endif

@@ -9,11 +9,11 @@ static void warn_of_losses(struct buffer *lines, const struct capture *capture)
 {
 	const char *losses = buffer_text(&capture->losses);
 
-	if (!capture->complete)
+	if (!capture->complete && capture->file_count == 1 && !capture->name.length)
 		buffer_add_note(lines,
 				"%s has no end: its recorder was cut off, or is still running. "
 				"Every whole chunk is used",
-				capture->path);
+				capture->files->path);
 	else if (capture->loss_unknown)
 		buffer_add_note(lines, "%s lacks an unknown number of passes: %.*s", capture->path,
 				(int)strcspn(losses, "\n"), losses);

@@ -105,8 +105,8 @@ const char *rawpmu_passes_description(const struct rawpmu_passes *passes);
  * Fills in @stream, which gives the passes from the first, with the columns of the CSV export. Its
  * schema has the description under the key "rawpmu". A selection can have many streams at once.
  *
- * From its first batch until it is released, a stream has a thread with all signals blocked, which
- * runs only during get_next(). A forked child must open a selection of its own.
+ * A stream uses up to four of the CPUs that its caller may run on. Its threads block all signals,
+ * and run only during its own calls. A forked child must open a selection of its own.
  *
  * Returns 0, and the caller must release the stream. On failure returns -1, and sets errno and
  * @error.

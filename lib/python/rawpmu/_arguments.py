@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._errors import Error
@@ -25,7 +26,8 @@ def list_paths(paths: Paths) -> list[str]:
     several = [paths] if isinstance(paths, (str, bytes, os.PathLike)) else list(paths)
     if not several:
         raise Error("no capture was named")
-    return [without_nul(os.fsdecode(path)) for path in several]
+    # Some files are opened again at each read, by when the process may be in another folder.
+    return [without_nul(str(Path(os.fsdecode(path)).absolute())) for path in several]
 
 
 def list_options(**options: Names) -> dict[str, str]:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from ._arguments import list_options, list_paths
 from ._errors import CaptureWarning, Error, NoPasses
 from ._library import STREAM, WEIGHT
+from ._overlaps import Overlaps
 from ._passes import Passes
 
 if TYPE_CHECKING:
@@ -19,11 +21,14 @@ if TYPE_CHECKING:
 def list_captures(paths: Paths) -> list[str]:
     captures: list[str] = []
     for path in list_paths(paths):
-        inside = sorted(Path(path).glob("[!.]*.rawpmu")) if Path(path).is_dir() else [Path(path)]
-        if not inside:
-            raise Error(f"{path} has no file named *.rawpmu")
-        captures += map(str, inside)
-    return captures
+        if not os.path.isdir(path):
+            captures.append(path)
+            continue
+        names = [x for x in os.listdir(path) if x.lower().endswith(".rawpmu") and x[0] != "."]
+        if not names:
+            raise Error(f"the folder {path} has no file named *.rawpmu")
+        captures += (os.path.join(path, name) for name in sorted(names))
+    return list({os.path.realpath(path): path for path in captures}.values())
 
 
 def write_parquet(
@@ -47,6 +52,7 @@ def write_parquet(
     options = list_options(region=region, flow=flow, field=field)
     written: list[Path] = []
     empty: list[str] = []
+    overlaps = Overlaps()
     for capture in list_captures(paths):
         try:
             passes = Passes([capture], options, WEIGHT | STREAM)
@@ -56,10 +62,10 @@ def write_parquet(
         with passes:
             for text in passes.description["warnings"]:
                 warnings.warn(text, CaptureWarning, stacklevel=2)
-            written += write_partitions(passes, capture, Path(folder), host)
+            written += write_partitions(passes, capture, Path(folder), host, overlaps)
     # A recorder that rotates by time leaves empty files while the program is idle.
     if not written:
         raise Error("\n".join(empty))
     for text in empty:
         warnings.warn(f"left out: {text}", CaptureWarning, stacklevel=2)
-    return list(dict.fromkeys(written))
+    return written

@@ -10,7 +10,7 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ import pyarrow.parquet as pq  # type: ignore[import]
 from pyarrow import compute
 
 from ._errors import Error
+from ._overlaps import Overlaps, Stretch
 from ._passes import Passes
 
 HOUR_NS = 3600 * 10**9
@@ -65,6 +66,19 @@ class Origins:
             key: pa.array([stream.get(key) for stream in in_order], pa.string())
             for key in ("host", "build_id", "pmu")
         }
+
+
+def stretches_of(batch: Any, origins: Origins) -> Iterator[tuple[Hashable, Stretch]]:
+    """For each run of rows that one stream has: its thread, and its ends."""
+    first = 0
+    for end in compute.run_end_encode(batch["stream"]).run_ends.to_pylist():
+        stream = origins.streams[batch["stream"][first].as_py()]
+        thread = tuple(stream[key] for key in ("host", "region", "pid", "tid", "start_unix_ns"))
+        yield (
+            thread,
+            Stretch(*(batch[key][at].as_py() for key in RISING for at in (first, end - 1))),
+        )
+        first = end
 
 
 def split(batch: Any, origins: Origins) -> Iterator[tuple[str, int, Any]]:
@@ -138,7 +152,9 @@ def batches_of(passes: Passes) -> Iterator[Any]:
         raise Error(str(cause)) from None
 
 
-def write_partitions(passes: Passes, capture: str, folder: Path, host: str | None) -> list[Path]:
+def write_partitions(
+    passes: Passes, capture: str, folder: Path, host: str | None, overlaps: Overlaps
+) -> list[Path]:
     """No file appears until the whole capture has been read."""
     origins = Origins(passes, capture, host)
     drafts: list[Draft] = []
@@ -153,6 +169,8 @@ def write_partitions(passes: Passes, capture: str, folder: Path, host: str | Non
                 name = file_name(batch, origins)
                 while current:
                     current.popitem()[1].finish()
+            for thread, stretch in stretches_of(batch, origins):
+                overlaps.add(thread, capture, stretch)
             for its_host, day, rows in split(batch, origins):
                 converted = fleet_rows(rows, day, origins)
                 if (its_host, day) not in current:
@@ -165,6 +183,7 @@ def write_partitions(passes: Passes, capture: str, folder: Path, host: str | Non
                     drafts.append(Draft(path, converted.schema))
                     current[its_host, day] = drafts[-1]
                 current[its_host, day].writer.write_batch(converted)
+        overlaps.refuse_any(capture)
         for draft in drafts:
             draft.finish()
         for draft in drafts:
