@@ -121,4 +121,5 @@ clean:
 include packaging/install.mk
 include tests/lab/lab.mk
 include tests/tests.mk
+include tests/python/python.mk
 -include $(shell find $(BUILD)/obj $(BUILD)/tests -name '*.d' 2>/dev/null)

@@ -1,11 +1,22 @@
 # SPDX-License-Identifier: MIT
 """What a staged install holds, and the promise that the ABI only grows."""
 
+import lzma
 import re
+import sys
 
+import manual
 from support import BUILD, RAWPMU, ROOT, Case, in_lab_root, run, uses_lab_root
 
-BASELINE = ROOT / "tests/abi/librawpmu.abi"
+# For each library: a public structure, and its size in bits.
+STRUCTURES = {"librawpmu": ("rawpmu_span", 3584), "librawpmu-analysis": ("rawpmu_passes_opts", 512)}
+USE_PACKAGE = """
+import rawpmu, pathlib, sys
+print(rawpmu.read(sys.argv[1]).description["regions"][0]["passes"])
+print(rawpmu.explain(sys.argv[1])["regions"][0]["verdict"])
+for path in pathlib.Path(rawpmu.__path__[0]).glob("_native/*"):
+    print(path.resolve())
+"""
 COMPLETION = BUILD / "completion.bash"
 
 
@@ -13,17 +24,52 @@ class Packaging(Case):
     def make(self, *arguments):
         return run("make", "-s", "-C", ROOT, *arguments, env={"MAKEFLAGS": ""})
 
-    def abidiff(self, baseline):
-        built = self.file("built.abi", self.succeed(ROOT / "tests/abi/describe"))
+    def abidiff(self, library, baseline):
+        built = self.file("built.abi", self.succeed(ROOT / "tests/abi/describe", library))
         files = map(in_lab_root, (baseline, built))
         return run(ROOT / "tests/lab/enter", "abidiff", "--no-added-syms", *files)
 
     @uses_lab_root
     def test_the_abi_is_the_baselines(self):
-        done = self.abidiff(BASELINE)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        smaller = BASELINE.read_text().replace("size-in-bits='3584'", "size-in-bits='3520'")
-        self.assertIn("rawpmu_span", self.abidiff(self.file("smaller.abi", smaller)).stdout)
+        for library, (structure, bits) in STRUCTURES.items():
+            baseline = ROOT / f"tests/abi/{library}.abi"
+            done = self.abidiff(library, baseline)
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+            smaller = baseline.read_text().replace(f"bits='{bits}'", f"bits='{bits - 64}'")
+            self.assertIn(structure, self.abidiff(library, self.file("less.abi", smaller)).stdout)
+
+    def stored_capture(self):
+        packed = (ROOT / "tests/fixtures/manual/capture.rawpmu.xz").read_bytes()
+        return self.file("capture.rawpmu", lzma.decompress(packed))
+
+    def use_python_package(self, folder, home):
+        """It must work with the library and the command that are under `home`."""
+        command = [sys.executable, "-Bc", USE_PACKAGE, self.stored_capture()]
+        output = self.succeed(*command, env={"PYTHONPATH": str(folder)}, cwd=self.scratch)
+        passes, verdict, *native = output.splitlines()
+        self.assertEqual((passes, verdict), ("8000", "explained"))
+        self.assertEqual([path.startswith(f"{home}/") for path in native], [True, True])
+        self.assertTrue((folder / "rawpmu/py.typed").is_file())
+
+    def test_pip_installs_from_the_checkout_with_no_network(self):
+        target = self.scratch / "packages"
+        pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-cache-dir"]
+        options = ["--no-index", "--target", target, ROOT / "lib/python"]
+        quiet = {"MAKEFLAGS": "", "PYTHONDONTWRITEBYTECODE": "1"}
+        self.succeed(*pip, "install", *options, env=quiet)
+        self.use_python_package(target, target)
+
+    def test_the_manuals_reader_in_c_and_cpp(self):
+        (source,) = (text for label, text in manual.blocks("c") if label == "reader")
+        capture, program = self.stored_capture(), self.scratch / "reader"
+        (slow,) = self.json("report", capture, "--where", "ns > 300")["regions"]
+        flags = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{ROOT}/lib/include", "-o", program]
+        library = [f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lrawpmu-analysis"]
+        cpp = ["clang++", "-std=c++11", "-xc++", "-Wno-c++20-designator"]
+        for compiler in (["gcc", "-std=c99"], cpp):
+            self.succeed(*compiler, *flags, self.file("reader.c", source), *library)
+            self.assertEqual(self.succeed(program, capture), f"{slow['passes']} slow passes\n")
+        self.assertIn("no capture was named", run(program).stderr)
 
     def test_prefix_and_destdir(self):
         stage = self.scratch / "a stage"
@@ -41,6 +87,13 @@ class Packaging(Case):
                 self.assertIn(option, page)
         for link in (prefix / "share/man/man3").iterdir():
             self.assertRegex(link.read_text(), rf"{link.stem}(\\fP|\b)")
+        self.assertIn(
+            "-lrawpmu-analysis", (prefix / "lib64/pkgconfig/rawpmu-analysis.pc").read_text()
+        )
+        unit = (prefix / "lib/systemd/user/rawpmu-record.service").read_text()
+        self.assertIn("ExecStart=/opt/pmu/bin/rawpmu record", unit)
+        (python,) = prefix.glob("lib/python3*/*-packages")
+        self.use_python_package(python, prefix)
         self.assertEqual(self.make("uninstall", *settings).returncode, 0)
         self.assertEqual([path for path in stage.rglob("*") if not path.is_dir()], [])
 

@@ -70,7 +70,7 @@ RPM_CONTENTS = {
 READING = """
 xz -dc /opt/rawpmu/tests/fixtures/manual/capture.rawpmu.xz >/opt/capture.rawpmu && cd /opt
 mv rawpmu/build rawpmu/away
-cc rawpmu/tests/python/read_passes.c $(pkg-config --cflags --libs rawpmu-analysis) -o read_passes
+cc read_passes.c $(pkg-config --cflags --libs rawpmu-analysis) -o read_passes
 ./read_passes capture.rawpmu
 {more}
 mv rawpmu/away rawpmu/build
@@ -134,8 +134,10 @@ class Install(GuestCase):
         self.assertRegex(output, r"\b20 instructions, .* backend module")
 
     def read(self, root, with_python=True):
+        (program,) = (text for label, text in manual.blocks("c") if label == "reader")
+        (root / "opt/read_passes.c").write_text(program)
         output = self.natively(root, READING.format(more=PYTHON if with_python else ""))
-        self.assertIn("8000 passes", output)
+        self.assertRegex(output, r"(?m)^[1-9]\d* slow passes$")
         self.assertEqual("read 8000\nexplained tick-to-trade\n" in output, with_python)
 
     @on(Machine("skylake", "6.12"))
