@@ -29,6 +29,8 @@ struct vcpu {
 	uint64_t kernel_news; /* instructions << 32 | branches, not yet in the tallies */
 	uint64_t user_deadline; /* in cycles */
 	uint64_t last_branch; /* user mode's, until the next block shows where it went */
+	uint64_t repeating; /* the end of the string instruction that ran last, until a block clears
+			       it */
 	uint64_t cpuid_pending;
 	uint32_t leaf, subleaf, lab_answer;
 	uint32_t msr_reads, msr_writes;
@@ -427,13 +429,22 @@ static void add(struct qemu_plugin_insn *insn, qemu_plugin_u64 field, uint64_t a
 			insn, QEMU_PLUGIN_INLINE_ADD_U64, field, amount);
 }
 
+/* Each repetition is a block of its own, and a callback for each would take most of QEMU's time. */
+static void tally_repeated(struct qemu_plugin_insn *insn, enum level level)
+{
+	qemu_plugin_register_vcpu_insn_exec_cond_cb(insn, on_repeated, QEMU_PLUGIN_CB_R_REGS,
+						    QEMU_PLUGIN_COND_NE, FIELD(repeating),
+						    end_of(insn), (void *)(uintptr_t)level);
+	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(insn, QEMU_PLUGIN_INLINE_STORE_U64,
+							    FIELD(repeating), end_of(insn));
+}
+
 /* @count includes the instructions just before this one that have not been tallied. */
 static void tally_instructions(struct qemu_plugin_insn *insn, enum instruction kind,
 			       enum level level, uint64_t count)
 {
 	if (kind == INSN_REPEATED) {
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_repeated, QEMU_PLUGIN_CB_R_REGS,
-						       (void *)(uintptr_t)level);
+		tally_repeated(insn, level);
 		count--;
 	}
 	if (level == KERNEL) {
@@ -464,6 +475,9 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 		size_t size = qemu_plugin_insn_data(insn, bytes, sizeof(bytes));
 		enum instruction kind = decode(bytes, size);
 
+		if (started && !i && kind != INSN_REPEATED)
+			qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(
+				insn, QEMU_PLUGIN_INLINE_STORE_U64, FIELD(repeating), 0);
 		if (may_follow_cpuid)
 			qemu_plugin_register_vcpu_insn_exec_cond_cb(insn, after_cpuid,
 								    QEMU_PLUGIN_CB_RW_REGS,
