@@ -4,7 +4,7 @@
 import json
 import re
 
-from guest import QUIET_SKYLAKE, QUIET_ZEN4, GuestCase, Machine, on, slow
+from guest import QUIET_SKYLAKE, QUIET_ZEN4, GuestCase, Machine, on, slow, slow_on
 
 QUIET = (QUIET_SKYLAKE, QUIET_ZEN4)
 # Debian's 5.10 has no tickless CPUs.
@@ -124,6 +124,7 @@ class Interrupts(GuestCase):
         self.assertEqual(self.counts(outputs["task, on perf"]), {"own": 0})
         self.assertNotIn("will interrupt", outputs["on another CPU"])
 
+    @slow_on(QUIET_ZEN4)
     @on(*QUIET)
     def test_doctors_cure_stops_perfs_timer(self):
         before = self.run_all({"doctor": f"agent cpu {DOCTOR}", "interval": f"cat {INTERVAL}"})

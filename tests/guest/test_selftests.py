@@ -14,6 +14,7 @@ from guest import (
     Machine,
     on,
     slow,
+    slow_on,
 )
 from support import ROOT
 
@@ -23,6 +24,8 @@ USUAL = EVERY - {"endurance", "exact-O0", "switches"}
 # Those that depend on the PMU's shape, and those that depend on the kernel.
 REGISTERS = {"exact", "device", "offered", "registers"}
 KERNEL = {"device", "flags", "loss", "offered", "processes", "registers", "sharing", "switches"}
+# These vary the compiler or the program, and not the PMU, so `make test` runs them on one vendor.
+VENDOR_NEUTRAL = {"descriptors", "exact-clang", "exact-O0"}
 PROGRAMS_OF = {
     SKYLAKE: EVERY,
     ZEN4: EVERY,
@@ -74,6 +77,7 @@ class Selftests(GuestCase):
 
 
 def selftest(name):
+    @slow_on(*[ZEN4] * (name in VENDOR_NEUTRAL))
     @on(*(machine for machine, programs in PROGRAMS_OF.items() if name in programs))
     def test(self):
         self.relay_tap(f"$BUILD/tests/selftests/{name}")

@@ -3,7 +3,7 @@
 
 import json
 
-from guest import QUIET_SKYLAKE, QUIET_ZEN4, GuestCase, Machine, on
+from guest import QUIET_SKYLAKE, QUIET_ZEN4, GuestCase, Machine, on, slow_on
 from support import ROOT
 
 SPIN = "$BUILD/tests/programs/spin"
@@ -87,6 +87,7 @@ class Stat(GuestCase):
     def test_agrees_with_perf_on_a_cpu(self):
         self.check_agreement(f"-C 1 taskset -c 1 {SPIN} 150")
 
+    @slow_on(QUIET_ZEN4)
     @on(QUIET_SKYLAKE, QUIET_ZEN4)
     def test_agrees_with_perf_on_repeats(self):
         self.check_agreement(f"-r 2 {SPIN} 60")
