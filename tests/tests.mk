@@ -66,7 +66,7 @@ $(BUILD)/examples/%: docs/examples/%.c $(BUILD)/librawpmu.a
 	@mkdir -p $(@D)
 	$(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -Ilib/include $(CFLAGS) $(LDFLAGS) $^ -pthread -o $@
 
-SANITIZE := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE := -O1 -Werror -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
 ifeq ($(CFLAGS),$(SANITIZE))
 $(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
 $(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
@@ -76,7 +76,7 @@ $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 
 .PHONY: selftests host-programs test-programs sanitized-programs sanitized fuzzers abi-baseline
-.PHONY: test-packages check test test-all torture mutations bench demo lint
+.PHONY: test-packages test-lab check test test-all torture mutations bench demo lint
 selftests: $(SELFTESTS)
 host-programs: all $(UNIT_TESTS) $(PROGRAMS) $(EXAMPLES) $(PRELOADS) \
 	$(addprefix $(BUILD)/tests/selftests/,exact no_pmu races released switches)
@@ -103,8 +103,10 @@ check: test-packages
 	@$(MAKE) $(JOBS) events host-programs
 	@tests/run.py check $(TESTS)
 
-test: test-packages
+test-lab: test-packages
 	@tests/lab/setup kernel-newest kernel-rt peers readers
+
+test: test-lab
 	@$(MAKE) $(JOBS) events test-programs sanitized lab-newest lab-rt
 	@tests/run.py test $(TESTS)
 
