@@ -5,6 +5,7 @@
 #include "common/events/list.h"
 #include "common/metrics/select.h"
 #include "tests/support/pipelines.h"
+#include "analysis/capture/pending.h"
 #include "analysis/explain/explain.h"
 #include "analysis/profile/tally.h"
 #include "analysis/query/view.h"
@@ -13,6 +14,7 @@
 
 #include <math.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { OUTCOME_BYTES = 8192 };
 
@@ -347,6 +349,68 @@ TEST(in_a_flow)
 	run(explain_a_group_of_a_flow, outcome);
 	EXPECT_STREQ("a>b (odd=0): queueing behind tag 201: done", outcome);
 	fail_each(_metadata, explain_a_group_of_a_flow, 100);
+	capture_close(&explained_passes);
+}
+
+/* The first half of the passes is thinned, and the second is whole. */
+static void write_halves(struct capture_writer *writer)
+{
+	const struct stream *stream = explained_passes.streams[0];
+
+	writer_add_origin(writer, &(struct origin_payload){ .timebase = 1, .recorder = 1 });
+	writer_add_stream(writer, 0, stream->description, stream->description_bytes);
+	for (uint64_t half = 0; half < 2; half++) {
+		struct pending pending = { stream, .context = 2, .slower_than_ns = half ? 0 : 900 };
+
+		for (uint64_t i = 100 * half; i < 100 * half + 100; i++)
+			pending_add(
+				&pending, writer, &(struct passes_payload){ .first = i },
+				&(struct record){ .tsc = { 2000 * i, 2000 * i + i * 37 % 1000 } },
+				1);
+		pending_flush(&pending, writer);
+		pending_free(&pending);
+	}
+	writer_finish(writer);
+}
+
+static void record_and_read_a_window(FILE *outcome)
+{
+	struct capture_writer writer;
+	struct summary summary = { 0 };
+	struct rawpmu_error error;
+	struct capture capture;
+	struct selection all;
+	char path[32];
+	int result;
+
+	writer_start(&writer, memfd_create("capture", 0));
+	write_halves(&writer);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", writer.fd);
+	result = capture_open_paths(&capture, (const char *[]){ path, path }, 2,
+				    &(struct window_request){ .to = "300us" }, &error);
+	all = select_all(&capture, capture.regions);
+	if (!writer.failure && !result)
+		result = summarise(&all, &(struct summary_request){ 0 }, &summary, &error);
+	if (writer.failure || result)
+		fputs(writer.failure ? errno_text(writer.failure) : error.text, outcome);
+	else
+		fprintf(outcome, "%d passes, %.0f ns: done", (int)summary.passes,
+			summary.series->sum);
+	summary_free(&summary);
+	capture_close(&capture);
+	close(writer.fd);
+}
+
+TEST(in_a_recording)
+{
+	struct synthetic *s = synthetic_start(-1);
+	char outcome[OUTCOME_BYTES] = "";
+
+	synthetic_stream(s, 0, 0, "");
+	explained_passes = synthetic_finish(s);
+	run(record_and_read_a_window, outcome);
+	EXPECT_HAS(outcome, "150 passes");
+	fail_each(_metadata, record_and_read_a_window, 60);
 	capture_close(&explained_passes);
 }
 

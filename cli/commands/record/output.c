@@ -220,7 +220,7 @@ bool next_file_is_due(struct capture_output *output)
 	const struct rotation *limits = &output->rotation;
 	const struct capture_writer *writer = &output->writer;
 	double age = seconds_now() - output->begun_at;
-	bool was_asked_for = next_file_was_asked_for;
+	bool was_asked_for = next_file_was_asked_for, is_large;
 
 	if (was_asked_for)
 		next_file_was_asked_for = false;
@@ -228,9 +228,11 @@ bool next_file_is_due(struct capture_output *output)
 		warn("SIGUSR2 is ignored, since the capture does not go to a file or a folder");
 	if (!output->parts.folder || writer->failure)
 		return false;
-	return was_asked_for || (limits->seconds && age >= limits->seconds) ||
-	       (output->is_in_memory ? age >= LONGEST_IDLE_SECONDS :
-				       limits->bytes && writer->bytes >= limits->bytes) ||
+	/* Descriptions alone can exceed a small size, and must not set off file after file. */
+	is_large = limits->bytes && writer->bytes >= limits->bytes &&
+		   writer->passes > output->before.passes;
+	return was_asked_for || is_large || (limits->seconds && age >= limits->seconds) ||
+	       (output->is_in_memory && age >= LONGEST_IDLE_SECONDS) ||
 	       (output->is_folder && writer->streams == CAPTURE_MAX_STREAMS);
 }
 

@@ -63,8 +63,9 @@ static int parse_stream(const struct reading *r, struct stream *stream)
 		return result;
 	memcpy(&payload, text, sizeof(payload));
 	memmove(text, text + sizeof(payload), bytes);
-	if (stream_parse(stream, text, bytes, r->error))
-		return damaged(r, r->error->text);
+	result = stream_parse(stream, text, bytes, r->error);
+	if (result)
+		return result == -ENOMEM ? result : damaged(r, r->error->text);
 	if (payload.run >= CAPTURE_MAX_RUNS)
 		return damaged(r, "a run's number is past the limit");
 	stream->run = payload.run;

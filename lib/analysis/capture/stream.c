@@ -131,6 +131,7 @@ static bool parse_layout(struct stream *stream)
 	return true;
 }
 
+/* Leaves .costs NULL if memory runs out. */
 static bool parse_costs(struct stream *stream)
 {
 	const char *text = stream_value(stream, "costs");
@@ -150,7 +151,7 @@ static bool parse_costs(struct stream *stream)
 			return false;
 		text = end;
 	}
-	return stream->costs;
+	return true;
 }
 
 int stream_parse(struct stream *stream, char *description, size_t bytes, struct rawpmu_error *error)
@@ -184,7 +185,7 @@ int stream_parse(struct stream *stream, char *description, size_t bytes, struct 
 			error, EBADMSG,
 			"the events, stages, values or calibration of region '%s' make no sense",
 			stream->name);
-	return 0;
+	return stream->costs ? 0 : out_of_memory(error);
 }
 
 void stream_free(struct stream *stream)
