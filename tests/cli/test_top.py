@@ -8,6 +8,7 @@ import mmap
 import os
 import re
 import resource
+import signal
 import struct
 import subprocess
 import unittest
@@ -143,6 +144,25 @@ class Rates(Watching):
         ring.store(ONE_IN, 50)
         ring.advance(20)
         self.assertEqual(self.counts(), [(8020, 0, 9000, True)])
+
+    def test_waiting_passes_are_scaled_by_the_sampling_that_they_had(self):
+        for capacity, recorded in ((201, 90), (31, 30)):
+            ring = self.ring(timed([100]), capacity, region=f"r{capacity}")
+            self.watch_top("--json")
+            self.reader.send_signal(signal.SIGSTOP)
+            os.waitpid(self.reader.pid, os.WUNTRACED)
+            ring.advance(50)
+            self.rawpmu("ctl", "-p", os.getpid(), "--sample", 1000)
+            ring.advance(40)
+            self.reader.send_signal(signal.SIGCONT)
+            self.assertIn((recorded, 90 - recorded, 40050, True), self.counts())
+
+    def test_the_passes_of_other_threads_are_not_scaled(self):
+        ring = self.ring(timed([100]), 101, one_in=10)
+        self.watch_top("--json")
+        ring.store(FOREIGN, 7)
+        ring.advance(30)
+        self.assertEqual(self.counts(), [(30, 7, 307, True)])
 
     def test_groups_share_the_unseen_passes(self):
         ring = self.ring(timed([100, 200, 100, 100]), 101, one_in=10)

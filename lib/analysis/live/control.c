@@ -17,6 +17,20 @@ static void advance_generation(struct ring_settings *settings)
 		;
 }
 
+/* A reader may come to the waiting records only after the change, and must not scale them by it. */
+static void change_sampling(const struct live_ring *r, uint32_t one_in)
+{
+	struct ring *ring = r->ring;
+	uint32_t earlier = __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED);
+
+	if (ring->version > 1 && one_in != earlier) {
+		__atomic_store_n(&ring->earlier_one_in, earlier, __ATOMIC_RELAXED);
+		__atomic_store_n(&ring->sampling_changed_at,
+				 __atomic_load_n(&ring->head, __ATOMIC_RELAXED), __ATOMIC_RELEASE);
+	}
+	__atomic_store_n(&r->settings->one_in, one_in, __ATOMIC_RELEASE);
+}
+
 bool live_steer(const struct live *live, const char *region, int on, int64_t one_in)
 {
 	bool found = false;
@@ -28,7 +42,7 @@ bool live_steer(const struct live *live, const char *region, int on, int64_t one
 			continue;
 		found = true;
 		if (one_in != KEEP)
-			__atomic_store_n(&r->settings->one_in, one_in, __ATOMIC_RELAXED);
+			change_sampling(r, one_in);
 		if (on != KEEP || one_in != KEEP)
 			advance_generation(r->settings);
 		if (on != KEEP)

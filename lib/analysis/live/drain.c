@@ -110,25 +110,59 @@ static void prepare_to_write(struct live *live, struct live_ring *r, struct capt
 		describe(live, r, writer);
 }
 
+static void save_passes(struct live *live, struct live_ring *r, struct capture_writer *writer,
+			struct passes_payload payload, size_t count)
+{
+	payload.first = r->next - count;
+	payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
+	if (live->packs)
+		pending_add(&r->pending, writer, &payload, live->buffer, count);
+	else
+		writer_add_passes(writer, r->pending.number, &payload, live->buffer, count,
+				  record_bytes(&r->stream.layout));
+	r->passes += count;
+	r->uncounted += count_uncounted(&r->stream, live->buffer, count);
+}
+
+/* Copies a batch of records that were all made under one sampling, which is put in *@one_in. */
+static size_t copy_batch(struct live *live, struct live_ring *r, uint32_t *one_in,
+			 uint64_t *overwritten)
+{
+	size_t size = record_bytes(&r->stream.layout), most = BATCH_BYTES / size;
+	uint64_t head = __atomic_load_n(&r->ring->head, __ATOMIC_ACQUIRE);
+	uint64_t first = MAX(r->next, oldest_whole(head, r->capacity)), change = 0;
+
+	*one_in = __atomic_load_n(&r->settings->one_in, __ATOMIC_ACQUIRE);
+	if (r->ring->version > 1)
+		change = __atomic_load_n(&r->ring->sampling_changed_at, __ATOMIC_ACQUIRE);
+	if (r->next < change) {
+		*one_in = __atomic_load_n(&r->ring->earlier_one_in, __ATOMIC_RELAXED);
+		most = first < change ? MIN(most, change - first) : 0;
+	}
+	if (most)
+		return ring_copy(r->ring, (const char *)r->ring + r->data_offset, r->capacity, size,
+				 &r->next, overwritten, live->buffer, most);
+	*overwritten += change - r->next;
+	r->next = change;
+	return 0;
+}
+
 /* Saves a batch of records, with the losses in @payload. Returns false if it found nothing. */
 static bool save_batch(struct live *live, struct live_ring *r, struct capture_writer *writer,
 		       struct passes_payload payload)
 {
-	size_t size = record_bytes(&r->stream.layout);
 	uint64_t overwritten = 0;
-	size_t count = ring_copy(r->ring, (const char *)r->ring + r->data_offset, r->capacity, size,
-				 &r->next, &overwritten, live->buffer, BATCH_BYTES / size);
+	size_t count;
 
+	/* The passes of other threads are never sampled, so they must not be scaled up. */
+	if (payload.dropped && __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED) > 1) {
+		save_passes(live, r, writer,
+			    (struct passes_payload){ .dropped = payload.dropped, .one_in = 1 }, 0);
+		payload.dropped = 0;
+	}
+	count = copy_batch(live, r, &payload.one_in, &overwritten);
 	*(live->is_snapshot && !r->passes ? &live->earlier : &payload.dropped) += overwritten;
-	payload.first = r->next - count;
-	payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
-	payload.one_in = __atomic_load_n(&r->settings->one_in, __ATOMIC_RELAXED);
-	if (live->packs)
-		pending_add(&r->pending, writer, &payload, live->buffer, count);
-	else
-		writer_add_passes(writer, r->pending.number, &payload, live->buffer, count, size);
-	r->passes += count;
-	r->uncounted += count_uncounted(&r->stream, live->buffer, count);
+	save_passes(live, r, writer, payload, count);
 	return count || overwritten;
 }
 

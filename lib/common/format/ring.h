@@ -62,7 +62,10 @@ struct ring {
 	struct ring_settings version_1_settings;
 	uint8_t unused_before_settings[104];
 	struct ring_settings settings;
-	uint8_t unused_after_settings[56];
+	/* Only for readers: the records before this one were sampled at .earlier_one_in. */
+	uint64_t sampling_changed_at;
+	uint32_t earlier_one_in;
+	uint8_t unused_after_settings[44];
 
 	/* The writer's output, on other cache lines than the settings, which every pass reads. */
 	uint64_t head; /* records written so far */
