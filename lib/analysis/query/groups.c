@@ -140,22 +140,11 @@ static void count_pass(const struct pass *pass, void *data)
 		c->sieve->message_groups[pass->index] = group->group;
 }
 
-/* An unknown value comes last. */
 static int by_keys(const void *first, const void *second)
 {
 	const struct captured_region *a = first, *b = second;
 
-	for (const struct group_key *x = a->keys, *y = b->keys; x < a->keys + a->key_count;
-	     x++, y++) {
-		if (x->known != y->known)
-			return x->known ? -1 : 1;
-		if (x->value != y->value)
-			return (x->is_tag ? (uint64_t)x->value < (uint64_t)y->value :
-					    x->value < y->value) ?
-				       -1 :
-				       1;
-	}
-	return 0;
+	return compare_keys(a->keys, b->keys, a->key_count);
 }
 
 int sieve_find_groups(struct sieve *sieve, const struct query *query, const struct capture *capture,
