@@ -29,7 +29,7 @@ TAP = [sys.executable, "-B", "tests/cli/tap.py"]
 # The selftests that need neither the module nor root's powers.
 HOST_SELFTESTS = ["exact", "no_pmu", "races", "released", "switches"]
 # These test the headers, the build and the install, which the sanitizers do not see.
-NOT_SANITIZED = {"test_header", "test_packaging", "test_build", "test_toolchains"}
+NOT_SANITIZED = {"test_header", "test_packaging", "test_build", "test_toolchains", "test_rust"}
 # This starts the command hundreds of times, so only test-all repeats it under the sanitizers.
 SLOW_SANITIZED = {"test_books"}
 

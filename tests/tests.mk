@@ -97,7 +97,7 @@ abi-baseline: $(BUILD)/$(SONAME)
 JOBS := -s -j$(shell nproc)
 
 test-packages:
-	@scripts/need $$(cat tests/packages) $$(command -v rustc >/dev/null || echo rustc)
+	@scripts/need $$(cat tests/packages) $$(command -v cargo >/dev/null || echo cargo)
 
 check: test-packages
 	@$(MAKE) $(JOBS) events host-programs

@@ -121,6 +121,7 @@ struct capture {
 	struct stream **streams;
 	struct captured_region *regions; /* A query replaces these until it is undone. */
 	size_t file_count, timebase_count, stream_count, region_count;
+	void *region_names; /* A tree, with one region's first stream for each name. */
 	struct window window;
 	unsigned int runs;
 	bool complete; /* False if a recorder was cut off, or is still running. */

@@ -88,16 +88,14 @@ static void add_title_part(struct buffer *title, const struct stream *stream, en
 	buffer_add(title, "]");
 }
 
-static char *make_region_title(const struct capture *capture, const struct stream *stream)
+static char *make_region_title(const struct stream *stream)
 {
 	bool needed[TITLE_PARTS] = { [PART_CORE_TYPE] = stream->cpu.hybrid };
 	struct buffer title = { 0 };
 
-	for (size_t i = 0; i < capture->region_count; i++) {
-		const struct stream *other = capture->regions[i].first;
-
-		if (strcmp(other->name, stream->name) != 0 ||
-		    strcmp(other->cpu.unit, stream->cpu.unit) != 0)
+	for (const struct stream *other = stream->namesake; other != stream;
+	     other = other->namesake) {
+		if (strcmp(other->cpu.unit, stream->cpu.unit) != 0)
 			continue;
 		needed[PART_UARCH] |= other->cpu.uarch != stream->cpu.uarch;
 		needed[PART_STAGES] |= !same_stages(other, stream);
@@ -148,7 +146,7 @@ int name_regions(struct capture *capture, struct rawpmu_error *error)
 	for (size_t i = 0; i < capture->region_count; i++) {
 		struct captured_region *region = &capture->regions[i];
 
-		region->title = make_region_title(capture, region->first);
+		region->title = make_region_title(region->first);
 		if (!region->title || !name_rows_and_columns(region))
 			return out_of_memory(error);
 	}

@@ -193,6 +193,7 @@ void capture_close(struct capture *capture)
 	}
 	for_each_item(base, capture->timebases, capture->timebase_count)
 		free(base->clock.pairs);
+	free_tree_of_streams(capture->region_names);
 	buffer_free(&capture->losses);
 	buffer_free(&capture->name);
 	free(capture->timebases);

@@ -70,14 +70,17 @@ static int read_slice(struct reader *reader, struct slice *slice, struct unpacke
 		      struct last_end *ends)
 {
 	const struct selection *selection = reader->reading->selection;
+	const struct captured_region *region = selection->region;
 
 	for (size_t i = slice->first; i < slice->end; i++) {
-		struct passes_chunk *chunk = &selection->region->chunks[i];
-		struct last_end *end = &ends[chunk->stream];
+		struct passes_chunk *chunk = &region->chunks[i];
+		const struct stream *stream = selection->capture->streams[chunk->stream];
+		struct last_end *end =
+			&ends[find_member(region->members, region->member_count, stream) -
+			      region->members];
 		int result;
 
-		if (selection->run != ANY_RUN &&
-		    selection->run != (int)selection->capture->streams[chunk->stream]->run)
+		if (selection->run != ANY_RUN && selection->run != (int)stream->run)
 			continue;
 		result = unpack_chunk(unpacker, selection->capture, chunk, &reader->error);
 		if (result)
@@ -95,7 +98,7 @@ static void *read_slices(void *data)
 {
 	struct reader *reader = data;
 	struct last_end *ends =
-		calloc(reader->reading->selection->capture->stream_count, sizeof(*ends));
+		calloc(reader->reading->selection->region->member_count, sizeof(*ends));
 	struct unpacker unpacker = { 0 };
 	int result = ends ? 0 : out_of_memory(&reader->error);
 	struct slice slice = { 0 };

@@ -21,9 +21,10 @@ void pending_flush(struct pending *p, struct capture_writer *writer)
 /* Readers take dropped passes to come before a chunk's first. */
 static bool continues(const struct pending *p, const struct passes_payload *more)
 {
-	return !p->passes ||
-	       (more->first == p->payload.first + p->passes && !more->dropped &&
-		more->one_in == p->payload.one_in && p->threshold_ns == p->slower_than_ns);
+	if (more->one_in != p->payload.one_in)
+		return false;
+	return !p->passes || (more->first == p->payload.first + p->passes && !more->dropped &&
+			      p->threshold_ns == p->slower_than_ns);
 }
 
 static void join_chunk(struct pending *p, struct capture_writer *writer, struct passes_payload more)

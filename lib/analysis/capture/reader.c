@@ -333,13 +333,8 @@ int read_file(struct capture *capture, size_t file, struct listing *listing,
 	return result;
 }
 
-static void leave_stream(void *stream)
-{
-	(void)stream;
-}
-
 void listing_free(struct listing *listing)
 {
-	tdestroy(listing->described, leave_stream);
+	free_tree_of_streams(listing->described);
 	free(listing->chunks);
 }

@@ -4,10 +4,12 @@
 #include "common/support/array.h"
 #include "common/support/text.h"
 
+#include <search.h>
+
 static bool belong_together(const struct stream *a, const struct stream *b)
 {
-	return !strcmp(a->name, b->name) && same_stages(a, b) &&
-	       !strcmp(a->cpu.unit, b->cpu.unit) && a->cpu.uarch == b->cpu.uarch;
+	return same_stages(a, b) && !strcmp(a->cpu.unit, b->cpu.unit) &&
+	       a->cpu.uarch == b->cpu.uarch;
 }
 
 static int assign_column(struct captured_region *region, struct stream *stream, unsigned int index,
@@ -58,6 +60,31 @@ static int place_value(struct captured_region *region, struct stream *stream, un
 	return 0;
 }
 
+static int by_name(const void *first, const void *second)
+{
+	return strcmp(((const struct stream *)first)->name, ((const struct stream *)second)->name);
+}
+
+/* Sets the stream's .region, to the capture's next if it is the first of its region. */
+static bool choose_region(struct capture *capture, struct stream *stream)
+{
+	struct stream **found = tsearch(stream, &capture->region_names, by_name), *other;
+
+	stream->region = capture->region_count;
+	stream->namesake = stream;
+	if (!found || *found == stream)
+		return found;
+	for (other = *found; !belong_together(other, stream); other = other->namesake) {
+		if (other->namesake != *found)
+			continue;
+		other->namesake = stream;
+		stream->namesake = *found;
+		return true;
+	}
+	stream->region = other->region;
+	return true;
+}
+
 int add_to_region(struct capture *capture, struct stream *stream, struct rawpmu_error *error)
 {
 	struct captured_region *region, fresh = { .first = stream,
@@ -66,9 +93,8 @@ int add_to_region(struct capture *capture, struct stream *stream, struct rawpmu_
 						  .rows = 1 + stream->stage_count };
 	int result = 0;
 
-	while (stream->region < capture->region_count &&
-	       !belong_together(capture->regions[stream->region].first, stream))
-		stream->region++;
+	if (!choose_region(capture, stream))
+		return out_of_memory(error);
 	if (stream->region == CAPTURE_MAX_REGIONS)
 		return fail(error, E2BIG, "%s has more than the limit of %d regions", capture->path,
 			    CAPTURE_MAX_REGIONS);

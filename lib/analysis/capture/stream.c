@@ -4,6 +4,7 @@
 #include "common/events/event.h"
 #include "common/support/text.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -186,6 +187,16 @@ int stream_parse(struct stream *stream, char *description, size_t bytes, struct 
 			"the events, stages, values or calibration of region '%s' make no sense",
 			stream->name);
 	return stream->costs ? 0 : out_of_memory(error);
+}
+
+static void leave_alone(void *stream)
+{
+	(void)stream;
+}
+
+void free_tree_of_streams(void *tree)
+{
+	tdestroy(tree, leave_alone);
 }
 
 void stream_free(struct stream *stream)

@@ -34,6 +34,7 @@ struct stream {
 	/* From the capture that holds the stream. */
 	unsigned int run;
 	size_t timebase;
+	struct stream *namesake; /* The first streams of the regions with one name make a circle. */
 	bool has_origin; /* Its sequence numbers mean the same in every file. */
 	size_t number, region; /* Indexes into the capture's streams and its recorded regions. */
 	unsigned int value_places[RAWPMU_MAX_VALUES]; /* Indexes into its passes' .attached. */
@@ -49,6 +50,8 @@ struct stream {
 /* The stream takes over @description, and must be freed even on failure. */
 int stream_parse(struct stream *stream, char *description, size_t bytes,
 		 struct rawpmu_error *error);
+/* Frees a tree of tsearch(), and leaves its streams alone. */
+void free_tree_of_streams(void *tree);
 void stream_free(struct stream *stream);
 /* The description's first value for @key, or "". */
 const char *stream_value(const struct stream *stream, const char *key);

@@ -66,7 +66,7 @@ static bool parse_moment(const char *text, struct typed_moment *m)
 	const char *rest;
 	double ns;
 
-	*m = (struct typed_moment){ MOMENT_NONE };
+	*m = (struct typed_moment){ .kind = MOMENT_NONE };
 	if (!text)
 		return true;
 	text = skip_space(text);
