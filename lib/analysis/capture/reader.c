@@ -205,7 +205,7 @@ static int add_loss(struct reading *r)
 
 static int add_clock(struct reading *r)
 {
-	struct clock_pair pair;
+	struct clock_pair pair = { 0 };
 	int result = r->header.bytes == sizeof(pair) ?
 			     read_whole(r, &pair) :
 			     damaged(r, "a reading of the clock has the wrong size");

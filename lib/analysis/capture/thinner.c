@@ -102,7 +102,7 @@ static bool end_stratum(struct thinner *t)
 	struct item sample = *t->candidate;
 
 	t->candidate->weight = 0;
-	if (sample.weight && t->next_sequence - sample.sequence <= t->remembered)
+	if (sample.weight && t->context && t->next_sequence - sample.sequence <= t->remembered)
 		item_at(t, t->history, sample.sequence % t->context)->is_kept = true;
 	return !sample.weight || keep(t, sample, t->candidate + 1);
 }
@@ -122,8 +122,9 @@ static bool add_slow(struct thinner *t, struct item head, const struct record *r
 
 static bool add_ordinary(struct thinner *t, struct item head, const struct record *record)
 {
-	uint32_t stratum = MAX(MIN(++t->seen / SAMPLE_WANTED, MOST_STRATUM), LEAST_STRATUM);
+	uint32_t stratum = MAX(MIN(t->seen / SAMPLE_WANTED, MOST_STRATUM), LEAST_STRATUM);
 
+	t->seen++;
 	if (t->context) {
 		fill_item(t, item_at(t, t->history, head.sequence % t->context), head, record);
 		t->remembered += t->remembered < t->context;
