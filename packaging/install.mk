@@ -74,13 +74,14 @@ install-files: all man $(OUT)/completion.bash
 	for file in $(KMOD_SOURCES); do install -D -m 644 $$file '$(DESTDIR)$(DKMSDIR)'/$$file; done
 	$(call fill_in,dkms.conf,$(DKMSDIR))
 
-# The package finds the library and the command through the links in _native.
+# The package finds the library and the command through the links in _native. dh_python3 would
+# remove one that had .so. in its name.
 install-python: install-files
 	rm -rf '$(DESTDIR)$(PYTHONDIR)/rawpmu'
 	$(call put,lib/python/rawpmu/*.py lib/python/rawpmu/py.typed,$(PYTHONDIR)/rawpmu)
 	install -d '$(DESTDIR)$(PYTHONDIR)/rawpmu/_native'
-	ln -sr '$(DESTDIR)$(LIBDIR)/$(ANALYSIS_SONAME)' '$(DESTDIR)$(PREFIX)/bin/rawpmu' \
-		'$(DESTDIR)$(PYTHONDIR)/rawpmu/_native'
+	ln -sr '$(DESTDIR)$(LIBDIR)/$(ANALYSIS_SONAME)' '$(DESTDIR)$(PYTHONDIR)/rawpmu/_native/library'
+	ln -sr '$(DESTDIR)$(PREFIX)/bin/rawpmu' '$(DESTDIR)$(PYTHONDIR)/rawpmu/_native/rawpmu'
 
 # The group stays, since files may belong to it.
 uninstall:

@@ -75,9 +75,9 @@ cc read_passes.c $(pkg-config --cflags --libs rawpmu-analysis) -o read_passes
 {more}
 mv rawpmu/away rawpmu/build
 """
-PYTHON = """mkdir empty && cd empty && python3 -c 'import rawpmu
-print("read", rawpmu.read("../capture.rawpmu").description["regions"][0]["passes"])
-print("explained", rawpmu.explain("../capture.rawpmu")["regions"][0]["name"])' && cd .."""
+PYTHON = """python3 -Ic 'import rawpmu
+print("read", rawpmu.read("capture.rawpmu").description["regions"][0]["passes"])
+print("explained", rawpmu.explain("capture.rawpmu")["regions"][0]["name"])'"""
 IN_GUEST = """
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin USER=reader
 /usr/lib/systemd/systemd-udevd --daemon 2>/dev/null

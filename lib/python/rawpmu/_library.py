@@ -29,7 +29,7 @@ class Failure(ctypes.Structure):
 
 
 try:
-    library = ctypes.CDLL(str(NATIVE / "librawpmu-analysis.so.1"))
+    library = ctypes.CDLL(str(NATIVE / "library"))
 except OSError as cause:
     raise ImportError(f"rawpmu cannot load its library; a checkout needs `make`: {cause}") from None
 
