@@ -110,7 +110,7 @@ TEST_F(reader, long_streams_take_turns_and_outlive_their_selection)
 		EXPECT_EQ(-1, check_next(&streams[i], &rows[i]));
 		EXPECT_EQ(NULL, streams[i].get_last_error(&streams[i]));
 		streams[i].release(&streams[i]);
-		EXPECT_EQ(NULL, streams[i].release);
+		EXPECT_TRUE(!streams[i].release);
 	}
 }
 

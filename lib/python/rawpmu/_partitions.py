@@ -88,8 +88,9 @@ def split(batch: Any, origins: Origins) -> Iterator[tuple[str, int, Any]]:
     for host in compute.unique(hosts).to_pylist():
         for day in compute.unique(days).to_pylist():
             wanted = compute.and_(compute.equal(hosts, host), compute.equal(days, day))
-            if wanted.true_count:
-                yield host, day, batch.filter(wanted) if wanted.false_count else batch
+            # wanted.true_count would crash pyarrow 15.
+            if compute.any(wanted).as_py():
+                yield host, day, batch if compute.all(wanted).as_py() else batch.filter(wanted)
 
 
 def fleet_rows(rows: Any, day: int, origins: Origins) -> Any:
