@@ -91,6 +91,14 @@ class Parquet(PackageCase):
             tags = [pq.ParquetFile(path).read()["tag"].to_pylist() for path in self.files()]
             self.assertEqual(sorted(sum(tags, [])), sorted([*range(100000)] * 2))
 
+    def test_context_that_reaches_into_an_earlier_file_is_no_overlap(self):
+        self.allow_warnings()
+        thinning = ["--slower-than", "300ns", "--context", 1000, "--rotate", "64KiB"]
+        recorded = self.record("rotated/", *thinning, passes=2_000_000)
+        files = rawpmu.write_parquet(recorded, self.folder)
+        weights = (sum(pq.ParquetFile(path).read()["weight"].to_pylist()) for path in files)
+        self.assertEqual(sum(weights), self.json("report", recorded)["regions"][0]["passes"])
+
     def test_files_that_share_passes_are_refused(self):
         description, records = hour_of_passes(MIDNIGHT, 0, 20, host="h")
         whole = self.file("whole", regions((description, records)))

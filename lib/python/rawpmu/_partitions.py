@@ -70,6 +70,9 @@ class Origins:
 
 def stretches_of(batch: Any, origins: Origins) -> Iterator[tuple[Hashable, Stretch]]:
     """For each run of rows that one stream has: its thread, and its ends."""
+    # A slow pass's context counts for nothing, and may reach back into the time of another file.
+    counted = compute.greater(batch["weight"], 0)
+    batch = batch.select(["stream", *RISING]).filter(counted)
     first = 0
     for end in compute.run_end_encode(batch["stream"]).run_ends.to_pylist():
         stream = origins.streams[batch["stream"][first].as_py()]
@@ -111,7 +114,8 @@ def file_name(rows: Any, origins: Origins) -> str:
     """From a region's first pass, which stays the same if the capture is moved or grows."""
     number, sequence, tag = (rows[key][0].as_py() for key in ("stream", "sequence", "tag"))
     stream = [origins.streams[number][key] for key in ("run", "pid", "tid", "start_unix_ns")]
-    identity = json.dumps([number, *stream, sequence, tag])
+    # One pass can begin two files: as a sample in one, and as a slow pass's context in the next.
+    identity = json.dumps([number, *stream, sequence, tag, rows["weight"][0].as_py()])
     return hashlib.sha256(identity.encode()).hexdigest()[:32] + ".parquet"
 
 
