@@ -65,6 +65,12 @@ def sanitized_jobs(tier):
     yield "tsan/unit/ring", [*FIXED_ADDRESSES, "build/tsan/tests/unit/ring", *not_faults]
 
 
+def python_jobs(tier):
+    for size, pattern in [("large", "slow_*")] * (tier == "test-all") + [("small", "test_*")]:
+        for name in stems(f"python/{pattern}.py"):
+            yield f"python/{name}", ["tests/python/run", size, "tests/cli/tap.py", name]
+
+
 def guest_jobs(*selection):
     feed = [sys.executable, "-B", "tests/guest/feed.py", *selection]
     for name in subprocess.check_output(feed, cwd=ROOT, text=True).split():
@@ -81,6 +87,7 @@ def jobs(tier):
         for name in stems("fuzz/*.c"):
             yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))
+    yield from python_jobs(tier)
     yield from sanitized_jobs(tier)
     yield from host_jobs()
 

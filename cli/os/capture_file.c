@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "os/capture_file.h"
+#include "analysis/query/checks.h"
 #include "common/support/text.h"
 #include "os/clock.h"
 #include "os/memory.h"
@@ -55,9 +56,6 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 {
 	static const char *const default_path = DEFAULT_CAPTURE;
 	struct rawpmu_error error;
-	SCOPED_BUFFER(names);
-	uint64_t passes = 0, dropped = 0;
-	bool named = !region;
 	const char *path;
 
 	if (capture_open_paths(capture,
@@ -75,21 +73,6 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 		warn("%s lacks an unknown number of passes: %.*s", path,
 		     (int)strcspn(buffer_text(&capture->losses), "\n"),
 		     buffer_text(&capture->losses));
-	for (size_t i = 0; i < capture->region_count; i++) {
-		buffer_add_item(&names, capture->regions[i].first->name);
-		if (!region_is_wanted(&capture->regions[i], region))
-			continue;
-		named = true;
-		passes += capture->regions[i].kept;
-		dropped += capture->regions[i].dropped;
-	}
-	if (!named && names.length)
-		die(STATUS_UNMEASURED, "%s has no region '%s'; it has %s", path, region,
-		    buffer_text(&names));
-	if (!passes && dropped)
-		die(STATUS_UNMEASURED,
-		    "%s is empty: no pass was recorded, and %" PRIu64 " were dropped", path,
-		    dropped);
-	if (!passes)
-		die(STATUS_UNMEASURED, "%s is empty: no pass was recorded", path);
+	if (require_passes(capture, region, &error))
+		die_of(&error);
 }

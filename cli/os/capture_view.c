@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "os/capture_view.h"
 #include "analysis/flow/flow.h"
-#include "os/memory.h"
+#include "analysis/query/checks.h"
 #include "os/messages.h"
 
 #include <inttypes.h>
@@ -36,20 +36,6 @@ static void warn_of_left_out(const struct capture_view *view)
 	warn("left out, for lack of '%s': %s", view->missing, buffer_text(&view->left_out));
 }
 
-static void require_region(const struct capture *capture, const char *region)
-{
-	SCOPED_BUFFER(titles);
-
-	for_each_item(known, capture->regions, capture->region_count) {
-		if (region_is_wanted(known, region))
-			return;
-		buffer_add_item(&titles, region_title(known));
-	}
-	if (titles.length)
-		die(STATUS_UNMEASURED, "%s has no region '%s'; it has %s", capture->path, region,
-		    buffer_text(&titles));
-}
-
 void open_view(struct capture_view *view, struct capture *capture, struct capture_source source,
 	       const struct query *query, const char *region)
 {
@@ -65,17 +51,10 @@ void open_view(struct capture_view *view, struct capture *capture, struct captur
 	if (view->flow && view->flow->agreement.least_ns > 0)
 		warn("in %s the CPUs' TSCs seem to be at least %.0f ns apart, and the waits as wrong",
 		     path, view->flow->agreement.least_ns);
-	if (view->missing && !view->sieve_count)
-		die(STATUS_USAGE, "nothing in %s is named '%s'; there are %s", path, view->missing,
-		    buffer_text(&view->offered));
-	if (view->missing)
+	if (view->missing && view->sieve_count)
 		warn_of_left_out(view);
-	if (!capture->region_count && !view->sieve_count)
-		die(STATUS_UNMEASURED, "%s has no region '%s'", path, region);
-	if (!capture->region_count)
-		die(STATUS_UNMEASURED, "no pass of %s matches %s", path,
-		    query->condition_text ? query->condition_text : "the query");
-	require_region(capture, region);
+	if (require_matches(view, capture, query, region, &error))
+		die_of(&error);
 }
 
 void open_live_view(struct capture_view *view, struct capture *capture, const struct query *query,

@@ -96,7 +96,7 @@ static void record_natively(const char *self, const char *rate, const char *opti
 static void pack_noisy_counters(enum tag_style tags, bool thins)
 {
 	uint32_t counted = BIT(KERNEL + 1) - BIT(CYCLES);
-	double least = INFINITY, most = 0, slowest = 0;
+	double least = INFINITY, most = 0, seconds = 0;
 	uint64_t seed = 0;
 
 	for (int i = 0; i < PROGRAMS; i++) {
@@ -120,15 +120,15 @@ static void pack_noisy_counters(enum tag_style tags, bool thins)
 			plain.regions->chunks[chunk].verified = true;
 		start = seconds_of(CLOCK_PROCESS_CPUTIME_ID);
 		packed = repack(&plain, thins ? (int64_t)(2 * program.typical_ns) : 0, 32, false);
-		slowest = MAX(slowest, seconds_of(CLOCK_PROCESS_CPUTIME_ID) - start);
+		seconds += seconds_of(CLOCK_PROCESS_CPUTIME_ID) - start;
 		least = MIN(least, (double)packed.files->size / MADE_UP_PASSES);
 		most = MAX(most, (double)packed.files->size / MADE_UP_PASSES);
 		capture_close(&packed);
 		capture_close(&plain);
 	}
-	printf("  %s tags, %s: %.1f to %.1f bytes, and at most %.0f ns, a pass\n",
+	printf("  %s tags, %s: %.1f to %.1f bytes, and %.0f ns, a pass\n",
 	       tags == RANDOM_TAGS ? "random" : "consecutive", thins ? "thinned" : "every pass",
-	       least, most, slowest / MADE_UP_PASSES * 1e9);
+	       least, most, seconds / PROGRAMS / MADE_UP_PASSES * 1e9);
 }
 
 int main(int argc, char **argv)

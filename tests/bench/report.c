@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* The tail is long enough to need a second look for exact percentiles. */
+/* The tail is long enough that its percentiles lie in buckets of many values. */
 static void make_capture(long passes)
 {
 	struct synthetic *s =

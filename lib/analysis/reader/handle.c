@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/reader/handle.h"
-#include "analysis/reader/checks.h"
+#include "analysis/query/checks.h"
 #include "analysis/reader/description.h"
 #include "analysis/reader/utf8.h"
 

@@ -2,8 +2,9 @@
 /*
  * A first reading of the passes finds the histogram bucket that holds each percentile. A bucket
  * that is wider than one value is then divided by 4096 or more at each further reading. Values
- * under 4096 have a bucket each, and larger ones are kept in memory if they are few enough, so the
- * file is usually read only once.
+ * under 4096 have a bucket each, those under 65536 are counted singly too, and larger ones are kept
+ * in memory if they are few enough. So the file is read only once, unless a percentile lies among
+ * millions of large values.
  */
 #include "analysis/stats/summary.h"
 #include "common/support/histogram.h"
@@ -19,6 +20,8 @@ enum { STEP_BITS = 12, LARGE_STEP_BITS = 16, MOST_TARGETS_OF_LARGE_STEP = 64 };
 enum { HISTOGRAM_BYTES = 128 << 10, MOST_HISTOGRAM_BYTES = 96 << 20 };
 enum { SMALL_VALUES = 2 << SUMMARY_BITS }; /* Each value from 0 up to this has its own bucket. */
 
+enum { MEDIUM_VALUES = 1 << 16 }; /* Each up to this has a count that follows the buckets. */
+
 const bool time_alone[MAX_ROWS * MAX_COLUMNS] = { true };
 
 /* A percentile that is not yet exact. */
@@ -29,7 +32,7 @@ struct target {
 	uint64_t rank; /* Its rank within the bucket, from 1. */
 };
 
-/* The values of one series that are not small. */
+/* The values of one series that are neither small nor medium. */
 struct large_values {
 	int64_t *values;
 	size_t count;
@@ -55,23 +58,37 @@ struct work {
 	unsigned int threads, step_bits;
 };
 
+static size_t histogram_bytes(void)
+{
+	return (bucket_count(SUMMARY_BITS) + MEDIUM_VALUES) * sizeof(uint64_t);
+}
+
+static uint64_t *medium_counts(const struct series *series)
+{
+	return series->histogram + bucket_count(SUMMARY_BITS);
+}
+
+static bool is_medium(int64_t value)
+{
+	return value >= SMALL_VALUES && value < MEDIUM_VALUES;
+}
+
 /* Most of a histogram is never touched, and a fresh mapping costs nothing for that part. */
 static uint64_t *new_histogram(void)
 {
-	void *memory = mmap(NULL, bucket_count(SUMMARY_BITS) * sizeof(uint64_t),
-			    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-			    0);
+	void *memory = mmap(NULL, histogram_bytes(), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (memory == MAP_FAILED)
 		return NULL;
-	madvise(memory, bucket_count(SUMMARY_BITS) * sizeof(uint64_t), MADV_NOHUGEPAGE);
+	madvise(memory, histogram_bytes(), MADV_NOHUGEPAGE);
 	return memory;
 }
 
 static void free_histogram(struct series *series)
 {
 	if (series->histogram)
-		munmap(series->histogram, bucket_count(SUMMARY_BITS) * sizeof(uint64_t));
+		munmap(series->histogram, histogram_bytes());
 	series->histogram = NULL;
 }
 
@@ -93,10 +110,19 @@ static void total_small_values(struct series *series)
 			add_to_totals(series, value, times[value]);
 }
 
-static void keep_large_value(struct tally *tally, struct large_values *large, int64_t value)
+/* For a value that is not small. */
+static void count_wide_value(struct tally *tally, size_t index, int64_t value, uint64_t times)
 {
-	if (!tally->lost_large_values)
-		tally->lost_large_values = tally->large_count++ == tally->work->most_kept ||
+	struct series *series = &tally->summary.series[index];
+	struct large_values *large = &tally->large[index];
+
+	series->histogram[bucket_of(value, SUMMARY_BITS)] += times;
+	add_to_totals(series, value, times);
+	if (is_medium(value))
+		medium_counts(series)[value] += times;
+	else if (!tally->lost_large_values && (value < -SMALL_VALUES || value > 0))
+		tally->lost_large_values = times > 1 ||
+					   tally->large_count++ == tally->work->most_kept ||
 					   !array_push(large->values, large->count, value);
 }
 
@@ -117,13 +143,10 @@ static void count_pass(const struct pass *pass, void *data)
 		struct series *series = &summary->series[i];
 		int64_t value = pass->values[i];
 
-		if (value >= 0 && value < SMALL_VALUES) {
+		if (value >= 0 && value < SMALL_VALUES)
 			series->histogram[bucket_of(0, SUMMARY_BITS) + value]++;
-		} else if (value != RAWPMU_NO_COUNT) {
-			series->histogram[bucket_of(value, SUMMARY_BITS)]++;
-			add_to_totals(series, value, 1);
-			keep_large_value(tally, &tally->large[i], value);
-		}
+		else if (value != RAWPMU_NO_COUNT)
+			count_wide_value(tally, i, value, 1);
 	}
 	if (w->request->also)
 		w->request->also(pass, w->request->data);
@@ -135,12 +158,10 @@ static void count_value(size_t index, int64_t value, uint64_t times, struct tall
 
 	if (!series->histogram || value == RAWPMU_NO_COUNT)
 		return;
-	series->histogram[bucket_of(value, SUMMARY_BITS)] += times;
 	if (value >= 0 && value < SMALL_VALUES)
-		return;
-	add_to_totals(series, value, times);
-	tally->lost_large_values |= times > 1;
-	keep_large_value(tally, &tally->large[index], value);
+		series->histogram[bucket_of(value, SUMMARY_BITS)] += times;
+	else
+		count_wide_value(tally, index, value, times);
 }
 
 static void count_flags(struct summary *summary, const struct pass *pass)
@@ -221,6 +242,10 @@ static void merge(const struct work *w, struct summary *into, const struct summa
 
 		merge_buckets(series->histogram, more->histogram, MIN(more->min, 0),
 			      MAX(more->max, SMALL_VALUES));
+		for (int64_t value = SMALL_VALUES; value <= MIN(more->max, MEDIUM_VALUES - 1);
+		     value++)
+			if (medium_counts(more)[value])
+				medium_counts(series)[value] += medium_counts(more)[value];
 		series->count += more->count;
 		series->sum += more->sum;
 		series->min = MIN(series->min, more->min);
@@ -332,7 +357,10 @@ static void locate_percentiles(struct work *w, size_t value)
 					    bucket_of(series->max, SUMMARY_BITS), &t.rank),
 				  SUMMARY_BITS);
 		*t.answer = t.bucket.least;
-		if (t.bucket.shift)
+		if (is_medium(t.bucket.least))
+			*t.answer = (int64_t)find_rank(medium_counts(series), t.bucket.least,
+						       MEDIUM_VALUES - 1, &t.rank);
+		else if (t.bucket.shift)
 			w->targets[w->target_count++] = t;
 	}
 }

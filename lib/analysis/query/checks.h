@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Says why a selection has no pass, since an empty table would not. */
-#ifndef ANALYSIS_READER_CHECKS_H
-#define ANALYSIS_READER_CHECKS_H
+#ifndef ANALYSIS_QUERY_CHECKS_H
+#define ANALYSIS_QUERY_CHECKS_H
 
 #include "analysis/query/view.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "analysis/reader/checks.h"
+#include "analysis/query/checks.h"
 #include "analysis/flow/flow.h"
 #include "common/support/array.h"
 
@@ -22,6 +22,8 @@ int require_passes(const struct capture *capture, const char *region, struct raw
 	if (!named && titles.length)
 		return fail(error, ENODATA, "%s has no region '%s'; it has %s", capture->path,
 			    region, buffer_text(&titles));
+	if (!passes && !dropped)
+		return fail(error, ENODATA, "%s is empty: no pass was recorded", capture->path);
 	if (!passes)
 		return fail(error, ENODATA,
 			    "%s is empty: no pass was recorded, and %" PRIu64 " were dropped",
@@ -40,6 +42,8 @@ int require_matches(const struct capture_view *view, const struct capture *captu
 	if (view->missing && !view->sieve_count)
 		return fail(error, EINVAL, "nothing in %s is named '%s'; there are %s",
 			    capture->path, view->missing, buffer_text(&view->offered));
+	if (!capture->region_count && !view->sieve_count)
+		return fail(error, ENODATA, "%s has no region '%s'", capture->path, region);
 	if (!capture->region_count)
 		return fail(error, ENODATA, "no pass of %s matches %s", capture->path,
 			    query->condition_text ?: "the query");
