@@ -56,6 +56,7 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 {
 	static const char *const default_path = DEFAULT_CAPTURE;
 	struct rawpmu_error error;
+	SCOPED_BUFFER(reason);
 	const char *path;
 
 	if (capture_open_paths(capture,
@@ -73,6 +74,6 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 		warn("%s lacks an unknown number of passes: %.*s", path,
 		     (int)strcspn(buffer_text(&capture->losses), "\n"),
 		     buffer_text(&capture->losses));
-	if (require_passes(capture, region, &error))
-		die_of(&error);
+	if (require_passes(capture, region, &reason))
+		die(STATUS_UNMEASURED, "%s", buffer_text(&reason));
 }

@@ -40,6 +40,7 @@ void open_view(struct capture_view *view, struct capture *capture, struct captur
 	       const struct query *query, const char *region)
 {
 	struct rawpmu_error error;
+	SCOPED_BUFFER(reason);
 	const char *path;
 
 	/* The query may make the region that is named. */
@@ -53,8 +54,9 @@ void open_view(struct capture_view *view, struct capture *capture, struct captur
 		     path, view->flow->agreement.least_ns);
 	if (view->missing && view->sieve_count)
 		warn_of_left_out(view);
-	if (require_matches(view, capture, query, region, &error))
-		die_of(&error);
+	error.code = -require_matches(view, capture, query, region, &reason);
+	if (error.code)
+		die(status_of(&error), "%s", buffer_text(&reason));
 }
 
 void open_live_view(struct capture_view *view, struct capture *capture, const struct query *query,

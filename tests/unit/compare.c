@@ -49,7 +49,7 @@ static void simulate_run(struct pass *pass, pass_visitor *visit, void *data)
 
 static int supply_run(const struct selection *selection, pass_visitor *visit, void *data)
 {
-	struct pass pass = { .stream = selection->capture->streams[selection->run] };
+	struct pass pass = { .stream = selection->capture->streams[selection->run], .weight = 1 };
 
 	simulate_run(&pass, visit, data);
 	return 0;

@@ -54,6 +54,7 @@ static int replay_passes(const struct selection *selection, pass_visitor *visit,
 	struct pass *pass = allocate(1, sizeof(*pass));
 
 	pass->stream = &replay->stream;
+	pass->weight = 1;
 	pass->idle_ticks = RAWPMU_NO_COUNT;
 	for_each_item(kept, replay->passes->list, replay->passes->count) {
 		memcpy(pass->values, kept->values, sizeof(kept->values));

@@ -64,7 +64,8 @@ struct selection {
 	const struct tally_visitor *tallies; /* It may be NULL. */
 	bool only_time; /* Of a pass's values, only the first is needed. */
 	unsigned int threads; /* How many threads may read at once. */
-	/* If this is set, it supplies the selected passes in place of the file. */
+	/* If this is set, it supplies the selected passes, each of weight 1, in place of the file.
+	 */
 	int (*source)(const struct selection *selection, pass_visitor *visit, void *data);
 };
 

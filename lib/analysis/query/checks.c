@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-int require_passes(const struct capture *capture, const char *region, struct rawpmu_error *error)
+#define refuse(reason, code, ...) (buffer_add(reason, __VA_ARGS__), -(code))
+
+int require_passes(const struct capture *capture, const char *region, struct buffer *reason)
 {
 	uint64_t passes = 0, dropped = 0;
 	bool named = !region;
@@ -20,32 +22,32 @@ int require_passes(const struct capture *capture, const char *region, struct raw
 		dropped += known->dropped;
 	}
 	if (!named && titles.length)
-		return fail(error, ENODATA, "%s has no region '%s'; it has %s", capture->path,
-			    region, buffer_text(&titles));
+		return refuse(reason, ENODATA, "%s has no region '%s'; it has %s", capture->path,
+			      region, buffer_text(&titles));
 	if (!passes && !dropped)
-		return fail(error, ENODATA, "%s is empty: no pass was recorded", capture->path);
+		return refuse(reason, ENODATA, "%s is empty: no pass was recorded", capture->path);
 	if (!passes)
-		return fail(error, ENODATA,
-			    "%s is empty: no pass was recorded, and %" PRIu64 " were dropped",
-			    capture->path, dropped);
+		return refuse(reason, ENODATA,
+			      "%s is empty: no pass was recorded, and %" PRIu64 " were dropped",
+			      capture->path, dropped);
 	return 0;
 }
 
 int require_matches(const struct capture_view *view, const struct capture *capture,
-		    const struct query *query, const char *region, struct rawpmu_error *error)
+		    const struct query *query, const char *region, struct buffer *reason)
 {
 	if (view->flow && !view->flow->region.passes)
-		return fail(error, ENODATA,
-			    "no message of %s has a pass in every region of '%s': "
-			    "`rawpmu report --flow` says why",
-			    capture->path, region_title(&view->flow->region));
+		return refuse(reason, ENODATA,
+			      "no message of %s has a pass in every region of '%s': "
+			      "`rawpmu report --flow` says why",
+			      capture->path, region_title(&view->flow->region));
 	if (view->missing && !view->sieve_count)
-		return fail(error, EINVAL, "nothing in %s is named '%s'; there are %s",
-			    capture->path, view->missing, buffer_text(&view->offered));
+		return refuse(reason, EINVAL, "nothing in %s is named '%s'; there are %s",
+			      capture->path, view->missing, buffer_text(&view->offered));
 	if (!capture->region_count && !view->sieve_count)
-		return fail(error, ENODATA, "%s has no region '%s'", capture->path, region);
+		return refuse(reason, ENODATA, "%s has no region '%s'", capture->path, region);
 	if (!capture->region_count)
-		return fail(error, ENODATA, "no pass of %s matches %s", capture->path,
-			    query->condition_text ?: "the query");
-	return require_passes(capture, region, error);
+		return refuse(reason, ENODATA, "no pass of %s matches %s", capture->path,
+			      query->condition_text ?: "the query");
+	return require_passes(capture, region, reason);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* Says why a selection has no pass, since an empty table would not. */
+/* Says why a selection has no pass, in a buffer, since its list of names can be long. */
 #ifndef ANALYSIS_QUERY_CHECKS_H
 #define ANALYSIS_QUERY_CHECKS_H
 
 #include "analysis/query/view.h"
 
 /* Fails unless a region that @region names has a pass. NULL names them all. */
-int require_passes(const struct capture *capture, const char *region, struct rawpmu_error *error);
+int require_passes(const struct capture *capture, const char *region, struct buffer *reason);
 /* The same, once @view has applied @query to the capture. */
 int require_matches(const struct capture_view *view, const struct capture *capture,
-		    const struct query *query, const char *region, struct rawpmu_error *error);
+		    const struct query *query, const char *region, struct buffer *reason);
 
 #endif

@@ -86,6 +86,7 @@ static int open_capture(struct rawpmu_passes *passes, struct rawpmu_error *error
 {
 	const struct rawpmu_passes_opts *opts = &passes->opts;
 	struct window_request window = { opts->from, opts->to };
+	SCOPED_BUFFER(reason);
 	int result;
 
 	passes->has_capture = true;
@@ -94,17 +95,22 @@ static int open_capture(struct rawpmu_passes *passes, struct rawpmu_error *error
 	if (result)
 		return result;
 	/* The flow may be the region that is named. */
-	return require_passes(&passes->capture, opts->flow ? NULL : opts->region, error);
+	result = require_passes(&passes->capture, opts->flow ? NULL : opts->region, &reason);
+	return result ? fail(error, -result, "%s", buffer_text(&reason)) : 0;
 }
 
 static int open_view(struct rawpmu_passes *passes, struct rawpmu_error *error)
 {
 	const char *region = passes->opts.region;
+	SCOPED_BUFFER(reason);
+	int result;
 
 	passes->has_view = true;
-	return view_open(&passes->view, &passes->capture, &passes->query, region, error) ?:
-		       require_matches(&passes->view, &passes->capture, &passes->query, region,
-				       error);
+	result = view_open(&passes->view, &passes->capture, &passes->query, region, error);
+	if (result)
+		return result;
+	result = require_matches(&passes->view, &passes->capture, &passes->query, region, &reason);
+	return result ? fail(error, -result, "%s", buffer_text(&reason)) : 0;
 }
 
 static int name_columns(struct rawpmu_passes *passes, struct rawpmu_error *error)
