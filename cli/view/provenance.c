@@ -123,7 +123,7 @@ static void describe_events(struct buffer *lines, const struct captured_region *
 
 static bool rests_on_sample(const struct captured_region *region)
 {
-	return region->keeps || region->cut_passes;
+	return region->keeps || region->is_cut;
 }
 
 static void describe_thinning(struct buffer *lines, const struct captured_region *region)
@@ -131,8 +131,7 @@ static void describe_thinning(struct buffer *lines, const struct captured_region
 	struct cell threshold = count_cell(region->slower_than_ns);
 
 	buffer_add_note(lines,
-			"thinned: only %s passes are whole, which are all those over %s ns, their "
-			"context and a random sample",
+			"thinned to %s: the passes over %s ns, their context and a random sample",
 			count_cell((int64_t)region->kept).text, threshold.text);
 	if (region->keeps) {
 		buffer_add_note(
@@ -143,8 +142,9 @@ static void describe_thinning(struct buffer *lines, const struct captured_region
 		return;
 	}
 	buffer_add_note(lines, "percentiles are from histograms of every pass, to within 0.4%%");
-	if (region->cut_passes)
-		buffer_add_note(lines, "about %s passes at the edges are estimated from the sample",
+	if (region->is_cut)
+		buffer_add_note(lines,
+				"the passes at the edges are estimated from the sample, at %s",
 				count_cell((int64_t)region->cut_passes).text);
 	if (region->first->layout.chosen_from)
 		buffer_add_note(lines, "metrics are estimated from the sample");

@@ -71,6 +71,15 @@ class Snapshots(Flight):
         self.assertEqual(self.tags(self.capture), list(range(totals["earlier"], 100000)))
         self.assertEqual(len(list(self.rings.iterdir())), 1)
 
+    def test_a_writer_at_full_speed_leaves_no_hole_in_it(self):
+        writer = self.start(WRITER, "count", 10**12, env={**os.environ, "RAWPMU_RING_MIB": "4"})
+        wait_for(lambda: any(x["passes"] > 10**5 for x in self.json("ctl")["regions"]))
+        totals = self.json("record", "--snapshot", "--all", "-o", self.capture)
+        writer.kill()
+        first = totals["earlier"]
+        self.assertEqual(totals["dropped"], 0)
+        self.assertEqual(self.tags(self.capture), list(range(first, first + totals["passes"])))
+
 
 class Thinning(Flight):
     def test_it_agrees_with_a_whole_snapshot_of_the_same_ring(self):

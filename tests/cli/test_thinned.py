@@ -55,17 +55,21 @@ class Thinned(Case):
         self.assertEqual(thin["worst"], whole["worst"][:20])
         for options in ([], ["--html"]):
             text = self.rawpmu("report", self.thin, *options)
-            self.assertIn("only 60 passes are whole", text)
+            self.assertIn("thinned to 60: the passes over 2,000 ns", text)
             self.assertIn("to within 0.4%", text)
 
     def test_a_query_or_a_cut_is_called_an_estimate(self):
         for options, passes, words in (
             (["--where", "tag < 1000"], 1000, "estimated from that sample"),
-            (["--to", "9.7ms"], 1000, "about 1,000 passes at the edges"),
+            (["--to", "9.7ms"], 1000, "edges are estimated from the sample, at 1,000"),
         ):
             region = self.region("report", self.thin, *options)
             self.assertEqual((region["passes"], region["thinned"]["estimated"]), (passes, True))
             self.assertIn(words, " ".join(region["notes"]))
+
+    def test_a_window_between_two_kept_passes_is_not_called_empty(self):
+        window = ["--from", "10us", "--to", "500us"]
+        self.refused(3, "has kept no pass of that time", "report", self.thin, *window)
 
     def test_the_tail_starts_no_lower_than_the_threshold(self):
         region = self.region("explain", self.thin, "--tail", "p90")

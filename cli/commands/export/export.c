@@ -115,7 +115,7 @@ static void warn_of_thinning(const struct capture *capture, const char *wanted, 
 		warn("only some passes up to %" PRId64 " ns were kept, %s", region->slower_than_ns,
 		     format != FORMAT_OPENMETRICS ?
 			     "and each has the number that it stands for as its weight" :
-		     region->keeps || region->cut_passes ?
+		     region->keeps || region->is_cut ?
 			     "so their totals are estimates" :
 			     "so their times and counts are rounded by up to 0.4%");
 		return;

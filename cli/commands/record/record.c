@@ -81,7 +81,8 @@ static int conclude(struct recording *r, int status)
 		     "or it has a %s of its own",
 		     ring_directory());
 	if (!saved)
-		warn("no pass was saved, so %s is as it was", r->output.path);
+		warn("no pass was saved, so %s is as it was%s", r->output.path,
+		     r->output.parts.removed ? ", less what --keep removed to make room" : "");
 	if (writer->described && settings.json)
 		json_totals(r);
 	else if (writer->described && saved)

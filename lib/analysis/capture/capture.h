@@ -89,7 +89,8 @@ struct captured_region {
 	bool is_thinned;
 	int64_t slower_than_ns; /* Every slower pass is whole. */
 	uint64_t kept; /* The passes that are whole. */
-	uint64_t cut_passes; /* Those at a window's edge, whose histograms cannot be used. */
+	bool is_cut; /* A window's edge goes through histograms, which cannot then be used. */
+	uint64_t cut_passes; /* The estimate that takes their place. */
 
 	/* Only a query sets the rest. */
 	const struct tag_field *fields;

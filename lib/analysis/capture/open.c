@@ -136,6 +136,12 @@ static int refuse_empty_window(struct capture *capture, struct rawpmu_error *err
 	for_each_item(region, capture->regions, capture->region_count)
 		if (region->kept || region->dropped)
 			return 0;
+	for_each_item(region, capture->regions, capture->region_count)
+		if (region->is_cut)
+			return fail(
+				error, ENODATA,
+				"%s is thinned, and has kept no pass of that time: ask for longer",
+				capture->path);
 	if (cover_files(capture, &covered, error))
 		return -error->code;
 	if (covered.from > covered.to)

@@ -119,6 +119,7 @@ static int add_to_totals(struct settling *s, struct listed_chunk *c, struct prog
 	region->has_arrivals |= head->contents;
 	region->kept += chunk->count;
 	region->is_thinned |= chunk->is_thinned;
+	region->is_cut |= chunk->is_thinned && chunk->is_cut;
 	region->cut_passes += chunk->is_thinned && chunk->is_cut ? chunk->passes : 0;
 	region->slower_than_ns = MAX(region->slower_than_ns, c->slower_than_ns);
 	return array_push(region->chunks, region->chunk_count, *chunk) ? 0 :
@@ -165,7 +166,9 @@ static int settle_chunk(struct settling *s, struct listed_chunk *c)
 		if (seen || times.from < window->from || !window_meets(window, times.to, times.to))
 			result = cut_chunk(s, c, seen);
 	}
-	if (result || (c->passes && !c->chunk.count && !c->head.dropped))
+	/* A thinned chunk may have had passes in the window, though it has kept none. */
+	if (result || (c->passes && !c->chunk.count && !c->head.dropped &&
+		       !(c->chunk.is_thinned && c->chunk.is_cut)))
 		return result;
 	return add_to_totals(s, c, p);
 }

@@ -104,7 +104,7 @@ static void warn_of_missing_passes(struct diff *d, enum side side,
 				"in %s, the passes of '%s' up to %" PRId64
 				" ns were thinned, so %s",
 				capture->path, region_title(region), region->slower_than_ns,
-				region->keeps || region->cut_passes ?
+				region->keeps || region->is_cut ?
 					"some figures are estimates from a sample" :
 					"its percentiles may be out by 0.4%");
 	if (region->flow && flow_unjoined(region->flow))

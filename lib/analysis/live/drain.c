@@ -8,30 +8,9 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-enum { BATCH_BYTES = 256 << 10 };
 /* This leaves a quarter of a second for a pass to be read and written, so none waits a second. */
 enum { LONGEST_WAIT_NS = 750000000 };
 enum { FIRST_CLOCK_PAUSE_NS = 1000000, LONGEST_CLOCK_PAUSE_NS = 100000000 };
-
-size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
-		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most)
-{
-	uint64_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
-	uint64_t first = MAX(*next, oldest_whole(head, capacity)), slot = first % capacity, torn;
-	size_t count = head < first ? 0 : MIN(MIN(head - first, most), capacity - slot);
-	const uint64_t *from = (const uint64_t *)(records + slot * record_bytes);
-
-	/* Each load is an acquire, which keeps them all before the second look at the head. */
-	for (size_t i = 0; i < count * record_bytes / 8; i++)
-		((uint64_t *)to)[i] = __atomic_load_n(&from[i], __ATOMIC_ACQUIRE);
-	head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
-	torn = MIN(MAX(oldest_whole(head, capacity), first) - first, count);
-	if (torn)
-		memmove(to, (char *)to + torn * record_bytes, (count - torn) * record_bytes);
-	*dropped += first + torn - *next;
-	*next = first + count;
-	return count - torn;
-}
 
 /* Returns how far a count in the ring has advanced beyond *@seen, which catches up. */
 static uint64_t take_new(const uint64_t *count, uint64_t *seen)
@@ -161,7 +140,7 @@ static bool save_batch(struct live *live, struct live_ring *r, struct capture_wr
 		payload.dropped = 0;
 	}
 	count = copy_batch(live, r, &payload.one_in, &overwritten);
-	*(live->is_snapshot && !r->passes ? &live->earlier : &payload.dropped) += overwritten;
+	payload.dropped += overwritten;
 	save_passes(live, r, writer, payload, count);
 	return count || overwritten;
 }
@@ -239,6 +218,8 @@ double live_drain(struct live *live, struct capture_writer *writer)
 
 		if (!r->ring)
 			continue;
+		if (live->is_snapshot && !freeze_ring(live, r))
+			writer->failure = writer->failure ?: ENOMEM;
 		/* Look before draining, or the last passes could come between the two. */
 		r->ended |= __atomic_load_n(&r->ring->finished, __ATOMIC_ACQUIRE);
 		if (r->ended && !r->lingers)

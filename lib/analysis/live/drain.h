@@ -4,7 +4,7 @@
 #define ANALYSIS_LIVE_DRAIN_H
 
 #include "analysis/capture/writer.h"
-#include "analysis/live/live.h"
+#include "analysis/live/copy.h"
 
 /* Saves the waiting passes. Returns how full the fullest ring was, from 0 to 1. */
 double live_drain(struct live *live, struct capture_writer *writer);
@@ -14,12 +14,6 @@ void live_flush(struct live *live, struct capture_writer *writer);
 /* Makes the next drain describe every stream again, as a new capture needs. */
 void live_describe_again(struct live *live);
 
-/*
- * Copies up to @most records from sequence number *@next on, and returns how many. Records that
- * were overwritten before or during the copy are skipped, and are added to *@dropped.
- */
-size_t ring_copy(const struct ring *ring, const char *records, uint64_t capacity,
-		 size_t record_bytes, uint64_t *next, uint64_t *dropped, void *to, size_t most);
 /* Saves the present moment on the TSC and in Unix time. live_drain() does so when one is due. */
 void save_clock(struct capture_writer *writer);
 

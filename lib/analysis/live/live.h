@@ -49,7 +49,7 @@ struct live {
 	bool with_dead; /* Also read the rings whose writer was dead at the first scan. */
 	bool writable; /* Map the rings so that control.h can change them. */
 	bool packs; /* Compress the passes, which then wait until a chunk is full or is due. */
-	bool is_snapshot; /* What is overwritten before a ring's first saved pass is not dropped. */
+	bool is_snapshot; /* One drain takes what each ring holds, and is done with it. */
 	int64_t slower_than_ns; /* With .packs, thin the passes up to this, unless it is 0. */
 	unsigned int context;
 	uint32_t run; /* The run that new streams belong to. */
