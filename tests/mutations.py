@@ -116,7 +116,7 @@ MUTATIONS = {
         BOOKS,
     ),
     "torn records kept": (
-        "lib/analysis/live/drain.c",
+        "lib/analysis/live/copy.c",
         "torn = MIN(MAX(oldest_whole(head, capacity), first) - first, count);",
         "torn = 0;",
         unit("ring"),
