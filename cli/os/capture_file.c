@@ -57,23 +57,17 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 	static const char *const default_path = DEFAULT_CAPTURE;
 	struct rawpmu_error error;
 	SCOPED_BUFFER(reason);
-	const char *path;
+	SCOPED_BUFFER(loss);
 
 	if (capture_open_paths(capture,
 			       source.count ? (const char *const *)source.paths : &default_path,
 			       MAX(source.count, 1), source.window, &error))
 		die_of(&error);
-	path = capture->path;
 	progress.started = progress.shown = seconds_now();
 	capture->progress = show_progress;
-	if (!capture->complete && capture->file_count == 1 && !capture->name.length)
-		warn("%s has no end: its recorder was cut off, or is still running. Every whole "
-		     "chunk is used",
-		     capture->files->path);
-	else if (capture->loss_unknown)
-		warn("%s lacks an unknown number of passes: %.*s", path,
-		     (int)strcspn(buffer_text(&capture->losses), "\n"),
-		     buffer_text(&capture->losses));
+	add_loss_warning(&loss, capture);
+	if (loss.length || loss.failed)
+		warn("%.*s", (int)strcspn(buffer_text(&loss), "\n"), buffer_text(&loss));
 	if (require_passes(capture, region, &reason))
 		die(STATUS_UNMEASURED, "%s", buffer_text(&reason));
 }

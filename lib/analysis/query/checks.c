@@ -7,6 +7,20 @@
 
 #define refuse(reason, code, ...) (buffer_add(reason, __VA_ARGS__), -(code))
 
+void add_loss_warning(struct buffer *lines, const struct capture *capture)
+{
+	const char *losses = buffer_text(&capture->losses);
+
+	if (!capture->complete && capture->file_count == 1 && !capture->name.length)
+		buffer_add_note(lines,
+				"%s has no end: its recorder was cut off, or is still running. "
+				"Every whole chunk is used",
+				capture->files->path);
+	else if (capture->loss_unknown)
+		buffer_add_note(lines, "%s lacks an unknown number of passes: %.*s", capture->path,
+				(int)strcspn(losses, "\n"), losses);
+}
+
 int require_passes(const struct capture *capture, const char *region, struct buffer *reason)
 {
 	uint64_t passes = 0, dropped = 0;

@@ -1,23 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/reader/warnings.h"
 #include "analysis/flow/flow.h"
+#include "analysis/query/checks.h"
 #include "common/support/array.h"
 
 #include <inttypes.h>
-
-static void warn_of_losses(struct buffer *lines, const struct capture *capture)
-{
-	const char *losses = buffer_text(&capture->losses);
-
-	if (!capture->complete && capture->file_count == 1 && !capture->name.length)
-		buffer_add_note(lines,
-				"%s has no end: its recorder was cut off, or is still running. "
-				"Every whole chunk is used",
-				capture->files->path);
-	else if (capture->loss_unknown)
-		buffer_add_note(lines, "%s lacks an unknown number of passes: %.*s", capture->path,
-				(int)strcspn(losses, "\n"), losses);
-}
 
 static void warn_of_link(struct buffer *lines, const struct hop *hop)
 {
@@ -84,7 +71,7 @@ static void warn_of_region(struct buffer *lines, const struct captured_region *r
 void add_selection_warnings(struct buffer *lines, const struct capture *capture,
 			    const struct capture_view *view, const char *region)
 {
-	warn_of_losses(lines, capture);
+	add_loss_warning(lines, capture);
 	if (view->missing)
 		buffer_add_note(lines, "left out, for lack of '%s': %s", view->missing,
 				buffer_text(&view->left_out));
