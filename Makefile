@@ -15,10 +15,12 @@ OUT := $(BUILD)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 OBJCOPY ?= objcopy
 EVENT_DIR := $(abspath $(BUILD)/events)
+HOOK_DIR := $(abspath $(BUILD))
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-INCLUDES := -D_GNU_SOURCE -Ilib/include -Ilib -Iuapi -DEVENT_DIR='"$(EVENT_DIR)"'
+INCLUDES := -D_GNU_SOURCE -Ilib/include -Ilib -Iuapi -DEVENT_DIR='"$(EVENT_DIR)"' \
+	-DHOOK_DIR='"$(HOOK_DIR)"'
 COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 COMPILE_OBJECT = $(COMPILE) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections -c $< -o $@
 
@@ -29,7 +31,7 @@ LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
 # Measured programs read no captures, so they link neither that code nor its libraries.
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
 READER_OBJECTS := $(call objects_of,lib/analysis/reader)
-ANALYSIS_LIBS := -ldw -lelf -l:libstdc++.so.6 -lz -lzstd -lm -pthread
+ANALYSIS_LIBS := -ldw -lelf -lZydis -l:libstdc++.so.6 -lz -lzstd -lm -pthread
 ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
 CLI_OBJECTS := $(call objects_of,cli) $(ASSET_OBJECTS)
 COMMAND_PARTS := $(CLI_OBJECTS) $(BUILD)/librawpmu-analysis.a $(LIB_OBJECTS)
@@ -118,6 +120,7 @@ kmod:
 clean:
 	rm -rf $(BUILD)
 
+include lib/hook/hook.mk
 include packaging/install.mk
 include tests/lab/lab.mk
 include tests/tests.mk

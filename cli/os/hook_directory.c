@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: MIT
+#include "os/hook_directory.h"
+
+const char hook_directory[] = HOOK_DIR;
