@@ -39,10 +39,15 @@ static void add_loss_notes(struct buffer *lines, const struct buffer *reasons)
 		buffer_add_note(lines, "passes may be missing: %.*s", length, text);
 }
 
-char *unpaired_text(uint64_t abandoned, uint64_t unmatched)
+char *unpaired_text(uint64_t abandoned, uint64_t unmatched, bool of_hooks)
 {
 	struct buffer text = { 0 };
 
+	if (of_hooks && !unmatched)
+		return format_text(
+			"calls that were abandoned, as by an exception, longjmp or exit: "
+			"%s. Those are not recorded",
+			count_cell((int64_t)abandoned).text);
 	buffer_add(&text, "enters with no leave: %s; leaves with no enter: %s. ",
 		   count_cell((int64_t)abandoned).text, count_cell((int64_t)unmatched).text);
 	buffer_add(
@@ -194,10 +199,13 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 			&lines,
 			"its passes have arrival times: --flow counts the wait since those");
 	if (region->abandoned || region->unmatched) {
-		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched));
+		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched,
+						*stream_value(region->first, "probes")));
 
 		buffer_add_note(&lines, "%s", text);
 	}
+	if (region->has_nesting)
+		buffer_add_note(&lines, NESTING_NOTE);
 	if (capture->loss_unknown)
 		add_loss_notes(&lines, &capture->losses);
 	if (smis)

@@ -20,6 +20,6 @@ void add_survey_gaps(struct buffer *lines, const struct coverage *coverage);
 /* What goes before the word "dropped". */
 struct cell dropped_cell(uint64_t dropped, bool loss_unknown);
 /* Says how many passes were abandoned and how many leaves unmatched. The caller frees it. */
-char *unpaired_text(uint64_t abandoned, uint64_t unmatched);
+char *unpaired_text(uint64_t abandoned, uint64_t unmatched, bool of_hooks);
 
 #endif

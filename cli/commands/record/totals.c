@@ -26,7 +26,7 @@ void warn_of_losses(struct recording *r)
 		     "handler while a pass was being published: %s",
 		     count_cell((int64_t)writer->misplaced).text);
 	if (writer->abandoned || writer->unmatched) {
-		SCOPED_TEXT(text, unpaired_text(writer->abandoned, writer->unmatched));
+		SCOPED_TEXT(text, unpaired_text(writer->abandoned, writer->unmatched, false));
 
 		warn("%s", text);
 	}

@@ -125,6 +125,7 @@ static struct region_tally *add_region(struct tally *tally, const struct capture
 	add_events(&whole->events, &part->events);
 	whole->flags_known &= part->flags_known;
 	whole->has_arrivals |= part->has_arrivals;
+	whole->has_nesting |= part->has_nesting;
 	whole->dropped += part->dropped;
 	whole->abandoned += part->abandoned;
 	whole->unmatched += part->unmatched;

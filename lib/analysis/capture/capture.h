@@ -65,6 +65,10 @@ struct group_key {
 	int64_t value;
 };
 
+#define NESTING_NOTE                                                                           \
+	"some passes include the hook's own work, since they made hooked calls themselves or " \
+	"opened a library. Only a pass's own hook is subtracted"
+
 /*
  * The streams that share a name, a list of stages and a type of core. The values of a pass are a
  * table. Row 0 is the whole pass and the other rows are its stages; column 0 is nanoseconds and
@@ -85,6 +89,7 @@ struct captured_region {
 	const char *attached_names[MAX_ATTACHED];
 	unsigned int attached_count;
 	bool has_arrivals;
+	bool has_nesting; /* See NESTING_NOTE. */
 	/* The recorder kept only some passes whole. .passes still counts them all. */
 	bool is_thinned;
 	int64_t slower_than_ns; /* Every slower pass is whole. */

@@ -43,7 +43,7 @@ struct passes_payload {
 	uint64_t smis;
 	uint32_t one_in;
 	uint16_t encoding;
-	uint16_t contents; /* CONTAINS_ARRIVALS, or 0. In version 1 the records follow here. */
+	uint16_t contents; /* CONTAINS_* bits. In version 1 the records follow here. */
 	uint64_t abandoned, unmatched; /* Since the stream's last chunk; see struct unrecorded. */
 	uint64_t least_tsc, greatest_tsc; /* Of all the records' readings. */
 	uint32_t count; /* Of the records, which follow. */
@@ -52,7 +52,8 @@ struct passes_payload {
 
 enum { ENCODING_PLAIN, ENCODING_PACKED };
 enum { SELECTION_ALL, SELECTION_THINNED };
-enum { CONTAINS_ARRIVALS = 1 };
+/* The second says that a pass so far has had other work of the hook's inside it. */
+enum { CONTAINS_ARRIVALS = 1, CONTAINS_NESTING = 2 };
 
 /* In a thinned chunk, this lies between the payload above and the packed frame. */
 struct thinning_payload {

@@ -101,7 +101,7 @@ void pending_add(struct pending *p, struct capture_writer *writer,
 			return;
 		from += taken * record_bytes(&p->stream->layout);
 		rest = (struct passes_payload){ rest.first + taken, 0, rest.smis,
-						.one_in = rest.one_in };
+						.one_in = rest.one_in, .contents = rest.contents };
 	}
 }
 

@@ -165,7 +165,7 @@ static int add_passes(struct reading *r)
 		payload->count = (r->header.bytes - head_bytes) / record_bytes(&stream->layout);
 	}
 	if (payload->encoding > ENCODING_PACKED || payload->selection > SELECTION_THINNED ||
-	    payload->contents & ~CONTAINS_ARRIVALS)
+	    payload->contents & ~(CONTAINS_ARRIVALS | CONTAINS_NESTING))
 		return fail(
 			r->error, EINVAL,
 			"%s has passes in a form that is newer than this rawpmu: upgrade rawpmu",

@@ -116,7 +116,8 @@ static int add_to_totals(struct settling *s, struct listed_chunk *c, struct prog
 	stream->made += (chunk->passes + head->dropped) * chunk->one_in;
 	stream->smis = head->smis;
 	stream->one_in = MAX(stream->one_in, head->one_in);
-	region->has_arrivals |= head->contents;
+	region->has_arrivals |= head->contents & CONTAINS_ARRIVALS;
+	region->has_nesting |= !!(head->contents & CONTAINS_NESTING);
 	region->kept += chunk->count;
 	region->is_thinned |= chunk->is_thinned;
 	region->is_cut |= chunk->is_thinned && chunk->is_cut;

@@ -105,6 +105,7 @@ static void count_written(struct capture_writer *writer, const struct passes_pay
 	writer->dropped += payload->dropped;
 	writer->abandoned += payload->abandoned;
 	writer->unmatched += payload->unmatched;
+	writer->has_nesting |= !!(payload->contents & CONTAINS_NESTING);
 	writer->has_news |= passes || payload->dropped || payload->abandoned || payload->unmatched;
 	if (!passes)
 		return;

@@ -26,6 +26,7 @@ struct capture_writer {
 	struct column_writer *columns; /* It is made on first use. */
 	/* These cover all the writer's files. */
 	uint64_t described, passes, kept, dropped, abandoned, unmatched;
+	bool has_nesting;
 	uint64_t misplaced; /* Of the dropped, those of another thread, a child or a handler. */
 	/* The rest are of the present file. */
 	uint32_t streams;

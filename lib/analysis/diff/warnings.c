@@ -56,6 +56,7 @@ static void compare_streams(struct diff *d, const struct captured_region *model,
 					       { "microcode", "microcode" },
 					       { "backend", "backend" },
 					       { "fence", "fencing" },
+					       { "probes", "hooking" },
 					       { "pmu", "PMU" },
 					       { "counters", "counters in a pass" },
 					       { "mark_counters", "counters at marks" } };
@@ -129,6 +130,8 @@ static void warn_of_missing_passes(struct diff *d, enum side side,
 				" passes that were recorded",
 				capture->path, region->abandoned, region_title(region),
 				region->passes);
+	if (region->has_nesting)
+		buffer_add_note(&d->warnings, "in %s, " NESTING_NOTE, capture->path);
 	if (region->unmatched)
 		buffer_add_note(&d->warnings,
 				"some leaves had no enter, so passes may have overlapped");

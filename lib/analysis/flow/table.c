@@ -111,6 +111,7 @@ static int add_streams(struct flow *flow, const struct hop *hop, struct rawpmu_e
 	whole->dropped += own->dropped;
 	whole->abandoned += own->abandoned;
 	whole->unmatched += own->unmatched;
+	whole->has_nesting |= own->has_nesting;
 	return 0;
 }
 

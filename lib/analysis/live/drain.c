@@ -27,6 +27,7 @@ static struct passes_payload take_unrecorded(struct live *live, struct live_ring
 	struct unrecorded *seen = &r->unrecorded;
 	uint64_t foreign = take_new(&now->foreign, &seen->foreign);
 	uint64_t inherited = take_new(&now->inherited, &seen->inherited);
+	uint64_t unreturned = r->ended ? take_new(&r->ring->open_calls, &r->open_calls) : 0;
 
 	if (foreign && foreign == seen->foreign)
 		set_error(&live->problem, EPERM,
@@ -41,7 +42,7 @@ static struct passes_payload take_unrecorded(struct live *live, struct live_ring
 			r->stream.name);
 	return (struct passes_payload){
 		.dropped = foreign + inherited + take_new(&now->nested, &seen->nested),
-		.abandoned = take_new(&now->abandoned, &seen->abandoned),
+		.abandoned = unreturned + take_new(&now->abandoned, &seen->abandoned),
 		.unmatched = take_new(&now->unmatched, &seen->unmatched),
 	};
 }
@@ -94,6 +95,8 @@ static void save_passes(struct live *live, struct live_ring *r, struct capture_w
 {
 	payload.first = r->next - count;
 	payload.smis = __atomic_load_n(&r->ring->smis, __ATOMIC_RELAXED);
+	if (__atomic_load_n(&r->ring->has_nesting, __ATOMIC_RELAXED))
+		payload.contents = CONTAINS_NESTING;
 	if (live->packs)
 		pending_add(&r->pending, writer, &payload, live->buffer, count);
 	else

@@ -4,7 +4,7 @@
  * convert to the samples' clock exactly.
  */
 #include "analysis/profile/join.h"
-#include "analysis/capture/passes.h"
+#include "analysis/profile/recursion.h"
 #include "common/support/array.h"
 
 #include <math.h>
@@ -122,7 +122,7 @@ static int find_tail(struct joiner *j, const struct selection *selection,
 	int result;
 
 	j->rank_count = j->ties = j->ties_wanted = j->tie_credit = 0;
-	result = each_pass(selection, rank_pass, j, error);
+	result = each_outermost_pass(selection, rank_pass, j, error);
 	if (result)
 		return result;
 	if (j->out_of_memory || sort_by_key(j->ranks, j->rank_count))
@@ -201,7 +201,7 @@ static int join_region(struct joiner *j, const struct capture *capture,
 			region->first->name, stream_value(region->first, "backend"));
 	if (j->join->slowest)
 		result = find_tail(j, &all, error);
-	return result ?: each_pass(&all, join_pass, j, error);
+	return result ?: each_outermost_pass(&all, join_pass, j, error);
 }
 
 static uint64_t find_unsampled_thread(const struct joiner *j, size_t streams)

@@ -54,6 +54,8 @@ static void warn_of_region(struct buffer *lines, const struct captured_region *r
 	if (region->dropped)
 		buffer_add_note(lines, "%" PRIu64 " passes of %s were dropped, and have no row",
 				region->dropped, region_title(region));
+	if (region->has_nesting)
+		buffer_add_note(lines, "in %s, " NESTING_NOTE, region_title(region));
 	if (region->is_thinned)
 		buffer_add_note(lines,
 				"%s is thinned, so its rows are mostly slow passes: count each "

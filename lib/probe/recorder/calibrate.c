@@ -68,7 +68,7 @@ static int measure(struct region *region, int kind, unsigned int marks, struct m
 	for (int attempt = -WARM_UP; attempt < MOST_ATTEMPTS && taken < samples_for(s->tsc_step);
 	     attempt++) {
 		dither(s->tsc_step, attempt);
-		empty_passes[kind][marks](handle);
+		(s->call_nothing ?: empty_passes[kind][marks])(handle);
 		if (attempt < 0 || record_flags(&handle->record, &layout, word_is_perfs(s)))
 			continue;
 		for (unsigned int row = 0; row <= marks + 1; row++)
@@ -125,6 +125,9 @@ static int calibrate_events(struct region *region, unsigned int next, struct raw
 	if (region->layout.chosen_from)
 		region_choose(region, 1 | (BIT(counters - 1) - 1) << MIN(
 						  next, region->layout.chosen_from - counters + 1));
+	/* A hook's records read as the inline probes', and its regions have no other kind. */
+	if (region->session->call_nothing)
+		return calibrate_kind(region, PROBE_INLINE, error);
 	for (int kind = 0; kind < PROBE_KINDS && !result; kind++)
 		result = calibrate_kind(region, kind, error);
 	return result;

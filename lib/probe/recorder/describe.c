@@ -193,6 +193,8 @@ char *region_describe(const struct region *region, size_t *bytes)
 		put(out, "value=%s", region->value_names[i]);
 	if (region->opts.flags & RAWPMU_REGION_SAMPLE_BY_TAG)
 		put(out, "sampling=tag");
+	if (s->call_nothing)
+		put(out, "probes=hook");
 	put_events(out, s);
 	if (s->survey.turn && s->counters.count)
 		put_survey(out, &s->survey);

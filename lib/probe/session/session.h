@@ -47,6 +47,8 @@ struct session {
 
 	/* Only the recorder reads and writes these. */
 	struct region *regions;
+	/* Set if its regions are hooked functions. It makes an empty pass, to calibrate them. */
+	void (*call_nothing)(struct rawpmu_region *handle);
 	bool change_waits; /* a change of events is waiting for the open passes to end */
 	unsigned int changes_put_off; /* because a signal handler seemed to be running */
 	sigset_t blocked; /* the signals that the thread had blocked when it last made a region */

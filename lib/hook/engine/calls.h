@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the stub does in C, before a call's window and after it. The program's vector and x87
+ * registers are live, so this code is compiled to use none, and calls libc only from the shelter.
+ */
+#ifndef HOOK_ENGINE_CALLS_H
+#define HOOK_ENGINE_CALLS_H
+
+#include "hook/call.h"
+
+const void *call_begin(struct call *call);
+void call_end(struct call *call);
+
+#endif

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* What the engine knows of the process, and of each thread. */
+#ifndef HOOK_ENGINE_STATE_H
+#define HOOK_ENGINE_STATE_H
+
+#include "hook/call.h"
+#include "probe/recorder/region.h"
+
+enum { PAGE_BYTES = 4096, STACK_PAGES_REMEMBERED = 8 };
+
+/* One thread's use of one hooked function. */
+struct hooked {
+	struct recorder *recorder; /* NULL until its first call */
+	const void *window;
+	uint64_t calls;
+	bool chooses; /* Its passes read only some of the counters. */
+};
+
+/* A thread with a session has a page for this, which a fork wipes. Others share a constant one. */
+struct thread {
+	uint32_t calls; /* of any hooked function, and of the engine for a new library */
+	uint32_t depth;
+	const struct call *innermost; /* It may have been unwound, and so is never followed. */
+	struct hooked functions[MOST_HOOKS];
+	uintptr_t stack_pages[STACK_PAGES_REMEMBERED]; /* that were found to be readable */
+
+	uint32_t unmeasured; /* the mask of the functions that have no region */
+	enum unmeasured why;
+	uint64_t last_ring_tsc; /* when it last made one */
+	struct session *session;
+	pthread_mutex_t alive; /* robust, and held by the thread until it is gone */
+	struct thread *next;
+};
+
+#pragma GCC visibility push(hidden)
+extern __thread struct thread *this_thread __attribute__((tls_model("initial-exec")));
+/* this_thread before the first call, and while the engine itself is running. */
+extern struct thread new_thread, in_engine;
+
+extern const struct stubs *stubs;
+extern struct hook_board *board; /* NULL until a function is hooked */
+/* By function. .detours stays as it was first set, since the regions are calibrated for it. */
+extern struct hook {
+	struct hook_options options;
+	unsigned int detours;
+	bool is_patched; /* now or earlier; set last */
+} hooks[MOST_HOOKS];
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/* The library that the recorder preloads. It interposes on nothing that the program calls. */
+#include "hook/call.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#define AT(member, offset) \
+	_Static_assert((int)offsetof(struct call, member) - CALL_BYTES == (offset), #member)
+AT(record.word, CALL_WORD);
+AT(record.tsc, CALL_TSC);
+AT(readings, CALL_READINGS);
+AT(arguments, CALL_AT_RDI);
+AT(rax, CALL_AT_RAX);
+AT(r11, CALL_AT_R11);
+AT(site, CALL_SITE);
+AT(handle, CALL_HANDLE);
+AT(target, CALL_TARGET);
+AT(copy_bytes, CALL_COPY_BYTES);
+AT(callers_frame, 0);
+_Static_assert(sizeof(struct call) % 64 == 0 && USUAL_COPY == USUAL_STACK_BYTES, "the frame");
+_Static_assert(SITES == MOST_HOOKS && sizeof(struct site) == SITE_BYTES &&
+		       offsetof(struct site, stack_bytes) == SITE_STACK_BYTES &&
+		       offsetof(struct site, callee) == SITE_CALLEE &&
+		       offsetof(struct site, resume) == SITE_RESUME,
+	       "the sites");
+
+/* stubs.S uses the first two, and defines the others. */
+struct site hook_sites[SITES];
+struct engine hook_engine;
+#pragma GCC visibility push(hidden)
+extern const char rawpmu_hook_entries[], rawpmu_hook_calls[];
+extern const struct window hook_windows[FENCES][ROUTINE_SIZES];
+void rawpmu_hook(const struct site *site);
+#pragma GCC visibility pop
+
+static const struct stubs stubs = {
+	.sites = hook_sites,
+	.entries = rawpmu_hook_entries,
+	.call_routines = rawpmu_hook_calls,
+	.windows = hook_windows,
+	.call_site = rawpmu_hook,
+	.for_each_object = dl_iterate_phdr,
+	.set_cancel_type = pthread_setcanceltype,
+};
+
+static void after_fork(void)
+{
+	if (hook_engine.after_fork)
+		hook_engine.after_fork();
+}
+
+/*
+ * If the engine cannot be loaded, the recorder says that it never heard from the program. Nothing
+ * of libc's is called once the engine has started, since that would be counted if it were hooked.
+ */
+static void __attribute__((constructor)) start(void)
+{
+	static bool has_started;
+	engine_start_function *start_engine;
+	int saved_errno = errno, *errno_address = &errno;
+	void *library;
+
+	if (has_started)
+		return;
+	has_started = true;
+	library = dlmopen(LM_ID_NEWLM, "$ORIGIN/" HOOK_ENGINE_FILE, RTLD_NOW);
+	start_engine = library ? (engine_start_function *)dlsym(library, "rawpmu_hook_start") :
+				 NULL;
+	if (!start_engine)
+		dlerror();
+	else if (!pthread_atfork(NULL, NULL, after_fork))
+		start_engine(&stubs, &hook_engine);
+	*errno_address = saved_errno;
+}
+
+/*
+ * The _init that glibc's start files put in every object calls this, if anything defines it. That
+ * is after relocation and before the object's constructors, so none of its code can be running.
+ * libc has not started while it has no environment.
+ */
+void object_starts(void) __asm__("__gmon_start__") __attribute__((visibility("default")));
+void object_starts(void)
+{
+	if (hook_engine.object_starts)
+		hook_engine.object_starts(__builtin_return_address(0));
+	else if (environ)
+		start();
+}
