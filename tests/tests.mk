@@ -124,7 +124,7 @@ mutations: test-packages
 	@tests/mutations.py
 
 bench:
-	@scripts/need gcc libc6-dev libpapi-dev python3
+	@scripts/need gcc libc6-dev libpapi-dev python3 uftrace
 	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned relay)
 	@tests/bench/run
 

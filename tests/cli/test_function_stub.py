@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""The hook's own code, instruction by instruction."""
+
+import csv
+import json
+import re
+
+from support import BUILD, RAWPMU, Case
+
+HANDLERS_TAGS = 1_000_000
+
+
+class Stub(Case):
+    def test_a_signal_after_every_instruction(self):
+        capture = self.scratch / "capture"
+        options = ["--json", "-o", capture, "--function", "doubled", "--tag", "arg1"]
+        printed = self.succeed(RAWPMU, "record", *options, BUILD / "tests/programs/stepped")
+        counts, totals = printed.split("\n", 1)
+        calls, handlers, unwound, in_moved_code = map(int, counts.split())
+        totals = json.loads(totals)
+        self.assertGreater(calls, 100)
+        # The jump to the stub, and the moved push and call, have no unwind information.
+        self.assertEqual((unwound, in_moved_code), (handlers - 3, 3))
+        self.assertEqual(totals["passes"] + totals["dropped"], 1 + calls + handlers)
+        self.assertEqual(totals["abandoned"], 0)
+
+        passes = list(csv.DictReader(self.rawpmu("export", capture).splitlines()))[1:]
+        tags = [int(row["tag"]) for row in passes]
+        self.assertEqual([tag for tag in tags if tag < HANDLERS_TAGS], list(range(calls)))
+        self.assertEqual(len(set(tags)), len(tags))
+        self.assertLess(max(tags), HANDLERS_TAGS + handlers)
+        self.assertGreater(totals["dropped"], 0, "no handler came while a pass was published")
+        self.assertFalse([row for row in passes if "invalid" in row["flags"]])
+
+    def test_nothing_outside_the_shelter_touches_a_vector_register(self):
+        listing = self.succeed("objdump", "-d", "--no-show-raw-insn", BUILD / "librawpmu-hook.so")
+        bodies = dict(re.findall(r"^\w+ <(.*)>:\n((?:.+\n)+)", listing, re.MULTILINE))
+        # The stub makes no request for a change of events or a fresh count of SMIs.
+        unreachable = {"regions_try_change", "module_update_smi_count"}
+        reached, waiting = set(), {"call_begin", "call_end"}
+        while waiting:
+            reached.add(name := waiting.pop())
+            self.assertNotIn("@plt", name)
+            self.assertNotRegex(bodies[name], r"%[xyz]?mm\d|%st|%k\d", name)
+            targets = re.findall(r"\t(?:call|j\w+) +\w+ <([^+>]*)", bodies[name])
+            waiting |= set(targets) - reached - unreachable - {"__stack_chk_fail@plt"}
+        self.assertLess({"run_sheltered", "publish_commit", "skip_pass"}, reached)
