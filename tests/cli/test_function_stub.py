@@ -35,13 +35,13 @@ class Stub(Case):
     def test_nothing_outside_the_shelter_touches_a_vector_register(self):
         listing = self.succeed("objdump", "-d", "--no-show-raw-insn", BUILD / "librawpmu-hook.so")
         bodies = dict(re.findall(r"^\w+ <(.*)>:\n((?:.+\n)+)", listing, re.MULTILINE))
-        # The stub makes no request for a change of events or a fresh count of SMIs.
-        unreachable = {"regions_try_change", "module_update_smi_count"}
+        # A hook's regions never change events, ask for a fresh count of SMIs or have a threshold.
+        unreachable = {"regions_try_change", "module_update_smi_count", "report_if_slow"}
         reached, waiting = set(), {"call_begin", "call_end"}
         while waiting:
             reached.add(name := waiting.pop())
             self.assertNotIn("@plt", name)
-            self.assertNotRegex(bodies[name], r"%[xyz]?mm\d|%st|%k\d", name)
+            self.assertFalse(re.findall(r"%[xyz]?mm\d|%st|%k\d", bodies[name]), name)
             targets = re.findall(r"\t(?:call|j\w+) +\w+ <([^+>]*)", bodies[name])
             waiting |= set(targets) - reached - unreachable - {"__stack_chk_fail@plt"}
         self.assertLess({"run_sheltered", "publish_commit", "skip_pass"}, reached)
