@@ -12,25 +12,6 @@ struct extent {
 	uint64_t detail; /* a function's rank among its aliases, or a unit's offset in the DWARF */
 };
 
-/* libstdc++'s demangler is declared here because its header does not compile as C. */
-char *cxa_demangle(const char *name, char *buffer, size_t *length,
-		   int *status) __asm__("__cxa_demangle");
-enum { DEMANGLER_OUT_OF_MEMORY = -1 };
-
-char *demangle(const char *symbol)
-{
-	char *plain = strndup(symbol, strcspn(symbol, "@")), *readable;
-	int status;
-
-	if (!plain || strncmp(plain, "_Z", 2) != 0)
-		return plain;
-	readable = cxa_demangle(plain, NULL, NULL, &status);
-	if (!readable && status != DEMANGLER_OUT_OF_MEMORY)
-		return plain;
-	free(plain);
-	return readable;
-}
-
 static int by_start(const void *left, const void *right)
 {
 	const struct extent *a = left, *b = right;

@@ -32,7 +32,4 @@ struct source {
 int binary_look_up(struct binary *binary, uint64_t offset, time_t recorded, struct source *source);
 void binary_close(struct binary *binary);
 
-/* Returns the symbol's name as in its source, which the caller frees; NULL if memory ran out. */
-char *demangle(const char *symbol);
-
 #endif

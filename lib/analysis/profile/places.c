@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/profile/places.h"
+#include "analysis/functions/names.h"
 #include "common/support/array.h"
 #include "common/support/buffer.h"
 
