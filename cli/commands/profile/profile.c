@@ -3,7 +3,7 @@
 #include "analysis/profile/judge.h"
 #include "commands/profile/run.h"
 #include "common/support/text.h"
-#include "options/options.h"
+#include "options/functions.h"
 #include "os/capture_file.h"
 #include "os/child.h"
 #include "os/cpu_mask.h"
@@ -55,6 +55,7 @@ static const struct command_option options[] = {
 	OPT_TEXT('o', "output", "FILE", &settings.sampling.path,
 		 "perf's samples (default: perf.data); passes go to FILE.rawpmu"),
 	OPT_TEXT('i', "input", "FILE", &settings.input, "look again at an earlier profile"),
+	OPT_FUNCTIONS,
 	OPT_TEXT(0, "region", "NAME", &settings.region,
 		 "only the samples inside this region's passes"),
 	OPT_CALL(0, "slowest", "SHARE", take_slowest,
@@ -70,6 +71,7 @@ static void check_settings(void)
 {
 	const struct sampling *s = &settings.sampling;
 
+	check_asked_functions(*s->command && !s->pid && !settings.input);
 	if (!!*s->command + !!s->pid + !!settings.input != 1)
 		die(STATUS_USAGE, "give one of a command, -p PID and -i FILE; see --help");
 	if (s->frequency && s->period)
@@ -100,7 +102,10 @@ static const char *samples_path(void)
 static int record(struct perf_events *events, struct buffer *notes, bool *recorded)
 {
 	struct sampling sampling = settings.sampling;
+	enum status verdict;
+	int status;
 
+	sampling.hooking = hooking_open(*sampling.command);
 	sampling.path = samples_path();
 	sampling.frequency = sampling.frequency ?: DEFAULT_FREQUENCY;
 	sampling.needs_passes = wants_passes();
@@ -109,7 +114,9 @@ static int record(struct perf_events *events, struct buffer *notes, bool *record
 		die(STATUS_UNMEASURED,
 		    "--slowest ranks passes by cycles:u, and there is no PMU to count them. "
 		    "Latency will not do: a sample's own interrupt makes its pass slow");
-	return run_perf(&sampling, events, notes, recorded);
+	status = run_perf(&sampling, events, notes, recorded);
+	verdict = hooking_close(sampling.hooking, *recorded);
+	return status ?: (int)verdict;
 }
 
 static void open_samples(struct perf_data *data, const char *path)
@@ -190,6 +197,8 @@ static void join_capture(struct join *join, const struct perf_data *data, bool s
 	struct capture capture;
 	int result;
 
+	if (asked_functions.count && access(path, F_OK))
+		die(STATUS_UNMEASURED, "there are no passes to go with %s", data->path);
 	if (access(path, F_OK))
 		die(STATUS_UNMEASURED,
 		    "there are no passes to go with %s: the program made no region, or its "
@@ -275,6 +284,9 @@ static int run(char **arguments)
 
 	settings.sampling.command = arguments;
 	check_settings();
+	/* Nobody hooks one function to see the profile of all the others. */
+	if (asked_functions.count == 1 && !settings.region)
+		settings.region = asked_functions.options->region;
 	if (!settings.input)
 		status = record(&events, &notes, &recorded);
 	keep_failure(status);
@@ -290,8 +302,10 @@ static int run(char **arguments)
 const struct command profile_command = {
 	.name = "profile",
 	.summary = "where in the code the events fall",
-	.usage = "rawpmu profile [OPTION...] [--] COMMAND...\n"
-		 "rawpmu profile [OPTION...] (-p PID | -i FILE)",
+	.usage =
+		"rawpmu profile [OPTION...] [--] COMMAND...\n"
+		"rawpmu profile --function NAME[@LIBRARY] [--slowest SHARE] [OPTION...] [--] COMMAND...\n"
+		"rawpmu profile [OPTION...] (-p PID | -i FILE)",
 	.description =
 		"Where in the code the events fall: in a whole run, in a region, or in its slowest passes.",
 	.options = options,

@@ -170,26 +170,37 @@ static void set_environment(bool has_pmu)
 		setenv("RAWPMU_EVENTS", "cycles", true);
 }
 
+static void look_at_finished_ring(const struct live_ring *ring, void *hooking)
+{
+	hooking_note_ring(hooking, ring);
+}
+
 /* Returns the command's status. */
 static int sample_command(struct sampler *s, bool *ran)
 {
+	struct hooking *hooking = s->asked->hooking;
 	int cpu = s->asked->cpu;
 	struct child child;
 
 	set_environment(s->events->has_pmu);
+	s->live = (struct live){ .on_last_drain = look_at_finished_ring, .data = hooking };
 	start_recording(&s->live);
-	child = child_prepare(s->asked->command, cpu);
+	child = hooking_prepare_child(hooking, s->asked->command, cpu);
 	if (cpu != ANY_CPU)
 		stay_off_cpu(cpu);
 	if (!start_perf(s, child.pid)) {
 		child_abandon(&child);
 		die_of_start(s);
 	}
+	hooking_begin_run(hooking, &child);
 	*ran = child_start(&child);
 	while (!child_wait(&child, keep_up(&s->live, &s->writer, &s->pace)))
 		;
+	hooking_end_run(hooking);
+	hooking_finish(hooking, &s->live);
+	*ran &= !hooking_ended_command(hooking);
 	finish_command(&s->live, &s->writer, false);
-	return child.status;
+	return hooking_ended_command(hooking) ? STATUS_USAGE : child.status;
 }
 
 static bool has_module_session(pid_t pid)

@@ -4,6 +4,7 @@
 #define CLI_COMMANDS_PROFILE_RUN_H
 
 #include "commands/profile/request.h"
+#include "hooking/hooking.h"
 
 /* The passes are kept beside the samples, in a file with this added to its name. */
 #define CAPTURE_SUFFIX ".rawpmu"
@@ -16,6 +17,7 @@ struct sampling {
 	/* A command to start, pinned to the CPU unless that is ANY_CPU. */
 	char **command;
 	int cpu;
+	struct hooking *hooking; /* NULL without --function */
 
 	/* Or else a running process, for so many seconds, or until it ends if that is 0. */
 	pid_t pid;

@@ -268,3 +268,11 @@ bool close_output(struct capture_output *output)
 	forget_names(output);
 	return false;
 }
+
+void discard_output(struct capture_output *output)
+{
+	bool is_regular_file = output->parts.folder && !output->is_folder;
+
+	if (close_output(output) && is_regular_file)
+		unlink(output->path);
+}

@@ -37,5 +37,7 @@ bool next_file_is_due(struct capture_output *output);
 bool begin_next_file(struct capture_output *output);
 /* Returns false if there was nothing to save, and earlier captures were therefore left alone. */
 bool close_output(struct capture_output *output);
+/* Closes an output that has had no pass, and leaves no empty capture behind. */
+void discard_output(struct capture_output *output);
 
 #endif

@@ -2,7 +2,7 @@
 #include "commands/record/running.h"
 #include "commands/record/runs.h"
 #include "common/format/leftovers.h"
-#include "options/options.h"
+#include "options/functions.h"
 #include "os/capture_file.h"
 #include "os/child.h"
 #include "os/cpu_mask.h"
@@ -32,6 +32,8 @@ static void take_cpu(const char *text)
 
 static const struct command_option options[] = {
 	OPT_EVENTS(&settings.events, "events to add to the program's own; try @tail"),
+	OPT_FUNCTIONS,
+	OPT_FENCE,
 	OPT_FLAG(0, "survey", &settings.survey,
 		 "count the events of every cause, and top-down, in several sets: one\n"
 		 "for each run of a command, or in short turns with -p"),
@@ -68,6 +70,7 @@ static int conclude(struct recording *r, int status)
 {
 	const struct capture_writer *writer = &r->output.writer;
 	bool saved = close_output(&r->output), failed;
+	enum status verdict = hooking_close(r->hooking, r->command_ran);
 
 	if (writer->failure)
 		warn("cannot write %s: %s%s", r->output.path,
@@ -76,7 +79,7 @@ static int conclude(struct recording *r, int status)
 	if (!writer->described && settings.all && !writer->failure)
 		warn("nothing was recorded: no program of yours had a region in %s",
 		     ring_directory());
-	else if (!writer->described && !status && !r->losses.length)
+	else if (!writer->described && !status && !r->losses.length && !asked_functions.count)
 		warn("nothing was recorded: the program made no region, its rawpmu_open() failed, "
 		     "or it has a %s of its own",
 		     ring_directory());
@@ -95,8 +98,8 @@ static int conclude(struct recording *r, int status)
 	shortfalls_free(&r->shortfalls);
 	survey_progress_free(&r->survey);
 	buffer_free(&r->losses);
-	if (status)
-		return status;
+	if (status || verdict)
+		return status ?: (int)verdict;
 	return failed ? STATUS_UNMEASURED : STATUS_DONE;
 }
 
@@ -108,7 +111,9 @@ static int run(char **arguments)
 			       .shortfalls.events_were_asked_for = settings.events };
 	int status = 0;
 
+	check_asked_functions(*arguments && !settings.pid && !settings.all);
 	check_request(&settings, *arguments);
+	r.hooking = hooking_open(*arguments);
 	if (is_standard_output(&r.output))
 		take_standard_output(&r.output);
 	if (settings.pins.length)
@@ -136,16 +141,19 @@ const struct command record_command = {
 	.summary = "save every pass of a program's regions",
 	.usage =
 		"rawpmu record [-e EVENTS | --survey] [--cpu N] [-r RUNS] [-o FILE] -- COMMAND...\n"
+		"rawpmu record --function NAME[@LIBRARY] [--tag WHAT] [OPTION...] -- COMMAND...\n"
 		"rawpmu record [-e EVENTS | --survey] [--duration TIME] [-o FILE] -p PID\n"
 		"rawpmu record --snapshot [-o FILE] (-p PID | --all)\n"
 		"rawpmu record [--slower-than TIME [--context N]] [--rotate SIZE|TIME] [--keep N]\n"
 		"              -o FOLDER (--all | -p PID | -- COMMAND...)",
 	.description =
 		"Saves every pass of a program's regions, from another CPU. With the pid of a process that has\n"
-		"crashed, saves its last passes. SIGUSR2 begins a new file.",
+		"crashed, saves its last passes. SIGUSR2 begins a new file. With --function, the program needs no\n"
+		"probes: each call of that function is a pass.",
 	.options = options,
 	.epilogue =
-		"The status is the command's, or 3 if that was 0 and nothing could be recorded.",
+		"The status is the command's, or 3 if that was 0 and nothing could be recorded. It is 2 if a\n"
+		"function could not be hooked.",
 	.runs_program = true,
 	.run = run,
 };

@@ -45,16 +45,54 @@ static void setenv_number(const char *variable, uint64_t value)
 	setenv(variable, text, true);
 }
 
-/* A server that is shutting down gets a moment. One that runs for good must not hold record up. */
+/*
+ * A server that is shutting down gets a moment. One that runs for good must not hold record up,
+ * unless it is hooked. The moment starts again after that, since exec unhooks a process briefly.
+ */
 static void await_orphans(struct recording *r, struct live *live)
 {
-	double end = seconds_now() + SECONDS_FOR_ORPHANS;
+	static bool has_announced;
+	double began = seconds_now(), end = began + SECONDS_FOR_ORPHANS;
 	struct pace pace = { 0 };
-	bool running;
 
-	while ((running = orphans_are_running()) && seconds_now() < end)
+	for (;;) {
+		bool follows = !stop_signal && !r->output.writer.failure &&
+			       hooking_has_processes(r->hooking);
+		bool is_awaited = orphans_are_running() && seconds_now() < end;
+
+		if (!follows && (!is_awaited || (stop_signal && has_announced)))
+			return;
+		if (follows)
+			end = seconds_now() + SECONDS_FOR_ORPHANS;
+		if (follows && !has_announced && seconds_now() > began + SECONDS_FOR_ORPHANS) {
+			warn("the command has ended, but a hooked process goes on, and so does the "
+			     "recording. Ctrl-C stops that, and leaves the process running");
+			has_announced = true;
+		}
 		sleep_for(save_passes(r, live, &pace));
-	finish_command(live, &r->output.writer, running);
+	}
+}
+
+/* Returns the command's status. A daemon's passes belong to the run that started it. */
+static int record_run(struct recording *r, struct live *live, struct child *child)
+{
+	struct pace pace = { 0 };
+
+	hooking_begin_run(r->hooking, child);
+	if (child_start(child)) {
+		r->command_ran = true;
+		while (!child_wait(child, save_passes(r, live, &pace)))
+			reap_orphans(child->pid);
+	}
+	if (r->hooking)
+		await_orphans(r, live);
+	hooking_end_run(r->hooking);
+	if (hooking_ended_command(r->hooking)) {
+		discard_output(&r->output);
+		exit(STATUS_USAGE);
+	}
+	drain_last_passes(live, &r->output.writer);
+	return child->status;
 }
 
 static void set_environment(const struct record_request *request)
@@ -84,12 +122,11 @@ int record_runs(struct recording *r, char **command)
 	start_recording(&live);
 	for (r->runs = 0; r->runs < runs && !status && !stop_signal && !r->output.writer.failure;
 	     r->runs++) {
-		struct pace pace = { 0 };
 		struct child child;
 
 		if (r->survey.on)
 			set_survey_run(r->runs);
-		child = child_prepare(command, request->cpu);
+		child = hooking_prepare_child(r->hooking, command, request->cpu);
 		/* The command must not inherit this process's move off the measured CPUs. */
 		if (request->cpu == ANY_CPU)
 			sched_setaffinity(child.pid, sizeof(allowed), allowed.sets);
@@ -100,17 +137,16 @@ int record_runs(struct recording *r, char **command)
 		if (!live.run)
 			open_output(&r->output, true);
 		save_clock(&r->output.writer);
-		if (child_start(&child))
-			while (!child_wait(&child, save_passes(r, &live, &pace)))
-				reap_orphans(child.pid);
-		drain_last_passes(&live, &r->output.writer);
-		status = child.status;
+		status = record_run(r, &live, &child);
 		if (r->survey.on && !r->runs && !status)
 			runs = settle_survey_runs(&r->survey, &live, request->runs);
 	}
 	if (!r->runs)
 		exit(SIGNALLED + stop_signal);
-	await_orphans(r, &live);
+	if (!r->hooking)
+		await_orphans(r, &live);
+	hooking_finish(r->hooking, &live);
+	finish_command(&live, &r->output.writer, orphans_are_running());
 	stop_reading(r, &live);
 	return status;
 }

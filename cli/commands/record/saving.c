@@ -10,6 +10,7 @@ static void look_at_finished_ring(const struct live_ring *ring, void *data)
 	find_shortfalls(ring, &r->shortfalls);
 	note_named_thread(&r->threads, &ring->stream);
 	note_surveyed_ring(&r->survey, ring);
+	hooking_note_ring(r->hooking, ring);
 }
 
 static void keep_losses(struct recording *r, const struct live *live)
@@ -58,8 +59,10 @@ struct live reader_for(struct recording *r)
 
 double save_passes(struct recording *r, struct live *live, struct pace *pace)
 {
-	double pause = keep_up(live, &r->output.writer, pace);
+	double pause;
 
+	hooking_report_losses(r->hooking, live);
+	pause = keep_up(live, &r->output.writer, pace);
 	rotate_if_due(live, r);
 	return pause;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/record/totals.h"
+#include "options/functions.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "view/provenance.h"
@@ -21,7 +22,12 @@ void warn_of_losses(struct recording *r)
 	if (writer->dropped > writer->misplaced)
 		warn("where the program outran the recorder, raise --ring, write to a faster disk, "
 		     "or sample");
-	if (writer->misplaced)
+	if (writer->misplaced && asked_functions.count)
+		warn("dropped because they were calls nested more than 64 deep, or tail calls from "
+		     "their own function, or were made by a forked child, or by a signal handler "
+		     "while a pass was being published: %s",
+		     count_cell((int64_t)writer->misplaced).text);
+	else if (writer->misplaced)
 		warn("dropped because another thread made them, or a forked child, or a signal "
 		     "handler while a pass was being published: %s",
 		     count_cell((int64_t)writer->misplaced).text);

@@ -7,6 +7,7 @@
 #include "commands/record/shortfalls.h"
 #include "commands/record/threads.h"
 #include "commands/record/turns.h"
+#include "hooking/hooking.h"
 
 struct recording {
 	const struct record_request *request;
@@ -20,6 +21,8 @@ struct recording {
 	struct survey_progress survey;
 	struct turns turns;
 	struct named_threads threads;
+	struct hooking *hooking; /* NULL without --function. */
+	bool command_ran;
 };
 
 /* Warns of everything that is missing from the capture. */
