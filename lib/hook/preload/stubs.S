@@ -129,7 +129,7 @@ function rawpmu_hook
 	call *hook_engine(%rip)
 	test %rax, %rax
 	jz .Lunmeasured
-	mov %rax, %rdi
+	mov %rax, %r9
 	cmpl $USUAL_COPY, CALL_COPY_BYTES(%rbp)
 	jne .Lcopy_unusual
 	.set .Largument, USUAL_COPY
@@ -145,7 +145,7 @@ function rawpmu_hook
 	mov (%rax), %rax
 .Lhas_word:
 	mov %rax, CALL_WORD(%rbp)
-	mov %rdi, %rax
+	mov %r9, %rax
 	restore RDI, R9, R10, R11
 	jmp *%rax
 
@@ -157,16 +157,15 @@ function rawpmu_hook
 
 	/* The room is the site's, but fewer bytes are copied where the stack ends. */
 .Lcopy_unusual:
-	mov CALL_SITE(%rbp), %rax
-	mov SITE_STACK_BYTES(%rax), %eax
-	sub %rax, %rsp
+	mov CALL_SITE(%rbp), %rcx
+	mov SITE_STACK_BYTES(%rcx), %ecx
+	sub %rcx, %rsp
 	mov CALL_COPY_BYTES(%rbp), %ecx
-.Lnext_argument:
-	sub $8, %rcx
-	js .Lcopied
-	mov 16(%rbp, %rcx), %rax
-	mov %rax, (%rsp, %rcx)
-	jmp .Lnext_argument
+	shr $3, %ecx
+	lea 16(%rbp), %rsi
+	mov %rsp, %rdi
+	rep movsq
+	jmp .Lcopied
 
 	/* The target is in the red zone, which signals leave alone. */
 .Lunmeasured:
