@@ -36,13 +36,21 @@ extern const struct window hook_windows[FENCES][ROUTINE_SIZES];
 void rawpmu_hook(const struct site *site);
 #pragma GCC visibility pop
 
+/* glibc lists the namespace that the return address is in, so this must be no tail call. */
+static int for_each_object(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
+{
+	volatile int result = dl_iterate_phdr(visit, data);
+
+	return result;
+}
+
 static const struct stubs stubs = {
 	.sites = hook_sites,
 	.entries = rawpmu_hook_entries,
 	.call_routines = rawpmu_hook_calls,
 	.windows = hook_windows,
 	.call_site = rawpmu_hook,
-	.for_each_object = dl_iterate_phdr,
+	.for_each_object = for_each_object,
 	.set_cancel_type = pthread_setcanceltype,
 };
 
