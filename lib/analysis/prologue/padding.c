@@ -29,21 +29,64 @@ static bool unwinds_as_entry(const struct function *function, uint64_t address)
 	       frame_rule_at(function->unwind, address).is_as_called;
 }
 
-uint64_t find_padding(const struct function *function)
+static bool starts_function(const struct image *image, uint64_t address)
 {
-	uint64_t furthest = function->start + SHORT_JUMP_BYTES + INT8_MAX;
+	return marks_at(image, address) & (MARK_SYMBOL | MARK_FDE | MARK_CALLED);
+}
+
+static bool may_want_padding(const struct image *image, uint64_t entry)
+{
+	uint64_t start = skip_endbr64(image, entry);
+	struct instruction instruction;
+
+	for (uint64_t at = start; at < start + JUMP_BYTES; at = instruction.next) {
+		if (!decode(image, at, &instruction))
+			return false;
+		for (uint64_t byte = MAX(at, start + 1); byte < instruction.next; byte++)
+			if (marks_at(image, byte) & ~MARK_INSTRUCTION)
+				return true;
+	}
+	return false;
+}
+
+/* Looks between @entry and the next function, but not where a jump at @entry would go. */
+static uint64_t padding_after(const struct function *function, uint64_t entry)
+{
+	const struct image *image = function->image;
+	uint64_t from = function->start + SHORT_JUMP_BYTES;
+	uint64_t lowest = MAX(from + INT8_MIN, skip_endbr64(image, entry) + JUMP_BYTES);
 	struct instruction last;
 
-	for (uint64_t at = function->start; at < function->end; at = last.next) {
-		if (at > function->start &&
-		    marks_at(function->image, at) & (MARK_SYMBOL | MARK_FDE | MARK_CALLED))
+	for (uint64_t at = entry; at == entry || !starts_function(image, at); at = last.next) {
+		if (!decode(image, at, &last) || last.next > from + INT8_MAX)
 			break;
-		if (!decode(function->image, at, &last) || last.next > furthest)
-			break;
-		if (last.next >= function->start + SHORT_JUMP_BYTES &&
-		    padding_end(function->image, &last) >= last.next + JUMP_BYTES &&
+		if (last.next >= lowest && padding_end(image, &last) >= last.next + JUMP_BYTES &&
 		    unwinds_as_entry(function, last.next))
 			return last.next;
 	}
 	return 0;
+}
+
+/*
+ * Padding belongs to the function that it is in or after, if that may want it, and otherwise to
+ * the next one that may. So the choice does not depend on which others are hooked.
+ */
+uint64_t find_padding(const struct function *function)
+{
+	const struct image *image = function->image;
+	uint64_t padding;
+
+	if (!starts_function(image, function->entry) || !may_want_padding(image, function->entry))
+		return 0;
+	padding = padding_after(function, function->entry);
+	for (uint64_t back = 1; !padding && back <= MIN(-INT8_MIN, function->entry); back++) {
+		uint64_t neighbour = function->entry - back;
+
+		if (!starts_function(image, neighbour))
+			continue;
+		if (may_want_padding(image, neighbour))
+			break;
+		padding = padding_after(function, neighbour);
+	}
+	return padding;
 }
