@@ -10,7 +10,8 @@ VERSION := $(shell sed -n 's/^.define RAWPMU_VERSION "\(.*\)"/\1/p' lib/include/
 SONAME := librawpmu.so.1
 ANALYSIS_SONAME := librawpmu-analysis.so.1
 BUILD := build
-# Where the products go. All else is shared with a build that differs only in EVENT_DIR.
+# Where the products go. All else is shared with a build that differs only in EVENT_DIR
+# and HOOK_DIR.
 OUT := $(BUILD)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 OBJCOPY ?= objcopy
@@ -33,7 +34,9 @@ ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
 READER_OBJECTS := $(call objects_of,lib/analysis/reader)
 ANALYSIS_LIBS := -ldw -lelf -lZydis -l:libstdc++.so.6 -lz -lzstd -lm -pthread
 ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
-CLI_OBJECTS := $(call objects_of,cli) $(ASSET_OBJECTS)
+HOOK_DIR_OBJECT := $(BUILD)/obj/cli/os/hook_directory.o
+CLI_OBJECTS := $(patsubst $(HOOK_DIR_OBJECT),$(OUT)/obj/hook_directory.o,$(call objects_of,cli)) \
+	$(ASSET_OBJECTS)
 COMMAND_PARTS := $(CLI_OBJECTS) $(BUILD)/librawpmu-analysis.a $(LIB_OBJECTS)
 KMOD_SOURCES := Kbuild $(wildcard kmod/*.[ch] uapi/*.h)
 
@@ -71,11 +74,17 @@ $(LIB_OBJECTS) $(ANALYSIS_OBJECTS) $(CLI_OBJECTS): | headers
 headers:
 	@scripts/check-headers $(CC) $(CPPFLAGS)
 
-# The library knows where the tables are, so it is rebuilt when that changes.
+# The library knows where the tables are, and the command where the hook's libraries are, so each
+# is rebuilt when that changes.
+remember = mkdir -p $(@D) && echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@
 $(OUT)/obj/mapfile.o: lib/common/events/mapfile.c $(OUT)/obj/event-dir
 	$(COMPILE_OBJECT)
 $(OUT)/obj/event-dir: FORCE
-	@mkdir -p $(@D) && echo '$(EVENT_DIR)' | cmp -s - $@ || echo '$(EVENT_DIR)' >$@
+	@$(call remember,$(EVENT_DIR))
+$(OUT)/obj/hook_directory.o: cli/os/hook_directory.c $(OUT)/obj/hook-dir
+	$(COMPILE_OBJECT)
+$(OUT)/obj/hook-dir: FORCE
+	@$(call remember,$(HOOK_DIR))
 
 events:
 	@scripts/copy-events $(BUILD)/events $(EVENTS)

@@ -28,12 +28,13 @@ man: $(OUT)/describe-commands
 $(OUT)/completion.bash: packaging/completion.bash $(OUT)/describe-commands
 	{ cat $< && $(OUT)/describe-commands completion; } >$@
 
-# The installed library looks for its tables elsewhere, so it is linked again. That happens outside
-# the checkout, where `sudo make install` leaves nothing that is root's.
+# Once installed, the library finds its tables elsewhere, and so does the command the hook's
+# libraries, so both are linked again. That happens outside the checkout, where `sudo make install`
+# leaves nothing that is root's.
 install: all $(TABLES)
 	@out=$$(mktemp -d) && trap 'rm -rf "$$out"' EXIT && \
-		$(MAKE) -s OUT="$$out" EVENT_DIR='$(DATADIR)/rawpmu/events' install-files \
-			$(if $(PYTHONDIR),install-python)
+		$(MAKE) -s OUT="$$out" EVENT_DIR='$(DATADIR)/rawpmu/events' HOOK_DIR='$(LIBDIR)/rawpmu' \
+			install-files $(if $(PYTHONDIR),install-python)
 	$(if $(PYTHONDIR),,@echo "The Python package was left out: it needs $(PYTHON), or PYTHONDIR.")
 	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then groupadd -rf rawpmu && ldconfig; fi
 	@echo "Installed. For the module: sudo dkms install $(DKMSDIR) && sudo modprobe rawpmu"
@@ -52,6 +53,7 @@ install-files: all man $(OUT)/completion.bash
 	$(call put,$(OUT)/librawpmu.a,$(LIBDIR))
 	$(call put_library,$(SONAME))
 	$(call put_library,$(ANALYSIS_SONAME))
+	$(call put,$(HOOK_LIBRARIES),$(LIBDIR)/rawpmu)
 	$(call put,lib/include/rawpmu.h,$(PREFIX)/include)
 	$(call put,lib/include/rawpmu/*.h uapi/rawpmu_device.h,$(PREFIX)/include/rawpmu)
 	$(call fill_in,rawpmu.pc,$(LIBDIR)/pkgconfig)
@@ -92,7 +94,7 @@ uninstall:
 		lib/systemd/user/rawpmu-record.service
 	cd '$(DESTDIR)$(LIBDIR)' && rm -rf librawpmu.a $(call library_files,$(SONAME)) \
 		$(call library_files,$(ANALYSIS_SONAME)) pkgconfig/rawpmu.pc pkgconfig/rawpmu-analysis.pc \
-		cmake/rawpmu
+		cmake/rawpmu rawpmu
 	$(if $(PYTHONDIR),rm -rf '$(DESTDIR)$(PYTHONDIR)/rawpmu')
 	@if [ -z '$(DESTDIR)' ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
 

@@ -84,7 +84,8 @@ test-programs: host-programs $(SELFTESTS) $(TORTURES) $(BENCHMARKS)
 sanitized-programs: $(UNIT_TESTS) $(BUILD)/rawpmu
 
 sanitized:
-	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) CC=clang CFLAGS='$(SANITIZE)' sanitized-programs
+	@$(MAKE) BUILD=$(BUILD)/asan EVENT_DIR=$(EVENT_DIR) HOOK_DIR=$(HOOK_DIR) CC=clang \
+		CFLAGS='$(SANITIZE)' sanitized-programs
 	@$(MAKE) BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread' $(BUILD)/tsan/tests/unit/ring
 # A library that reports its coverage is much slower, so the fuzzers have a build of their own.
 fuzzers:

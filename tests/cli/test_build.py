@@ -18,11 +18,12 @@ class FirstCommands(Case):
         self.assertFalse((self.scratch / "installing").exists())
 
     def test_make_names_the_missing_packages(self):
-        for header in ("jsmn.h", "zlib.h"):
+        for header in ("jsmn.h", "zlib.h", "Zydis/Zydis.h"):
+            (self.scratch / header).parent.mkdir(exist_ok=True)
             self.file(header, "#error missing\n")
         settings = [f"BUILD={self.scratch}/build", f"CPPFLAGS=-I{self.scratch}"]
         done = run("make", "-s", "-C", ROOT, *settings, env=self.env)
-        self.assertIn("sudo apt-get install libjsmn-dev zlib1g-dev\n", done.stderr)
+        self.assertIn("sudo apt-get install libjsmn-dev libzydis-dev zlib1g-dev\n", done.stderr)
         self.assertNotEqual(done.returncode, 0)
 
     def test_the_demo_is_native_where_the_lab_cannot_be_built(self):

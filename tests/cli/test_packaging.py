@@ -17,6 +17,7 @@ print(rawpmu.explain(sys.argv[1])["regions"][0]["verdict"])
 for path in pathlib.Path(rawpmu.__path__[0]).glob("_native/*"):
     print(path.resolve())
 """
+HOOK_LIBRARIES = ["librawpmu-hook.so", "librawpmu-preload.so"]
 COMPLETION = BUILD / "completion.bash"
 
 
@@ -71,6 +72,21 @@ class Packaging(Case):
             self.assertEqual(self.succeed(program, capture), f"{slow['passes']} slow passes\n")
         self.assertIn("no capture was named", run(program).stderr)
 
+    def needs(self, library):
+        needed = re.findall(r"NEEDED +(\S+?)\.so", self.succeed("objdump", "-p", library))
+        return set(needed) - {"ld-linux-x86-64"}
+
+    def test_only_the_command_needs_the_decoder(self):
+        for name in ("librawpmu.so", *HOOK_LIBRARIES):
+            self.assertEqual(self.needs(BUILD / name), {"libc"})
+        self.assertNotIn("libZydis", self.needs(BUILD / "librawpmu-analysis.so"))
+
+    def check_hook_libraries(self, prefix):
+        libraries = sorted((prefix / "lib64/rawpmu").iterdir())
+        self.assertEqual([path.name for path in libraries], HOOK_LIBRARIES)
+        for path in (prefix / "bin/rawpmu", *libraries):
+            self.assertFalse(bytes(BUILD) in path.read_bytes(), f"{path} names the build")
+
     def test_prefix_and_destdir(self):
         stage = self.scratch / "a stage"
         settings = [f"DESTDIR={stage}", "PREFIX=/opt/pmu", "LIBDIR=/opt/pmu/lib64"]
@@ -81,6 +97,7 @@ class Packaging(Case):
         self.assertIn(
             b"/opt/pmu/share/rawpmu/events\0", (prefix / "lib64/librawpmu.so").read_bytes()
         )
+        self.check_hook_libraries(prefix)
         for command in re.findall(r"^  (\w+)", self.rawpmu("--help"), re.MULTILINE):
             page = (prefix / f"share/man/man1/rawpmu-{command}.1").read_text().replace("\\-", "-")
             for option in re.findall(r"--[a-z-]+", self.rawpmu(command, "--help")):
