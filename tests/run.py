@@ -84,6 +84,8 @@ def jobs(tier):
         return
     if tier == "test-all":
         yield "mutations", ["tests/mutations.py"]
+        for name in stems("cli/slow_*.py"):
+            yield f"cli/{name}", [*TAP, name]
         for name in stems("fuzz/*.c"):
             yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))

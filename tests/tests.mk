@@ -17,6 +17,9 @@ PRELOADS := $(patsubst tests/support/%.c,$(BUILD)/tests/%.so,$(wildcard tests/su
 EXAMPLES := $(patsubst docs/%.c,$(BUILD)/%,$(wildcard docs/examples/*.c))
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
+include tests/programs/hooked/hooked.mk
+PROGRAMS += $(HOOKED_PROGRAMS)
+
 # The selftests use the library that ships, and a second copy of its insides to read CPUID and rings.
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c)) \
 	$(BUILD)/librawpmu.a $(BUILD)/tests/insides.a
