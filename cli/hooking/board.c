@@ -41,9 +41,11 @@ void board_close(int board, struct hook_board *sum)
 {
 	struct hook_board counts;
 
-	if (pread(board, &counts, sizeof(counts), 0) == sizeof(counts))
+	if (pread(board, &counts, sizeof(counts), 0) == sizeof(counts)) {
+		sum->rings += counts.rings;
 		for (size_t i = 0; i < MOST_HOOKS; i++)
 			for (size_t why = 0; why < UNMEASURED_REASONS; why++)
 				sum->unmeasured[i][why] += counts.unmeasured[i][why];
+	}
 	close(board);
 }

@@ -82,6 +82,10 @@ static void list_candidate(const struct candidate *candidate, unsigned int funct
 	if (!is_readable)
 		buffer_add(text, "  # %s%s%s", readable, match->source ? " in " : "",
 			   match->source ?: "");
+	/* A virtual destructor comes twice under one name, and only the symbol tells which is
+	 * which. */
+	if (!is_readable && strchr(readable, '~') && strstr(match->symbol, "D0Ev"))
+		buffer_add(text, ", for delete");
 }
 
 void list_candidates(const struct candidates *candidates, unsigned int function,

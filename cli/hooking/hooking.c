@@ -11,6 +11,7 @@ struct hooking {
 	struct server server;
 	bool has_run;
 	struct hook_board sum; /* of all the runs' boards */
+	uint64_t rings_seen;
 	uint32_t called; /* a mask of the functions */
 };
 
@@ -104,12 +105,14 @@ void hooking_note_ring(struct hooking *h, const struct live_ring *ring)
 {
 	const struct unrecorded *lost = &ring->unrecorded;
 
-	if (!h ||
-	    !(ring->next || lost->abandoned || lost->foreign || lost->nested || lost->inherited))
-		return;
-	for (unsigned int i = 0; i < asked_functions.count; i++)
-		if (!strcmp(ring->stream.name, asked_functions.options[i].region))
+	for (unsigned int i = 0; h && i < asked_functions.count; i++) {
+		if (strcmp(ring->stream.name, asked_functions.options[i].region) != 0)
+			continue;
+		h->rings_seen++;
+		if (__atomic_load_n(&ring->ring->head, __ATOMIC_RELAXED) || lost->abandoned ||
+		    lost->foreign || lost->nested || lost->inherited)
 			h->called |= BIT(i);
+	}
 }
 
 static void warn_of_function(struct hooking *h, unsigned int function)
@@ -124,6 +127,10 @@ static void warn_of_function(struct hooking *h, unsigned int function)
 		warn("'%s' was never hooked: %s", text, absence);
 	} else if (!(outcomes->hooked & BIT(function))) {
 		warn("'%s' was never hooked, for the reason above", text);
+	} else if (!(h->called & BIT(function)) && h->rings_seen < h->sum.rings) {
+		warn("'%s' was hooked in %s, but no call of it was seen. Some rings were not found, "
+		     "as when a program has a %s of its own",
+		     text, outcomes->first_home[function], ring_directory());
 	} else if (!(h->called & BIT(function))) {
 		warn("'%s' was hooked in %s, but was never called, or never returned", text,
 		     outcomes->first_home[function]);

@@ -131,7 +131,6 @@ static void note_inliner(struct search *search, Dwarf_Die *function)
 }
 
 /* @function is the one that @parent is in, or NULL. Types hold code only inside a function. */
-// NOLINTNEXTLINE(misc-no-recursion)
 static void search_children(struct search *search, Dwarf_Die *parent, Dwarf_Die *function,
 			    int depth)
 {

@@ -204,17 +204,30 @@ static enum likeness compare_ends(const char *typed, const char *full, size_t le
 		return ALIKE;
 	if (find_operator(full) < full + start && !*find_operator(typed))
 		return UNLIKE;
+	if (full[start - 1] == ':')
+		return ALIKE_IN_PART;
 	/* Anything but a scope that comes before the name is a return type. */
-	return full[start - 1] == ':'	       ? ALIKE_IN_PART :
-	       strchr(" *&>", full[start - 1]) ? ALIKE :
-						 UNLIKE;
+	return strchr(" *&>", full[start - 1]) ? ALIKE : UNLIKE;
+}
+
+/* Tries @full without its parameters, then whole, and then without a const after them. */
+static enum likeness compare_forms(const char *typed, const char *full)
+{
+	enum likeness result = compare_ends(typed, full, parameters_at(full));
+	const char *close = strrchr(full, ')');
+
+	if (result || !close || !strchr(typed, '('))
+		return result;
+	result = compare_ends(typed, full, strlen(full));
+	if (!result && compare_ends(typed, full, close + 1 - full))
+		return ALIKE_IN_PART;
+	return result;
 }
 
 static enum likeness compare_demangled(const struct typed_name *name, const char *symbol,
 				       size_t length)
 {
 	char *full = demangle_start(symbol, length);
-	const char *typed = name->tidied + (starts_with(name->tidied, "::") ? 2 : 0), *close;
 	enum likeness result;
 
 	if (!full)
@@ -222,19 +235,15 @@ static enum likeness compare_demangled(const struct typed_name *name, const char
 	if (!name->has_template_arguments)
 		drop_template_arguments(full);
 	tidy(full);
-	close = strrchr(full, ')');
 	/* A thunk's name, or a guard's, ends in that of another function. */
-	if (symbol[2] == 'T' || symbol[2] == 'G')
-		result = strcmp(typed, full) ? UNLIKE : ALIKE;
+	if (starts_with(symbol, "_ZT") || starts_with(symbol, "_ZG"))
+		result = strcmp(name->tidied, full) ? UNLIKE : ALIKE;
+	else if (starts_with(name->tidied, "::"))
+		result = compare_forms(name->tidied + 2, full) == ALIKE ? ALIKE : UNLIKE;
 	else
-		result = compare_ends(typed, full, parameters_at(full)) ?:
-				 strchr(typed, '(') ? compare_ends(typed, full, strlen(full)) :
-						      UNLIKE;
-	if (!result && close && close[1] && symbol[2] != 'T' && symbol[2] != 'G' &&
-	    compare_ends(typed, full, close + 1 - full))
-		result = ALIKE_IN_PART;
+		result = compare_forms(name->tidied, full);
 	free(full);
-	return typed != name->tidied && result != ALIKE ? UNLIKE : result;
+	return result;
 }
 
 enum likeness likeness_of(const struct typed_name *name, const char *symbol)
