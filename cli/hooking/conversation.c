@@ -219,7 +219,7 @@ void converse(struct hooker *hooker, int socket, pid_t pid, const struct hook_he
 {
 	struct conversation c = { .hooker = hooker, .socket = socket };
 
-	if (hello->object_count > MOST_OBJECTS)
+	if (!hello->object_count || hello->object_count > MOST_OBJECTS)
 		return;
 	trim_files(&hooker->files);
 	receive_files(&c, hello);

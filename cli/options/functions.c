@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct tag {
-	enum hook_tag source;
+	unsigned int source; /* as in enum hook_tag, which names only the first argument */
 	uint64_t mask;
 };
 

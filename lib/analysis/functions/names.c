@@ -130,9 +130,9 @@ static void drop_template_arguments(char *text)
 		if (!depth && is_operator(text, at)) {
 			size_t length = strlen(OPERATOR) + strspn(at + strlen(OPERATOR), "<>=-");
 
-			memmove(to, at, length);
-			to += length;
-			at += length - 1;
+			while (--length)
+				*to++ = *at++;
+			*to++ = *at;
 		} else if (*at == '<' || (depth && *at == '>')) {
 			depth += *at == '<' ? 1 : -1;
 		} else if (!depth) {
