@@ -54,7 +54,9 @@ struct site {
 	const void *moved; /* its moved prologue */
 	uint64_t tag_mask;
 	uint32_t function, stack_bytes;
-	enum hook_tag tag;
+	uint32_t bit; /* for its function, in a mask */
+	uint16_t tag_at_entry; /* where in struct call the tag then is */
+	bool tags_result;
 	uint64_t callee, resume; /* of a call in that prologue */
 } __attribute__((aligned(SITE_BYTES)));
 
@@ -71,9 +73,9 @@ struct call {
 	const void *target; /* the site's moved prologue */
 	uint32_t copy_bytes; /* of the stack arguments */
 	uint32_t tail_callers; /* the mask of this function and those that have tail-called it */
-	uint32_t chosen, number; /* the region's events and its count of calls, on entry */
 	uint32_t calls, depth; /* the thread's, on entry */
-	const struct call *outer; /* the thread's innermost call, on entry */
+	uint64_t number; /* among the thread's calls of this function, from 1 */
+	uint64_t unused;
 
 	const char *callers_frame, *return_address;
 	uint64_t stack_arguments[];

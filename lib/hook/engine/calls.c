@@ -6,20 +6,21 @@
 #include "probe/recorder/publish.h"
 #include "probe/recorder/state.h"
 
-/* Each measured call takes half a kilobyte of the program's stack, so recursion must be bounded. */
-enum { MOST_DEPTH = 64 };
-
 _Static_assert((int)offsetof(struct recorder, thread) - (int)offsetof(struct recorder, handle) ==
 		       HANDLE_THREAD,
 	       "the stub reads it there");
 
-/* Returns the sum. A signal handler cannot come between the load and the store. */
-#define add_unbroken(place, amount)                                        \
-	({                                                                 \
-		__typeof__(place) old_ = (amount);                         \
-		__asm__ volatile("xadd %0, %1" : "+r"(old_), "+m"(place)); \
-		old_ + (amount);                                           \
-	})
+/* Each of these is one instruction, so a signal handler cannot come between its load and store. */
+#define count_open_call(r, instruction) \
+	__asm__ volatile(instruction " %0" : "+m"(control_of(r)->open_calls))
+
+static uint64_t take_number(struct hooked *hooked)
+{
+	uint64_t number = 1;
+
+	__asm__ volatile("xadd %0, %1" : "+r"(number), "+m"(hooked->calls));
+	return number + 1;
+}
 
 /* Returns whether the thread now has a region for the function. */
 static __attribute__((cold, noinline)) bool make_region(const struct site *site)
@@ -83,75 +84,99 @@ static __attribute__((noinline)) bool can_read(struct thread *thread, uintptr_t 
 	return true;
 }
 
+/* How much of the stack arguments' room is in the page of the return address. */
+static uint32_t bytes_in_page(const struct call *call)
+{
+	return -(uintptr_t)call->stack_arguments % PAGE_BYTES;
+}
+
 static uint32_t bytes_to_copy(struct thread *thread, const struct call *call)
 {
-	uintptr_t start = (uintptr_t)call->stack_arguments;
-	uintptr_t next_page = (start + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
-	uint32_t bytes = call->site->stack_bytes;
+	uint32_t wanted = call->site->stack_bytes, safe = bytes_in_page(call);
 
-	return likely(start + bytes <= next_page) || can_read(thread, next_page) ?
-		       bytes :
-		       (next_page - start) / 8 * 8;
+	if (wanted <= safe || can_read(thread, (uintptr_t)call->stack_arguments + safe))
+		return wanted;
+	return safe;
 }
 
 /* After a tail call from a hooked function, the return address and frame pointer are its stub's. */
-static uint32_t tail_callers_of(const struct call *call)
+static bool is_tail_call(const struct call *call)
 {
-	if (likely(call->return_address < stubs->entries ||
-		   call->return_address >= stubs->call_routines))
-		return 0;
-	return ((const struct call *)(call->callers_frame - CALL_BYTES))->tail_callers;
+	return (size_t)(call->return_address - stubs.entries) <
+	       (size_t)(stubs.call_routines - stubs.entries);
+}
+
+static inline __attribute__((always_inline)) const void *
+open_call(struct call *call, struct thread *thread, struct hooked *hooked, uint32_t depth)
+{
+	call->depth = depth;
+	thread->depth = depth + 1;
+	thread->open[depth] = call;
+	call->calls = ++thread->calls;
+	call->number = take_number(hooked);
+	call->record.tag = *(const uint64_t *)((const char *)call + call->site->tag_at_entry);
+	call->handle = &hooked->recorder->handle;
+	count_open_call(hooked->recorder, "incq");
+	return hooked->window;
+}
+
+static const void *pass_over(struct thread *thread, struct hooked *hooked)
+{
+	thread->calls++;
+	take_number(hooked);
+	return NULL;
+}
+
+static __attribute__((noinline)) const void *begin_unusual_call(struct call *call)
+{
+	const struct site *site = call->site;
+	uint32_t tail_callers = 0, depth;
+	struct hooked *hooked;
+	struct thread *thread;
+
+	if (!this_thread->functions[site->function].recorder && !make_region(site))
+		return NULL;
+	thread = this_thread;
+	hooked = &thread->functions[site->function];
+	if (!is_ready(hooked->recorder) && !make_ready(hooked->recorder))
+		return pass_over(thread, hooked);
+
+	/* A frame that is no higher in the stack than this one has been unwound. */
+	for (depth = thread->depth; depth && thread->open[depth - 1] <= call;)
+		depth--;
+	if (is_tail_call(call))
+		tail_callers =
+			((const struct call *)(call->callers_frame - CALL_BYTES))->tail_callers;
+	if (depth == MOST_DEPTH || tail_callers & site->bit) {
+		count_unrecorded(hooked->recorder, nested);
+		return pass_over(thread, hooked);
+	}
+	call->tail_callers = tail_callers | site->bit;
+	call->copy_bytes = bytes_to_copy(thread, call);
+	return open_call(call, thread, hooked, depth);
 }
 
 const void *call_begin(struct call *call)
 {
 	const struct site *site = call->site;
-	uint32_t tail_callers, depth;
-	struct hooked *hooked;
-	struct thread *thread;
-	struct recorder *r;
-	uint64_t number;
+	struct thread *thread = this_thread;
+	struct hooked *hooked = &thread->functions[site->function];
 
 	call->target = site->moved;
-	if (unlikely(!this_thread->functions[site->function].recorder) && !make_region(site))
-		return NULL;
-	thread = this_thread;
-	hooked = &thread->functions[site->function];
-	r = hooked->recorder;
-	number = add_unbroken(hooked->calls, 1);
-	call->calls = add_unbroken(thread->calls, 1);
-	if (unlikely(!is_ready(r)) && !make_ready(r))
-		return NULL;
-
-	/* A call that is no deeper in the stack than the innermost shows that it was unwound. */
-	depth = call < thread->innermost ? thread->depth : 0;
-	tail_callers = tail_callers_of(call);
-	if (unlikely(depth == MOST_DEPTH || tail_callers & BIT(site->function))) {
-		count_unrecorded(r, nested);
-		return NULL;
-	}
-	call->tail_callers = tail_callers | BIT(site->function);
-	call->outer = thread->innermost;
-	call->depth = thread->depth;
-	thread->innermost = call;
-	thread->depth = depth + 1;
-
-	call->handle = &r->handle;
-	call->number = number;
-	call->chosen = hooked->chooses ? r->region->chosen : 0;
-	call->copy_bytes = bytes_to_copy(thread, call);
-	call->record.tag = site->tag == TAG_CALL_NUMBER || site->tag == TAG_RESULT ?
-				   number :
-				   call->arguments[site->tag - TAG_FIRST_ARGUMENT];
-	add_unbroken(control_of(r)->open_calls, 1);
-	return hooked->window;
+	if (unlikely(!hooked->recorder || !is_ready(hooked->recorder) || thread->depth ||
+		     is_tail_call(call) || site->stack_bytes > bytes_in_page(call)))
+		return begin_unusual_call(call);
+	call->tail_callers = site->bit;
+	call->copy_bytes = site->stack_bytes;
+	return open_call(call, thread, hooked, 0);
 }
 
 static inline __attribute__((always_inline)) void copy_call(void *record, const struct call *call,
 							    const struct recorder *r, uint64_t word)
 {
 	const struct site *site = call->site;
-	uint64_t tag = site->tag == TAG_RESULT ? call->rax : call->record.tag;
+	uint64_t tag = site->tags_result ? call->rax : call->record.tag;
+	size_t counters = r->handle.table.bytes / 8;
 	uint64_t *to = record;
 
 	STORE_IN_RING(to++, call->record.word[0]);
@@ -160,31 +185,59 @@ static inline __attribute__((always_inline)) void copy_call(void *record, const 
 	STORE_IN_RING(to++, load_reading(&call->record.tsc[1]));
 	STORE_IN_RING(to++, tag & site->tag_mask);
 	STORE_IN_RING(to++, r->handle.opening);
-	for (size_t i = 0; i < r->handle.table.bytes / 8; i++)
+	for (size_t i = 0; i < counters; i++)
 		STORE_IN_RING(to++, load_reading((const uint64_t *)call->readings + i));
 }
 
-/* Another call's end may have chosen other counters since this one's first readings. */
 static __attribute__((noinline)) void publish_slowly(const struct call *call, struct recorder *r,
 						     uint64_t word)
 {
-	const struct hooked *hooked = &this_thread->functions[call->site->function];
+	struct hooked *hooked = &this_thread->functions[call->site->function];
 
 	copy_call(&r->handle.record, call, r, word);
-	if (call->chosen &&
-	    (call->chosen != r->region->chosen || call->number != (uint32_t)hooked->calls))
+	/* Another call's end has chosen other counters since this one began. */
+	if (call->number <= hooked->calls_at_choice)
 		r->handle.record.word[0] |= RAWPMU_WORD_LOST;
+	if (r->region->layout.chosen_from)
+		hooked->calls_at_choice = hooked->calls;
 	publish_with_housekeeping(&r->handle);
 }
 
-/* For a call that had others inside it. The making of a ring would swamp it, and so drops it. */
-static bool accept_nesting(const struct call *call, struct recorder *r)
+/* A signal handler that comes between the test and the store leaves the region as it found it. */
+static inline __attribute__((always_inline)) void publish_call(const struct call *call,
+							       struct recorder *r, uint64_t word)
 {
-	if (call->record.tsc[0] < this_thread->last_ring_tsc)
-		return false;
+	uint64_t busy = r->thread + STATE_BUSY;
+	char *slot;
+
+	if (unlikely(__atomic_load_n(&r->state, __ATOMIC_RELAXED) == busy)) {
+		count_unrecorded(r, nested);
+		return;
+	}
+	__atomic_store_n(&r->state, busy, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	slot = r->slot;
+	if (unlikely(slot >= r->short_limit && slot >= r->limit)) {
+		publish_slowly(call, r, word);
+		return;
+	}
+	copy_call(slot, call, r, word);
+	__asm__ volatile("prefetchw 256(%0)" : : "r"(slot));
+	advance_head(r, slot + 8 * (size_t)r->record_words);
+	give_back(r, r->idle);
+}
+
+/* For a call that had others inside it. The making of a ring would swamp it, and so drops it. */
+static __attribute__((noinline)) void end_outer_call(const struct call *call, struct recorder *r,
+						     uint64_t word)
+{
+	if (call->record.tsc[0] < this_thread->last_ring_tsc) {
+		count_unrecorded(r, nested);
+		return;
+	}
 	if (!control_of(r)->has_nesting)
 		control_of(r)->has_nesting = true;
-	return true;
+	publish_call(call, r, word);
 }
 
 void call_end(struct call *call)
@@ -192,20 +245,11 @@ void call_end(struct call *call)
 	struct recorder *r = recorder_of(call->handle);
 	struct thread *thread = this_thread;
 	uint64_t word = *r->word;
-	char *slot;
 
-	thread->innermost = call->outer;
 	thread->depth = call->depth;
-	if (unlikely(thread->calls != call->calls && !accept_nesting(call, r)) ||
-	    unlikely(is_busy(r, take_region(r)))) {
-		count_unrecorded(r, nested);
-	} else if (slot = r->slot, likely(slot < r->short_limit || slot < r->limit)) {
-		copy_call(slot, call, r, word);
-		__asm__ volatile("prefetchw 256(%0)" : : "r"(slot));
-		advance_head(r, slot + 8 * (size_t)r->record_words);
-		give_back(r, r->idle);
-	} else {
-		publish_slowly(call, r, word);
-	}
-	add_unbroken(control_of(r)->open_calls, -1);
+	count_open_call(r, "decq");
+	if (unlikely(thread->calls != call->calls))
+		end_outer_call(call, r, word);
+	else
+		publish_call(call, r, word);
 }

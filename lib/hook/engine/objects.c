@@ -21,7 +21,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *data)
 bool list_objects(struct objects *objects)
 {
 	*objects = (struct objects){ 0 };
-	return !stubs->for_each_object(add_object, objects);
+	return !stubs.for_each_object(add_object, objects);
 }
 
 /*

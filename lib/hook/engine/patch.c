@@ -47,10 +47,10 @@ static int fill_island(struct island *island, uintptr_t bias, const struct hook_
 		       struct rawpmu_error *error)
 {
 	static const uint8_t jump_through_stub[] = { 0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc };
-	const char *routine = stubs->call_routines + (size_t)order->function * CALL_ROUTINE_BYTES;
+	const char *routine = stubs.call_routines + (size_t)order->function * CALL_ROUTINE_BYTES;
 
 	memcpy(island->jump_to_stub, jump_through_stub, sizeof(jump_through_stub));
-	island->stub = stubs->entries + (size_t)order->function * ENTRY_BYTES;
+	island->stub = stubs.entries + (size_t)order->function * ENTRY_BYTES;
 	if (!place_prologue(&order->moved, bias, (uintptr_t)routine, (uintptr_t)island->moved,
 			    island->moved))
 		return fail(error, ERANGE,
@@ -65,15 +65,20 @@ static int fill_island(struct island *island, uintptr_t bias, const struct hook_
 static void fill_site(const struct island *island, uintptr_t bias, const struct hook_order *order)
 {
 	const struct moved_call *call = &order->moved.call;
+	enum hook_tag tag = order->options.tag;
 
 	hooks[order->function].options = order->options;
 	hooks[order->function].detours = order->moved.detours;
-	stubs->sites[order->function] = (struct site){
+	stubs.sites[order->function] = (struct site){
 		.moved = island->moved,
 		.tag_mask = order->options.tag_mask,
 		.function = order->function,
 		.stack_bytes = order->moved.stack_bytes,
-		.tag = order->options.tag,
+		.bit = BIT(order->function),
+		.tag_at_entry = tag == TAG_CALL_NUMBER || tag == TAG_RESULT ?
+					offsetof(struct call, number) :
+					offsetof(struct call, arguments[tag - TAG_FIRST_ARGUMENT]),
+		.tags_result = tag == TAG_RESULT,
 		.callee = call->callee ? bias + call->callee :
 					 (uintptr_t)island->moved + call->callee_at,
 		.resume = bias + call->resume,

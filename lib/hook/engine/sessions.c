@@ -46,12 +46,12 @@ void sessions_start(void)
 
 static const struct window *window_for(const struct recorder *r)
 {
-	return &stubs->windows[r->region->session->fence][routine_size(r->region->layout.counters)];
+	return &stubs.windows[r->region->session->fence][routine_size(r->region->layout.counters)];
 }
 
 static struct hooked hooked_for(struct recorder *r)
 {
-	return (struct hooked){ r, window_for(r)->code, .chooses = r->region->layout.chosen_from };
+	return (struct hooked){ .recorder = r, .window = window_for(r)->code };
 }
 
 /* Goes the whole way that a real call goes, with only the added jumps in place of the function. */
@@ -63,7 +63,7 @@ static void call_nothing(struct rawpmu_region *handle)
 	process->site.moved = window_for(r)->nothing[process->detours - 1];
 	process->calibrated.functions[process->site.function] = hooked_for(r);
 	this_thread = &process->calibrated;
-	stubs->call_site(&process->site);
+	stubs.call_site(&process->site);
 	this_thread = &in_engine;
 }
 
@@ -172,7 +172,7 @@ static void add_regions(struct process *process, struct thread *thread, const st
 	for (size_t i = 0; i < MOST_HOOKS && process->ring_count < MANY_RINGS; i++)
 		if (__atomic_load_n(&hooks[i].is_patched, __ATOMIC_ACQUIRE) &&
 		    !thread->functions[i].recorder && !(thread->unmeasured & BIT(i)))
-			add_region(process, thread, &stubs->sites[i]);
+			add_region(process, thread, &stubs.sites[i]);
 	thread->last_ring_tsc = __rdtsc();
 }
 

@@ -91,6 +91,6 @@ bool run_sheltered(sheltered_function *work, const void *data)
 	raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (uintptr_t)&blocked, 0, 8);
 	/* This may end the thread, which is for the program's own libc to do. */
 	if (errand.cancel_type != PTHREAD_CANCEL_DEFERRED)
-		stubs->set_cancel_type(errand.cancel_type, NULL);
+		stubs.set_cancel_type(errand.cancel_type, NULL);
 	return memory > 0;
 }

@@ -68,7 +68,7 @@ static void object_starts(const void *address)
 __attribute__((visibility("default"))) engine_start_function rawpmu_hook_start;
 void rawpmu_hook_start(const struct stubs *given, struct engine *engine)
 {
-	stubs = given;
+	stubs = *given;
 	*engine = (struct engine){ call_begin, call_end, object_starts, sessions_start };
 	shelter_prepare();
 	sessions_start();

@@ -4,6 +4,6 @@
 struct thread new_thread, in_engine;
 __thread struct thread *this_thread __attribute__((tls_model("initial-exec"))) = &new_thread;
 
-const struct stubs *stubs;
+struct stubs stubs;
 struct hook_board *board;
 struct hook hooks[MOST_HOOKS];

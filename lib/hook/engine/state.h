@@ -7,21 +7,24 @@
 #include "probe/recorder/region.h"
 
 enum { PAGE_BYTES = 4096, STACK_PAGES_REMEMBERED = 8 };
+/* Each measured call takes half a kilobyte of the program's stack, so recursion must be bounded. */
+enum { MOST_DEPTH = 64 };
 
 /* One thread's use of one hooked function. */
 struct hooked {
 	struct recorder *recorder; /* NULL until its first call */
 	const void *window;
 	uint64_t calls;
-	bool chooses; /* Its passes read only some of the counters. */
+	uint64_t calls_at_choice; /* .calls when the region last chose which counters to read */
 };
 
 /* A thread with a session has a page for this, which a fork wipes. Others share a constant one. */
 struct thread {
 	uint32_t calls; /* of any hooked function, and of the engine for a new library */
-	uint32_t depth;
-	const struct call *innermost; /* It may have been unwound, and so is never followed. */
+	uint32_t depth; /* how many of .open are in use */
 	struct hooked functions[MOST_HOOKS];
+	const struct call
+		*open[MOST_DEPTH]; /* They may have been unwound, and are only compared. */
 	uintptr_t stack_pages[STACK_PAGES_REMEMBERED]; /* that were found to be readable */
 
 	uint32_t unmeasured; /* the mask of the functions that have no region */
@@ -37,7 +40,7 @@ extern __thread struct thread *this_thread __attribute__((tls_model("initial-exe
 /* this_thread before the first call, and while the engine itself is running. */
 extern struct thread new_thread, in_engine;
 
-extern const struct stubs *stubs;
+extern struct stubs stubs;
 extern struct hook_board *board; /* NULL until a function is hooked */
 /* By function. .detours stays as it was first set, since the regions are calibrated for it. */
 extern struct hook {
