@@ -47,5 +47,7 @@ void board_close(int board, struct hook_board *sum)
 			for (size_t why = 0; why < UNMEASURED_REASONS; why++)
 				sum->unmeasured[i][why] += counts.unmeasured[i][why];
 	}
+	(void)!pwrite(board, &(bool){ true }, sizeof(bool),
+		      offsetof(struct hook_board, has_no_recorder));
 	close(board);
 }

@@ -11,7 +11,7 @@ int board_open(void);
 int board_lend(int board);
 /* Whether any process that it was lent to, or a forked child of one, still has it. */
 bool board_is_held(int board);
-/* Adds its counts to @sum's, and closes it. */
+/* Adds its counts to @sum's, marks the run as over, and closes it. */
 void board_close(int board, struct hook_board *sum);
 
 #endif

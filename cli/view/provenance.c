@@ -200,7 +200,7 @@ char *provenance(const struct capture *capture, const struct captured_region *re
 			"its passes have arrival times: --flow counts the wait since those");
 	if (region->abandoned || region->unmatched) {
 		SCOPED_TEXT(text, unpaired_text(region->abandoned, region->unmatched,
-						*stream_value(region->first, "probes")));
+						stream_is_hooked(region->first)));
 
 		buffer_add_note(&lines, "%s", text);
 	}

@@ -19,7 +19,7 @@
 #define SITE_RESUME	40
 #define ENTRY_BYTES	32	/* from one site's entry to the next */
 #define CALL_ROUTINE_BYTES 16
-#define USUAL_COPY	128
+#define USUAL_COPY	64
 
 /* From the stub's frame pointer. With the two words above it, a frame keeps 64-byte alignment. */
 #define CALL_BYTES	368
@@ -107,6 +107,7 @@ struct engine {
 	void (*call_end)(struct call *call);
 	/* The object that holds @address has been relocated, and has yet to run. */
 	void (*object_starts)(const void *address);
+	void (*before_filter)(void); /* The program seems about to add a seccomp filter. */
 	void (*after_fork)(void); /* in the child */
 };
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/record/totals.h"
+#include "analysis/capture/capture.h"
 #include "options/functions.h"
 #include "os/memory.h"
 #include "os/messages.h"
@@ -32,10 +33,13 @@ void warn_of_losses(struct recording *r)
 		     "handler while a pass was being published: %s",
 		     count_cell((int64_t)writer->misplaced).text);
 	if (writer->abandoned || writer->unmatched) {
-		SCOPED_TEXT(text, unpaired_text(writer->abandoned, writer->unmatched, false));
+		SCOPED_TEXT(text, unpaired_text(writer->abandoned, writer->unmatched,
+						asked_functions.count));
 
 		warn("%s", text);
 	}
+	if (writer->has_nesting)
+		warn(NESTING_NOTE);
 	if (r->is_post_mortem && r->earlier)
 		warn("earlier passes that the rings no longer held: %s",
 		     count_cell((int64_t)r->earlier).text);

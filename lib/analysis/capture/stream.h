@@ -59,4 +59,10 @@ const char *stream_value(const struct stream *stream, const char *key);
 unsigned int stream_counters(const struct stream *stream, unsigned int row);
 bool same_stages(const struct stream *a, const struct stream *b);
 
+/* Whether its passes are the calls of a hooked function. */
+static inline bool stream_is_hooked(const struct stream *stream)
+{
+	return *stream_value(stream, "probes");
+}
+
 #endif

@@ -59,6 +59,13 @@ int live_request_events_of(struct live *live, ring_filter *wanted, const char *e
 	if (strlen(events) >= room)
 		return fail(error, E2BIG, "the event list is longer than the limit of %zu bytes",
 			    room - 1);
+	for (size_t i = 0; i < live->count; i++)
+		if (ring_is_running(live->rings[i]) && wanted(live->rings[i]) &&
+		    stream_is_hooked(&live->rings[i]->stream))
+			return fail(error, EINVAL,
+				    "'%s' is a hooked function, which keeps the events that it "
+				    "started with: give them to `rawpmu record -e`",
+				    live->rings[i]->stream.name);
 	for (size_t i = 0; i < live->count; i++) {
 		struct live_ring *r = live->rings[i];
 

@@ -10,7 +10,7 @@
 
 enum { JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2, MOST_DETOURS = 3 };
 /* How much of its caller's stack a hooked function finds copied above its return address. */
-enum { USUAL_STACK_BYTES = 128, MOST_STACK_BYTES = 1024 };
+enum { USUAL_STACK_BYTES = 64, MOST_STACK_BYTES = 1024 };
 
 /* A 32-bit displacement at offset .at of the code, from the end of its instruction at .end. */
 struct fixup {

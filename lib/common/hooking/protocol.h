@@ -72,7 +72,7 @@ struct hook_answer {
 enum unmeasured {
 	UNMEASURED_CROWDED, /* MOST_HOOKED_THREADS others of its process had sessions */
 	UNMEASURED_FAILED, /* the session or the region failed, and report_loss() has said why */
-	UNMEASURED_SANDBOXED, /* a seccomp filter had been added, which a session might trip */
+	UNMEASURED_SANDBOXED, /* a seccomp filter may have been added, which a session might trip */
 	UNMEASURED_SPAWNING, /* between vfork and exec, where no session can be opened */
 	UNMEASURED_REASONS
 };
@@ -82,6 +82,7 @@ enum unmeasured {
  * closes it, so a lock on that open file lasts until the process and its forked children are gone.
  */
 struct hook_board {
+	bool has_no_recorder; /* The run is over, so nobody will remove the rings. */
 	uint64_t rings; /* made so far */
 	uint64_t unmeasured[MOST_HOOKS][UNMEASURED_REASONS];
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "hook/engine/calls.h"
 #include "hook/engine/raw_syscall.h"
+#include "hook/engine/sandbox.h"
 #include "hook/engine/sessions.h"
 #include "probe/recorder/control.h"
 #include "probe/recorder/publish.h"
@@ -30,11 +31,13 @@ static __attribute__((cold, noinline)) bool make_region(const struct site *site)
 
 	if (thread == &in_engine)
 		return false;
-	if (thread->unmeasured & BIT(site->function) || run_sheltered(open_region, site)) {
+	if (filter_is_expected() && !(thread->unmeasured & site->bit)) {
+		why = UNMEASURED_SANDBOXED;
+	} else if (thread->unmeasured & site->bit || run_sheltered(open_region, site)) {
 		thread = this_thread;
 		if (thread->functions[site->function].recorder)
 			return true;
-		why = thread->unmeasured & BIT(site->function) ? thread->why : UNMEASURED_SPAWNING;
+		why = thread->unmeasured & site->bit ? thread->why : UNMEASURED_SPAWNING;
 	}
 	__atomic_fetch_add(&board->unmeasured[site->function][why], 1, __ATOMIC_RELAXED);
 	return false;

@@ -8,7 +8,7 @@
 
 enum { MOST_STATUS_BYTES = 1 << 20 };
 
-static bool had_filters;
+static bool had_filters, is_expected;
 static long accepted;
 
 /* Returns 0 if the kernel does not say, as before Linux 5.9. */
@@ -32,7 +32,19 @@ void accept_present_filters(void)
 	accepted = had_filters ? count_filters() : 0;
 }
 
+void expect_filter(void)
+{
+	__atomic_store_n(&is_expected, true, __ATOMIC_RELAXED);
+}
+
+bool filter_is_expected(void)
+{
+	return __atomic_load_n(&is_expected, __ATOMIC_RELAXED);
+}
+
 bool is_sandboxed(void)
 {
+	if (filter_is_expected())
+		return true;
 	return had_filters ? count_filters() > accepted : prctl(PR_GET_SECCOMP) > 0;
 }

@@ -7,7 +7,10 @@
 
 /* Accepts the filters that the process has now, such as a container's. */
 void accept_present_filters(void);
-/* Whether the calling thread has gained a filter since then. */
+/* Notes that the program seems about to add one. Even asking the kernel is unsafe after that. */
+void expect_filter(void);
+bool filter_is_expected(void);
+/* Whether a filter is expected, or the calling thread has gained one without warning. */
 bool is_sandboxed(void);
 
 #endif

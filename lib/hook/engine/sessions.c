@@ -35,13 +35,20 @@ void reset_stream_list_lock(void) __asm__("_IO_list_resetlock");
 
 void sessions_start(void)
 {
-	struct process *process = process_page(&page);
+	struct process *process = filter_is_expected() ? NULL : process_page(&page);
 
 	reset_stream_list_lock();
 	if (process)
 		process->pid = getpid();
 	if (this_thread->why == UNMEASURED_CROWDED && this_thread->unmeasured)
 		this_thread = &new_thread;
+}
+
+bool is_spawning(void)
+{
+	const struct process *process = page;
+
+	return process && process->pid && process->pid != getpid();
 }
 
 static const struct window *window_for(const struct recorder *r)
@@ -196,7 +203,7 @@ struct thread *open_region(struct thread *thread, const void *data)
 	/* A bare clone() or _Fork() runs no handler. */
 	if (!process->pid)
 		sessions_start();
-	if (process->pid != getpid())
+	if (is_spawning())
 		return thread;
 	pthread_mutex_lock(&process->lock);
 	if (!thread->session)

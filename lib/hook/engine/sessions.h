@@ -7,9 +7,11 @@
 
 /* Notes which process this is, at its start and in a forked child. */
 void sessions_start(void);
+/* Whether this is a child of vfork, which has borrowed its parent's memory. */
+bool is_spawning(void);
 /*
  * Gives the thread a region for the struct site at @data, or marks that function as unmeasured. In
- * a child of vfork, which has borrowed its parent's memory, it does neither.
+ * a child of vfork it does neither.
  */
 sheltered_function open_region;
 

@@ -62,14 +62,34 @@ static struct thread *hook_later_object(struct thread *thread, const void *addre
 
 static void object_starts(const void *address)
 {
-	run_sheltered(hook_later_object, address);
+	if (!filter_is_expected())
+		run_sheltered(hook_later_object, address);
+}
+
+/* This is the thread's last chance of a session. A child of vfork must not mark its parent. */
+static void before_filter(void)
+{
+	if (filter_is_expected() || is_spawning())
+		return;
+	for (size_t i = 0; i < MOST_HOOKS; i++)
+		if (__atomic_load_n(&hooks[i].is_patched, __ATOMIC_ACQUIRE) &&
+		    !(this_thread->unmeasured & BIT(i)))
+			run_sheltered(open_region, &stubs.sites[i]);
+	expect_filter();
+}
+
+/* The recorder removes the rings, so a filter is risked only by a daemon that has outlived it. */
+static void __attribute__((destructor)) before_exit(void)
+{
+	own_files_stay_at_exit = !board || !board->has_no_recorder || is_sandboxed();
 }
 
 __attribute__((visibility("default"))) engine_start_function rawpmu_hook_start;
 void rawpmu_hook_start(const struct stubs *given, struct engine *engine)
 {
 	stubs = *given;
-	*engine = (struct engine){ call_begin, call_end, object_starts, sessions_start };
+	*engine = (struct engine){ call_begin, call_end, object_starts, before_filter,
+				   sessions_start };
 	shelter_prepare();
 	sessions_start();
 	run_sheltered(hook_first_objects, NULL);

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* The library that the recorder preloads. It interposes on nothing that the program calls. */
+/* The library that the recorder preloads. Of what the program calls, it interposes on prctl alone.
+ */
 #include "hook/call.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
+#include <linux/prctl.h>
 #include <unistd.h>
 
 #define AT(member, offset) \
@@ -54,6 +55,25 @@ static const struct stubs stubs = {
 	.set_cancel_type = pthread_setcanceltype,
 };
 
+typedef int prctl_function(int option, long second, long third, long fourth, long fifth);
+
+static prctl_function *next_prctl(void)
+{
+	static prctl_function *next;
+
+	return next ?: (next = (prctl_function *)dlsym(RTLD_NEXT, "prctl"));
+}
+
+/* Without privileges, a seccomp filter can only be added after one of these two. */
+__attribute__((visibility("default"))) prctl_function prctl;
+int prctl(int option, long second, long third, long fourth, long fifth)
+{
+	if (hook_engine.before_filter &&
+	    (option == PR_SET_NO_NEW_PRIVS || option == PR_SET_SECCOMP))
+		hook_engine.before_filter();
+	return next_prctl()(option, second, third, fourth, fifth);
+}
+
 static void after_fork(void)
 {
 	if (hook_engine.after_fork)
@@ -74,6 +94,7 @@ static void __attribute__((constructor)) start(void)
 	if (has_started)
 		return;
 	has_started = true;
+	next_prctl();
 	library = dlmopen(LM_ID_NEWLM, "$ORIGIN/" HOOK_ENGINE_FILE, RTLD_NOW);
 	start_engine = library ? (engine_start_function *)dlsym(library, "rawpmu_hook_start") :
 				 NULL;

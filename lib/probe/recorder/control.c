@@ -132,28 +132,16 @@ void regions_try_change(struct region *caller)
 	errno = saved_errno;
 }
 
-/* The first readings of a hooked function's open calls are on the stack, beyond anybody's reach. */
-static void refuse_change(struct ring *ring)
-{
-	static const struct rawpmu_error refusal = {
-		ENOTSUP, "a hooked function keeps the events that it started with: give them to "
-			 "`rawpmu record -e`"
-	};
-
-	answer(ring, __atomic_load_n(&ring->settings.request, __ATOMIC_ACQUIRE), &refusal);
-}
-
 void region_obey(struct region *region)
 {
 	struct ring *control = control_of(region->recorder);
 	uint64_t settings = settings_word(control);
 
 	if (settings != region->settings) {
-		if (region->session->call_nothing)
-			refuse_change(control);
 		region->settings = settings;
 		region->one_in = __atomic_load_n(&control->settings.one_in, __ATOMIC_RELAXED);
 		region->skip = 0;
+		/* The first readings of a hooked function's open calls are beyond reach. */
 		region->wants_events = !region->session->call_nothing &&
 				       __atomic_load_n(&control->settings.request,
 						       __ATOMIC_ACQUIRE) != control->answered;

@@ -26,6 +26,7 @@ struct own_files {
 };
 
 static void *page;
+bool own_files_stay_at_exit;
 
 /* Signals wait meanwhile, since a handler that calls exit() needs the lock too. */
 static void lock(struct own_files *files)
@@ -180,11 +181,11 @@ bool evict_dead_processes(void)
 }
 
 /* Other threads may still be recording, so the files are unlinked and stay mapped. */
-static void __attribute__((destructor)) unlink_at_exit(void)
+static void __attribute__((destructor(101))) unlink_at_exit(void)
 {
 	struct own_files *files = __atomic_load_n(&page, __ATOMIC_ACQUIRE);
 
-	if (!files)
+	if (!files || own_files_stay_at_exit)
 		return;
 	lock(files);
 	for (const struct own_file *file = files->first; file; file = file->next)

@@ -15,6 +15,9 @@ struct own_file {
 	char path[]; /* absolute, since the program may change its directory */
 };
 
+/* If this is set, exit() makes no system call for the files, and they stay as after a crash. */
+extern bool own_files_stay_at_exit;
+
 /* Creates an empty file with a ring's name. Returns its descriptor, or -1 with errno set. */
 int own_file_create(struct own_file **file);
 /* Frees @file, and removes it unless it is @worth_saving and a recorder awaits it. */
