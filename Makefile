@@ -133,5 +133,6 @@ include lib/hook/hook.mk
 include packaging/install.mk
 include tests/lab/lab.mk
 include tests/tests.mk
+include tests/prologues/prologues.mk
 include tests/python/python.mk
 -include $(shell find $(BUILD)/obj $(BUILD)/tests -name '*.d' 2>/dev/null)

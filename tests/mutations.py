@@ -121,12 +121,31 @@ MUTATIONS = {
         "torn = 0;",
         unit("ring"),
     ),
+    "a moved branch's path has too few jumps": (
+        "lib/analysis/prologue/rewrite.c",
+        "unsigned int i = 1; i < moved->detours;",
+        "unsigned int i = 2; i < moved->detours;",
+        unit("prologue"),
+    ),
+    "padding that is fallen through takes a jump": (
+        "lib/analysis/prologue/padding.c",
+        "ends_path(last) &&",
+        "",
+        unit("prologue"),
+    ),
+    "jumps into a prologue not noticed": (
+        "lib/analysis/prologue/references.c",
+        "add_marks(image, instruction->target, MARK_JUMPED_TO);",
+        "(void)0;",
+        [sys.executable, "-B", "tests/prologues/survey.py"],
+    ),
 }
 
 
 def build(copy):
     targets = ["selftests", "build/tests/unit/probes", "build/tests/unit/ring", "lab-newest"]
     targets += ["all", "build/tests/programs/restless"]
+    targets += ["build/tests/unit/prologue", "build/tests/prologues/place"]
     subprocess.run(["make", "-s", "-j2", "events", *targets], cwd=copy, check=True)
 
 

@@ -86,6 +86,7 @@ def jobs(tier):
         yield "mutations", ["tests/mutations.py"]
         for name in stems("cli/slow_*.py"):
             yield f"cli/{name}", [*TAP, name]
+        yield "prologues", [sys.executable, "-B", "tests/prologues/survey.py"]
         for name in stems("fuzz/*.c"):
             yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))

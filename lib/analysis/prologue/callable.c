@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/prologue/callable.h"
 
+#include <inttypes.h>
 #include <sys/syscall.h>
 
 enum {
 	STATUS_FLAGS = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF |
 		       ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF
 };
+
+static int refuse_as_part(struct rawpmu_error *error)
+{
+	return refuse(error,
+		      "it is not an ordinary function: it is a part of another, which jumps to it");
+}
 
 int check_entry(const struct function *function, struct rawpmu_error *error)
 {
@@ -17,10 +24,8 @@ int check_entry(const struct function *function, struct rawpmu_error *error)
 		return refuse(error, "it is not an ordinary function: its unwind information "
 				     "says that it is not entered by a call");
 	/* The .cold part of a function with no frame has ordinary unwind information. */
-	if (marks & (MARK_COLD | MARK_BRANCHED_TO) &&
-	    !(marks & (MARK_SYMBOL | MARK_CALLED | MARK_TAKEN)))
-		return refuse(error, "it is not an ordinary function: "
-				     "it is a part of another, which jumps to it");
+	if (marks & (MARK_COLD | MARK_BRANCHED_TO) && !(marks & MARKS_OF_A_FUNCTION))
+		return refuse_as_part(error);
 	if (function->image->has_go && !has_fde)
 		return refuse(error, "it is not an ordinary function: "
 				     "it is Go code, whose runtime must know every frame");
@@ -63,6 +68,17 @@ static bool is_sigreturn(const struct function *function)
 	       second.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
 }
 
+/* A .cold part that has lost its symbol gives itself away by going back to its function. */
+static bool rejoins_another(const struct function *function, const struct instruction *jump)
+{
+	const struct span *fde = fde_at(function->unwind, jump->target);
+
+	return !(marks_at(function->image, function->entry) & MARKS_OF_A_FUNCTION) &&
+	       is_jump(jump) && jump->is_direct && !pointer_behind(function->image, jump) && fde &&
+	       fde->start != jump->target && !span_holds(*fde, function->entry) &&
+	       marks_at(function->image, fde->start) & MARKS_OF_A_FUNCTION;
+}
+
 static int check_instruction(const struct function *function, const struct part *part,
 			     const struct instruction *instruction, struct rawpmu_error *error)
 {
@@ -74,6 +90,8 @@ static int check_instruction(const struct function *function, const struct part 
 	    marks_at(image, pointer_behind(image, instruction)) & MARK_LOADER_SLOT)
 		return refuse(error, "it depends on its caller's address: "
 				     "it ends with a jump to dlopen or dlsym");
+	if (part == function->parts && rejoins_another(function, instruction))
+		return refuse_as_part(error);
 	/* A C library cancels a thread only if it finds it between such a function's two labels. */
 	if (part == function->parts && instruction->decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL &&
 	    instruction->next < function->end && marks_at(image, instruction->next) & MARK_TAKEN)
@@ -82,10 +100,27 @@ static int check_instruction(const struct function *function, const struct part 
 	return 0;
 }
 
-int check_body(const struct function *function, struct rawpmu_error *error)
+/* Past bytes that are not understood, a jump to the entry could go unseen. */
+static int check_decodable(const struct function *function, struct rawpmu_error *error)
 {
 	struct instruction instruction;
 
+	for (uint64_t at = function->entry; at < function->end; at = instruction.next)
+		if (!decode(function->image, at, &instruction) || instruction.next > function->end)
+			return refuse(error,
+				      "it cannot be decoded: the bytes at +%" PRIu64
+				      " are no known instruction",
+				      at - function->entry);
+	return 0;
+}
+
+int check_body(const struct function *function, struct rawpmu_error *error)
+{
+	struct instruction instruction;
+	int err = check_decodable(function, error);
+
+	if (err)
+		return err;
 	if (is_sigreturn(function))
 		return refuse(error, "it is not an ordinary function: it returns from a signal");
 	if (reads_callers_flags(function))
@@ -96,8 +131,7 @@ int check_body(const struct function *function, struct rawpmu_error *error)
 
 		for_each_instruction(&instruction, function->image, part->span)
 		{
-			int err = check_instruction(function, part, &instruction, error);
-
+			err = check_instruction(function, part, &instruction, error);
 			if (err)
 				return err;
 		}

@@ -101,13 +101,8 @@ int displace(const struct function *function, unsigned int jump_bytes, struct di
 	displaced->count = 0;
 	do {
 		instruction = &displaced->instructions[displaced->count++];
-		if (at >= function->end)
+		if (at >= function->end || !decode(function->image, at, instruction))
 			return refuse(error, "it is too short: it runs on into the code after it");
-		if (!decode(function->image, at, instruction) || instruction->next > function->end)
-			return refuse(error,
-				      "it cannot be moved: the bytes at +%" PRIu64
-				      " are no known instruction",
-				      at - function->entry);
 		if (!is_movable(instruction))
 			return refuse(error,
 				      "it cannot be moved: the %s at +%" PRIu64

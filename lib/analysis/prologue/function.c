@@ -13,10 +13,9 @@ uint64_t pointer_behind(const struct image *image, const struct instruction *tra
 	return 0;
 }
 
-/* In a stripped file, a .cold part differs from a function in that nothing but jumps reach it. */
 static bool is_function(const struct function *function, uint64_t address)
 {
-	return marks_at(function->image, address) & (MARK_SYMBOL | MARK_CALLED | MARK_TAKEN) &&
+	return marks_at(function->image, address) & MARKS_OF_A_FUNCTION &&
 	       frame_rule_at(function->unwind, address).is_as_called;
 }
 

@@ -7,6 +7,8 @@
 #include "analysis/prologue/unwind.h"
 
 enum { MOST_PARTS = 64 };
+/* In a stripped file, a .cold part differs from a function in that nothing but jumps reach it. */
+enum { MARKS_OF_A_FUNCTION = MARK_SYMBOL | MARK_CALLED | MARK_TAKEN };
 
 struct part {
 	struct span span;
