@@ -2,12 +2,12 @@
 /*
  * On this host: what a call costs when rawpmu hooks it, beside a recorded pass and a call that
  * uftrace traces. All are in one process, and both tools save what they get from another CPU.
+ * Then what an empty function reads when it is cold, and what a thread's first call takes.
  */
 #include "tests/bench/batches.h"
+#include "tests/bench/wipe.h"
 
-#include <stdbool.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <pthread.h>
 
 /* The nops leave either tool room for its jump. */
 #define EMPTY_FUNCTION(name)                                                \
@@ -48,29 +48,64 @@ static int measure(const char *fence)
 	return 0;
 }
 
-/* Each tool then shows how many calls it saw, and rawpmu what an empty function reads. */
-static int run_under_both(const char *self, const char *fence)
+static void *time_first_call(void *ms)
 {
-	static const char script[] =
-		"set -e; trap 'rm -rf build/bench.rawpmu* build/bench.uftrace*' EXIT\n"
-		"RAWPMU_BACKEND=time build/rawpmu record -o build/bench.rawpmu --fence $1 "
-		"--function hooked -- uftrace record -d build/bench.uftrace --no-libcall --no-event "
-		"-P '^traced$' $0 $1\n"
-		"uftrace report -d build/bench.uftrace\n"
-		"build/rawpmu report build/bench.rawpmu | grep -E '^Region| ns | p50 '";
-	int status;
+	double before = now_ns();
 
-	if (!fork()) {
-		execlp("sh", "sh", "-c", script, self, fence, NULL);
-		err(1, "sh");
-	}
-	wait(&status);
-	return !!status;
+	hooked();
+	*(double *)ms = (now_ns() - before) / 1e6;
+	return NULL;
 }
+
+static int measure_first_calls(void)
+{
+	double ms[101];
+	pthread_t thread;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ms); i++)
+		if (pthread_create(&thread, NULL, time_first_call, &ms[i]) ||
+		    pthread_join(thread, NULL))
+			errx(1, "cannot run a thread");
+	printf("A first call takes %.1f ms in the first thread, ", ms[0]);
+	printf("and %.1f ms at the median of %zu.\n", quantile(ms, ARRAY_SIZE(ms), 0.5),
+	       ARRAY_SIZE(ms));
+	return 0;
+}
+
+static int measure_cold(void)
+{
+	region = open_region(open_time(RAWPMU_FENCE_LFENCE), "pass", NULL, 0);
+	puts("With the caches and the predictor wiped before each call:");
+	for (int run = 0; run < WIPED_RUNS; run++) {
+		wipe_everything();
+		hooked();
+		wipe_everything();
+		rawpmu_enter(region);
+		left_alone();
+		rawpmu_leave(region, run);
+	}
+	return 0;
+}
+
+/* Each tool also shows how many calls it saw, and what it made of them. */
+static const char script[] =
+	"set -e; trap 'rm -rf build/bench.rawpmu* build/bench.uftrace*' EXIT\n"
+	"record='env RAWPMU_BACKEND=time build/rawpmu record -o build/bench.rawpmu'\n"
+	"report() { build/rawpmu report build/bench.rawpmu | grep -E '^Region|pass  ns| p50 '; }\n"
+	"for fence in lfence none; do\n"
+	"	$record --fence $fence --function hooked -- uftrace record -d build/bench.uftrace \\\n"
+	"		--no-libcall --no-event -P '^traced$' $0 $fence\n"
+	"	uftrace report -d build/bench.uftrace; report\n"
+	"done\n"
+	"$record --function hooked -- $0 cold; report\n"
+	"$record --function hooked -- $0 first";
 
 int main(int argc, char **argv)
 {
+	if (argc > 1 && !strcmp(argv[1], "cold"))
+		return measure_cold();
 	if (argc > 1)
-		return measure(argv[1]);
-	return run_under_both(argv[0], "lfence") || run_under_both(argv[0], "none");
+		return strcmp(argv[1], "first") ? measure(argv[1]) : measure_first_calls();
+	execlp("sh", "sh", "-c", script, argv[0], NULL);
+	err(1, "sh");
 }

@@ -138,6 +138,8 @@ function rawpmu_hook
 	push 16 + .Largument(%rbp)
 	.endr
 .Lcopied:
+	/* The window needs the thread's pointer, and must not be the first to load its line. */
+	mov %fs:0, %rax
 	mov CALL_HANDLE(%rbp), %rsi
 	cmpl $0, RAWPMU_IS_PERF_(%rsi)
 	jne .Lperf
