@@ -30,8 +30,13 @@ TAP = [sys.executable, "-B", "tests/cli/tap.py"]
 HOST_SELFTESTS = ["exact", "no_pmu", "races", "released", "switches"]
 # These test the headers, the build and the install, which the sanitizers do not see.
 NOT_SANITIZED = {"test_header", "test_packaging", "test_build", "test_toolchains", "test_rust"}
-# This starts the command hundreds of times, so only test-all repeats it under the sanitizers.
-SLOW_SANITIZED = {"test_books"}
+# These start the command very often, so only test-all repeats them under the sanitizers.
+SLOW_SANITIZED = {
+    "test_books",
+    "test_function_calls",
+    "test_function_processes",
+    "test_function_debian",
+}
 
 
 def stems(pattern):

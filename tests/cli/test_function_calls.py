@@ -48,7 +48,7 @@ class Arguments(Hooked):
 
     def test_each_class_of_argument_and_result(self):
         names = ["many_integers", "variadic", "last_word", "reversed", "extended", "swap_errno"]
-        names += ["complex_extended", "complex_double", "wide_product"]
+        names += ["complex_extended", "complex_double", "wide_product", "hands_on"]
         self.check(dict.fromkeys(names, 3) | {"frugal": 6}, CALLS, "arguments", 3)
 
     def test_avx_vectors(self):
@@ -101,8 +101,11 @@ class Returns(Hooked):
         expected = {"jump_from": Books(20, abandoned=900), "catch_jump": 200}
         self.check(expected, CALLS, "jumps", 200)
 
-    def test_abandoned_calls_do_not_count_as_depth(self):
-        self.check({"jump_from": Books(200, abandoned=200)}, CALLS, "jumps_ever_deeper", 200)
+    def test_calls_that_are_abandoned_ever_deeper_in_the_stack(self):
+        self.check({"jump_from": Books(51, abandoned=50)}, CALLS, "jumps_ever_deeper", 50)
+        # So many look like nesting, and are dropped until a call is made higher up.
+        self.hook(["jump_from"], CALLS, "jumps_ever_deeper", 200, options=["--ring", 1])
+        self.assertEqual((sum(self.books()["jump_from"]), self.tags()[-1]), (401, 401))
 
     def test_backtraces_reach_main(self):
         for program in CALLS, FIXED_CALLS:
@@ -222,18 +225,10 @@ class Commands(Hooked):
         self.assertEqual(passes_after(100), 10)
         self.rawpmu(*control, "on")
         self.assertEqual(passes_after(10), 20)
-        change = [RAWPMU, *control, "-e", "branches", "--timeout", 600]
-        changer = self.start(*change, text=True, **pipes)
-        # The thread answers only when it makes a call.
-        passes = 20
-        while changer.poll() is None:
-            passes += 1
-            self.assertEqual(passes_after(1), passes)
-        self.assertIn("keeps the events that it started with", changer.communicate()[1])
-        self.assertNotEqual(changer.returncode, 0)
+        self.refused(2, "keeps the events that it started with", *control, "-e", "branches")
         self.rawpmu(*control, "--sample", 10)
-        self.assertAlmostEqual(passes_after(10_000) - passes, 1000, delta=200)
-        passes = passes_after(0)
+        passes = passes_after(10_000)
+        self.assertAlmostEqual(passes, 1020, delta=200)
         said = recorder.communicate()[1]
         self.assertEqual(recorder.returncode, 0, said)
         self.assertEqual(self.books(), {"work": Books(passes)})

@@ -46,7 +46,10 @@ class Children(Hooked):
         self.assert_missing(17, done)
 
     def test_a_seccomp_filter_is_not_tripped(self):
-        self.assert_missing(17, self.check({"work": 2}, CALLS, "sandbox", 17, loss_unknown=True))
+        for mode, passes in ("sandbox", 1), ("sandbox_after_a_call", 2):
+            with self.subTest(mode):
+                done = self.check({"work": passes}, CALLS, mode, 17, loss_unknown=True)
+                self.assert_missing(17, done)
 
     def test_a_daemon_is_followed_to_its_end(self):
         os.mkfifo(self.scratch / "go")

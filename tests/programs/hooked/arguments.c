@@ -24,6 +24,22 @@ HOOKED long many_integers(long a, long b, long c, long d, long e, long f, long g
 	       21 * u + 22 * v;
 }
 
+#define FOURTEEN_LONGS                                                                          \
+	long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, \
+		long l, long m, long n
+
+HOOKED long takes_fourteen(FOURTEEN_LONGS)
+{
+	return a + b + c + d + e + f + 3 * g + 5 * h + 7 * i + 11 * j + 13 * k + 17 * l + 19 * m +
+	       23 * n;
+}
+
+/* It is little more than a jump, so its code need not show that it has stack arguments. */
+HOOKED long hands_on(FOURTEEN_LONGS)
+{
+	return takes_fourteen(a + 1000, b, c, d, e, f, g, h, i, j, k, l, m, n);
+}
+
 HOOKED double variadic(int integers, int doubles, ...)
 {
 	double sum = 0;
@@ -106,6 +122,7 @@ MODE(arguments)
 		__int128 product = wide_product(i << 40, 0x123456789abc);
 
 		printf("%ld\n", many_integers(TEN(i), TEN(i * 100), -i, 7));
+		printf("%ld\n", hands_on(TEN(i), 100, 200, 300, 400));
 		printf("%a\n", variadic(80, 40, FORTY(i), FORTY(i * 99), FORTY(0.5)));
 		large = reversed(large);
 		printf("%ld %ld\n", large.words[0], last_word(large));

@@ -129,7 +129,7 @@ MODE(daemonize)
 	_exit(creat("finished", 0600) < 0);
 }
 
-/* The first thread has its session before the filter, and the second would need one after it. */
+/* The second thread starts under the filter, which its session would trip. */
 MODE(sandbox)
 {
 	struct sock_filter rules[] = {
@@ -141,9 +141,14 @@ MODE(sandbox)
 	};
 	struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
 
-	call_work(1);
 	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
 	require(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
 	call_work(1);
 	run_thread(worker, number, 0);
+}
+
+MODE(sandbox_after_a_call)
+{
+	call_work(1);
+	sandbox(number);
 }

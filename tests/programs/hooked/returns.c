@@ -94,6 +94,7 @@ MODE(jumps_ever_deeper)
 		catch_jump_below(i, 1);
 		catch_jump_below(i + 1, 0);
 	}
+	catch_jump(0);
 }
 
 extern const char __executable_start[], etext[];
