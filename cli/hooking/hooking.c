@@ -73,8 +73,7 @@ static void report_unmeasured(struct hooking *h, unsigned int function, struct l
 		[UNMEASURED_CROWDED] = "too many other threads of the process had sessions",
 		[UNMEASURED_FAILED] = "the thread's session or region could not be made",
 		[UNMEASURED_SANDBOXED] =
-			"the process had added a seccomp filter, or prepared for one, and a new "
-			"session might trip it",
+			"the process had asked for a seccomp filter, which a new session might trip",
 		[UNMEASURED_SPAWNING] =
 			"a child between vfork and exec can have no session of its own",
 	};
