@@ -5,9 +5,10 @@
 #include "hook/engine/patch.h"
 #include "hook/engine/sandbox.h"
 #include "hook/engine/sessions.h"
-#include "common/support/array.h"
 #include "common/support/text.h"
 
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* The objects that were loaded at the start come first in the loader's list, and never leave it. */
@@ -16,16 +17,17 @@ static size_t first_objects;
 /* A daemon may clear its environment, or write a title over that and its arguments. */
 static bool copy_settings(void)
 {
-	char **copies = NULL, *copy;
+	char **settings = environ, **copies;
 	size_t count = 0;
 
-	for (char **setting = environ; *setting; setting++)
-		if (has_prefix(*setting, "RAWPMU_") &&
-		    (!(copy = strdup(*setting)) || !array_push(copies, count, copy)))
-			return false;
-	if (!array_push(copies, count, NULL))
+	while (settings[count])
+		count++;
+	environ = copies = (char **)calloc(count + 1, sizeof(*copies));
+	if (!copies)
 		return false;
-	environ = copies;
+	for (; *settings; settings++)
+		if (has_prefix(*settings, "RAWPMU_") && !(*copies++ = strdup(*settings)))
+			return false;
 	program_invocation_short_name = strdup(program_invocation_short_name) ?: "";
 	return true;
 }
