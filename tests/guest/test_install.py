@@ -5,6 +5,7 @@ DKMS would take a quarter of an hour under emulation, so building and installing
 guest then loads the module that they built, and an ordinary user builds and runs the example.
 """
 
+import json
 import re
 import shutil
 import tempfile
@@ -54,7 +55,12 @@ CFLAGS=-O0 make -s rpm RPMFLAGS=--nodeps && rpm --upgrade --nodeps build/rpm/*.r
 # For each package: some of its files, and some of what it requires.
 RPM_CONTENTS = {
     "rawpmu": (
-        ["/usr/bin/rawpmu", "/usr/lib/systemd/user/rawpmu-record.service"],
+        [
+            "/usr/bin/rawpmu",
+            "/usr/lib/systemd/user/rawpmu-record.service",
+            "/usr/lib64/rawpmu/librawpmu-hook.so",
+            "/usr/lib64/rawpmu/librawpmu-preload.so",
+        ],
         ["rawpmu-events", "libdw.so.1()(64bit)"],
     ),
     "rawpmu-analysis-libs": (["/usr/lib64/librawpmu-analysis.so.1"], ["libz.so.1()(64bit)"]),
@@ -72,6 +78,9 @@ xz -dc /opt/rawpmu/tests/fixtures/manual/capture.rawpmu.xz >/opt/capture.rawpmu 
 mv rawpmu/build rawpmu/away
 cc read_passes.c $(pkg-config --cflags --libs rawpmu-analysis) -o read_passes
 ./read_passes capture.rawpmu
+export PATH=/usr/local/bin:$PATH RAWPMU_BACKEND=time
+rawpmu record --function getpwnam -o hooked.rawpmu -- getent passwd root root root
+rawpmu report --json hooked.rawpmu >hooked.json
 {more}
 mv rawpmu/away rawpmu/build
 """
@@ -138,6 +147,8 @@ class Install(GuestCase):
         (root / "opt/read_passes.c").write_text(program)
         output = self.natively(root, READING.format(more=PYTHON if with_python else ""))
         self.assertRegex(output, r"(?m)^[1-9]\d* slow passes$")
+        (hooked,) = json.loads((root / "opt/hooked.json").read_text())["regions"]
+        self.assertEqual((hooked["name"], hooked["passes"]), ("getpwnam", 3))
         self.assertEqual("read 8000\nexplained tick-to-trade\n" in output, with_python)
 
     @on(Machine("skylake", "6.12"))
