@@ -27,7 +27,7 @@ static void print_moved(const struct moved_prologue *moved, const uint8_t *code)
 	print_number("callee", moved->call.callee);
 	print_number("callee_at", moved->call.callee_at);
 	print_number("detours", moved->detours);
-	print_number("stack_bytes", moved->stack_bytes);
+	print_number("copies_most", moved->stack_bytes == MOST_STACK_BYTES);
 	printf("\"code\": \"");
 	for (unsigned int i = 0; i < moved->code_bytes; i++)
 		printf("%02x", code[i]);

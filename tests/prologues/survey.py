@@ -89,7 +89,7 @@ def describe(title, hooks, refusals):
     for text, holds in {
         "by a short jump": lambda hook: hook.short_jump_at,
         "with a call": lambda hook: hook.resume,
-        "with the larger copy of the stack": lambda hook: hook.stack_bytes > 128,
+        "with the larger copy of the stack": lambda hook: hook.copies_most,
     }.items():
         print(f"# {sum(bool(holds(hook)) for hook in hooks):7} moved {text}")
     reasons = (re.sub(r"(?<=has |ses )\d+|(?<=\+)\d+", "N", text) for text in refusals.values())

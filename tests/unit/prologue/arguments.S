@@ -2,6 +2,8 @@
 /* Functions that use their stack arguments in different ways. They never run. */
 #include "macros.h"
 
+/* USUAL is USUAL_STACK_BYTES: an assembler cannot read its enum, so make passes it. */
+
 /* The first stack argument is at 40(%rsp). NAME_bare is the same with no unwind information. */
 .macro USES name, use:vararg
 FUNCTION \name
@@ -30,8 +32,8 @@ END_BARE \name\()_bare
 USES takes_local, lea 8(%rsp), %rdi
 USES takes_arguments, lea 40(%rsp), %rdi
 USES indexes_arguments, mov 40(%rsp, %rdi, 8), %rax
-USES reads_to_usual, mov 40 + 120(%rsp), %rax
-USES reads_past_usual, movups 40 + 120(%rsp), %xmm0
+USES reads_to_usual, mov 40 + USUAL - 8(%rsp), %rax
+USES reads_past_usual, movups 40 + USUAL - 8(%rsp), %xmm0
 USES reads_to_most, mov 40 + 1016(%rsp), %rax
 USES reads_past_most, mov 40 + 1017(%rsp), %rax
 
@@ -40,7 +42,7 @@ FUNCTION reads_by_frame
 	mov %rsp, %rbp
 	.cfi_def_cfa_register rbp
 	and $-32, %rsp
-	mov 16 + 128(%rbp), %al
+	mov 16 + USUAL(%rbp), %al
 	ud2
 END reads_by_frame
 
@@ -48,7 +50,7 @@ BARE reads_by_frame_bare
 	push %rbp
 	mov %rsp, %rbp
 	and $-32, %rsp
-	mov 16 + 128(%rbp), %al
+	mov 16 + USUAL(%rbp), %al
 	ud2
 END_BARE reads_by_frame_bare
 
