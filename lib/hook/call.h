@@ -12,12 +12,11 @@
 #define HOOK_CALL_H
 
 /* clang-format off */
-#define SITES		32
+#define SITES		35	/* for the functions, and then to calibrate each number of detours */
 #define SITE_BYTES	64
 #define SITE_STACK_BYTES 20
 #define SITE_CALLEE	32
 #define SITE_RESUME	40
-#define ENTRY_BYTES	32	/* from one site's entry to the next */
 #define CALL_ROUTINE_BYTES 16
 #define USUAL_COPY	64
 
@@ -81,19 +80,17 @@ struct call {
 	uint64_t stack_arguments[];
 };
 
-/* The part of the stub that reads one number of counters, with one fence. */
+/* The part of a stub that reads one number of counters with one fence, as offsets into the stub. */
 struct window {
-	const void *code;
-	const void *nothing[MOST_DETOURS]; /* as a function, only 1 jump back to it, or 2, or 3 */
+	uint32_t code;
+	uint32_t nothing[MOST_DETOURS]; /* as a function, only 1 jump back to it, or 2, or 3 */
 };
 
 /* What the preloaded library gives the engine. */
 struct stubs {
 	struct site *sites;
-	const char *entries,
-		*call_routines; /* one of each for a site, with the stub between them */
+	const char *entries, *call_routines; /* one of each for a site, all in that order */
 	const struct window (*windows)[ROUTINE_SIZES]; /* by fence, and by routine_size() */
-	void (*call_site)(const struct site *site); /* as a call of that site's function */
 
 	/* These are from the program's libc. */
 	int (*for_each_object)(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data);

@@ -105,8 +105,7 @@ static uint32_t bytes_to_copy(struct thread *thread, const struct call *call)
 /* After a tail call from a hooked function, the return address and frame pointer are its stub's. */
 static bool is_tail_call(const struct call *call)
 {
-	return (size_t)(call->return_address - stubs.entries) <
-	       (size_t)(stubs.call_routines - stubs.entries);
+	return (size_t)(call->return_address - stubs.entries) < bytes_of_all_stubs();
 }
 
 static inline __attribute__((always_inline)) const void *

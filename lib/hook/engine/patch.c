@@ -50,7 +50,7 @@ static int fill_island(struct island *island, uintptr_t bias, const struct hook_
 	const char *routine = stubs.call_routines + (size_t)order->function * CALL_ROUTINE_BYTES;
 
 	memcpy(island->jump_to_stub, jump_through_stub, sizeof(jump_through_stub));
-	island->stub = stubs.entries + (size_t)order->function * ENTRY_BYTES;
+	island->stub = stub_of(&stubs.sites[order->function]);
 	if (!place_prologue(&order->moved, bias, (uintptr_t)routine, (uintptr_t)island->moved,
 			    island->moved))
 		return fail(error, ERANGE,

@@ -18,8 +18,7 @@ struct process {
 
 	/* What the lock's holder is calibrating. */
 	struct thread calibrated;
-	struct site site;
-	unsigned int detours;
+	struct site *site;
 };
 _Static_assert(sizeof(struct process) <= PAGE_BYTES, "it has one page");
 
@@ -56,9 +55,9 @@ static const struct window *window_for(const struct recorder *r)
 	return &stubs.windows[r->region->session->fence][routine_size(r->region->layout.counters)];
 }
 
-static struct hooked hooked_for(struct recorder *r)
+static struct hooked hooked_for(struct recorder *r, const struct site *site)
 {
-	return (struct hooked){ .recorder = r, .window = window_for(r)->code };
+	return (struct hooked){ .recorder = r, .window = stub_of(site) + window_for(r)->code };
 }
 
 /* Goes the whole way that a real call goes, with only the added jumps in place of the function. */
@@ -66,11 +65,12 @@ static void call_nothing(struct rawpmu_region *handle)
 {
 	struct process *process = page;
 	struct recorder *r = recorder_of(handle);
+	struct site *site = process->site;
 
-	process->site.moved = window_for(r)->nothing[process->detours - 1];
-	process->calibrated.functions[process->site.function] = hooked_for(r);
+	site->moved = stub_of(site) + window_for(r)->nothing[site - stubs.sites - MOST_HOOKS];
+	process->calibrated.functions[site->function] = hooked_for(r, site);
 	this_thread = &process->calibrated;
-	stubs.call_site(&process->site);
+	((void (*)(void))stub_of(site))();
 	this_thread = &in_engine;
 }
 
@@ -159,12 +159,12 @@ static void add_region(struct process *process, struct thread *thread, const str
 	const struct hook *hook = &hooks[site->function];
 	struct rawpmu_region *handle;
 
-	process->site = *site;
-	process->detours = hook->detours;
+	process->site = &stubs.sites[MOST_HOOKS + hook->detours - 1];
+	*process->site = *site;
 	handle = rawpmu_region_with(thread->session->handle, hook->options.region, NULL, &opts,
 				    NULL);
 	if (handle) {
-		thread->functions[site->function] = hooked_for(recorder_of(handle));
+		thread->functions[site->function] = hooked_for(recorder_of(handle), site);
 		process->ring_count++;
 	} else {
 		thread->unmeasured |= BIT(site->function);

@@ -50,4 +50,14 @@ extern struct hook {
 } hooks[MOST_HOOKS];
 #pragma GCC visibility pop
 
+static inline size_t bytes_of_all_stubs(void)
+{
+	return stubs.call_routines - stubs.entries;
+}
+
+static inline const char *stub_of(const struct site *site)
+{
+	return stubs.entries + (site - stubs.sites) * (bytes_of_all_stubs() / SITES);
+}
+
 #endif

@@ -22,7 +22,7 @@ AT(target, CALL_TARGET);
 AT(copy_bytes, CALL_COPY_BYTES);
 AT(callers_frame, 0);
 _Static_assert(sizeof(struct call) % 64 == 0 && USUAL_COPY == USUAL_STACK_BYTES, "the frame");
-_Static_assert(SITES == MOST_HOOKS && sizeof(struct site) == SITE_BYTES &&
+_Static_assert(SITES == MOST_HOOKS + MOST_DETOURS && sizeof(struct site) == SITE_BYTES &&
 		       offsetof(struct site, stack_bytes) == SITE_STACK_BYTES &&
 		       offsetof(struct site, callee) == SITE_CALLEE &&
 		       offsetof(struct site, resume) == SITE_RESUME,
@@ -32,9 +32,8 @@ _Static_assert(SITES == MOST_HOOKS && sizeof(struct site) == SITE_BYTES &&
 struct site hook_sites[SITES];
 struct engine hook_engine;
 #pragma GCC visibility push(hidden)
-extern const char rawpmu_hook_entries[], rawpmu_hook_calls[];
+extern const char rawpmu_hook[], rawpmu_hook_calls[];
 extern const struct window hook_windows[FENCES][ROUTINE_SIZES];
-void rawpmu_hook(const struct site *site);
 #pragma GCC visibility pop
 
 /* glibc lists the namespace that the return address is in, so this must be no tail call. */
@@ -47,10 +46,9 @@ static int for_each_object(int (*visit)(struct dl_phdr_info *, size_t, void *), 
 
 static const struct stubs stubs = {
 	.sites = hook_sites,
-	.entries = rawpmu_hook_entries,
+	.entries = rawpmu_hook,
 	.call_routines = rawpmu_hook_calls,
 	.windows = hook_windows,
-	.call_site = rawpmu_hook,
 	.for_each_object = for_each_object,
 	.set_cancel_type = pthread_setcanceltype,
 };

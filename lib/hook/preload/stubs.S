@@ -2,6 +2,9 @@
 /*
  * The stubs, which really call a hooked function. They keep every general register in both
  * directions, since gcc's -fipa-ra lets a caller rely on any that the function leaves alone.
+ *
+ * Each site has a whole stub of its own, so that its call has one target. A shared one was often
+ * mispredicted when four functions took turns, which put 5 ns into the mean of their passes.
  */
 #include "hook/call.h"
 #include "probe/session/routines.inc"
@@ -45,17 +48,6 @@
 	.cfi_restore %rbp
 .endm
 
-.macro make_frame
-	out_of_frame
-	push %rbp
-	.cfi_def_cfa_offset 16
-	.cfi_offset %rbp, -16
-	mov %rsp, %rbp
-	in_frame
-	sub $CALL_BYTES, %rsp
-	save RDI
-.endm
-
 .macro store_tsc at
 	rdtsc
 	mov %eax, CALL_TSC + \at(%rbp)
@@ -63,10 +55,14 @@
 .endm
 
 /* It starts with the region's handle in %rsi, and the disturbance word already read. */
-.macro window kind, count
-	.pushsection .data.rel.ro, "aw"
-	.quad .Lwindow\@, .Lone_jump\@, .Ltwo_jumps\@, .Lthree_jumps\@
+.macro window kind, count, record, not_ours
+	.if .Lsite == 0
+	.pushsection .rodata
+	.irp place, .Lwindow\@, .Lone_jump\@, .Ltwo_jumps\@, .Lthree_jumps\@
+	.long \place - rawpmu_hook
+	.endr
 	.popsection
+	.endif
 	.p2align 4
 .Lwindow\@:
 	fence \kind
@@ -86,14 +82,14 @@
 	mov CALL_HANDLE(%rbp), %rsi
 	mov %fs:0, %rax
 	cmp HANDLE_THREAD(%rsi), %rax
-	jne .Lnot_ours
+	jne \not_ours
 	fence \kind
 	store_tsc 8
 	read_counters \count, 0, %rsi, %rbp, CALL_READINGS + 4, 8, 0
 	.if \count
 	fence \kind
 	.endif
-	jmp .Lrecord
+	jmp \record
 
 	/* Calibration calls these. They have no ret, so a function's own stays in its counts. */
 .Lthree_jumps\@:
@@ -104,61 +100,51 @@
 	jmp .Lreturned\@
 .endm
 
-	.text
-	.balign 64
-function rawpmu_hook_entries
+.macro stub
 	.cfi_startproc
-	.set .Lsite, 0
-	.rept SITES
-	make_frame
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	in_frame
+	sub $CALL_BYTES, %rsp
+	save RDI, RSI, RDX, RCX, R8, R9, RAX, R10, R11
 	lea hook_sites + SITE_BYTES * .Lsite(%rip), %rdi
-	jmp .Lenter
-	.set .Lsite, .Lsite + 1
-	.org rawpmu_hook_entries + ENTRY_BYTES * .Lsite, 0xcc
-	.endr
-	.cfi_endproc
-	.size rawpmu_hook_entries, . - rawpmu_hook_entries
-
-function rawpmu_hook
-	.cfi_startproc
-	make_frame
-.Lenter:
-	save RSI, RDX, RCX, R8, R9, RAX, R10, R11
 	mov %rdi, CALL_SITE(%rbp)
 	mov %rsp, %rdi
 	call *hook_engine(%rip)
 	test %rax, %rax
-	jz .Lunmeasured
+	jz .Lunmeasured\@
 	mov %rax, %r9
 	cmpl $USUAL_COPY, CALL_COPY_BYTES(%rbp)
-	jne .Lcopy_unusual
+	jne .Lcopy_unusual\@
 	.set .Largument, USUAL_COPY
 	.rept USUAL_COPY / 8
 	.set .Largument, .Largument - 8
 	push 16 + .Largument(%rbp)
 	.endr
-.Lcopied:
+.Lcopied\@:
 	/* The window needs the thread's pointer, and must not be the first to load its line. */
 	mov %fs:0, %rax
 	mov CALL_HANDLE(%rbp), %rsi
 	cmpl $0, RAWPMU_IS_PERF_(%rsi)
-	jne .Lperf
+	jne .Lperf\@
 	mov RAWPMU_WORD_POINTER_(%rsi), %rax
 	mov (%rax), %rax
-.Lhas_word:
+.Lhas_word\@:
 	mov %rax, CALL_WORD(%rbp)
 	mov %r9, %rax
 	restore RDI, R9, R10, R11
 	jmp *%rax
 
-.Lperf:
+.Lperf\@:
 	sum_locks MOST_UNROLLED + 1, 0, %rsi
 	follow_perf 0, %rsi
 	make_perf_word 0, %rsi
-	jmp .Lhas_word
+	jmp .Lhas_word\@
 
 	/* The room is the site's, but fewer bytes are copied where the stack ends. */
-.Lcopy_unusual:
+.Lcopy_unusual\@:
 	mov CALL_SITE(%rbp), %rcx
 	mov SITE_STACK_BYTES(%rcx), %ecx
 	sub %rcx, %rsp
@@ -167,36 +153,51 @@ function rawpmu_hook
 	lea 16(%rbp), %rsi
 	mov %rsp, %rdi
 	rep movsq
-	jmp .Lcopied
+	jmp .Lcopied\@
 
 	/* The target is in the red zone, which signals leave alone. */
-.Lunmeasured:
+.Lunmeasured\@:
 	restore RDI, RSI, RDX, RCX, R8, R9, RAX, R10, R11
 	leave
 	out_of_frame
 	jmp *CALL_TARGET - 8(%rsp)
 
 	in_frame
-.Lrecord:
+.Lrecord\@:
 	save RDI, R9, R10, R11
 	lea -CALL_BYTES(%rbp), %rdi
 	call *hook_engine + 8(%rip)
 	restore RDI, R9, R10, R11
-.Lnot_ours:
+.Lnot_ours\@:
 	restore RAX, RCX, RDX, RSI, R8
 	leave
 	out_of_frame
 	ret
 
 	in_frame
-start_table hook_windows
-	.text
-.irp kind, LFENCE, UNFENCED, CPUID
-.irp count, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
-	window \kind, \count
-.endr
-.endr
+	.irp kind, LFENCE, UNFENCED, CPUID
+	.irp count, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9
+	window \kind, \count, .Lrecord\@, .Lnot_ours\@
+	.endr
+	.endr
 	.cfi_endproc
+.endm
+
+	.section .rodata
+	.balign 4
+	.globl hook_windows
+	.hidden hook_windows
+hook_windows:
+
+	.text
+	.balign 64
+function rawpmu_hook
+	.set .Lsite, 0
+	.rept SITES
+	stub
+	.set .Lsite, .Lsite + 1
+	.balign 64, 0xcc
+	.endr
 	.size rawpmu_hook, . - rawpmu_hook
 
 /*
