@@ -4,46 +4,15 @@
  * unwinder can find them. The engine is loaded apart with a libc of its own, so it never calls a
  * function that is hooked, and never needs a lock that the program may be holding.
  *
- *	entry -> jump near the function -> stub -> call_begin()
- *					   stub: read, call the moved prologue, read
- *					   stub -> call_end(), and back to the caller
+ *	entry -> jump near the function -> stub: begin, read, call the moved prologue, read, end
+ *
+ * The stub begins and ends the usual call itself, and leaves any other to the engine.
  */
 #ifndef HOOK_CALL_H
 #define HOOK_CALL_H
 
-/* clang-format off */
-#define SITES		35	/* for the functions, and then to calibrate each number of detours */
-#define SITE_BYTES	64
-#define SITE_STACK_BYTES 20
-#define SITE_CALLEE	32
-#define SITE_RESUME	40
-#define CALL_ROUTINE_BYTES 16
-#define USUAL_COPY	64
-
-/* From the stub's frame pointer. With the two words above it, a frame keeps 64-byte alignment. */
-#define CALL_BYTES	368
-#define CALL_WORD	(-368)
-#define CALL_TSC	(-352)
-#define CALL_READINGS	(-320)
-#define CALL_AT_RDI	(-128)
-#define CALL_AT_RSI	(-120)
-#define CALL_AT_RDX	(-112)
-#define CALL_AT_RCX	(-104)
-#define CALL_AT_R8	(-96)
-#define CALL_AT_R9	(-88)
-#define CALL_AT_RAX	(-80)
-#define CALL_AT_R10	(-72)
-#define CALL_AT_R11	(-64)
-#define CALL_SITE	(-56)
-#define CALL_HANDLE	(-48)
-#define CALL_TARGET	(-40)
-#define CALL_COPY_BYTES	(-32)
-
-#define HANDLE_THREAD	(-72)	/* the owner, in a region's handle */
-/* clang-format on */
-
-#ifndef __ASSEMBLER__
 #include "common/hooking/protocol.h"
+#include "hook/offsets.h"
 #include "probe/session/routines.h"
 
 #include <link.h>
@@ -52,11 +21,11 @@
 struct site {
 	const void *moved; /* its moved prologue */
 	uint64_t tag_mask;
-	uint32_t function, stack_bytes;
-	uint32_t bit; /* for its function, in a mask */
-	uint16_t tag_at_entry; /* where in struct call the tag then is */
-	bool tags_result;
+	int64_t tag_on_return; /* where the tag then is, from the frame pointer */
 	uint64_t callee, resume; /* of a call in that prologue */
+	uint32_t stack_bytes;
+	uint32_t function;
+	enum hook_tag tag;
 } __attribute__((aligned(SITE_BYTES)));
 
 /*
@@ -66,15 +35,17 @@ struct site {
 struct call {
 	struct record record;
 	uint32_t readings[2 * RAWPMU_MAX_COUNTERS];
-	uint64_t arguments[6], rax, r10, r11; /* on entry, and later on return */
+
+	/* These are set only for the engine, or by it. */
 	const struct site *site;
-	struct rawpmu_region *handle;
-	const void *target; /* the site's moved prologue */
-	uint32_t copy_bytes; /* of the stack arguments */
-	uint32_t tail_callers; /* the mask of this function and those that have tail-called it */
-	uint32_t calls, depth; /* the thread's, on entry */
 	uint64_t number; /* among the thread's calls of this function, from 1 */
+	uint64_t copy_bytes; /* of the stack arguments */
 	uint64_t unused;
+
+	uint64_t arguments[6], r10, r11, rax; /* on entry, and later on return */
+	struct rawpmu_region *handle;
+	uint32_t tail_callers; /* the mask of this function and those that have tail-called it */
+	uint32_t depth, calls; /* the thread's, on entry */
 
 	const char *callers_frame, *return_address;
 	uint64_t stack_arguments[];
@@ -89,7 +60,8 @@ struct window {
 /* What the preloaded library gives the engine. */
 struct stubs {
 	struct site *sites;
-	const char *entries, *call_routines; /* one of each for a site, all in that order */
+	const char *entries, *call_routines; /* one of each for a site */
+	size_t entries_bytes; /* of all the stubs, which have one size */
 	const struct window (*windows)[ROUTINE_SIZES]; /* by fence, and by routine_size() */
 
 	/* These are from the program's libc. */
@@ -97,8 +69,9 @@ struct stubs {
 	int (*set_cancel_type)(int type, int *old);
 };
 
-/* What it gets back. The first two touch no vector or x87 register. */
+/* What it gets back. call_begin() and call_end() touch no vector or x87 register. */
 struct engine {
+	intptr_t thread_offset; /* from the thread pointer to the address of its struct thread */
 	/* Returns the code of a window, or NULL if the call is to go unmeasured. */
 	const void *(*call_begin)(struct call *call);
 	void (*call_end)(struct call *call);
@@ -111,6 +84,5 @@ struct engine {
 #define HOOK_ENGINE_FILE "librawpmu-hook.so"
 /* The engine's one entry. It fills in @engine, and then hooks the objects that are loaded. */
 typedef void engine_start_function(const struct stubs *stubs, struct engine *engine);
-#endif
 
 #endif

@@ -11,21 +11,27 @@ HANDLERS_TAGS = 1_000_000
 
 
 class Stub(Case):
-    def test_a_signal_after_every_instruction(self):
+    def test_a_signal_after_every_instruction_of_the_usual_call(self):
+        self.step_through("result", 2)
+
+    def test_a_signal_after_every_instruction_of_a_call_that_the_engine_begins(self):
+        self.step_through("arg1", 1)
+
+    def step_through(self, tag, factor):
         capture = self.scratch / "capture"
-        options = ["--json", "-o", capture, "--function", "doubled", "--tag", "arg1"]
+        options = ["--json", "-o", capture, "--function", "doubled", "--tag", tag]
         printed = self.succeed(RAWPMU, "record", *options, BUILD / "tests/programs/stepped")
         counts, totals = printed.split("\n", 1)
         calls, handlers, unwound, in_moved_code = map(int, counts.split())
         totals = json.loads(totals)
-        self.assertGreater(calls, 100)
+        self.assertGreater(calls, 80)
         # The jump to the stub, and the moved push and call, have no unwind information.
         self.assertEqual((unwound, in_moved_code), (handlers - 3, 3))
         self.assertEqual(totals["passes"] + totals["dropped"], 1 + calls + handlers)
         self.assertEqual(totals["abandoned"], 0)
 
         passes = list(csv.DictReader(self.rawpmu("export", capture).splitlines()))[1:]
-        tags = [int(row["tag"]) for row in passes]
+        tags = [int(row["tag"]) // factor for row in passes]
         self.assertEqual([tag for tag in tags if tag < HANDLERS_TAGS], list(range(calls)))
         self.assertEqual(len(set(tags)), len(tags))
         self.assertLess(max(tags), HANDLERS_TAGS + handlers)

@@ -4,7 +4,7 @@
 import collections
 import json
 
-from guest import HIDE_SYMBOLS, SKYLAKE, ZEN4, GuestCase, on, slow
+from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, ZEN4, GuestCase, on, slow
 from hooked import function_options
 from support import shares
 
@@ -32,7 +32,7 @@ class Lengths(GuestCase):
         self, events, options="", backend="module", mode="lengths", passes=TIMES, names=LENGTHS
     ):
         hooks = " ".join(function_options(names))
-        record = f"rawpmu record --cpu 1 --ring 1 --tag arg1 -e {','.join(events)} {hooks}"
+        record = f"rawpmu record --cpu 1 --ring 1 -e {','.join(events)} {hooks}"
         command = f"RAWPMU_BACKEND={backend} {record} {options} -- {CALLS} {mode} {passes}"
         self.output(self.shell(f"{HIDE_SYMBOLS}; {command}"))
         capture = self.scratch / "capture.rawpmu"
@@ -40,12 +40,15 @@ class Lengths(GuestCase):
         self.assertEqual({r["name"] for r in regions}, set(names))
         self.assertEqual({(r["dropped"], r["abandoned"]) for r in regions}, {(0, 0)})
 
+        # The arguments take turns from 0, and the calls are numbered from 1.
+        first_tag = 0 if "--tag arg1" in options else 1
         counted = collections.defaultdict(set)
         every = [json.loads(row) for row in self.rawpmu("export", "--json", capture).splitlines()]
         for one in every:
             for event in set(EXACT) & set(events):
                 if not one["flags"] and one["counts"][event] is not None:
-                    counted[one["region"], one["tag"], event].add(one["counts"][event])
+                    argument = (one["tag"] - first_tag) % 2
+                    counted[one["region"], argument, event].add(one["counts"][event])
         expected = {
             (name, argument, event): {count}
             for name in names
@@ -72,6 +75,17 @@ class Lengths(GuestCase):
         for events in [["branches"], *(EVENTS[: n + 1] for n in range(self.most_counters()))]:
             with self.subTest(events):
                 self.check_streams(self.check(events), events=events, passes=TIMES)
+
+    @slow
+    @on(SKYLAKE, ZEN4)
+    def test_with_an_argument_for_the_tag(self):
+        self.check(EVENTS[:4], "--tag arg1")
+
+    @slow
+    @on(SAPPHIRE_RAPIDS)
+    def test_with_more_counters_than_have_straight_code(self):
+        events = [*EVENTS, "L1-dcache-load-misses", "L1-icache-load-misses", "dTLB-load-misses"]
+        self.check_streams(self.check(events), events=events, passes=TIMES)
 
     @slow
     @on(SKYLAKE, ZEN4)

@@ -61,6 +61,7 @@ bool freeze_ring(struct live *live, struct live_ring *r)
 		(struct ring_settings *)((char *)copy + ((char *)r->settings - (char *)r->ring));
 	munmap(r->ring, r->bytes);
 	r->ring = copy;
+	r->is_copy |= !r->ended;
 	r->ended = true;
 	return true;
 }

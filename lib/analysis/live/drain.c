@@ -21,13 +21,23 @@ static uint64_t take_new(const uint64_t *count, uint64_t *seen)
 	return *seen - before;
 }
 
+/* A snapshot's copy of a ring has ended, but the calls that are open in it may yet return. */
+static uint64_t take_unreturned(struct live_ring *r)
+{
+	uint64_t open;
+
+	if (!r->ended || r->is_copy)
+		return 0;
+	open = r->ring->calls_begun - r->ring->calls_ended;
+	return take_new(&open, &r->open_calls);
+}
+
 static struct passes_payload take_unrecorded(struct live *live, struct live_ring *r)
 {
 	const struct unrecorded *now = &r->ring->unrecorded;
 	struct unrecorded *seen = &r->unrecorded;
 	uint64_t foreign = take_new(&now->foreign, &seen->foreign);
 	uint64_t inherited = take_new(&now->inherited, &seen->inherited);
-	uint64_t unreturned = r->ended ? take_new(&r->ring->open_calls, &r->open_calls) : 0;
 
 	if (foreign && foreign == seen->foreign)
 		set_error(&live->problem, EPERM,
@@ -42,7 +52,7 @@ static struct passes_payload take_unrecorded(struct live *live, struct live_ring
 			r->stream.name);
 	return (struct passes_payload){
 		.dropped = foreign + inherited + take_new(&now->nested, &seen->nested),
-		.abandoned = unreturned + take_new(&now->abandoned, &seen->abandoned),
+		.abandoned = take_unreturned(r) + take_new(&now->abandoned, &seen->abandoned),
 		.unmatched = take_new(&now->unmatched, &seen->unmatched),
 	};
 }

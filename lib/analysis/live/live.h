@@ -20,6 +20,7 @@ struct live_ring {
 
 	uint64_t next; /* The sequence number of the next record to read. */
 	struct unrecorded unrecorded; /* What the ring had counted when it was last drained. */
+	bool is_copy; /* .ring is a snapshot's copy of one that goes on. */
 	uint64_t open_calls; /* Those that have been counted as abandoned. */
 	uint64_t passes; /* How many have been saved. */
 	uint64_t uncounted; /* Of those, how many found the counters lost, or on another CPU. */

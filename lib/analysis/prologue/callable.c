@@ -61,10 +61,10 @@ static bool is_sigreturn(const struct function *function)
 {
 	struct instruction first, second;
 
-	return decode(function->image, function->start, &first) &&
+	return decode_at(function->image, function->start, &first) &&
 	       first.decoded.mnemonic == ZYDIS_MNEMONIC_MOV &&
 	       first.decoded.raw.imm[0].value.u == SYS_rt_sigreturn &&
-	       decode(function->image, first.next, &second) &&
+	       decode_at(function->image, first.next, &second) &&
 	       second.decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
 }
 
@@ -106,7 +106,8 @@ static int check_decodable(const struct function *function, struct rawpmu_error 
 	struct instruction instruction;
 
 	for (uint64_t at = function->entry; at < function->end; at = instruction.next)
-		if (!decode(function->image, at, &instruction) || instruction.next > function->end)
+		if (!decode_at(function->image, at, &instruction) ||
+		    instruction.next > function->end)
 			return refuse(error,
 				      "it cannot be decoded: the bytes at +%" PRIu64
 				      " are no known instruction",

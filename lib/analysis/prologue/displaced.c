@@ -68,7 +68,7 @@ static bool gets_pc(const struct function *function, const struct instruction *c
 		return false;
 	if (call->target > function->start && call->target < function->end)
 		return true;
-	return !decode(function->image, skip_endbr64(function->image, call->target), &first) ||
+	return !decode_at(function->image, skip_endbr64(function->image, call->target), &first) ||
 	       takes_return_address(&first);
 }
 
@@ -101,7 +101,7 @@ int displace(const struct function *function, unsigned int jump_bytes, struct di
 	displaced->count = 0;
 	do {
 		instruction = &displaced->instructions[displaced->count++];
-		if (at >= function->end || !decode(function->image, at, instruction))
+		if (at >= function->end || !decode_at(function->image, at, instruction))
 			return refuse(error, "it is too short: it runs on into the code after it");
 		if (!is_movable(instruction))
 			return refuse(error,

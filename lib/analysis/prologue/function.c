@@ -7,7 +7,7 @@ uint64_t pointer_behind(const struct image *image, const struct instruction *tra
 
 	if (!transfer->is_direct)
 		return transfer->target;
-	if (decode(image, skip_endbr64(image, transfer->target), &first) &&
+	if (decode_at(image, skip_endbr64(image, transfer->target), &first) &&
 	    first.flow == FLOW_JUMP && first.is_rip_relative)
 		return first.target;
 	return 0;

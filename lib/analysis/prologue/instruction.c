@@ -35,7 +35,7 @@ static void describe(struct instruction *instruction, const struct section *sect
 		instruction->target = instruction->next + (uint64_t)decoded->raw.disp.value;
 }
 
-bool decode(const struct image *image, uint64_t address, struct instruction *instruction)
+bool decode_at(const struct image *image, uint64_t address, struct instruction *instruction)
 {
 	const struct section *section = section_at(image, address);
 	ZydisDecoder decoder;
@@ -71,7 +71,7 @@ bool decode_next(const struct image *image, struct span span, uint64_t *at,
 		 struct instruction *instruction)
 {
 	for (; *at < span.end; ++*at) {
-		if (decode(image, *at, instruction)) {
+		if (decode_at(image, *at, instruction)) {
 			*at = instruction->next;
 			return true;
 		}
@@ -83,7 +83,7 @@ uint64_t skip_endbr64(const struct image *image, uint64_t address)
 {
 	struct instruction first;
 
-	if (decode(image, address, &first) && first.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64)
+	if (decode_at(image, address, &first) && first.decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64)
 		return first.next;
 	return address;
 }

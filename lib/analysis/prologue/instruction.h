@@ -26,7 +26,7 @@ struct instruction {
 };
 
 /* Returns false unless there is a valid instruction at @address, in a section of code. */
-bool decode(const struct image *image, uint64_t address, struct instruction *instruction);
+bool decode_at(const struct image *image, uint64_t address, struct instruction *instruction);
 
 /* The same for a whole section: it is faster, and leaves out the operands and the flags. */
 void skimmer_init(ZydisDecoder *skimmer);

@@ -16,7 +16,7 @@ uint64_t padding_end(const struct image *image, const struct instruction *last)
 	struct instruction filler;
 	uint64_t end = last->next;
 
-	while (ends_path(last) && decode(image, end, &filler) &&
+	while (ends_path(last) && decode_at(image, end, &filler) &&
 	       is_unreached_filler(image, &filler))
 		end = filler.next;
 	return end;
@@ -40,7 +40,7 @@ static bool may_want_padding(const struct image *image, uint64_t entry)
 	struct instruction instruction;
 
 	for (uint64_t at = start; at < start + JUMP_BYTES; at = instruction.next) {
-		if (!decode(image, at, &instruction))
+		if (!decode_at(image, at, &instruction))
 			return false;
 		for (uint64_t byte = MAX(at, start + 1); byte < instruction.next; byte++)
 			if (marks_at(image, byte) & ~MARK_INSTRUCTION)
@@ -58,7 +58,7 @@ static uint64_t padding_after(const struct function *function, uint64_t entry)
 	struct instruction last;
 
 	for (uint64_t at = entry; at == entry || !starts_function(image, at); at = last.next) {
-		if (!decode(image, at, &last) || last.next > from + INT8_MAX)
+		if (!decode_at(image, at, &last) || last.next > from + INT8_MAX)
 			break;
 		if (last.next >= lowest && padding_end(image, &last) >= last.next + JUMP_BYTES &&
 		    unwinds_as_entry(function, last.next))

@@ -73,11 +73,11 @@ struct ring {
 	uint32_t finished; /* no more records will come */
 	uint32_t answered; /* the last .request that the writer has dealt with */
 	struct unrecorded unrecorded;
-	/* For a hooked function. Readers leave the second one's cache line alone until the end. */
+	/* For a hooked function. Readers leave the line of its calls alone until the end. */
 	uint64_t has_nesting; /* 1 once a pass has had other work of the hook's inside it */
-	uint8_t unused_before_open_calls[56];
-	uint64_t open_calls; /* They have not returned, and at the ring's end are abandoned. */
-	uint8_t unused_by_writer[632];
+	uint8_t unused_before_calls[56];
+	uint64_t calls_begun, calls_ended; /* At the ring's end, the difference was abandoned. */
+	uint8_t unused_by_writer[624];
 
 	struct rawpmu_error answer; /* the outcome of the request that .answered names */
 	char events[2048];

@@ -7,20 +7,13 @@
 #include "probe/recorder/publish.h"
 #include "probe/recorder/state.h"
 
-_Static_assert((int)offsetof(struct recorder, thread) - (int)offsetof(struct recorder, handle) ==
-		       HANDLE_THREAD,
-	       "the stub reads it there");
-
-/* Each of these is one instruction, so a signal handler cannot come between its load and store. */
-#define count_open_call(r, instruction) \
-	__asm__ volatile(instruction " %0" : "+m"(control_of(r)->open_calls))
-
-static uint64_t take_number(struct hooked *hooked)
+/* Returns the new count. It is one instruction, so no signal handler comes in the middle. */
+static uint64_t count_call(uint64_t *count)
 {
-	uint64_t number = 1;
+	uint64_t before = 1;
 
-	__asm__ volatile("xadd %0, %1" : "+r"(number), "+m"(hooked->calls));
-	return number + 1;
+	__asm__ volatile("xadd %0, %1" : "+r"(before), "+m"(*count));
+	return before + 1;
 }
 
 /* Returns whether the thread now has a region for the function. */
@@ -31,21 +24,16 @@ static __attribute__((cold, noinline)) bool make_region(const struct site *site)
 
 	if (thread == &in_engine)
 		return false;
-	if (filter_is_expected() && !(thread->unmeasured & site->bit)) {
+	if (filter_is_expected() && !(thread->unmeasured & BIT(site->function))) {
 		why = UNMEASURED_SANDBOXED;
-	} else if (thread->unmeasured & site->bit || run_sheltered(open_region, site)) {
+	} else if (thread->unmeasured & BIT(site->function) || run_sheltered(open_region, site)) {
 		thread = this_thread;
-		if (thread->functions[site->function].recorder)
+		if (thread->functions[site->function].handle)
 			return true;
-		why = thread->unmeasured & site->bit ? thread->why : UNMEASURED_SPAWNING;
+		why = thread->unmeasured & BIT(site->function) ? thread->why : UNMEASURED_SPAWNING;
 	}
 	__atomic_fetch_add(&board->unmeasured[site->function][why], 1, __ATOMIC_RELAXED);
 	return false;
-}
-
-static bool is_ready(struct recorder *r)
-{
-	return !((r->idle - settings_word(control_of(r)) - r->thread) & ~RAWPMU_STATE_LIBRARY_);
 }
 
 static struct thread *obey(struct thread *thread, const void *recorder)
@@ -54,8 +42,8 @@ static struct thread *obey(struct thread *thread, const void *recorder)
 	return thread;
 }
 
-/* The region is off or sampled, or `rawpmu ctl` wants something. Returns whether to measure. */
-static __attribute__((noinline)) bool make_ready(struct recorder *r)
+/* Follows `rawpmu ctl` and the sampling. Returns whether to measure the call. */
+static bool make_ready(struct recorder *r)
 {
 	struct region *region = r->region;
 
@@ -77,7 +65,7 @@ static __attribute__((noinline)) bool make_ready(struct recorder *r)
  * A coroutine's stack may end just above its first frame. The kernel loads a signal set before it
  * refuses the request, and so tells whether the page can be read.
  */
-static __attribute__((noinline)) bool can_read(struct thread *thread, uintptr_t page)
+static bool can_read(struct thread *thread, uintptr_t page)
 {
 	uintptr_t *known = &thread->stack_pages[page / PAGE_BYTES % STACK_PAGES_REMEMBERED];
 
@@ -87,15 +75,10 @@ static __attribute__((noinline)) bool can_read(struct thread *thread, uintptr_t 
 	return true;
 }
 
-/* How much of the stack arguments' room is in the page of the return address. */
-static uint32_t bytes_in_page(const struct call *call)
-{
-	return -(uintptr_t)call->stack_arguments % PAGE_BYTES;
-}
-
 static uint32_t bytes_to_copy(struct thread *thread, const struct call *call)
 {
-	uint32_t wanted = call->site->stack_bytes, safe = bytes_in_page(call);
+	uint32_t wanted = call->site->stack_bytes;
+	uint32_t safe = -(uintptr_t)call->stack_arguments % PAGE_BYTES;
 
 	if (wanted <= safe || can_read(thread, (uintptr_t)call->stack_arguments + safe))
 		return wanted;
@@ -103,143 +86,84 @@ static uint32_t bytes_to_copy(struct thread *thread, const struct call *call)
 }
 
 /* After a tail call from a hooked function, the return address and frame pointer are its stub's. */
-static bool is_tail_call(const struct call *call)
+static uint32_t tail_callers_of(const struct call *call)
 {
-	return (size_t)(call->return_address - stubs.entries) < bytes_of_all_stubs();
+	if ((size_t)(call->return_address - stubs.entries) >= stubs.entries_bytes)
+		return 0;
+	return ((const struct call *)(call->callers_frame - CALL_BYTES))->tail_callers;
 }
 
-static inline __attribute__((always_inline)) const void *
-open_call(struct call *call, struct thread *thread, struct hooked *hooked, uint32_t depth)
+/* Returns false if a frame for this call could let the stack grow without bound. */
+static bool nest_call(struct call *call, struct thread *thread)
 {
+	uint32_t depth = thread->depth, tail_callers = tail_callers_of(call);
+
+	/* A frame that is no higher in the stack than this one has been unwound. */
+	while (depth && thread->open[depth - 1] <= call)
+		depth--;
+	if (depth == MOST_DEPTH || tail_callers & BIT(call->site->function))
+		return false;
+	call->tail_callers = tail_callers | BIT(call->site->function);
 	call->depth = depth;
 	thread->depth = depth + 1;
 	thread->open[depth] = call;
-	call->calls = ++thread->calls;
-	call->number = take_number(hooked);
-	call->record.tag = *(const uint64_t *)((const char *)call + call->site->tag_at_entry);
-	call->handle = &hooked->recorder->handle;
-	count_open_call(hooked->recorder, "incq");
-	return hooked->window;
-}
-
-static const void *pass_over(struct thread *thread, struct hooked *hooked)
-{
-	thread->calls++;
-	take_number(hooked);
-	return NULL;
-}
-
-static __attribute__((noinline)) const void *begin_unusual_call(struct call *call)
-{
-	const struct site *site = call->site;
-	uint32_t tail_callers = 0, depth;
-	struct hooked *hooked;
-	struct thread *thread;
-
-	if (!this_thread->functions[site->function].recorder && !make_region(site))
-		return NULL;
-	thread = this_thread;
-	hooked = &thread->functions[site->function];
-	if (!is_ready(hooked->recorder) && !make_ready(hooked->recorder))
-		return pass_over(thread, hooked);
-
-	/* A frame that is no higher in the stack than this one has been unwound. */
-	for (depth = thread->depth; depth && thread->open[depth - 1] <= call;)
-		depth--;
-	if (is_tail_call(call))
-		tail_callers =
-			((const struct call *)(call->callers_frame - CALL_BYTES))->tail_callers;
-	if (depth == MOST_DEPTH || tail_callers & site->bit) {
-		count_unrecorded(hooked->recorder, nested);
-		return pass_over(thread, hooked);
-	}
-	call->tail_callers = tail_callers | site->bit;
-	call->copy_bytes = bytes_to_copy(thread, call);
-	return open_call(call, thread, hooked, depth);
+	return true;
 }
 
 const void *call_begin(struct call *call)
 {
 	const struct site *site = call->site;
-	struct thread *thread = this_thread;
-	struct hooked *hooked = &thread->functions[site->function];
+	struct hooked *hooked;
+	struct thread *thread;
+	struct recorder *r;
+	bool is_wanted;
 
-	call->target = site->moved;
-	if (unlikely(!hooked->recorder || !is_ready(hooked->recorder) || thread->depth ||
-		     is_tail_call(call) || site->stack_bytes > bytes_in_page(call)))
-		return begin_unusual_call(call);
-	call->tail_callers = site->bit;
-	call->copy_bytes = site->stack_bytes;
-	return open_call(call, thread, hooked, 0);
+	if (!this_thread->functions[site->function].handle && !make_region(site))
+		return NULL;
+	thread = this_thread;
+	hooked = &thread->functions[site->function];
+	r = recorder_of(hooked->handle);
+	call->calls = ++thread->calls;
+	call->number = count_call(&control_of(r)->calls_begun);
+	is_wanted = make_ready(r);
+	hooked->usual_settings = usual_settings(r, site);
+	if (!is_wanted || !nest_call(call, thread)) {
+		if (is_wanted)
+			count_unrecorded(r, nested);
+		count_call(&control_of(r)->calls_ended);
+		return NULL;
+	}
+	call->handle = hooked->handle;
+	call->copy_bytes = bytes_to_copy(thread, call);
+	call->record.tag = site->tag == TAG_CALL_NUMBER || site->tag == TAG_RESULT ?
+				   call->number :
+				   call->arguments[site->tag - TAG_FIRST_ARGUMENT];
+	return hooked->window;
 }
 
-static inline __attribute__((always_inline)) void copy_call(void *record, const struct call *call,
-							    const struct recorder *r, uint64_t word)
+static void fill_record(struct recorder *r, const struct call *call, uint64_t word)
 {
 	const struct site *site = call->site;
-	uint64_t tag = site->tags_result ? call->rax : call->record.tag;
-	size_t counters = r->handle.table.bytes / 8;
-	uint64_t *to = record;
+	struct record *record = &r->handle.record;
 
-	STORE_IN_RING(to++, call->record.word[0]);
-	STORE_IN_RING(to++, word);
-	STORE_IN_RING(to++, call->record.tsc[0]);
-	STORE_IN_RING(to++, load_reading(&call->record.tsc[1]));
-	STORE_IN_RING(to++, tag & site->tag_mask);
-	STORE_IN_RING(to++, r->handle.opening);
-	for (size_t i = 0; i < counters; i++)
-		STORE_IN_RING(to++, load_reading((const uint64_t *)call->readings + i));
+	record->word[0] = call->record.word[0];
+	record->word[1] = word;
+	record->tsc[0] = call->record.tsc[0];
+	record->tsc[1] = call->record.tsc[1];
+	record->tag = (site->tag == TAG_RESULT ? call->rax : call->record.tag) & site->tag_mask;
+	__builtin_memcpy((char *)record + offsetof(struct record, path), &r->handle.opening, 8);
+	for (size_t i = 0; i < r->handle.table.bytes / 4; i++)
+		((volatile uint32_t *)r->handle.readings)[i] = call->readings[i];
 }
 
-static __attribute__((noinline)) void publish_slowly(const struct call *call, struct recorder *r,
-						     uint64_t word)
+/* Each pass chooses the counters of the next, and so changes those of a call that is still open. */
+static void check_choice(struct recorder *r, const struct call *call)
 {
 	struct hooked *hooked = &this_thread->functions[call->site->function];
 
-	copy_call(&r->handle.record, call, r, word);
-	/* Another call's end has chosen other counters since this one began. */
 	if (call->number <= hooked->calls_at_choice)
 		r->handle.record.word[0] |= RAWPMU_WORD_LOST;
-	if (r->region->layout.chosen_from)
-		hooked->calls_at_choice = hooked->calls;
-	publish_with_housekeeping(&r->handle);
-}
-
-/* A signal handler that comes between the test and the store leaves the region as it found it. */
-static inline __attribute__((always_inline)) void publish_call(const struct call *call,
-							       struct recorder *r, uint64_t word)
-{
-	uint64_t busy = r->thread + STATE_BUSY;
-	char *slot;
-
-	if (unlikely(__atomic_load_n(&r->state, __ATOMIC_RELAXED) == busy)) {
-		count_unrecorded(r, nested);
-		return;
-	}
-	__atomic_store_n(&r->state, busy, __ATOMIC_RELAXED);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	slot = r->slot;
-	if (unlikely(slot >= r->short_limit && slot >= r->limit)) {
-		publish_slowly(call, r, word);
-		return;
-	}
-	copy_call(slot, call, r, word);
-	__asm__ volatile("prefetchw 256(%0)" : : "r"(slot));
-	advance_head(r, slot + 8 * (size_t)r->record_words);
-	give_back(r, r->idle);
-}
-
-/* For a call that had others inside it. The making of a ring would swamp it, and so drops it. */
-static __attribute__((noinline)) void end_outer_call(const struct call *call, struct recorder *r,
-						     uint64_t word)
-{
-	if (call->record.tsc[0] < this_thread->last_ring_tsc) {
-		count_unrecorded(r, nested);
-		return;
-	}
-	if (!control_of(r)->has_nesting)
-		control_of(r)->has_nesting = true;
-	publish_call(call, r, word);
+	hooked->calls_at_choice = control_of(r)->calls_begun;
 }
 
 void call_end(struct call *call)
@@ -247,11 +171,20 @@ void call_end(struct call *call)
 	struct recorder *r = recorder_of(call->handle);
 	struct thread *thread = this_thread;
 	uint64_t word = *r->word;
+	bool has_nesting = thread->calls != call->calls;
 
 	thread->depth = call->depth;
-	count_open_call(r, "decq");
-	if (unlikely(thread->calls != call->calls))
-		end_outer_call(call, r, word);
-	else
-		publish_call(call, r, word);
+	count_call(&control_of(r)->calls_ended);
+	/* The making of a ring would swamp the pass that it was in. */
+	if ((has_nesting && call->record.tsc[0] < thread->last_ring_tsc) ||
+	    is_busy(r, take_region(r))) {
+		count_unrecorded(r, nested);
+		return;
+	}
+	if (has_nesting && !control_of(r)->has_nesting)
+		control_of(r)->has_nesting = true;
+	fill_record(r, call, word);
+	if (r->region->layout.chosen_from)
+		check_choice(r, call);
+	publish_with_housekeeping(&r->handle);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the stub does in C, before a call's window and after it. The program's vector and x87
- * registers are live, so this code is compiled to use none, and calls libc only from the shelter.
+ * The beginning and the end of any call that the stub does not deal with itself. The program's
+ * vector and x87 registers are live, so this code is compiled to use none, and calls libc only from
+ * the shelter.
  */
 #ifndef HOOK_ENGINE_CALLS_H
 #define HOOK_ENGINE_CALLS_H

@@ -65,7 +65,6 @@ static int fill_island(struct island *island, uintptr_t bias, const struct hook_
 static void fill_site(const struct island *island, uintptr_t bias, const struct hook_order *order)
 {
 	const struct moved_call *call = &order->moved.call;
-	enum hook_tag tag = order->options.tag;
 
 	hooks[order->function].options = order->options;
 	hooks[order->function].detours = order->moved.detours;
@@ -74,11 +73,8 @@ static void fill_site(const struct island *island, uintptr_t bias, const struct 
 		.tag_mask = order->options.tag_mask,
 		.function = order->function,
 		.stack_bytes = order->moved.stack_bytes,
-		.bit = BIT(order->function),
-		.tag_at_entry = tag == TAG_CALL_NUMBER || tag == TAG_RESULT ?
-					offsetof(struct call, number) :
-					offsetof(struct call, arguments[tag - TAG_FIRST_ARGUMENT]),
-		.tags_result = tag == TAG_RESULT,
+		.tag = order->options.tag,
+		.tag_on_return = order->options.tag == TAG_RESULT ? CALL_AT_RAX : CALL_TAG,
 		.callee = call->callee ? bias + call->callee :
 					 (uintptr_t)island->moved + call->callee_at,
 		.resume = bias + call->resume,

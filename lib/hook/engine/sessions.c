@@ -57,7 +57,8 @@ static const struct window *window_for(const struct recorder *r)
 
 static struct hooked hooked_for(struct recorder *r, const struct site *site)
 {
-	return (struct hooked){ .recorder = r, .window = stub_of(site) + window_for(r)->code };
+	return (struct hooked){ &r->handle, usual_settings(r, site),
+				.window = stub_of(site) + window_for(r)->code };
 }
 
 /* Goes the whole way that a real call goes, with only the added jumps in place of the function. */
@@ -67,7 +68,7 @@ static void call_nothing(struct rawpmu_region *handle)
 	struct recorder *r = recorder_of(handle);
 	struct site *site = process->site;
 
-	site->moved = stub_of(site) + window_for(r)->nothing[site - stubs.sites - MOST_HOOKS];
+	site->moved = stub_of(site) + window_for(r)->nothing[site->function - MOST_HOOKS];
 	process->calibrated.functions[site->function] = hooked_for(r, site);
 	this_thread = &process->calibrated;
 	((void (*)(void))stub_of(site))();
@@ -161,6 +162,7 @@ static void add_region(struct process *process, struct thread *thread, const str
 
 	process->site = &stubs.sites[MOST_HOOKS + hook->detours - 1];
 	*process->site = *site;
+	process->site->function = process->site - stubs.sites;
 	handle = rawpmu_region_with(thread->session->handle, hook->options.region, NULL, &opts,
 				    NULL);
 	if (handle) {
@@ -178,7 +180,7 @@ static void add_regions(struct process *process, struct thread *thread, const st
 	add_region(process, thread, site);
 	for (size_t i = 0; i < MOST_HOOKS && process->ring_count < MANY_RINGS; i++)
 		if (__atomic_load_n(&hooks[i].is_patched, __ATOMIC_ACQUIRE) &&
-		    !thread->functions[i].recorder && !(thread->unmeasured & BIT(i)))
+		    !thread->functions[i].handle && !(thread->unmeasured & BIT(i)))
 			add_region(process, thread, &stubs.sites[i]);
 	thread->last_ring_tsc = __rdtsc();
 }
@@ -189,7 +191,7 @@ struct thread *open_region(struct thread *thread, const void *data)
 	struct process *process = page;
 
 	/* A signal handler may have made the region since the stub looked. */
-	if (thread->functions[site->function].recorder)
+	if (thread->functions[site->function].handle)
 		return thread;
 	if (!process)
 		return &without_session[UNMEASURED_FAILED];

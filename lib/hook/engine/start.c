@@ -90,7 +90,11 @@ __attribute__((visibility("default"))) engine_start_function rawpmu_hook_start;
 void rawpmu_hook_start(const struct stubs *given, struct engine *engine)
 {
 	stubs = *given;
-	*engine = (struct engine){ call_begin, call_end, object_starts, before_filter,
+	*engine = (struct engine){ (intptr_t)((uintptr_t)&this_thread - thread_pointer()),
+				   call_begin,
+				   call_end,
+				   object_starts,
+				   before_filter,
 				   sessions_start };
 	shelter_prepare();
 	sessions_start();

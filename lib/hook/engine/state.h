@@ -6,25 +6,26 @@
 #include "hook/call.h"
 #include "probe/recorder/region.h"
 
-enum { PAGE_BYTES = 4096, STACK_PAGES_REMEMBERED = 8 };
+enum { STACK_PAGES_REMEMBERED = 8 };
 /* Each measured call takes half a kilobyte of the program's stack, so recursion must be bounded. */
 enum { MOST_DEPTH = 64 };
 
 /* One thread's use of one hooked function. */
 struct hooked {
-	struct recorder *recorder; /* NULL until its first call */
+	struct rawpmu_region *handle; /* NULL until its first call */
+	uint64_t usual_settings; /* the ring's, while the stub may begin calls itself; or else 0 */
 	const void *window;
-	uint64_t calls;
-	uint64_t calls_at_choice; /* .calls when the region last chose which counters to read */
+	uint64_t
+		calls_at_choice; /* those begun when the region last chose which counters to read */
 };
 
 /* A thread with a session has a page for this, which a fork wipes. Others share a constant one. */
 struct thread {
 	uint32_t calls; /* of any hooked function, and of the engine for a new library */
 	uint32_t depth; /* how many of .open are in use */
-	struct hooked functions[MOST_HOOKS];
 	const struct call
 		*open[MOST_DEPTH]; /* They may have been unwound, and are only compared. */
+	struct hooked functions[SITES];
 	uintptr_t stack_pages[STACK_PAGES_REMEMBERED]; /* that were found to be readable */
 
 	uint32_t unmeasured; /* the mask of the functions that have no region */
@@ -50,14 +51,21 @@ extern struct hook {
 } hooks[MOST_HOOKS];
 #pragma GCC visibility pop
 
-static inline size_t bytes_of_all_stubs(void)
+/* The value for hooked.usual_settings. */
+static inline uint64_t usual_settings(const struct recorder *r, const struct site *site)
 {
-	return stubs.call_routines - stubs.entries;
+	const struct region *region = r->region;
+	bool is_usual = region_is_on(region) && region->one_in <= 1 &&
+			!region->layout.chosen_from && !r->handle.table.is_perf &&
+			site->stack_bytes == USUAL_COPY &&
+			(site->tag == TAG_CALL_NUMBER || site->tag == TAG_RESULT);
+
+	return is_usual ? region->settings : 0;
 }
 
 static inline const char *stub_of(const struct site *site)
 {
-	return stubs.entries + (site - stubs.sites) * (bytes_of_all_stubs() / SITES);
+	return stubs.entries + (site - stubs.sites) * (stubs.entries_bytes / SITES);
 }
 
 #endif

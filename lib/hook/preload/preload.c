@@ -1,38 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* The library that the recorder preloads. Of what the program calls, it interposes on prctl alone.
- */
+/* The library that the recorder preloads. It interposes on nothing but prctl. */
 #include "hook/call.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <linux/prctl.h>
+#include <pthread.h>
 #include <unistd.h>
 
-#define AT(member, offset) \
-	_Static_assert((int)offsetof(struct call, member) - CALL_BYTES == (offset), #member)
-AT(record.word, CALL_WORD);
-AT(record.tsc, CALL_TSC);
-AT(readings, CALL_READINGS);
-AT(arguments, CALL_AT_RDI);
-AT(rax, CALL_AT_RAX);
-AT(r11, CALL_AT_R11);
-AT(site, CALL_SITE);
-AT(handle, CALL_HANDLE);
-AT(target, CALL_TARGET);
-AT(copy_bytes, CALL_COPY_BYTES);
-AT(callers_frame, 0);
-_Static_assert(sizeof(struct call) % 64 == 0 && USUAL_COPY == USUAL_STACK_BYTES, "the frame");
-_Static_assert(SITES == MOST_HOOKS + MOST_DETOURS && sizeof(struct site) == SITE_BYTES &&
-		       offsetof(struct site, stack_bytes) == SITE_STACK_BYTES &&
-		       offsetof(struct site, callee) == SITE_CALLEE &&
-		       offsetof(struct site, resume) == SITE_RESUME,
-	       "the sites");
-
-/* stubs.S uses the first two, and defines the others. */
+/* The assembly uses the first two, and defines the others. */
 struct site hook_sites[SITES];
 struct engine hook_engine;
 #pragma GCC visibility push(hidden)
 extern const char rawpmu_hook[], rawpmu_hook_calls[];
+extern const uint32_t hook_stubs_bytes;
 extern const struct window hook_windows[FENCES][ROUTINE_SIZES];
 #pragma GCC visibility pop
 
@@ -44,7 +24,7 @@ static int for_each_object(int (*visit)(struct dl_phdr_info *, size_t, void *), 
 	return result;
 }
 
-static const struct stubs stubs = {
+static struct stubs stubs = {
 	.sites = hook_sites,
 	.entries = rawpmu_hook,
 	.call_routines = rawpmu_hook_calls,
@@ -93,6 +73,7 @@ static void __attribute__((constructor)) start(void)
 		return;
 	has_started = true;
 	next_prctl();
+	stubs.entries_bytes = hook_stubs_bytes;
 	library = dlmopen(LM_ID_NEWLM, "$ORIGIN/" HOOK_ENGINE_FILE, RTLD_NOW);
 	start_engine = library ? (engine_start_function *)dlsym(library, "rawpmu_hook_start") :
 				 NULL;

@@ -22,6 +22,9 @@ static inline char *copy_record(struct recorder *r, char *to)
 	return to;
 }
 
+/* A reader may be loading the same slot, and will drop what it has loaded. */
+#define STORE_IN_RING(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
+
 /* With no counters, starting a string move would be most of what publishing costs. */
 static inline char *copy_short_record(struct recorder *r, char *slot, uint64_t word, uint64_t tag)
 {
@@ -41,6 +44,13 @@ static inline char *copy_short_record(struct recorder *r, char *slot, uint64_t w
 	/* Take the next lines back from a reader's cache. Past the ring's end this is harmless. */
 	__asm__ volatile("prefetchw 256(%0)" : : "r"(slot));
 	return slot + 8 * words;
+}
+
+/* The ring has one writer, so the head needs no lock. */
+static inline void advance_head(struct recorder *r, char *next_slot)
+{
+	r->slot = next_slot;
+	__asm__ volatile("incq %0" : "+m"(control_of(r)->head) : : "memory");
 }
 
 void region_count_smis(struct region *region, bool afresh)

@@ -10,16 +10,6 @@
 
 #include "probe/recorder/region.h"
 
-/* A reader may be loading the same slot, and will drop what it has loaded. */
-#define STORE_IN_RING(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
-
-/* The ring has one writer, so the head needs no lock. */
-static inline void advance_head(struct recorder *r, char *next_slot)
-{
-	r->slot = next_slot;
-	__asm__ volatile("incq %0" : "+m"(control_of(r)->head) : : "memory");
-}
-
 /* Publishes the finished record of a region that has been taken, and gives the region back. */
 void publish_with_housekeeping(struct rawpmu_region *handle);
 /* As rawpmu_record_(), for a pass whose probes were called as functions. */
