@@ -283,10 +283,13 @@
 	load_word_to_rax
 .Lhas_word\@:
 	mov %rax, CALL_WORD(%rbp)
-	/* The window needs these, and must not be the first to load their lines. */
+	/* The window must not be the first to load a line, even one that has been stored to. */
 	mov %fs:0, %rax
-	cmp HANDLE_THREAD(%rsi), %rax
+	mov HANDLE_THREAD(%rsi), %rax
 	mov SITE(SITE_MOVED), %rax
+	mov CALL_AT_RSI(%rbp), %rax
+	mov CALL_HANDLE(%rbp), %rax
+	mov -8(%rsp), %rax
 	jmp *%rcx
 
 .Lend\@:
