@@ -55,3 +55,13 @@ bool event_is_clock(const struct event *event)
 	return event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_TASK_CLOCK) ||
 	       event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_CLOCK);
 }
+
+const char *event_unit(const struct event *event)
+{
+	return event_is_clock(event) ? "msec" : "";
+}
+
+double event_scale(const struct event *event)
+{
+	return event_is_clock(event) ? 1e-6 : 1;
+}

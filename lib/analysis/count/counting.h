@@ -55,5 +55,8 @@ void counting_free(struct counting *counting);
 
 /* Whether the event is task-clock or cpu-clock, which count nanoseconds. */
 bool event_is_clock(const struct event *event);
+/* A count is shown as so many of this unit, which may be empty, after multiplying by the scale. */
+const char *event_unit(const struct event *event);
+double event_scale(const struct event *event);
 
 #endif

@@ -15,6 +15,8 @@ struct figure {
 	double enabled, running;
 	bool supported;
 	bool scaled; /* Some run's value is an estimate. */
+	bool elsewhere; /* Only other groups count the event, so this one does not show it. */
+	int cpus; /* how many CPUs' counters are in the sum, if not all of the group's; or 0 */
 };
 
 struct ratio {
