@@ -65,6 +65,11 @@ class Header(Case):
             used = {op for _, op, _ in self.disassemble(compiler)}
             self.assertEqual(used & {"rdpmc", "call", "syscall", "lock", "xchg"}, {"rdpmc"})
 
+    def test_a_program_with_only_spans_asks_for_a_library_that_can_serve_them(self):
+        source, program = ROOT / "docs/examples/span.c", self.scratch / "span"
+        self.succeed("gcc", "-O2", INCLUDE, source, f"-L{BUILD}", "-lrawpmu", "-o", program)
+        self.assertIn("Name: RAWPMU_0.2", self.succeed("readelf", "--version-info", program))
+
     def test_disabled_probes_leave_no_code(self):
         code = self.disassemble("gcc", "-DRAWPMU_DISABLE", "-fcf-protection=none")
         self.assertEqual([op for _, op, _ in code], ["ret"])

@@ -32,8 +32,12 @@
  *
  * `tsc` is RAWPMU_BEGIN_TAIL_ bytes before `done`. `loop` counts %rcx down, and jumps unless that
  * makes it 0.
+ *
+ * A session of librawpmu 0.1.0 has no views. Naming a later symbol adds no code, and makes the
+ * dynamic linker refuse that library.
  */
 #define RAWPMU_BEGIN_ASM_(check, pmu, span) RAWPMU_ASM_( \
+	".globl rawpmu_ready_\n" \
 	check \
 	"mov %%fs:0, %%rcx\n" \
 	"sub " RAWPMU_AT_(RAWPMU_VIEW_THREAD_, "%[view]") ", %%rcx\n" \
