@@ -14,15 +14,23 @@ int main(void)
 	struct rawpmu_error err;
 	struct rawpmu *pmu = rawpmu_open("cycles,instructions", NULL, &err);
 	struct rawpmu_span span;
+	int64_t instructions;
 
+	if (!pmu) {
+		fprintf(stderr, "%s\n", err.text);
+		return 1;
+	}
 	rawpmu_begin(pmu, &span);
 	work();
 	rawpmu_end(pmu, &span);
-	printf("%" PRId64 " instructions, %" PRId64 " ns, flags %#x, backend %s\n",
-	       rawpmu_count(pmu, &span, 1), rawpmu_ns(pmu, &span), rawpmu_flags(pmu, &span),
-	       pmu ? rawpmu_backend(pmu) : err.text);
 
-	/* Without counters the count is RAWPMU_NO_COUNT, and the notes say why. */
+	instructions = rawpmu_count(pmu, &span, 1);
+	if (instructions != RAWPMU_NO_COUNT)
+		printf("%" PRId64 " instructions, ", instructions);
+	printf("%" PRId64 " ns, flags %#x, backend %s\n", rawpmu_ns(pmu, &span),
+	       rawpmu_flags(pmu, &span), rawpmu_backend(pmu));
+
+	/* If there were no counters to use, the notes say why. */
 	fputs(rawpmu_notes(pmu), stdout);
 	rawpmu_close(pmu);
 	return 0;
