@@ -34,6 +34,8 @@ SAPPHIRE_RAPIDS, ZEN3 = Machine("sapphirerapids"), Machine("zen3")
 ALDER_LAKE, ARROW_LAKE = Machine("alderlake"), Machine("arrowlake")
 # These kernels do not know these CPUs for hybrids, and use only the counters that all cores have.
 ALDER_LAKE_ON_5_10, ARROW_LAKE_ON_6_1 = Machine("alderlake", "5.10"), Machine("arrowlake", "6.1")
+# It has an uncore. CPU 2 is isolated, and as the first of its socket it owns that socket's PMUs.
+TWO_SOCKETS = Machine("zen4", options=("--cpus=4", "--sockets=2", "--isolate=2"))
 # The torture is after races, so its CPUs really run at once.
 TORTURE = ("--parallel", "--cpus=3", "--timeout=3600")
 RT_TORTURE = Machine("zen4", "rt", TORTURE)

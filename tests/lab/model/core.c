@@ -10,6 +10,7 @@
 enum {
 	LINE_SHIFT = 6,
 	PAGE_SHIFT = 12,
+	INTERLEAVE = 4, /* lines in a row that one memory controller has */
 	WAYS = 8,
 	L1_SETS = 64, /* 32 KiB */
 	LLC_SETS = 2048, /* 1 MiB */
@@ -21,6 +22,7 @@ enum {
 struct core {
 	/* Each set holds its tags with the most recently used first. */
 	uint64_t l1d[L1_SETS][WAYS], l1i[L1_SETS][WAYS], llc[LLC_SETS][WAYS], tlb[TLB_SETS][WAYS];
+	uint64_t dirty[LLC_SETS][WAYS]; /* the lines that were stored to since memory served them */
 	uint8_t confidence[PREDICTORS]; /* two-bit counters; 2 and 3 predict "taken" */
 	uint16_t targets[1 << PAGE_SHIFT];
 	unsigned int history;
@@ -48,13 +50,39 @@ static bool hits(uint64_t set[WAYS], uint64_t tag)
 	return false;
 }
 
+static unsigned int controller_of(uint64_t line)
+{
+	return line / INTERLEAVE % CONTROLLERS;
+}
+
+static void read_memory(struct core *core, struct tallies *tallies, uint64_t line)
+{
+	uint64_t *dirty = core->dirty[line % LLC_SETS];
+
+	if (!profile.socket_cpus)
+		return;
+	tallies->memory_reads[controller_of(line)]++;
+	for (int way = 0; way < WAYS; way++)
+		if (dirty[way] == line)
+			dirty[way] = 0;
+}
+
+/* The write is counted when the line becomes dirty, so that none is left for the next program. */
+static void write_memory(struct core *core, struct tallies *tallies, uint64_t line)
+{
+	tallies->memory_writes[controller_of(line)] += !hits(core->dirty[line % LLC_SETS], line);
+}
+
 void core_fetch(struct core *core, struct tallies *tallies, uint64_t first, uint64_t last)
 {
 	for (uint64_t line = first >> LINE_SHIFT; line <= last >> LINE_SHIFT; line++) {
 		if (hits(core->l1i[line % L1_SETS], line))
 			continue;
 		tallies->l1i_misses++;
-		tallies->llc_code_misses += !hits(core->llc[line % LLC_SETS], ~line);
+		if (hits(core->llc[line % LLC_SETS], ~line))
+			continue;
+		tallies->llc_code_misses++;
+		read_memory(core, tallies, line);
 	}
 }
 
@@ -65,11 +93,15 @@ void core_access(struct core *core, struct tallies *tallies, uint64_t address, b
 	++*(store ? &tallies->stores : &tallies->loads);
 	if (!hits(core->tlb[page % TLB_SETS], page))
 		++*(store ? &tallies->dtlb_store_misses : &tallies->dtlb_load_misses);
-	if (hits(core->l1d[line % L1_SETS], line))
-		return;
-	++*(store ? &tallies->l1d_store_misses : &tallies->l1d_load_misses);
-	if (!hits(core->llc[line % LLC_SETS], line))
-		++*(store ? &tallies->llc_store_misses : &tallies->llc_load_misses);
+	if (!hits(core->l1d[line % L1_SETS], line)) {
+		++*(store ? &tallies->l1d_store_misses : &tallies->l1d_load_misses);
+		if (!hits(core->llc[line % LLC_SETS], line)) {
+			++*(store ? &tallies->llc_store_misses : &tallies->llc_load_misses);
+			read_memory(core, tallies, line);
+		}
+	}
+	if (store && profile.socket_cpus)
+		write_memory(core, tallies, line);
 }
 
 /* Branches are known by their offset in the page, which address randomisation leaves alone. */

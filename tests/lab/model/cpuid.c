@@ -82,4 +82,6 @@ void cpuid_amend(const struct core_type *type, uint32_t leaf, uint32_t subleaf, 
 		amend_amd(type, leaf, r);
 	else if (type->kind != CORE_NONE)
 		amend_intel(type, leaf, subleaf, r);
+	if (profile.socket_cpus)
+		uncore_describe(leaf, &r[EBX], &r[ECX]);
 }

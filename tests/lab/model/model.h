@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A strict model of Intel's and AMD's core PMUs. Only plugin.c knows of QEMU. */
+/* A strict model of Intel's and AMD's PMUs. Only plugin.c knows of QEMU. */
 #ifndef LAB_MODEL_H
 #define LAB_MODEL_H
 
@@ -11,6 +11,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 enum { MAX_CPUS = 16, MAX_GP = 16, MAX_FIXED = 8, COUNTERS = MAX_GP + MAX_FIXED };
+enum { MAX_SOCKETS = 2, CONTROLLERS = 2 }; /* of memory, in each socket */
 enum level { USER, KERNEL, LEVELS };
 
 /* profile.c */
@@ -49,6 +50,7 @@ struct profile {
 	uint64_t absent; /* CPUID leaf 0xa's EBX: the architectural events that count nothing */
 	uint64_t ignored; /* bits of an event select that a write drops without a fault */
 	uint64_t trap; /* cycles that an rdpmc takes */
+	uint64_t socket_cpus; /* how many share an uncore; 0 if there is none */
 	const char *log;
 };
 
@@ -67,6 +69,7 @@ struct tallies {
 	uint64_t llc_load_misses, llc_store_misses, llc_code_misses;
 	uint64_t dtlb_load_misses, dtlb_store_misses;
 	uint64_t trap_cycles;
+	uint64_t memory_reads[CONTROLLERS], memory_writes[CONTROLLERS]; /* in lines */
 };
 
 struct core;
@@ -161,6 +164,16 @@ enum msr_result { MSR_NOT_OURS, MSR_DONE, MSR_MISSING, MSR_RESERVED_BITS };
 
 enum msr_result msr_read(struct pmu *pmu, uint32_t msr, uint64_t *value);
 enum msr_result msr_write(struct pmu *pmu, uint32_t msr, uint64_t value);
+
+/* uncore.c */
+
+void uncore_attach(const struct pmu *pmu);
+void uncore_set_time(uint64_t ns);
+enum msr_result uncore_msr_read(unsigned int cpu, uint32_t msr, uint64_t *value);
+enum msr_result uncore_msr_write(unsigned int cpu, uint32_t msr, uint64_t value);
+bool uncore_read_counter(unsigned int cpu, uint32_t index, uint64_t *value);
+void uncore_audit(void);
+void uncore_describe(uint32_t leaf, uint32_t *ebx, uint32_t *ecx);
 
 /* cpuid.c: amends QEMU's answer, given as EAX, EBX, ECX and EDX */
 

@@ -202,6 +202,8 @@ enum msr_result msr_read(struct pmu *pmu, uint32_t msr, uint64_t *value)
 	struct target target;
 	enum msr_result result = find(pmu, msr, &target);
 
+	if (result == MSR_NOT_OURS)
+		return uncore_msr_read(pmu->cpu, msr, value);
 	if (result == MSR_DONE)
 		*value = target.access == CLEARS || target.access == SETS ? 0 : *target.value;
 	return result;
@@ -213,6 +215,8 @@ enum msr_result msr_write(struct pmu *pmu, uint32_t msr, uint64_t value)
 	enum msr_result result = find(pmu, msr, &target);
 	const struct counter *counter;
 
+	if (result == MSR_NOT_OURS)
+		return uncore_msr_write(pmu->cpu, msr, value);
 	if (result != MSR_DONE)
 		return result;
 	if (target.access == READ_ONLY || value & ~target.writable)

@@ -13,12 +13,14 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 struct CPUState *qemu_get_cpu(int index);
 void tcg_cpu_init_cflags(struct CPUState *cpu, bool parallel);
 bool cpu_restore_state(struct CPUState *cpu, uintptr_t host_pc);
+int64_t qemu_clock_get_ns(int clock);
 
 enum { RAX, RBX, RCX, RDX, RIP, EFLAGS, CR2, CR4, REGISTERS };
 enum {
 	PAGE_OFFSET = 0xfff,
 	LONGEST_INSTRUCTION = 15,
 	KERNEL_SKID = 512, /* instructions between looks for an overflow in kernel mode */
+	GUEST_CLOCK = 1, /* QEMU_CLOCK_VIRTUAL */
 	SMI_COUNT = 0x34,
 	FAULTING_MSR = 0x8ff, /* an x2APIC register that QEMU refuses with #GP */
 };
@@ -200,7 +202,8 @@ static void emulate_rdpmc(struct vcpu *v)
 	/* Left to itself QEMU raises #GP without CR4.PCE, and #UD with it. */
 	if (level_of(get(v, RIP)) == USER && !(get(v, CR4) & BIT(8)))
 		return;
-	if (pmu_read_counter(&v->pmu, index, &value))
+	if (pmu_read_counter(&v->pmu, index, &value) ||
+	    uncore_read_counter(v->pmu.cpu, index, &value))
 		answer(v, value);
 	violation(v->pmu.cpu, "rdpmc of index %#x, which this CPU lacks", index);
 }
@@ -222,6 +225,15 @@ static void emulate_user_rdtsc(struct vcpu *v)
 	for (int cpu = 1; profile.shared_tsc && cpu < qemu_plugin_num_vcpus(); cpu++)
 		sum += all_cycles(vcpus[cpu]);
 	answer(v, profile.shared_tsc ? sum : all_cycles(v));
+}
+
+/*
+ * QEMU gives the time only at the end of a block, and rdmsr is not at one. So the memory's clock
+ * moves when the kernel reads the TSC, which perf does before it touches a counter.
+ */
+static void on_kernel_rdtsc(unsigned int cpu, void *unused)
+{
+	uncore_set_time(qemu_clock_get_ns(GUEST_CLOCK));
 }
 
 static void register_callbacks(void *unused);
@@ -264,8 +276,11 @@ static void serve_request(struct vcpu *v, enum lab_request request)
 		/* This also throws away every block that was translated without the tallies. */
 		qemu_plugin_reset(plugin, register_callbacks, NULL);
 	}
-	for (int cpu = 0; request == LAB_AUDIT && cpu < qemu_plugin_num_vcpus(); cpu++)
+	if (request != LAB_AUDIT)
+		return;
+	for (int cpu = 0; cpu < qemu_plugin_num_vcpus(); cpu++)
 		pmu_audit(&vcpus[cpu]->pmu);
+	uncore_audit();
 }
 
 static void emulate_cpuid(struct vcpu *v)
@@ -493,6 +508,9 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_kernel_int3,
 							       QEMU_PLUGIN_CB_RW_REGS_PC,
 							       (void *)(end_of(insn) - 1 - page));
+		if (kind == INSN_RDTSC && profile.socket_cpus && level_of(page) == KERNEL)
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_kernel_rdtsc,
+							       QEMU_PLUGIN_CB_NO_REGS, NULL);
 		if (kind == INSN_RDTSC && (!profile.modelled_tsc || level_of(page) == KERNEL))
 			continue;
 		if (emulators[kind])
@@ -531,6 +549,7 @@ static void on_vcpu_init(unsigned int cpu, void *unused)
 	v->pmu.global_control = v->pmu.type->gp;
 	/* The scoreboard starts with room for MAX_CPUS, so this never moves. */
 	vcpus[cpu] = v;
+	uncore_attach(&v->pmu);
 }
 
 static void register_callbacks(void *unused)

@@ -47,6 +47,7 @@ static const struct {
 	{ "absent", &profile.absent, 0xff },
 	{ "ignored", &profile.ignored, UINT64_MAX },
 	{ "trap", &profile.trap, 1000000 },
+	{ "socket-cpus", &profile.socket_cpus, MAX_CPUS },
 	{ "faulty", &profile.faulty, UINT32_MAX },
 	{ "gp", &profile.types[0].gp, BIT(MAX_GP) - 1 },
 	{ "fixed", &profile.types[0].fixed, BIT(MAX_FIXED) - 1 },
