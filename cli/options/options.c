@@ -12,6 +12,8 @@
 /* What getopt_long() returns for a row with no short form is this plus the row's index. */
 enum { FIRST_LONG_ONLY = 256 };
 
+char **typed_words;
+
 uint64_t number_option(const char *flag, const char *text, uint64_t least, uint64_t most)
 {
 	char *copy = format_text("%s", text);
@@ -169,6 +171,7 @@ char **parse_command_line(const struct command *command, int argc, char **argv)
 	char *letters = short_options(command);
 	int key;
 
+	typed_words = argv;
 	while ((key = getopt_long(argc, argv, letters, options, NULL)) != -1 && key != 'h') {
 		if (key == ':')
 			die(STATUS_USAGE, "%s needs a value; see --help", argv[optind - 1]);
@@ -185,6 +188,26 @@ char **parse_command_line(const struct command *command, int argc, char **argv)
 		exit(STATUS_DONE);
 	}
 	return argv + optind;
+}
+
+/* A message holds no control character, so those take the $'...' form. */
+void add_shell_word(struct buffer *line, const char *word)
+{
+	SCOPED_TEXT(printable, make_printable(format_text("%s", word)));
+	bool escapes = strcmp(printable, word) != 0, plain = *word;
+
+	for (const char *at = word; *at; at++)
+		plain &= is_word_character(*at) || strchr("-+=.,:/@%", *at);
+	buffer_add(line, " %s", plain ? "" : escapes ? "$'" : "'");
+	for (const char *at = word; *at; at++) {
+		if (escapes && (*at < ' ' || strchr("'\\\177", *at)))
+			buffer_add(line, "\\%03o", (unsigned char)*at);
+		else if (*at == '\'')
+			buffer_add(line, "'\\''");
+		else
+			buffer_add(line, "%c", *at);
+	}
+	buffer_add(line, "%s", plain ? "" : "'");
 }
 
 void refuse_arguments(char **arguments)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/events.h"
+#include "commands/stat/refer.h"
 #include "common/events/generic.h"
 #include "common/events/list.h"
 #include "common/events/rules.h"
@@ -17,6 +18,7 @@ static const char hardware[] = "cycles,instructions,branches,branch-misses,cache
 static const char *const details[] = {
 	"cache-references,L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
 	"L1-icache-load-misses,dTLB-load-misses,iTLB-load-misses",
+	"L1-icache-loads,dTLB-loads,iTLB-loads",
 };
 
 /* Only stat accepts software events, and generic events that the CPU lacks. */
@@ -52,11 +54,12 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 {
 	const char *software = request->of_cpus ? software_of_cpus : software_of_tasks;
 	struct counter_set counters = module_counters(&kind->catalog.cpu, true);
+	bool defaults = !request->events && !request->no_defaults;
 	int result = 0;
 
-	if (!request->events)
+	if (defaults)
 		add_missing(kind, software, modes);
-	if (request->events || !request->metrics)
+	if (request->events || (defaults && !request->metrics))
 		result = parse_leniently(kind, request->events ?: hardware, modes, &kind->events,
 					 error);
 	for (int level = 0; !result && level < MIN(request->detail, (int)ARRAY_SIZE(details));
@@ -73,7 +76,7 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 	if (counters.gp)
 		place_drop_excess(&kind->events, &counters, NULL);
 	/* A script that names its events expects those lines and no more. */
-	if (!request->separator || !request->events)
+	if (!prints_rows(request) && !request->no_defaults)
 		add_missing(kind, software, modes);
 	return metric_list_implied(&kind->catalog, kind->events.events, kind->events.count,
 				   &kind->implied, error);
@@ -85,6 +88,15 @@ static void refuse_precise_events(const struct core_kind *kind)
 		if (event->precise)
 			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`",
 			    event->name);
+}
+
+/* perf would count cycles:k in user mode under --all-user, and still call it cycles:k. */
+static void refuse_other_modes(const struct core_kind *kind, unsigned int modes)
+{
+	for_each_item(event, kind->events.events, kind->events.count)
+		if (modes && event->modes != modes && event_is_hardware(event))
+			refer_to_perf("the modes of event '%s' contradict --all-%s", event->name,
+				      modes == MODE_USER ? "user" : "kernel");
 }
 
 static void note_caveats(const struct core_kind *kind, struct buffer *notes)
@@ -124,13 +136,15 @@ static void add_kind(struct stat_job *job, const struct cpu *cpu, unsigned int m
 		die(status_of(&error), "%s%s", error.text,
 		    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" : "");
 	refuse_precise_events(&kind);
+	refuse_other_modes(&kind, job->request->modes);
 	note_caveats(&kind, &counting->notes);
 	push(counting->kinds, counting->kind_count, kind);
 }
 
 void choose_events(struct stat_job *job, const struct host *host)
 {
-	unsigned int modes = MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
+	unsigned int modes = job->request->modes ?:
+				     MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
 
 	for_each_item(cpu, host->cpus, host->count)
 		if (!kind_of(&job->counting, cpu))

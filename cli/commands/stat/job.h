@@ -33,6 +33,7 @@ struct stat_job {
 	size_t target_count;
 	bool used_module, used_perf; /* for hardware events */
 	bool perf_checked;
+	int round; /* of this execution of the command, or EVERY_ROUND */
 };
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/perf.h"
+#include "commands/stat/cgroup.h"
 #include "common/events/rules.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
@@ -38,6 +39,11 @@ static void note_refusal_or_die(const struct target *target, const struct rawpmu
 		die(STATUS_UNMEASURED, "%s", error->text);
 }
 
+bool starts_at_exec(const struct stat_job *job, const struct target *target)
+{
+	return !target->thread && !job->request->delay_ms;
+}
+
 static void open_event(struct stat_job *job, struct target *target, size_t index, pid_t child)
 {
 	struct source *source = target->source;
@@ -54,10 +60,14 @@ static void open_event(struct stat_job *job, struct target *target, size_t index
 	perf_describe(&source->kind->catalog.cpu, event, &attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leader < 0;
-	attr.inherit = source->cpu == ANY_CPU;
-	attr.enable_on_exec = !target->thread && leader < 0;
-	target->fds[index] =
-		perf_open(&attr, target->thread ?: child, source->cpu, leader, event->name, &error);
+	attr.inherit = source->cpu == ANY_CPU && !job->request->no_inherit;
+	attr.enable_on_exec = starts_at_exec(job, target) && leader < 0;
+	if (source->cgroup)
+		target->fds[index] =
+			perf_open_in_cgroup(&attr, source, leader, event->name, &error);
+	else
+		target->fds[index] = perf_open(&attr, target->thread ?: child, source->cpu, leader,
+					       event->name, &error);
 	if (target->fds[index] < 0) {
 		note_refusal_or_die(target, &error, &job->counting.notes);
 		return;
@@ -72,16 +82,16 @@ static void open_event(struct stat_job *job, struct target *target, size_t index
  * is opened and enabled last, and read first, so that it never has more time than the others
  * should.
  */
-static void open_stopwatch(struct target *target, pid_t child)
+static void open_stopwatch(const struct stat_job *job, struct target *target, pid_t child)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr),
 					.type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
 					.disabled = 1,
-					.inherit = 1,
+					.inherit = !job->request->no_inherit,
 					.exclude_kernel = 1,
-					.enable_on_exec = !target->thread };
+					.enable_on_exec = starts_at_exec(job, target) };
 	struct rawpmu_error error;
 
 	target->stopwatch = perf_open(&attr, target->thread ?: child, ANY_CPU, -1, "time", &error);
@@ -119,17 +129,18 @@ void open_perf_events(struct stat_job *job, struct target *target, pid_t child, 
 		if (round == EVERY_ROUND || round == (int)target->assignments[i].round)
 			open_event(job, target, target->indexes[i], child);
 	if (target->source->cpu == ANY_CPU && target->hardware.count)
-		open_stopwatch(target, child);
+		open_stopwatch(job, target, child);
 }
 
-void enable_perf_events(const struct target *target)
+void switch_perf_events(const struct target *target, bool on)
 {
-	if (!target->thread) /* The command's exec enables its events. */
-		return;
+	if (!on && target->stopwatch >= 0)
+		ioctl(target->stopwatch, PERF_EVENT_IOC_DISABLE, 0);
 	for (size_t i = 0; i < target->source->kind->events.count; i++)
 		if (target->fds[i] >= 0)
-			ioctl(target->fds[i], PERF_EVENT_IOC_ENABLE, 0);
-	if (target->stopwatch >= 0)
+			ioctl(target->fds[i], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+	if (on && target->stopwatch >= 0)
 		ioctl(target->stopwatch, PERF_EVENT_IOC_ENABLE, 0);
 }
 

@@ -9,7 +9,10 @@ enum { EVERY_ROUND = -1 };
 
 /* Opens the events of @round, disabled. @child is the command that waits to start, or 0. */
 void open_perf_events(struct stat_job *job, struct target *target, pid_t child, int round);
-void enable_perf_events(const struct target *target);
+/* Whether it is the command's exec that turns the target's events on. */
+bool starts_at_exec(const struct stat_job *job, const struct target *target);
+/* Turns the open events on or off, in the children that have inherited them too. */
+void switch_perf_events(const struct target *target, bool on);
 /* Brings the tallies of the open events up to date. */
 void read_perf_events(const struct counting *counting, struct target *target);
 void close_perf_events(struct target *target);

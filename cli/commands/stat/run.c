@@ -75,7 +75,7 @@ static void wait_for_exec(struct execution *execution, double seconds)
 static bool wait_for_end(void *context, double seconds)
 {
 	struct execution *execution = context;
-	pid_t pid = execution->job->request->pid;
+	pid_t pid = execution->job->request->task_count ? *execution->job->request->tasks : 0;
 
 	seconds = look_if_due(&execution->looks, seconds);
 	if (execution->in_exec) {
@@ -135,12 +135,13 @@ static struct execution execute(struct stat_job *job, char **command, struct run
 	start_targets(job, execution.child.pid, round);
 	start = seconds_now();
 	/* Only the hint needs the looks, and a report of CPUs, intervals or fields has none. */
-	if (!request->of_cpus && !request->interval && !request->separator)
+	if (!request->of_cpus && !request->interval_ms && !request->separator)
 		execution.looks =
-			looks_start(request->pid ?: execution.child.pid, &totals->readiness);
+			looks_start(request->task_count ? *request->tasks : execution.child.pid,
+				    &totals->readiness);
 	if (*command && !child_release(&execution.child))
 		exit(execution.child.status);
-	execution.elapsed = follow_run(&ops, &execution, start, request->interval);
+	execution.elapsed = follow_run(&ops, &execution, start, request->interval_ms / 1e3);
 	looks_finish(&execution.looks);
 	stop_targets(job);
 	return execution;
@@ -176,11 +177,11 @@ static int run_once(struct stat_job *job, char **command, struct run_totals *tot
 		buffer_add_note(&job->counting.notes,
 				"the command ran %d times for each run, so ratios mix executions",
 				executions);
-	if (*command && !request->pid) {
+	if (*command && !request->task_count) {
 		figure_add(&totals->user, seconds_of(first.child.usage.ru_utime));
 		figure_add(&totals->system, seconds_of(first.child.usage.ru_stime));
 	}
-	if (!request->interval)
+	if (!request->interval_ms)
 		run_totals_add(totals, first.elapsed);
 	return status;
 }
@@ -190,8 +191,8 @@ static char *subject_of(const struct stat_request *request, char **command)
 {
 	char *text = NULL, *cpus;
 
-	if (request->pid)
-		return format_text("process %d", request->pid);
+	if (request->task_count)
+		return format_text("process %d", *request->tasks);
 	if (request->of_cpus) {
 		cpus = mask_text(&request->cpus);
 		text = format_text("CPU(s) %s", cpus);
@@ -211,7 +212,7 @@ int count_command(struct stat_job *job, char **command)
 
 	for (unsigned int run = 0; run < job->request->runs && (!run || !stop_signal); run++)
 		status = run_once(job, command, &totals) ?: status;
-	if (!job->request->interval)
+	if (!job->request->interval_ms)
 		report(job, &totals);
 	run_totals_free(&totals);
 	free(subject);

@@ -63,7 +63,16 @@ static void group_by_socket(const char *value)
 
 static void take_interval(const char *value)
 {
-	request.interval = (double)number_option("-I", value, 1, INT32_MAX) / 1000;
+	request.interval_ms = number_option("-I", value, 1, INT32_MAX);
+}
+
+static void take_pid(const char *value)
+{
+	static pid_t pid;
+
+	pid = (pid_t)number_option("-p", value, 1, INT32_MAX);
+	request.tasks = &pid;
+	request.task_count = 1;
 }
 
 static void take_separator(const char *value)
@@ -80,7 +89,8 @@ static const struct command_option options[] = {
 	OPT_CALL(0, "topdown", NULL, take_topdown,
 		 "top-down analysis; --td-level 1..3 sets its depth"),
 	OPT_NUMBER(0, "td-level", "LEVEL", &request.topdown_level, 1, 3, NULL),
-	OPT_PID(&request.pid, "a running process, with its threads and new children"),
+	OPT_CALL('p', "pid", "PID", take_pid,
+		 "a running process, with its threads and new children"),
 	OPT_CALL('a', "all-cpus", NULL, take_all_cpus, "every CPU"),
 	OPT_CALL('C', "cpu", "LIST", take_cpus, "these CPUs, such as 2-3,6"),
 	OPT_NUMBER(0, "pin", "N", &request.pin, 0, MAX_CPUS - 1,
@@ -108,18 +118,18 @@ static void check_request(char **arguments)
 	bool two_arguments = arguments[0] && arguments[1] && !arguments[2];
 	struct cpu_mask online = online_cpus();
 
-	if (request.of_cpus + !!request.pid + (request.pin != ANY_CPU) > 1)
+	if (request.of_cpus + !!request.task_count + (request.pin != ANY_CPU) > 1)
 		die(STATUS_USAGE, "choose one of -p, --pin, and -a or -C");
-	if (!*arguments && (reruns || (!request.of_cpus && !request.pid)))
+	if (!*arguments && (reruns || (!request.of_cpus && !request.task_count)))
 		die(STATUS_USAGE, "a command is missing; see --help");
 	if (request.grouping && !request.of_cpus)
 		die(STATUS_USAGE, "-A, --per-core and --per-socket need -a or -C");
-	if (request.interval && reruns)
+	if (request.interval_ms && reruns)
 		die(STATUS_USAGE, "-I goes with none of -r, --exact and --compare");
 	if (request.separator && (request.json || !*request.separator))
 		die(STATUS_USAGE, "-x needs a separator, and does not go with --json");
 	if (request.compare &&
-	    (!two_arguments || request.separator || request.pid || request.grouping))
+	    (!two_arguments || request.separator || request.task_count || request.grouping))
 		die(STATUS_USAGE, "--compare takes two quoted command lines, and none of -x, -p, "
 				  "-A and --per-*");
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)

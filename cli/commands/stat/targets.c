@@ -3,6 +3,7 @@
 #include "commands/stat/check.h"
 #include "commands/stat/events.h"
 #include "commands/stat/module.h"
+#include "commands/stat/places.h"
 #include "common/events/list.h"
 #include "common/placement/clash.h"
 #include "common/support/file.h"
@@ -39,7 +40,7 @@ static void assign_counters(struct stat_job *job, struct target *target)
 	struct rawpmu_error error;
 	int rounds;
 
-	if (target->source->cpu != ANY_CPU)
+	if (target->source->cpu != ANY_CPU && !target->source->cgroup)
 		target->claimed = claim_cpu(target, &job->counting.notes);
 	counters = target->claimed ? device_counters(&target->claimed->claim) :
 				     counters_of_perf(target);
@@ -100,36 +101,12 @@ static struct target *add_target(struct stat_job *job, struct core_kind *kind, i
 	return &job->targets[job->target_count - 1];
 }
 
-static int topology(int cpu, const char *what)
-{
-	char *path = format_text("/sys/devices/system/cpu/cpu%d/topology/%s", cpu, what);
-	long number = read_number_setting(0, path);
-
-	free(path);
-	return (int)number;
-}
-
-/* The labels are those that perf prints. */
-static void label_cpu(struct source *source, enum grouping grouping)
-{
-	int cpu = source->cpu;
-
-	if (grouping == BY_CPU)
-		snprintf(source->label, sizeof(source->label), "CPU%d", cpu);
-	else if (grouping == BY_SOCKET)
-		snprintf(source->label, sizeof(source->label), "S%d",
-			 topology(cpu, "physical_package_id"));
-	else if (grouping == BY_CORE)
-		snprintf(source->label, sizeof(source->label), "S%d-D%d-C%d",
-			 topology(cpu, "physical_package_id"), MAX(topology(cpu, "die_id"), 0),
-			 topology(cpu, "core_id"));
-}
-
-static void add_cpu(struct stat_job *job, const struct cpu *cpu)
+static void add_cpu(struct stat_job *job, const struct cpu *cpu, const char *cgroup)
 {
 	struct target *target = add_target(job, kind_of(&job->counting, cpu), cpu->number, -1);
 
-	label_cpu(target->source, job->request->grouping);
+	label_cpu(target->source, job->request);
+	target->source->cgroup = cgroup;
 	target->counts_software = job->request->of_cpus;
 	add_hardware_events(job, target);
 }
@@ -137,25 +114,32 @@ static void add_cpu(struct stat_job *job, const struct cpu *cpu)
 /* A thread may run on any type of core, so it has a target for each. */
 static void add_thread(struct stat_job *job, pid_t thread)
 {
+	/* Naming two threads of one process as processes must not count it twice. */
+	for (size_t i = 0; job->request->task_count > 1 && i < job->target_count; i++)
+		if (job->targets[i].thread == thread)
+			return;
 	for (size_t k = 0; k < job->counting.kind_count; k++) {
 		struct target *target = add_target(job, &job->counting.kinds[k], ANY_CPU, thread);
 
+		label_thread(target->source, job->request, thread);
 		target->counts_software = k == 0;
 		if (job->request->pin == ANY_CPU)
 			add_hardware_events(job, target);
 	}
 }
 
-static void add_process(struct stat_job *job, pid_t pid)
+static void add_task(struct stat_job *job, pid_t pid)
 {
 	char *path = format_text("/proc/%d/task", pid);
 	DIR *threads = opendir(path);
 	uint64_t thread;
 
 	if (!threads)
-		die(STATUS_USAGE, "there is no process %d", pid);
+		die(STATUS_USAGE, "there is no %s %d",
+		    job->request->of_threads ? "thread" : "process", pid);
 	for (struct dirent *entry; (entry = readdir(threads));)
-		if (parse_unsigned(entry->d_name, 10, &thread))
+		if (parse_unsigned(entry->d_name, 10, &thread) &&
+		    (!job->request->of_threads || (pid_t)thread == pid))
 			add_thread(job, (pid_t)thread);
 	closedir(threads);
 	free(path);
@@ -165,14 +149,15 @@ void add_targets(struct stat_job *job, const struct host *host)
 {
 	const struct stat_request *request = job->request;
 
-	if (request->of_cpus || request->pid)
+	if (request->of_cpus || request->task_count)
 		allow_many_files();
-	for_each_item(cpu, host->cpus, host->count)
-		if (cpu->number == request->pin || mask_has(&request->cpus, cpu->number))
-			add_cpu(job, cpu);
-	if (request->pid)
-		add_process(job, request->pid);
-	else if (!request->of_cpus)
+	for (size_t i = 0; i < MAX(request->cgroup_count, 1); i++)
+		for_each_item(cpu, host->cpus, host->count)
+			if (cpu->number == request->pin || mask_has(&request->cpus, cpu->number))
+				add_cpu(job, cpu, request->cgroups ? request->cgroups[i] : NULL);
+	for (size_t i = 0; i < request->task_count; i++)
+		add_task(job, request->tasks[i]);
+	if (!request->of_cpus && !request->task_count)
 		add_thread(job, 0);
 }
 
@@ -190,30 +175,51 @@ void free_targets(struct stat_job *job)
 	free(job->targets);
 }
 
-void start_targets(struct stat_job *job, pid_t child, int round)
+static struct meter *running_meter(const struct target *target)
+{
+	return target->claimed && target->claimed->counting ? &target->claimed->meter : NULL;
+}
+
+static void switch_target(const struct stat_job *job, const struct target *target, bool on)
 {
 	struct rawpmu_error error;
 
+	/* With --exact, another type of core may need more rounds than this one. */
+	if (target->claimed && job->round < (int)target->source->rounds) {
+		struct meter *meter = &target->claimed->meter;
+		unsigned int round = MAX(job->round, 0);
+
+		/* Each spell starts with the next round, or short spells would all go to the first.
+		 */
+		if (job->round == EVERY_ROUND && job->request->control)
+			round = (meter->round + 1) % target->source->rounds;
+		if (!on)
+			meter_read(meter);
+		else if (meter_start(meter, round, &error))
+			die_of(&error);
+		target->claimed->counting = on;
+	}
+	switch_perf_events(target, on);
+}
+
+void start_targets(struct stat_job *job, pid_t child, int round)
+{
+	job->round = round;
 	/* Opening is slow, so it is all done before anything counts. */
 	for (size_t i = 0; i < job->target_count; i++)
 		open_perf_events(job, &job->targets[i], child, round);
 	if (!job->perf_checked)
 		check_perf_counters(job);
 	job->perf_checked = true;
-	for_each_item(target, job->targets, job->target_count) {
-		/* With --exact, another type of core may need more rounds than this one. */
-		if (target->claimed && round < (int)target->source->rounds) {
-			if (meter_start(&target->claimed->meter, MAX(round, 0), &error))
-				die_of(&error);
-			target->claimed->counting = true;
-		}
-		enable_perf_events(target);
-	}
+	for_each_item(target, job->targets, job->target_count)
+		if (!job->request->delay_ms && !starts_at_exec(job, target))
+			switch_target(job, target, true);
 }
 
-static struct meter *running_meter(const struct target *target)
+void switch_targets(struct stat_job *job, bool on)
 {
-	return target->claimed && target->claimed->counting ? &target->claimed->meter : NULL;
+	for_each_item(target, job->targets, job->target_count)
+		switch_target(job, target, on);
 }
 
 static double shortest_period(const struct stat_job *job)

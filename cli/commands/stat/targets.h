@@ -12,9 +12,11 @@ void free_targets(struct stat_job *job);
 
 /*
  * Starts counting @round, which may be EVERY_ROUND, for one execution of the command. @child is the
- * command that waits to start, or 0.
+ * command that waits to start, or 0. If the request has a delay, counting stays off.
  */
 void start_targets(struct stat_job *job, pid_t child, int round);
+/* Turns counting on if it is off, or off if it is on; @on says which. */
+void switch_targets(struct stat_job *job, bool on);
 /* These two do what struct schedule_ops asks of read() and rotate(). */
 double read_targets(struct stat_job *job);
 double rotate_targets(struct stat_job *job);

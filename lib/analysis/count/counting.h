@@ -28,6 +28,7 @@ struct source {
 	struct core_kind *kind;
 	int cpu; /* negative for a thread */
 	char label[40]; /* Sources of one kind with the same label are added together. */
+	const char *cgroup; /* If not NULL, the CPU is counted only for these tasks, and apart. */
 	unsigned int rounds; /* that its hardware events need */
 	bool lost; /* Its counters were taken away. */
 	bool late; /* A counter may have wrapped unseen. */
@@ -43,6 +44,8 @@ struct counting {
 	bool of_cpus; /* The subject is a set of CPUs, and not a command or a process. */
 	bool pinned; /* The subject is a command, which the counters of one CPU measure. */
 	bool exact; /* Each round has an execution to itself, so nothing is scaled. */
+	bool unscaled; /* The user wants the counts as they are, even if multiplexed. */
+	bool stayed_off; /* Counting has not been on since the tallies were last added up. */
 	bool claim_seen; /* A rawpmu session held a CPU, where perf could then count nothing. */
 	struct buffer notes; /* what the user should know about the counts, a line each */
 };

@@ -22,6 +22,7 @@ static size_t find_group(const struct run_totals *totals, const struct source *s
 {
 	for (size_t g = 0; g < totals->group_count; g++)
 		if (totals->groups[g].kind == source->kind &&
+		    totals->groups[g].cgroup == source->cgroup &&
 		    !strcmp(totals->groups[g].label, source->label))
 			return g;
 	return totals->group_count;
@@ -32,6 +33,7 @@ static bool add_group(struct run_totals *totals, const struct source *source)
 	struct source_group group = {
 		.kind = source->kind,
 		.label = source->label,
+		.cgroup = source->cgroup,
 		.figures = calloc(MAX(source->kind->events.count, 1), sizeof(*group.figures)),
 	};
 
@@ -77,7 +79,7 @@ static bool may_scale(const struct counting *counting, const struct source *sour
 {
 	bool ran_elsewhere = source->cpu < 0 && (counting->claim_seen || counting->kind_count > 1);
 
-	if (source->lost || source->late || counting->exact)
+	if (source->lost || source->late || counting->exact || counting->unscaled)
 		return false;
 	return source->rounds > 1 || !ran_elsewhere;
 }
@@ -160,7 +162,8 @@ static void add_event(struct run_totals *totals, size_t group, size_t event)
 	figure->enabled += sum.tally.enabled;
 	figure->running += sum.tally.running;
 	/* An event that never had a counter is unknown, but a task that never ran counted 0. */
-	if (sum.tally.running || (sum.tally.supported && !sum.tally.enabled))
+	if (sum.tally.running ||
+	    (sum.tally.supported && !sum.tally.enabled && !counting->stayed_off))
 		figure_add(figure, sum.tally.count);
 }
 

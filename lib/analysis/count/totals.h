@@ -6,10 +6,10 @@
 #include "analysis/count/counting.h"
 #include "analysis/count/figure.h"
 
-/* The sources that have one kind and one label. */
+/* The sources that have one kind, one label and one cgroup. */
 struct source_group {
 	const struct core_kind *kind;
-	const char *label;
+	const char *label, *cgroup;
 	int cpus; /* how many of the sources are CPUs */
 	struct figure *figures; /* one for each of the kind's events */
 };
