@@ -114,7 +114,7 @@ $(OUT)/$(ANALYSIS_SONAME): $(READER_OBJECTS) $(BUILD)/librawpmu-analysis.a $(COM
 		-Wl,-z,now,--gc-sections,--as-needed $(filter-out %.map,$^) $(ANALYSIS_LIBS) -o $@
 
 $(OUT)/rawpmu: $(COMMAND_PARTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYSIS_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(ANALYSIS_LIBS) -ldl -o $@
 
 # Kbuild writes beside the sources, so it is given a copy.
 stage_kmod = mkdir -p $(1) && cp -p --parents $(KMOD_SOURCES) $(1)

@@ -2,6 +2,7 @@
 /* rawpmu plan: shows the counter and the round that each event would get on each core type. */
 #include "options/options.h"
 #include "os/host.h"
+#include "os/libpfm.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "view/cpu.h"
@@ -105,7 +106,9 @@ static void make_plan(struct plan *plan, const struct cpu *cpu)
 	struct rawpmu_error *error = &plan->error;
 
 	catalog_init(&plan->catalog, cpu);
-	if (event_list_parse(&plan->catalog, events, MODE_USER, &plan->events, error) ||
+	SCOPED_TEXT(encoded, encode_libpfm_names(&plan->catalog, events));
+
+	if (event_list_parse(&plan->catalog, encoded, MODE_USER, &plan->events, error) ||
 	    (settings.metrics &&
 	     (metric_list_parse(&plan->catalog, settings.metrics, &plan->metrics, error) ||
 	      metric_list_add_inputs(&plan->metrics, MODE_USER, &plan->events, error))))

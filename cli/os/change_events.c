@@ -3,6 +3,8 @@
 #include "analysis/live/control.h"
 #include "common/support/text.h"
 #include "os/clock.h"
+#include "os/libpfm.h"
+#include "os/memory.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -77,9 +79,10 @@ enum status change_events(struct live *live, const char *events, double timeout)
 {
 	double deadline = seconds_now() + timeout;
 	enum status status = STATUS_DONE;
+	SCOPED_TEXT(encoded, encode_libpfm_names_here(events));
 	struct rawpmu_error error;
 
-	if (live_request_events(live, events, &error))
+	if (live_request_events(live, encoded, &error))
 		die_of(&error);
 	for (size_t i = 0; i < live->count; i++) {
 		enum status answer;

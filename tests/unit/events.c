@@ -53,6 +53,8 @@ TEST(spellings_that_mean_the_same)
 		"cpu_core/cycle_activity.stalls_total,umask=6,cmask=6/",
 		"r6a3:c=6",
 		"r6a3:c6",
+		"r65306a3",
+		"cpu/config=0x65106a3/",
 		"{r60006a3}",
 		"\xef\xbb\xbf\r\n\t r60006a3 ,\r\n\r\n",
 	};
@@ -71,6 +73,17 @@ TEST(lists_groups_and_modes)
 	EXPECT_STREQ("c0:u 3c:u 412e:u c5:u", encode(SKYLAKE_SP, "instructions,@default"));
 	EXPECT_STREQ("184010e:k", encode(SKYLAKE_SP, "UOPS_ISSUED:ANY:c=1:i:e:k"));
 	EXPECT_STREQ("18d1:u", encode(SKYLAKE_SP, "MEM_LOAD_RETIRED:L1_MISS:L2_MISS"));
+}
+
+TEST(a_cache_event_has_all_of_perfs_spellings)
+{
+	const char *const spellings[] = { "LLC-misses", "llc-miss", "LLC-read-misses",
+					  "LLC-misses-loads", "cpu/LLC-loads-miss/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		EXPECT_STREQ("1b7+3ffc020001:u", encode(SKYLAKE_SP, spellings[i]));
+	EXPECT_STREQ("81d0:u 82d0:u e49:u c5:u",
+		     encode(SKYLAKE_SP, "l1d,L1-data-write-ops,d-tlb-stores-miss,bpu-misses"));
 }
 
 TEST(one_name_on_different_cpus)
@@ -104,7 +117,11 @@ TEST(refusals)
 		{ SKYLAKE_SP, "cpu/event=0x3c,inv=2/", "too wide" },
 		{ SKYLAKE_SP, "cpu/event=0xc6,umask=1,frontend=0x1000000/", "too wide" },
 		{ SKYLAKE_SP, "r10000000000000000", "at most 64 bits" },
-		{ SKYLAKE_SP, "r5300c0", "sets bits 0x530000" },
+		{ SKYLAKE_SP, "r5b00c0", "sets bits 0x80000," },
+		{ SKYLAKE_SP, "node-loads", "only `rawpmu stat`" },
+		{ SKYLAKE_SP, "L2-load-misses", "last-level cache" },
+		{ SKYLAKE_SP, "LLC-", "unknown event" },
+		{ SKYLAKE_SP, "cycles:H", "unknown modifier 'H'" },
 		{ SKYLAKE_SP, "cpu/event=0x3c,event=0xc0/", "given twice" },
 		{ SKYLAKE_SP, "cpu/umask=1/", "names no event" },
 		{ SKYLAKE_SP, "cpu/event=0x3c", "closing /" },

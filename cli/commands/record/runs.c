@@ -7,6 +7,8 @@
 #include "os/clock.h"
 #include "os/cpu_mask.h"
 #include "os/host.h"
+#include "os/libpfm.h"
+#include "os/memory.h"
 #include "os/orphans.h"
 
 #include <inttypes.h>
@@ -16,7 +18,7 @@
 enum { SECONDS_FOR_ORPHANS = 1 };
 
 /* Finds a typo before the program does, which might carry on without its session. */
-static void check_events(const struct record_request *request)
+static void check_events(const struct record_request *request, const char *events)
 {
 	struct host host = host_describe(NULL, request->cpu);
 	struct rawpmu_error error;
@@ -28,7 +30,7 @@ static void check_events(const struct record_request *request)
 
 		catalog_init(&catalog, &host.cpus[i]);
 		known = first_of_type(&host, i) &&
-			!event_list_parse(&catalog, request->events, MODE_USER, &list, &error);
+			!event_list_parse(&catalog, events, MODE_USER, &list, &error);
 		event_list_free(&list);
 		catalog_free(&catalog);
 	}
@@ -102,8 +104,10 @@ static void set_environment(const struct record_request *request)
 	if (request->counters_per_pass)
 		setenv_number("RAWPMU_COUNTERS_PER_PASS", request->counters_per_pass);
 	if (request->events) {
-		check_events(request);
-		setenv("RAWPMU_EVENTS", request->events, true);
+		SCOPED_TEXT(events, encode_libpfm_names_here(request->events));
+
+		check_events(request, events);
+		setenv("RAWPMU_EVENTS", events, true);
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/events/catalog.h"
+#include "common/events/cache_names.h"
 #include "common/events/generic.h"
 #include "common/events/rules.h"
 #include "common/support/suggest.h"
@@ -40,7 +41,17 @@ static const char *const software_names[] = {
 	[PERF_COUNT_SW_CPU_MIGRATIONS] = "cpu-migrations,migrations",
 	[PERF_COUNT_SW_PAGE_FAULTS_MIN] = "minor-faults",
 	[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = "major-faults",
+	[PERF_COUNT_SW_ALIGNMENT_FAULTS] = "alignment-faults",
+	[PERF_COUNT_SW_EMULATION_FAULTS] = "emulation-faults",
+	[PERF_COUNT_SW_DUMMY] = "dummy",
+	[PERF_COUNT_SW_BPF_OUTPUT] = "bpf-output",
+	[SOFTWARE_CGROUP_SWITCHES] = "cgroup-switches",
 };
+
+const char *software_event_names(size_t index)
+{
+	return index < ARRAY_SIZE(software_names) ? software_names[index] : NULL;
+}
 
 static int software_number(const char *name)
 {
@@ -170,6 +181,11 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 			    "%s comes from PERF_METRICS, which says nothing of a "
 			    "short region; use the metric topdown",
 			    name);
+	if (has_prefix(name, "L2-"))
+		return fail(error, EOPNOTSUPP,
+			    "to perf, %s is an event of the last-level cache: write LLC for L2, or "
+			    "find the L2's own events with `rawpmu list l2`",
+			    name);
 	suggest_names(&catalog->table, &suggestions);
 	if (!buffer_add_suggestions(&hint, &suggestions) && !catalog->problem.code)
 		buffer_add(&hint, "; `rawpmu list` shows the names");
@@ -187,10 +203,17 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 		 struct rawpmu_error *error)
 {
 	const struct table_event *entry;
+	struct cache_name cache;
 
 	for (size_t i = 0; i < ARRAY_SIZE(foreign_names); i++)
 		if (same_name(name, foreign_names[i][0]))
 			name = foreign_names[i][1];
+	if (!generic_canonical(name) && cache_name_parse(name, &cache)) {
+		if (!generic_canonical(cache.usual))
+			return fail(error, EOPNOTSUPP,
+				    "only the kernel has an encoding for %s: " ONLY_STAT, name);
+		name = cache.usual;
+	}
 	if (catalog->lenient && (event->config = lenient_config(&catalog->cpu, name)))
 		return 0;
 	if (generic_canonical(name))
@@ -221,7 +244,7 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 	if (entry || has_prefix(name, "unc_"))
 		return fail(error, EOPNOTSUPP,
 			    "%s is an uncore event: it belongs to the whole socket, "
-			    "and rdpmc cannot read it; use perf stat -a",
+			    "so " ONLY_STAT,
 			    name);
 	return refuse_unknown(catalog, name, error);
 }

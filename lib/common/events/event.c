@@ -26,7 +26,8 @@ void event_list_free(struct event_list *list)
 
 static bool count_the_same(const struct event *a, const struct event *b)
 {
-	if (a->extra_value != b->extra_value)
+	if (a->extra_value != b->extra_value ||
+	    (a->modifiers ^ b->modifiers) & (MODIFIER_GUEST | MODIFIER_HOST))
 		return false;
 	for (size_t i = 0; i < a->way_count && b->way_count; i++)
 		if (a->ways[i].config == b->ways[0].config)
@@ -56,6 +57,20 @@ bool parse_modes(const char *letters, unsigned int *modes, bool *precise)
 	*modes |= (contains(letters, "u") ? MODE_USER : 0) |
 		  (contains(letters, "k") ? MODE_KERNEL : 0);
 	*precise |= contains(letters, "p");
+	return true;
+}
+
+bool parse_perf_modifiers(const char *letters, unsigned int *modes, unsigned int *modifiers)
+{
+	static const char kept[] = "GHIDeW"; /* in the order of their bits */
+
+	/* x86 has no mode for the hypervisor, so h is taken only beside u or k. */
+	if (!*letters || letters[strspn(letters, "ukhGHIDeWpPSbX")] ||
+	    (strchr(letters, 'h') && !strpbrk(letters, "uk")))
+		return false;
+	*modes |= (strchr(letters, 'u') ? MODE_USER : 0) | (strchr(letters, 'k') ? MODE_KERNEL : 0);
+	for (unsigned int bit = 0; kept[bit]; bit++)
+		*modifiers |= strchr(letters, kept[bit]) ? 1U << bit : 0;
 	return true;
 }
 

@@ -16,6 +16,18 @@ enum { MSR_OFFCORE = 0x1a6, MSR_OMR = 0x3e0, MSR_LOAD_LATENCY = 0x3f6, MSR_FRONT
 #define CONFIG_SOFTWARE BIT(63) /* the low bits are perf's PERF_COUNT_SW_* number */
 #define CONFIG_UNSUPPORTED BIT(62) /* the low bits are an index for generic_name() */
 
+/* perf's modifiers other than the modes. Only `stat` takes them. */
+enum {
+	MODIFIER_GUEST = 1,
+	MODIFIER_HOST = 2,
+	MODIFIER_NOT_IDLE = 4,
+	MODIFIER_PINNED = 8,
+	MODIFIER_EXCLUSIVE = 16,
+	MODIFIER_WEAK = 32,
+};
+
+struct system_event;
+
 /*
  * One way to count an event on a programmable counter. An event has several if it can use any of
  * several extra MSRs, since each MSR goes with its own config.
@@ -34,6 +46,10 @@ struct event {
 	bool has_extra;
 	unsigned int modes;
 	bool precise; /* the modifier :p, which only sampling can honour */
+	unsigned int modifiers;
+	/* If a catalog's extension found the event, this is set, and so is CONFIG_SOFTWARE. */
+	const struct system_event *system;
+	unsigned int pmu_count; /* the PMUs whose counts a system event adds up */
 
 	int fixed; /* the fixed counter that can count it, or -1 */
 	struct way ways[MAX_WAYS];
@@ -95,6 +111,8 @@ void event_list_free(struct event_list *list);
 const char *modes_name(unsigned int modes);
 /* Adds the letters u, k and p to *@modes and *@precise. Returns false if there is any other. */
 bool parse_modes(const char *letters, unsigned int *modes, bool *precise);
+/* The same for all of perf's letters. Those that change no count are dropped. */
+bool parse_perf_modifiers(const char *letters, unsigned int *modes, unsigned int *modifiers);
 /* Adds ":u" or the like to the name of an event or a metric. Fails if the name gets too long. */
 int add_modes_suffix(char name[EVENT_NAME_SIZE], unsigned int modes, struct rawpmu_error *error);
 

@@ -12,16 +12,16 @@ struct parser {
 	const char *at;
 };
 
-/* Between slashes or quotes, commas and spaces are part of the item. */
-static const char *end_of_item(const char *at)
+const char *event_list_item_end(const char *at)
 {
-	bool in_terms = false;
+	/* In a breakpoint, as in mem:0x1000/8:w, a slash before a digit gives the length. */
+	bool in_terms = false, is_breakpoint = has_prefix(at, "mem:");
 	char quote = 0;
 
 	for (; *at; at++) {
 		if (quote || (in_terms && (*at == '\'' || *at == '"')))
 			quote = (char)(!quote ? *at : *at == quote ? 0 : quote);
-		else if (*at == '/')
+		else if (*at == '/' && !(is_breakpoint && is_digit(at[1])))
 			in_terms = !in_terms;
 		else if (!in_terms && (strchr(",{}", *at) || skip_space(at) != at))
 			break;
@@ -32,7 +32,7 @@ static const char *end_of_item(const char *at)
 /* Copies the next item. One that is too long stays too long, so that it is refused later. */
 static void take_item(const char **at, char item[EVENT_NAME_SIZE + 1])
 {
-	const char *end = end_of_item(*at);
+	const char *end = event_list_item_end(*at);
 	size_t length = MIN((size_t)(end - *at), EVENT_NAME_SIZE);
 
 	for (size_t i = 0; i < length; i++)
@@ -93,17 +93,22 @@ static int parse_group(struct parser *p, unsigned int modes, struct rawpmu_error
 {
 	const char *close = ++p->at;
 	char suffix[EVENT_NAME_SIZE + 1];
+	unsigned int typed_modes = 0, modifiers = 0;
 	size_t first = p->list->count;
-	int result;
+	int result = 0;
 
 	while (*close && !strchr("{}", *close))
-		close = MAX(end_of_item(close), close + 1);
+		close = MAX(event_list_item_end(close), close + 1);
 	if (*close != '}')
 		return fail(error, EINVAL, "%s",
 			    *close ? "groups cannot nest" : "a group lacks its }");
 	close++;
 	take_item(&close, suffix);
-	result = parse_suffix(suffix, "group", &modes, error);
+	if (p->catalog->extension && *suffix == ':' &&
+	    parse_perf_modifiers(suffix + 1, &typed_modes, &modifiers))
+		modes = typed_modes ?: modes;
+	else
+		result = parse_suffix(suffix, "group", &modes, error);
 	for (bool start = true; !result; start = false) {
 		result = skip_separator(p, start, error);
 		if (result || *p->at == '}' || *p->at == '{' || !*p->at)
@@ -113,8 +118,10 @@ static int parse_group(struct parser *p, unsigned int modes, struct rawpmu_error
 	if (!result && p->list->count == first)
 		return fail(error, EINVAL, "a group is empty");
 	p->list->serial++;
-	for (size_t i = first; i < p->list->count; i++)
+	for (size_t i = first; i < p->list->count; i++) {
 		p->list->events[i].group = p->list->serial;
+		p->list->events[i].modifiers |= modifiers;
+	}
 	p->at = close;
 	return result;
 }

@@ -69,7 +69,7 @@ static int add_first_known(struct catalog *catalog, char *choices, unsigned int 
 	struct event event;
 
 	while (choices) {
-		if (event_parse(catalog, strsep(&choices, "|"), modes, &event, NULL) ||
+		if (core_event_parse(catalog, strsep(&choices, "|"), modes, &event, NULL) ||
 		    !event_is_hardware(&event))
 			continue;
 		if (event_find_same(list->events, list->count, &event, false) >= 0)

@@ -2,11 +2,15 @@
 #include "common/events/spec.h"
 #include "common/events/generic.h"
 #include "common/events/rules.h"
+#include "common/events/terms.h"
 #include "common/support/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+
+/* A raw encoding from libpfm has the bits for the modes, the interrupt and enabling set too. */
+#define CONTROL_BITS 0x530000ULL
 
 /* What has been parsed of the event so far. */
 struct spec {
@@ -92,49 +96,19 @@ static int set_term(struct spec *s, const char *key, const char *text, struct ra
 	return field ? set_field(s, field, key, value, error) : 0;
 }
 
-static bool is_raw(const char *text)
-{
-	const char *digits = text + (has_prefix(text, "r0x") ? 3 : 1);
-
-	return lower(*text) == 'r' && *digits && !digits[strspn(digits, "0123456789abcdefABCDEF")];
-}
-
 /* Takes the encoding that the terms then modify from a name or from rHEX. */
 static int set_base(struct spec *s, const char *text, struct rawpmu_error *error)
 {
 	if (s->named || (s->encoded && s->field_mask == UINT64_MAX))
 		return fail(error, EINVAL, "'%s' is a second event in one item", text);
 	s->encoded = true;
-	if (!is_raw(text)) {
+	if (!is_raw_encoding(text)) {
 		s->named = true;
 		return catalog_find(s->catalog, text, s->event, error);
 	}
 	if (!parse_unsigned(text + 1, 16, &s->event->config))
 		return fail(error, ERANGE, "a raw encoding has at most 64 bits");
 	return 0;
-}
-
-static char *unquote(char *text)
-{
-	size_t length = strlen(text);
-
-	if (length < 2 || !strchr("'\"", *text) || text[length - 1] != *text)
-		return text;
-	text[length - 1] = 0;
-	return text + 1;
-}
-
-/* Like strsep(), but it ignores a @separator in quotes and trims the part. */
-static char *next_part(char **rest, char separator)
-{
-	char *start = *rest, *at = start, quote = 0;
-
-	for (; *at && (quote || *at != separator); at++)
-		if (quote ? *at == quote : *at == '\'' || *at == '"')
-			quote = (char)(quote ? 0 : *at);
-	*rest = *at ? at + 1 : NULL;
-	*at = 0;
-	return trim(start);
 }
 
 static int parse_term(struct spec *s, char *term, struct rawpmu_error *error)
@@ -160,8 +134,8 @@ static int check_pmu(const struct cpu *cpu, const char *pmu, struct rawpmu_error
 		return fail(error, EOPNOTSUPP, "it is for the core type %s, and CPU %d is %s", pmu,
 			    cpu->number, uarch_name(cpu->uarch));
 	return fail(error, EOPNOTSUPP,
-		    "%s is not the core's PMU, which is cpu/.../; rdpmc cannot read "
-		    "uncore and other events, so use perf stat for them",
+		    "%s is not the core's PMU, which is cpu/.../; if this is an uncore event "
+		    "or another of the kernel's, " ONLY_STAT,
 		    pmu);
 }
 
@@ -242,7 +216,7 @@ static int parse_colon_form(struct spec *s, char *text, struct rawpmu_error *err
 
 	text = pfm_pmu_end ? pfm_pmu_end + 2 : text;
 	base = next_part(&text, ':');
-	takes_no_umask = generic_canonical(base) || is_raw(base) || strchr(base, '.');
+	takes_no_umask = generic_canonical(base) || is_raw_encoding(base) || strchr(base, '.');
 	while (text && !result) {
 		char *part = next_part(&text, ':');
 
@@ -331,13 +305,16 @@ static int parse_spec(struct spec *s, char *text, unsigned int modes, struct raw
 	if (s->named && !event_is_hardware(s->event))
 		return s->field_mask || s->extra_term ? fail(error, EINVAL, "it takes no terms") :
 							0;
+	/* As in perf, only the modifiers choose the modes. */
+	s->event->config &= ~CONTROL_BITS;
+	s->field_bits &= ~CONTROL_BITS;
 	apply_overrides(s);
 	result = event_apply_rules(&s->catalog->cpu, s->event, error);
 	return result ? result : check_extra_term(s, error);
 }
 
-int event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
-		struct event *event, struct rawpmu_error *error)
+int core_event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
+		     struct event *event, struct rawpmu_error *error)
 {
 	struct spec s = { .catalog = catalog, .event = event };
 	char copy[EVENT_NAME_SIZE];
@@ -352,4 +329,12 @@ int event_parse(struct catalog *catalog, const char *text, unsigned int default_
 	if (result && error && !contains(error->text, text))
 		return fail(error, -result, "event '%s': %s", text, error->text);
 	return result;
+}
+
+int event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
+		struct event *event, struct rawpmu_error *error)
+{
+	if (catalog->extension)
+		return catalog->extension->parse(catalog, text, default_modes, event, error);
+	return core_event_parse(catalog, text, default_modes, event, error);
 }

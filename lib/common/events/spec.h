@@ -12,5 +12,8 @@
 /* The event counts in @default_modes, unless @text gives modes of its own. */
 int event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
 		struct event *event, struct rawpmu_error *error);
+/* The same, without the catalog's extension. */
+int core_event_parse(struct catalog *catalog, const char *text, unsigned int default_modes,
+		     struct event *event, struct rawpmu_error *error);
 
 #endif

@@ -6,7 +6,6 @@
 #include "common/support/array.h"
 #include "common/support/buffer.h"
 #include "common/support/file.h"
-#include "common/support/json_read.h"
 #include "common/support/text.h"
 
 #include <dirent.h>
@@ -151,17 +150,23 @@ static int add_entry(const struct json_object *object, void *data, struct rawpmu
 	return array_push(table->events, table->event_count, event) ? 0 : out_of_memory(error);
 }
 
-int table_add_json(struct table *table, const struct cpu *cpu, char *text,
-		   struct rawpmu_error *error)
+static int add_text(struct table *table, char *text, json_visitor *visit, void *data,
+		    struct rawpmu_error *error)
 {
 	if (!array_push(table->texts, table->text_count, text)) {
 		free(text);
 		return out_of_memory(error);
 	}
-	return json_each_object(text, add_entry, &(struct loading){ table, cpu }, error);
+	return json_each_object(text, visit, data, error);
 }
 
-static int load_file(struct table *table, const struct cpu *cpu, const char *name,
+int table_add_json(struct table *table, const struct cpu *cpu, char *text,
+		   struct rawpmu_error *error)
+{
+	return add_text(table, text, add_entry, &(struct loading){ table, cpu }, error);
+}
+
+static int load_file(struct table *table, const char *name, json_visitor *visit, void *data,
 		     struct rawpmu_error *error)
 {
 	SCOPED_BUFFER(path);
@@ -174,7 +179,7 @@ static int load_file(struct table *table, const struct cpu *cpu, const char *nam
 	result = read_text_file(path.bytes, TABLE_FILE_MAX_BYTES, &text, error);
 	if (result)
 		return result;
-	result = table_add_json(table, cpu, text, error);
+	result = add_text(table, text, visit, data, error);
 	if (result == -EBADMSG)
 		return fail(error, EBADMSG, "%s is damaged: %s; `make events` fetches it again",
 			    path.bytes, error->text);
@@ -195,7 +200,7 @@ static int by_name(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static int load_files(struct table *table, const struct cpu *cpu, bool uncore,
+static int load_files(struct table *table, bool uncore, json_visitor *visit, void *data,
 		      struct rawpmu_error *error)
 {
 	struct dirent **files;
@@ -206,7 +211,7 @@ static int load_files(struct table *table, const struct cpu *cpu, bool uncore,
 			    errno_text(errno));
 	for (int i = 0; i < count; i++) {
 		if (!result && has_prefix(files[i]->d_name, "uncore") == uncore)
-			result = load_file(table, cpu, files[i]->d_name, error);
+			result = load_file(table, files[i]->d_name, visit, data, error);
 		free(files[i]);
 	}
 	free(files);
@@ -218,7 +223,8 @@ int table_load(struct table *table, const struct cpu *cpu, struct rawpmu_error *
 	int result = table_locate(cpu, &table->directory, error);
 
 	if (!result)
-		result = load_files(table, cpu, false, error);
+		result =
+			load_files(table, false, add_entry, &(struct loading){ table, cpu }, error);
 	if (!result && !table->event_count)
 		result = fail(error, EBADMSG, "%s holds no events", table->directory);
 	if (result)
@@ -233,7 +239,17 @@ void table_load_uncore(struct table *table, const struct cpu *cpu)
 	if (table->has_uncore || !table->directory)
 		return;
 	table->has_uncore = true;
-	load_files(table, cpu, true, &ignored);
+	load_files(table, true, add_entry, &(struct loading){ table, cpu }, &ignored);
+}
+
+int table_visit(struct table *table, const struct cpu *cpu, json_visitor *visit, void *data,
+		struct rawpmu_error *error)
+{
+	int result = table_locate(cpu, &table->directory, error);
+
+	if (!result)
+		result = load_files(table, false, visit, data, error);
+	return result ? result : load_files(table, true, visit, data, error);
 }
 
 void table_free(struct table *table)

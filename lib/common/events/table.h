@@ -4,6 +4,7 @@
 #define COMMON_EVENTS_TABLE_H
 
 #include "common/cpu/cpu.h"
+#include "common/support/json_read.h"
 
 enum { TABLE_FILE_MAX_BYTES = 16 << 20 };
 
@@ -39,6 +40,9 @@ struct table {
 int table_load(struct table *table, const struct cpu *cpu, struct rawpmu_error *error);
 /* Adds the uncore tables, which are large and serve only to explain why a name is refused. */
 void table_load_uncore(struct table *table, const struct cpu *cpu);
+/* Calls @visit for each entry of all @cpu's files. An empty @table gets only their texts. */
+int table_visit(struct table *table, const struct cpu *cpu, json_visitor *visit, void *data,
+		struct rawpmu_error *error);
 /* Adds the entries of one file's @text. The table then owns @text, even after a failure. */
 int table_add_json(struct table *table, const struct cpu *cpu, char *text,
 		   struct rawpmu_error *error);

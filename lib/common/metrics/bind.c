@@ -81,6 +81,8 @@ static int bind_formula(struct binder *b, const char *name, const char *formula)
 static int bind_literal(struct binder *b, const char *name)
 {
 	const struct cpu *cpu = &b->catalog->cpu;
+	struct rawpmu_error reason;
+	double value;
 
 	if (same_name(name, "#smt_on")) {
 		/*
@@ -98,8 +100,12 @@ static int bind_literal(struct binder *b, const char *name)
 		return add_leaf(b, NODE_NUMBER, 1, -1);
 	if (same_name(name, "#has_pmem"))
 		return add_leaf(b, NODE_NUMBER, 0, -1);
-	return add_missing_because(b, name,
-				   "describes the whole system, and rawpmu counts one CPU");
+	if (!b->catalog->extension)
+		return add_missing_because(b, name,
+					   "describes the whole system, and rawpmu counts one CPU");
+	if (b->catalog->extension->constant(b->catalog, name, &value, &reason))
+		return add_missing(b, &reason);
+	return add_leaf(b, NODE_NUMBER, value, -1);
 }
 
 static int bind_event(struct binder *b, const char *name)
@@ -116,12 +122,13 @@ static int bind_event(struct binder *b, const char *name)
 	if (event_parse(b->catalog, name, MODE_USER, &event, &reason))
 		return add_missing(b, &reason);
 	/* The name gives its own modes if a different default leaves them unchanged. */
-	if (strpbrk(name, ":/") && !event_parse(b->catalog, name, MODE_KERNEL, &as_kernel, NULL) &&
+	if (!event.system && strpbrk(name, ":/") &&
+	    !event_parse(b->catalog, name, MODE_KERNEL, &as_kernel, NULL) &&
 	    as_kernel.modes == event.modes) {
 		if (b->typed_modes && b->typed_modes != event.modes)
 			return add_missing_because(b, name, "would mix privilege levels");
 		b->typed_modes = event.modes;
-	} else {
+	} else if (!event.system) {
 		event.modes = 0;
 	}
 	if (same_name(event.name, event.native))
@@ -137,6 +144,16 @@ static int bind_event(struct binder *b, const char *name)
 	return add_leaf(b, NODE_INPUT, 0, input);
 }
 
+/* With the extension, the kernel counts the TSC, though not for one type of core alone. */
+static int bind_ticks(struct binder *b)
+{
+	struct event event;
+
+	if (b->catalog->cpu.hybrid || event_parse(b->catalog, "msr/tsc/", MODE_USER, &event, NULL))
+		return add_leaf(b, NODE_TICKS, 0, -1);
+	return bind_event(b, "msr/tsc/");
+}
+
 static int bind_name(struct binder *b, const char *name)
 {
 	const char *formula = topdown_formula(&b->catalog->cpu, name);
@@ -147,7 +164,7 @@ static int bind_name(struct binder *b, const char *name)
 	if (same_name(name, "duration_time"))
 		return add_leaf(b, NODE_SECONDS, 0, -1);
 	if (same_name(name, "tsc") || has_prefix(name, "msr/tsc/") || has_prefix(name, "msr/tsc,"))
-		return add_leaf(b, NODE_TICKS, 0, -1);
+		return bind_ticks(b);
 	if (!formula && !generic_canonical(name) &&
 	    metric_lookup(b->catalog, name, b->from_table, &other))
 		formula = other.formula;
@@ -187,14 +204,24 @@ static int bind_operator(struct binder *b, struct node node)
 			-1);
 }
 
-static int bind_has_event(struct binder *b, const struct node *argument)
+/* Binds has_event() or source_count(). */
+static int bind_event_function(struct binder *b, int kind, const struct node *argument)
 {
+	struct rawpmu_error reason;
 	struct event event;
 
 	if (argument->kind != NODE_NAME)
-		return fail(b->error, EINVAL, "has_event() takes the name of an event");
-	return add_leaf(b, NODE_NUMBER,
-			!event_parse(b->catalog, argument->name, MODE_USER, &event, NULL), -1);
+		return fail(b->error, EINVAL, "%s() takes the name of an event",
+			    kind == NODE_HAS_EVENT ? "has_event" : "source_count");
+	if (kind == NODE_HAS_EVENT)
+		return add_leaf(b, NODE_NUMBER,
+				!event_parse(b->catalog, argument->name, MODE_USER, &event, NULL),
+				-1);
+	if (!b->catalog->extension)
+		return add_missing_because(b, "source_count()", "counts uncore PMUs");
+	if (event_parse(b->catalog, argument->name, MODE_USER, &event, &reason))
+		return add_missing(b, &reason);
+	return add_leaf(b, NODE_NUMBER, MAX(event.pmu_count, 1), -1);
 }
 
 /* Adds the bound form of a node after those of its operands, and returns its index. */
@@ -210,10 +237,8 @@ static int bind_node(struct binder *b, int at)
 		result = add_leaf(b, NODE_NUMBER, node.number, -1);
 	else if (node.kind == NODE_NAME)
 		result = bind_name(b, node.name);
-	else if (node.kind == NODE_HAS_EVENT)
-		result = bind_has_event(b, node_at(b, node.operands[0]));
-	else if (node.kind == NODE_MISSING)
-		result = add_missing_because(b, "source_count()", "counts uncore PMUs");
+	else if (node.kind == NODE_HAS_EVENT || node.kind == NODE_SOURCE_COUNT)
+		result = bind_event_function(b, node.kind, node_at(b, node.operands[0]));
 	else
 		result = bind_operator(b, node);
 	b->depth--;

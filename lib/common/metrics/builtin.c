@@ -174,6 +174,12 @@ bool is_builtin_metric(const char *name)
 	return false;
 }
 
+bool is_bandwidth_metric(const char *name)
+{
+	return same_name(name, BANDWIDTH_GROUP) || same_metric_name(name, READ_BANDWIDTH) ||
+	       same_metric_name(name, WRITE_BANDWIDTH);
+}
+
 bool metric_lookup(struct catalog *catalog, const char *name, bool table_first,
 		   struct table_metric *metric)
 {

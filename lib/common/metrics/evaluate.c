@@ -12,7 +12,7 @@ static bool match_in_modes(const struct metric *metric, const struct event *even
 	for (size_t i = 0; i < metric->inputs.count; i++) {
 		struct event input = metric->inputs.events[i];
 
-		input.modes = modes;
+		input.modes = input.system ? input.modes : modes;
 		positions[i] = event_find_same(events, count, &input, false);
 		if (positions[i] < 0)
 			return false;

@@ -26,7 +26,7 @@ static const struct {
 	{ "max", NODE_MAX, 2 },
 	{ "d_ratio", '/', 2 },
 	{ "has_event", NODE_HAS_EVENT, 1 },
-	{ "source_count", NODE_MISSING, 1 },
+	{ "source_count", NODE_SOURCE_COUNT, 1 },
 };
 
 int expr_add(struct expr *expr, struct node node, struct rawpmu_error *error)

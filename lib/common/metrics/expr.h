@@ -13,6 +13,7 @@ enum node_kind {
 	NODE_NUMBER = 1,
 	NODE_NAME,
 	NODE_HAS_EVENT,
+	NODE_SOURCE_COUNT,
 	NODE_MIN,
 	NODE_MAX,
 	NODE_IF, /* "a if b else c", with the operands in that order */

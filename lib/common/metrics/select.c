@@ -104,6 +104,9 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 			    uarch_name(catalog->cpu.uarch),
 			    cpu_is(&catalog->cpu, ON_AMD) ? ": AMD's start with Zen 4" :
 							    " in its table");
+	if (!catalog->extension && is_bandwidth_metric(name))
+		return fail(error, EOPNOTSUPP, "%s belongs to the whole socket, so " ONLY_STAT,
+			    name);
 	suggest(&suggestions, "topdown");
 	for (size_t i = 0; builtin_metric_at(&catalog->cpu, i, &builtin); i++)
 		suggest(&suggestions, builtin.name);
@@ -248,7 +251,8 @@ int metric_list_add_inputs(const struct metric_list *list, unsigned int default_
 					    metric->modes != default_modes;
 			int found, result;
 
-			input.modes = metric->modes ? metric->modes : default_modes;
+			if (!input.system)
+				input.modes = metric->modes ? metric->modes : default_modes;
 			result = needs_suffix ? add_modes_suffix(input.name, input.modes, error) :
 						0;
 			if (result)

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* rawpmu list: searches the events, presets and metrics of each core type. */
+#include "commands/list/listing.h"
+#include "commands/list/system_events.h"
 #include "options/options.h"
 #include "os/host.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "view/cpu.h"
 #include "view/text.h"
+#include "analysis/system/bandwidth.h"
+#include "analysis/system/extension.h"
 #include "common/events/generic.h"
 #include "common/events/presets.h"
 #include "common/events/spec.h"
@@ -15,7 +19,6 @@
 #include "common/support/array.h"
 #include "common/support/text.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,61 +37,6 @@ static const struct command_option options[] = {
 	OPT_END,
 };
 
-struct listing {
-	struct catalog catalog;
-	const char *pattern;
-	struct json *json; /* NULL for text */
-	const char *heading; /* the section's, until its first entry is printed */
-	size_t shown; /* entries so far */
-};
-
-static bool matches(const struct listing *l, const char *name, const char *description,
-		    const char *more)
-{
-	if (strpbrk(l->pattern, "*?"))
-		return !fnmatch(l->pattern, name, FNM_CASEFOLD);
-	return contains(name, l->pattern) || contains(description, l->pattern) ||
-	       contains(more, l->pattern);
-}
-
-static void start_section(struct listing *l, const char *key, const char *heading)
-{
-	l->heading = heading;
-	if (l->json)
-		json_array(l->json, key);
-}
-
-static void end_section(const struct listing *l)
-{
-	if (l->json)
-		json_close(l->json);
-}
-
-/*
- * Prints what every entry has. @aside goes in brackets after the name, and @reason, unless NULL,
- * says why the entry is not available. In JSON, the caller adds members and closes the object.
- */
-static void start_entry(struct listing *l, const char *name, const char *aside,
-			const char *description, const char *reason)
-{
-	l->shown++;
-	if (l->json) {
-		json_object(l->json, NULL);
-		json_string(l->json, "name", name);
-		json_string(l->json, "description", description);
-		json_string(l->json, "reason", reason);
-		return;
-	}
-	if (l->heading)
-		printf("\n%s\n", l->heading);
-	l->heading = NULL;
-	print_safely(stdout, "  %s%s%s%s\n", name, *aside ? "  [" : "", aside, *aside ? "]" : "");
-	if (*description)
-		print_paragraph(stdout, "      ", description);
-	if (reason)
-		print_paragraph(stdout, "      Not available: ", reason);
-}
-
 static void list_event(struct listing *l, const char *name, const char *description, bool generic)
 {
 	SCOPED_TEXT(shown, format_text("%s", name));
@@ -98,7 +46,7 @@ static void list_event(struct listing *l, const char *name, const char *descript
 	bool refused = event_parse(&l->catalog, name, MODE_USER, &event, &error);
 
 	/* A generic event that this CPU lacks is shown only to someone who searches for it. */
-	if (!matches(l, name, description, event.native) || (refused && generic && !*l->pattern))
+	if (!is_wanted(l, name, description, event.native) || (refused && generic && !*l->pattern))
 		return;
 	if (!refused)
 		buffer_add(&aside, "%s%sr%" PRIx64, generic ? event.native : "",
@@ -125,7 +73,7 @@ static void list_events(struct listing *l)
 	for (size_t i = 0; i < table->event_count; i++) {
 		struct table_event entry = table->events[i];
 
-		if (entry.scope == SCOPE_CORE && matches(l, entry.name, entry.description, ""))
+		if (entry.scope == SCOPE_CORE && is_wanted(l, entry.name, entry.description, ""))
 			list_event(l, entry.name, entry.description, false);
 	}
 	end_section(l);
@@ -162,50 +110,78 @@ static void list_presets(struct listing *l)
 
 	start_section(l, "presets", "Presets");
 	for (size_t i = 0; (preset = preset_at(i)); i++)
-		if (matches(l, preset->name, preset->description, ""))
+		if (is_wanted(l, preset->name, preset->description, ""))
 			list_preset(l, preset);
 	end_section(l);
 }
 
-static void list_metric(struct listing *l, struct table_metric source)
+/* Returns whether the metric can have a value. If not, @reason says why. */
+static bool has_value(struct catalog *catalog, struct catalog_extension *extension,
+		      const struct table_metric *source, struct rawpmu_error *reason)
 {
-	struct rawpmu_error error;
 	struct metric metric;
-	const char *reason;
+	bool compiled;
 
-	if (!matches(l, source.name, source.description, source.groups))
-		return;
-	if (metric_compile(&l->catalog, &source, 0, &metric, &error))
-		reason = error.text;
-	else
-		reason = metric.missing.code ? metric.missing.text : NULL;
-	start_entry(l, source.name, source.groups, source.description, reason);
-	if (l->json) {
-		json_string(l->json, "formula", source.formula);
-		json_string(l->json, "groups", source.groups);
-		json_close(l->json);
-	}
+	catalog->extension = extension;
+	compiled = !metric_compile(catalog, source, 0, &metric, reason);
+	if (compiled)
+		*reason = metric.missing;
 	metric_free(&metric);
+	return compiled && !reason->code;
+}
+
+/* If @refusal has a code, it stands for any reason that the formula would give. */
+static void list_metric(struct listing *l, const struct table_metric *source,
+			const struct rawpmu_error *refusal)
+{
+	struct rawpmu_error reason = *refusal;
+	bool stat_only = false;
+
+	if (!is_wanted(l, source->name, source->description, source->groups))
+		return;
+	if (!reason.code && !has_value(&l->catalog, NULL, source, &reason))
+		stat_only = has_value(&l->catalog, &l->system.extension, source, &reason);
+	/* A script picks the metrics for a session by their lack of a reason. */
+	start_entry(l, source->name, source->groups, source->description,
+		    reason.code		 ? reason.text :
+		    stat_only && l->json ? ONLY_STAT :
+					   NULL);
+	if (l->json) {
+		json_string(l->json, "formula", source->formula);
+		json_string(l->json, "groups", source->groups);
+		json_bool(l->json, "stat_only", stat_only);
+		json_close(l->json);
+	} else if (stat_only) {
+		puts("      Only `rawpmu stat` counts it.");
+	}
 }
 
 static void list_metrics(struct listing *l)
 {
-	const struct table *table = catalog_table(&l->catalog);
+	const struct table *table = &l->catalog.table;
+	struct rawpmu_error no_bandwidth, error, none = { 0 };
 	struct table_metric builtin;
 
+	l->catalog.extension = &l->system.extension;
+	if (add_bandwidth_metrics(&l->catalog, &no_bandwidth, &error))
+		die_of(&error);
 	start_section(l, "metrics",
 		      "Metrics (-M also takes a group in brackets, and topdown, topdown2 or "
 		      "topdown3)");
 	for (size_t i = 0; builtin_metric_at(&l->catalog.cpu, i, &builtin); i++)
-		list_metric(l, builtin);
-	for (size_t i = 0; i < table->metric_count; i++)
-		if (!is_builtin_metric(table->metrics[i].name))
-			list_metric(l, table->metrics[i]);
+		list_metric(l, &builtin, &none);
+	for_each_item(metric, table->metrics, table->metric_count)
+		if (!is_builtin_metric(metric->name))
+			list_metric(l, metric,
+				    is_bandwidth_metric(metric->name) ? &no_bandwidth : &none);
 	end_section(l);
 }
 
 static void list_cpu(struct listing *l, const struct host *host, size_t index)
 {
+	system_init(&l->system);
+	if (settings.dump)
+		l->system.pmu_directory = NULL;
 	catalog_init(&l->catalog, &host->cpus[index]);
 	if (l->json) {
 		json_object(l->json, NULL);
@@ -216,12 +192,14 @@ static void list_cpu(struct listing *l, const struct host *host, size_t index)
 	}
 	list_events(l);
 	list_presets(l);
+	list_system_events(l, !index);
 	list_metrics(l);
 	if (l->json)
 		json_close(l->json);
 	if (l->catalog.problem.code)
 		warn("only built-in names are listed, because %s", l->catalog.problem.text);
 	catalog_free(&l->catalog);
+	system_free(&l->system);
 }
 
 static int run(char **arguments)
@@ -254,7 +232,8 @@ const struct command list_command = {
 	.usage = "rawpmu list [PATTERN] [--cpuid FILE] [--cpu N] [--json]",
 	.description =
 		"Lists the events, presets and metrics whose name, group or description holds PATTERN, in\n"
-		"either case. With * or ? in it, PATTERN must match a whole name.",
+		"either case. With * or ? in it, PATTERN must match a whole name. A PATTERN with a colon,\n"
+		"such as sched:, lists tracepoints too.",
 	.options = options,
 	.run = run,
 };
