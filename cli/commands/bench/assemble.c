@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The assembler gets the user's lines and no others, so that its line numbers are the user's. */
 #include "commands/bench/assemble.h"
+#include "commands/bench/spelling.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 #include "os/child.h"
@@ -16,18 +17,6 @@
 #include <unistd.h>
 
 enum { SOURCE, OBJECT, MESSAGES, FILES, MOST_MESSAGES = 10 };
-
-static enum syntax guess_syntax(const char *text)
-{
-	for (const char *at = text; (at = strpbrk(at, "%$#")); at++) {
-		if (*at == '#')
-			at += strcspn(at, "\n") - 1;
-		else if (*at == '%' ? is_word_character(at[1]) && !is_digit(at[1]) :
-				      is_digit(at[1]))
-			return SYNTAX_ATT;
-	}
-	return SYNTAX_INTEL;
-}
 
 static char *line_of(const char *text, long number)
 {
@@ -50,7 +39,8 @@ static void show_messages(const char *messages, const char *source, const char *
 		char *words = has_prefix(line, source) ? line + strlen(source) + 1 : line, *quoted;
 		long number = strtol(words, &words, 10);
 
-		if (strstr(words, "Assembler messages"))
+		if (strstr(words, "Assembler messages") ||
+		    strstr(line, "treating warnings as errors"))
 			continue;
 		quoted = line_of(text, number);
 		if (number)
@@ -67,7 +57,7 @@ static void show_messages(const char *messages, const char *source, const char *
 static void __attribute__((noreturn)) refuse_relocation(const uint8_t *object,
 							const Elf64_Shdr *sections,
 							const Elf64_Shdr *relocations,
-							const char *origin)
+							const struct source *source)
 {
 	const Elf64_Shdr *symbols = &sections[relocations->sh_link];
 	const Elf64_Rela *first = (const Elf64_Rela *)(object + relocations->sh_offset);
@@ -76,14 +66,23 @@ static void __attribute__((noreturn)) refuse_relocation(const uint8_t *object,
 	const char *name =
 		(const char *)object + sections[symbols->sh_link].sh_offset + symbol->st_name;
 
+	suggest_spellings(source);
 	die(STATUS_USAGE,
 	    "%s refers to %s%s%s, which is no register and no label of its own; keep data in the "
-	    "scratch buffer at r14",
-	    origin, *name ? "'" : "", *name ? name : "an absolute address or another section",
-	    *name ? "'" : "");
+	    "scratch buffer at r14, and write a label's address as [rip + label]",
+	    source->origin, *name ? "'" : "",
+	    *name ? name : "an absolute address or another section", *name ? "'" : "");
 }
 
-static struct bytes text_section(int fd, const char *origin)
+/* A compiler's output has sections that only describe the code. */
+static bool holds_data(const Elf64_Shdr *section, const char *name)
+{
+	return section->sh_type == SHT_PROGBITS && section->sh_size &&
+	       !(section->sh_flags & SHF_EXECINSTR) && !has_prefix(name, ".debug") &&
+	       !has_prefix(name, ".note") && !is_listed(".comment,.eh_frame", ',', name);
+}
+
+static struct bytes text_section(int fd, const struct source *source)
 {
 	struct stat status;
 	const uint8_t *object = fstat(fd, &status) ?
@@ -99,14 +98,22 @@ static struct bytes text_section(int fd, const char *origin)
 	sections = (const Elf64_Shdr *)(object + header->e_shoff);
 	for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum;
 	     section++) {
+		const char *name = (const char *)object + sections[header->e_shstrndx].sh_offset +
+				   section->sh_name;
+
 		if (section->sh_type == SHT_RELA && section->sh_size &&
 		    sections[section->sh_info].sh_flags & SHF_EXECINSTR)
-			refuse_relocation(object, sections, section, origin);
+			refuse_relocation(object, sections, section, source);
+		if (holds_data(section, name))
+			die(STATUS_USAGE,
+			    "%s has bytes in %s, which would not be run: put code in .text, and keep data in the scratch buffer at r14",
+			    source->origin, name);
 		if (!(section->sh_flags & SHF_EXECINSTR) || !section->sh_size)
 			continue;
 		if (code.data || section->sh_size > SNIPPET_MAX_BYTES)
 			die(STATUS_USAGE, "%s must be one section, within the limit of %d KiB",
-			    origin, SNIPPET_MAX_BYTES >> 10);
+			    source->origin, SNIPPET_MAX_BYTES >> 10);
+		code.alignment = section->sh_addralign;
 		code.size = section->sh_size;
 		code.data = memcpy(allocate(code.size, 1), object + section->sh_offset, code.size);
 	}
@@ -114,13 +121,18 @@ static struct bytes text_section(int fd, const char *origin)
 	return code;
 }
 
-/* Turns the no-break spaces of code pasted from a web page into spaces, except in strings. */
-static bool write_source(int fd, const char *text)
+/*
+ * Returns a copy with no byte-order mark, and with a new line for a lone carriage return. The
+ * no-break spaces of code pasted from a web page become spaces, except in strings.
+ */
+static char *plain_text(const char *text)
 {
-	char *source = check_allocation(strdup(text));
-	bool quoted = false, written;
+	char *source = check_allocation(strdup(text + (has_prefix(text, "\xef\xbb\xbf") ? 3 : 0)));
+	bool quoted = false;
 
 	for (char *at = source; *at; at++) {
+		if (*at == '\r' && at[1] != '\n')
+			*at = '\n';
 		if (quoted && *at == '\\' && at[1])
 			at++;
 		else if (*at == '"' || *at == '\n')
@@ -128,40 +140,42 @@ static bool write_source(int fd, const char *text)
 		else if (!quoted && has_prefix(at, "\xc2\xa0"))
 			at[0] = at[1] = ' ';
 	}
-	written = dprintf(fd, "%s\n", source) >= 0;
-	free(source);
-	return written;
+	return source;
 }
 
-struct bytes assemble(const char *text, const char *origin, enum syntax syntax, double seconds)
+struct bytes assemble(const char *given, const char *origin, enum syntax syntax, double seconds)
 {
-	bool intel = (syntax ? syntax : guess_syntax(text)) == SYNTAX_INTEL;
-	char paths[FILES][32];
+	char *text = plain_text(given), paths[FILES][32];
+	struct source source = { text, origin, syntax ?: guess_syntax(text) };
+	bool intel = source.syntax == SYNTAX_INTEL;
 	int fds[FILES], status;
 	struct bytes code;
 
+	refuse_misreadings(&source);
 	/* The assembler inherits these, so nothing is left on disk whatever happens. */
 	for (int i = 0; i < FILES; i++) {
 		fds[i] = memfd_create("snippet", 0);
 		snprintf(paths[i], sizeof(paths[i]), "/proc/self/fd/%d", fds[i]);
 	}
-	text += has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
-	if (fds[MESSAGES] < 0 || !write_source(fds[SOURCE], text))
+	if (fds[MESSAGES] < 0 || dprintf(fds[SOURCE], "%s\n", text) < 0)
 		die(STATUS_UNMEASURED, "cannot make a file in memory: %s", errno_text(errno));
-	status = run_tool((const char *[]){ "as", "--64", "-o", paths[OBJECT], paths[SOURCE],
-					    intel ? "-msyntax=intel" : NULL, "-mmnemonic=intel",
-					    "-mnaked-reg", NULL },
+	status = run_tool((const char *[]){ "as", "--64", "--fatal-warnings", "-o", paths[OBJECT],
+					    paths[SOURCE], intel ? "-msyntax=intel" : NULL,
+					    "-mmnemonic=intel", "-mnaked-reg", NULL },
 			  NULL, paths[MESSAGES], seconds);
 	if (status == NOT_FOUND)
 		die(STATUS_UNMEASURED, "the assembler `as` is missing: install binutils");
 	show_messages(paths[MESSAGES], paths[SOURCE], text, origin);
+	if (status && status <= SIGNALLED)
+		suggest_spellings(&source);
 	if (status)
 		die(STATUS_USAGE, "%s does not assemble %s", origin,
 		    status > SIGNALLED ? "in the time allowed (see --timeout)" :
 		    intel	       ? "in Intel's syntax (see --syntax)" :
 					 "in AT&T syntax (see --syntax)");
-	code = text_section(fds[OBJECT], origin);
+	code = text_section(fds[OBJECT], &source);
 	for (int i = 0; i < FILES; i++)
 		close(fds[i]);
+	free(text);
 	return code;
 }

@@ -11,6 +11,7 @@ enum { SNIPPET_MAX_BYTES = 1 << 20 };
 struct bytes {
 	uint8_t *data;
 	size_t size;
+	size_t alignment; /* the largest that a directive asked for; 0 if there is no code */
 };
 
 /* Exits at an error, naming @origin and the line, or if the assembler takes over @seconds. */

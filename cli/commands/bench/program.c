@@ -145,6 +145,10 @@ struct rawpmu_code program_build(struct program *program, const struct code_layo
 		die(STATUS_USAGE,
 		    "%zu copies of %zu bytes are past the limit of %d MiB: lower --unroll",
 		    2 * layout->unroll, program->snippet.size, CODE_MAX_BYTES >> 20);
+	if (program->snippet.alignment &&
+	    (program->snippet.size | layout->align) % program->snippet.alignment)
+		warn("the snippet aligns to %zu bytes from its own start, but its copies do not start so aligned: end it with '.balign %zu', and keep --align a multiple of that",
+		     program->snippet.alignment, program->snippet.alignment);
 	scratch = scratch ? scratch : guarded_buffer();
 	stack = stack ? stack : guarded_buffer();
 	for (size_t i = 0; i < 2; i++)
