@@ -19,6 +19,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 
 include tests/programs/hooked/hooked.mk
 PROGRAMS += $(HOOKED_PROGRAMS)
+include tests/bench/bench.mk
 
 # The selftests use the library that ships, and a second copy of its insides to read CPUID and rings.
 SELFTEST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/selftests/support/*.c)) \
@@ -128,8 +129,9 @@ mutations: test-packages
 	@tests/mutations.py
 
 bench:
-	@scripts/need gcc libc6-dev libpapi-dev python3 uftrace
-	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned relay)
+	@scripts/need g++ gcc libbenchmark-dev libc6-dev libpapi-dev python3 uftrace
+	@$(MAKE) $(JOBS) all $(BENCHMARKS) $(SUITE_BENCHMARKS) \
+		$(addprefix $(BUILD)/tests/programs/,holder kernel_costs patterned relay)
 	@tests/bench/run
 
 demo:

@@ -110,6 +110,9 @@ struct rawpmu_cost {
 	uint32_t discarded; /* the disturbed runs */
 };
 
+struct rawpmu_case_;
+struct rawpmu_outcome_;
+
 #include "rawpmu/code.h"
 
 /* Define RAWPMU_DISABLE to compile every call away. The library need not be linked then. */
@@ -342,6 +345,14 @@ void rawpmu_guard_cancel_(struct rawpmu_region *region, uint64_t ticket) RAWPMU_
 /* RAWPMU_CODE() calls these around its copies. Outside rawpmu_bench() they do nothing. */
 void rawpmu_code_begin_(void) RAWPMU_USUAL_;
 void rawpmu_code_end_(void) RAWPMU_USUAL_;
+/* Comes after a set-up. It wipes the caches in a cold run, and makes the next window a rehearsal.
+ */
+void rawpmu_code_prepare_(void) RAWPMU_USUAL_;
+/* Ends the benchmark as an exception leaves @function. NULL stands for whichever is measured. */
+void rawpmu_code_abandon_(void (*function)(void *data)) RAWPMU_UNUSUAL_;
+/* Measures a case of <rawpmu/bench.h>. Returns 0, or -1 and sets @error, which is not NULL. */
+int rawpmu_case_run_(const struct rawpmu_case_ *given, struct rawpmu_outcome_ *outcome,
+		     struct rawpmu_error *error);
 
 /* The probes of rawpmu 0.1.0 call these in place of rawpmu_ready_() and rawpmu_record_(). */
 int rawpmu_sync_(struct rawpmu_region *region) RAWPMU_UNUSUAL_;

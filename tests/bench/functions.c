@@ -8,6 +8,7 @@
 #include "tests/bench/wipe.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 /* The nops leave either tool room for its jump. */
 #define EMPTY_FUNCTION(name)                                                \

@@ -16,6 +16,8 @@ from guest import (
 )
 
 BENCH = "rawpmu bench --json --runs 11"
+SUITE = "$BUILD/tests/programs/suite --seconds=0 --benchmark_format=json"
+SUITE += " --events=instructions,branches"
 BUSY = """
 rawpmu stat -C 1 -e cycles sleep 1000 2>/dev/null &
 await cpu_1_is_claimed
@@ -64,6 +66,38 @@ class Bench(GuestCase):
         shares = json.loads(self.output(results["topdown"]))["snippets"][0]["metrics"]
         self.assertAlmostEqual(sum(share["value"] for share in shares), 1, delta=0.02)
         self.assertRegex(self.output(results["library"]), r"instructions +1\.00\n")
+
+    def check_suite(self, result, count):
+        report = json.loads(self.output(result))
+        self.assertIn("the CPU is emulated", str(report["context"]["notes"]))
+        self.assertEqual(len(report["benchmarks"]), count)
+        for row in report["benchmarks"]:
+            empty = row["name"].startswith("nothing")
+            self.assertEqual((row["instructions"], row["branches"]), (0 if empty else 3, 0), row)
+            self.assertEqual("optimised away" in str(row["caveats"]), empty, row)
+
+    @slow_on(ZEN4)
+    @on(SKYLAKE, ZEN4)
+    def test_a_suite_counts_only_the_body(self):
+        self.check_suite(self.shell(f"{SUITE} --benchmark_filter='three|nothing'"), 6)
+
+    @slow
+    @on(SKYLAKE)
+    def test_a_suite_when_cold_on_perf_and_disturbed(self):
+        results = self.in_guest(
+            {
+                "cold": f"{SUITE} --cold --benchmark_filter='three/(repeated|fresh/1)'",
+                "perf": f"RAWPMU_BACKEND=perf {SUITE} --benchmark_filter='three|nothing'",
+                "rounds": f"{SUITE}{',branches' * 12} --benchmark_filter=three/after",
+                "sleeps": f"{SUITE} --benchmark_filter='throws|sleeps'",
+            }
+        )
+        for name, count in {"cold": 2, "perf": 6, "rounds": 1}.items():
+            self.check_suite(results[name], count)
+        body, set_up = json.loads(self.output(results["sleeps"], 3))["benchmarks"]
+        self.assertIn("such runs were kept", str(body["caveats"]))
+        self.assertEqual((set_up["backend"], set_up["instructions"]), ("module", 3))
+        self.assertNotIn("such runs were kept", str(set_up["caveats"]))
 
     @slow
     @on(SKYLAKE, SAPPHIRE_RAPIDS)

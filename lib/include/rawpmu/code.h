@@ -12,24 +12,49 @@
 /* Makes the compiler emit every earlier store, and repeat later loads. It is no instruction. */
 #define RAWPMU_BARRIER() __asm__ __volatile__("" : : : "memory")
 
+/*
+ * Starts the window. The first pair is a rehearsal, which the library drops. Without the fences, a
+ * short body would overlap the library's own work, and read some nanoseconds too low.
+ */
+#define RAWPMU_LFENCE_() __asm__ __volatile__("lfence" : : : "memory")
+#define RAWPMU_START_() \
+	do { \
+		rawpmu_code_prepare_(); \
+		rawpmu_code_begin_(); \
+		rawpmu_code_end_(); \
+		rawpmu_code_begin_(); \
+		RAWPMU_LFENCE_(); \
+	} while (0)
+/* Ends it. The barrier prevents a tail call, which would put the epilogue in the window. */
+#define RAWPMU_STOP_() do { RAWPMU_LFENCE_(); rawpmu_code_end_(); RAWPMU_BARRIER(); } while (0)
+
+/* An exception passes through the library, which must first close its session. */
+#if defined(__cplusplus) && defined(__EXCEPTIONS)
+#define RAWPMU_TRY_ try
+#define RAWPMU_RETHROW_(function) catch (...) { rawpmu_code_abandon_(function); throw; }
+#else
+#define RAWPMU_TRY_
+#define RAWPMU_RETHROW_(function)
+#endif
+
 /* Copies of a statement, and a function that runs its statements in a loop of 32 turns. */
 #define RAWPMU_4_(...) { __VA_ARGS__; RAWPMU_BARRIER(); } { __VA_ARGS__; RAWPMU_BARRIER(); } \
 		       { __VA_ARGS__; RAWPMU_BARRIER(); } { __VA_ARGS__; RAWPMU_BARRIER(); }
 #define RAWPMU_16_(...) RAWPMU_4_(__VA_ARGS__) RAWPMU_4_(__VA_ARGS__) \
 			RAWPMU_4_(__VA_ARGS__) RAWPMU_4_(__VA_ARGS__)
 #define RAWPMU_LOOP_(function, setup, ...) \
-	static void function(void *data) \
+	static void function(void *data) RAWPMU_TRY_ \
 	{ \
 		int rawpmu_turn_; \
 		setup; \
 		(void)data; \
-		rawpmu_code_begin_(); \
+		RAWPMU_START_(); \
 		for (rawpmu_turn_ = 0; rawpmu_turn_ < 32; rawpmu_turn_++) { \
 			__VA_ARGS__ \
 			RAWPMU_KEEP(rawpmu_turn_); \
 		} \
-		rawpmu_code_end_(); \
-	}
+		RAWPMU_STOP_(); \
+	} RAWPMU_RETHROW_(function)
 
 /*
  * Defines `static struct rawpmu_code name`, at file scope, for the statement in the remaining

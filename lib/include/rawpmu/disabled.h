@@ -96,6 +96,15 @@ RAWPMU_OFF_ void rawpmu_guard_cancel_(RAWPMU_REGION_, uint64_t ticket RAWPMU_ANY
 
 RAWPMU_OFF_ void rawpmu_code_begin_(void) {}
 RAWPMU_OFF_ void rawpmu_code_end_(void) {}
+RAWPMU_OFF_ void rawpmu_code_prepare_(void) {}
+RAWPMU_OFF_ void rawpmu_code_abandon_(void (*function)(void *data) RAWPMU_ANY_) {}
+RAWPMU_OFF_ int rawpmu_case_run_(const struct rawpmu_case_ *given RAWPMU_ANY_,
+				 struct rawpmu_outcome_ *outcome RAWPMU_ANY_, struct rawpmu_error *error)
+{
+	rawpmu_metric(NULL, NULL, NULL, error);
+	return -1;
+}
+
 RAWPMU_OFF_ int rawpmu_bench(const struct rawpmu_code *code RAWPMU_ANY_, const char *events,
 			     const struct rawpmu_opts *opts RAWPMU_ANY_, struct rawpmu_cost *costs RAWPMU_ANY_,
 			     unsigned int size RAWPMU_ANY_, struct rawpmu_error *error)

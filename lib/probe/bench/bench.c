@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "probe/bench/bench.h"
 #include "probe/backends/witness.h"
-#include "probe/bench/window.h"
 #include "probe/session/options.h"
 #include "probe/session/session.h"
 #include "common/events/list.h"
@@ -16,12 +15,6 @@
 #include <string.h>
 
 enum { WARM_UP = 10, MOST_DISCARDS_PER_RUN = 10, LEAST_CLEAN_RUNS = 3 };
-
-/* Events that fit the counters together. */
-struct round {
-	struct event_list events;
-	size_t quantities[RAWPMU_MAX_COUNTERS]; /* each event's index in bench.quantities */
-};
 
 /* For each code, and for N and 2N copies: nanoseconds, and then each counter. */
 typedef double run_values[BENCH_MAX_CODES][2][1 + RAWPMU_MAX_COUNTERS];
@@ -63,20 +56,17 @@ static void add_run(const struct bench_request *request, struct bench_quantity *
 	quantity->runs++;
 }
 
-static int measure(const struct bench_request *request, struct bench *bench,
-		   const struct round *round, const struct rawpmu *pmu, struct rawpmu_error *error)
+static int measure_codes(const struct bench_request *request, struct bench *bench,
+			 const struct bench_round *round, struct window *window,
+			 struct rawpmu_error *error)
 {
-	size_t counters = pmu->session->counters.count, clean = 0, discarded = 0;
+	size_t counters = window->pmu->session->counters.count, clean = 0, discarded = 0;
 	run_values values = { 0 };
-	struct window window;
-	int result = window_attach(&window, pmu, error);
 
-	if (result)
-		return result;
 	for (int i = 0; i < WARM_UP; i++)
-		run_once(request, &window, values);
+		run_once(request, window, values);
 	while (clean < request->runs && discarded < MOST_DISCARDS_PER_RUN * request->runs) {
-		if (!run_once(request, &window, values)) {
+		if (!run_once(request, window, values)) {
 			discarded++;
 			continue;
 		}
@@ -86,10 +76,9 @@ static int measure(const struct bench_request *request, struct bench *bench,
 		for (size_t i = 0; i < counters; i++)
 			add_run(request, &bench->quantities[round->quantities[i]], values, 1 + i);
 	}
-	window_detach();
 	for (size_t i = 0; i < counters; i++)
 		bench->quantities[round->quantities[i]].discarded = discarded;
-	if (!bench->rounds++)
+	if (!bench->rounds)
 		bench->quantities->discarded = discarded;
 	bench->runs += clean;
 	bench->discarded += discarded;
@@ -102,12 +91,44 @@ static int measure(const struct bench_request *request, struct bench *bench,
 		    discarded, clean + discarded);
 }
 
+/* What the frames between bench_run() and the user's code hold. */
+struct holdings {
+	struct window window; /* first, so that it leads release_holdings() to the rest */
+	const struct bench_request *request;
+	struct bench *bench;
+};
+
+static void release_holdings(struct window *window)
+{
+	const struct holdings *held = (const struct holdings *)window;
+
+	session_close(window->pmu->session);
+	bench_free(held->bench);
+	if (held->request->release)
+		held->request->release(held->request);
+}
+
+static int measure(const struct bench_request *request, struct bench *bench,
+		   const struct bench_round *round, const struct rawpmu *pmu,
+		   struct rawpmu_error *error)
+{
+	struct holdings held = { { .pmu = pmu, .release = release_holdings }, request, bench };
+	int result = window_attach(&held.window, error);
+
+	if (result)
+		return result;
+	result = (request->measure ?: measure_codes)(request, bench, round, &held.window, error);
+	window_detach();
+	bench->rounds++;
+	return result;
+}
+
 /* If the NMI watchdog or firmware holds a counter that the round needs, it is split in two. */
 static int run_round(const struct bench_request *request, struct bench *bench,
-		     const struct round *round, struct rawpmu_error *error)
+		     const struct bench_round *round, struct rawpmu_error *error)
 {
 	struct rawpmu_opts opts = request->opts;
-	struct round half = *round;
+	struct bench_round half = *round;
 	struct rawpmu *pmu;
 	int result;
 
@@ -154,7 +175,7 @@ static int run_rounds(const struct bench_request *request, struct bench *bench,
 	    result = MIN(rounds, 0);
 
 	for (int number = 0; number < rounds && !result; number++) {
-		struct round round = { .events.events = events };
+		struct bench_round round = { .events.events = events };
 
 		for (size_t i = 0;
 		     i < bench->events.count && round.events.count < RAWPMU_MAX_COUNTERS; i++) {
@@ -241,7 +262,7 @@ int bench_run(const struct bench_request *request, struct bench *bench, struct r
 	/* With no events only time is measured, and perf cannot open a session for that. */
 	if (!strcmp(bench->backend, "perf"))
 		bench->backend = "time";
-	return run_round(request, bench, &(struct round){ 0 }, error);
+	return run_round(request, bench, &(struct bench_round){ 0 }, error);
 }
 
 static int by_value(const void *a, const void *b)
@@ -296,7 +317,12 @@ void bench_free(struct bench *bench)
 int rawpmu_bench(const struct rawpmu_code *code, const char *events, const struct rawpmu_opts *opts,
 		 struct rawpmu_cost *costs, unsigned int size, struct rawpmu_error *error)
 {
-	struct bench_request request = { code, 1, BENCH_DEFAULT_RUNS, events, { 0 }, NULL };
+	struct bench_request request = {
+		.codes = code,
+		.code_count = 1,
+		.runs = BENCH_DEFAULT_RUNS,
+		.events = events,
+	};
 	struct rawpmu_error unwanted;
 	struct bench bench;
 	int count = -1;

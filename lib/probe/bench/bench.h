@@ -3,10 +3,19 @@
 #ifndef PROBE_BENCH_BENCH_H
 #define PROBE_BENCH_BENCH_H
 
+#include "probe/bench/window.h"
 #include "common/metrics/select.h"
 #include "common/support/buffer.h"
 
 enum { BENCH_MAX_CODES = 2, BENCH_DEFAULT_RUNS = 101 };
+
+/* Events that fit the counters together. */
+struct bench_round {
+	struct event_list events;
+	size_t quantities[RAWPMU_MAX_COUNTERS]; /* each event's index in bench.quantities */
+};
+
+struct bench;
 
 struct bench_request {
 	const struct rawpmu_code *codes; /* their runs are interleaved */
@@ -15,6 +24,12 @@ struct bench_request {
 	const char *events;
 	struct rawpmu_opts opts;
 	void (*before)(void *data); /* called before each measured span; may be NULL */
+	/* If not NULL, it takes each round's runs in its own way, and .codes is not used. */
+	int (*measure)(const struct bench_request *request, struct bench *bench,
+		       const struct bench_round *round, struct window *window,
+		       struct rawpmu_error *error);
+	/* If not NULL, it frees what the caller holds when an exception ends the benchmark. */
+	void (*release)(const struct bench_request *request);
 };
 
 /* The results for nanoseconds, or for one event. */
