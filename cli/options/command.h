@@ -21,6 +21,7 @@ struct command_option {
 		const char **text;
 		char **list;
 		double *seconds;
+		unsigned int choice;
 		void (*function)(const char *value);
 		struct {
 			void *address;
@@ -41,9 +42,17 @@ struct command {
 	int help_column; /* Where the options' help starts; 0 for two past the widest option. */
 	bool runs_program; /* Options end at the first plain argument, which names a program. */
 
+	/* If set, it reads the words after the name in place of the usual parser. */
+	char **(*parse)(const struct command *command, char **words);
 	/* Called once the options are stored, with the other arguments, which end with NULL. */
 	int (*run)(char **arguments);
 };
+
+/* Such a value is named as "[=LEVEL]". Only a command with its own parser can have one. */
+static inline bool value_is_optional(const struct command_option *option)
+{
+	return option->value_name && *option->value_name == '[';
+}
 
 #define for_each_option(option, command)                               \
 	for (const struct command_option *option = (command)->options; \

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "options/options.h"
-#include "common/support/suggest.h"
 #include "common/support/time_unit.h"
 #include "options/help.h"
 #include "os/memory.h"
@@ -11,8 +10,6 @@
 
 /* What getopt_long() returns for a row with no short form is this plus the row's index. */
 enum { FIRST_LONG_ONLY = 256 };
-
-char **typed_words;
 
 uint64_t number_option(const char *flag, const char *text, uint64_t least, uint64_t most)
 {
@@ -147,6 +144,14 @@ static struct option *long_options(const struct command *command)
 	return options;
 }
 
+void refuse_unknown_option(const struct suggestions *suggestions)
+{
+	if (suggestions->best[0])
+		die(STATUS_USAGE, "unknown option --%s; did you mean --%s? see --help",
+		    suggestions->typed, suggestions->best[0]);
+	die(STATUS_USAGE, "unknown option --%s; see --help", suggestions->typed);
+}
+
 static void __attribute__((noreturn)) refuse_option(const char *typed, const struct option *options)
 {
 	const char *bare = typed + strspn(typed, "-");
@@ -159,19 +164,15 @@ static void __attribute__((noreturn)) refuse_option(const char *typed, const str
 		die(STATUS_USAGE, "--%s takes no value", name);
 	for (; options->name; options++)
 		suggest(&suggestions, options->name);
-	if (suggestions.best[0])
-		die(STATUS_USAGE, "unknown option --%s; did you mean --%s? see --help", name,
-		    suggestions.best[0]);
-	die(STATUS_USAGE, "unknown option --%s; see --help", name);
+	refuse_unknown_option(&suggestions);
 }
 
-char **parse_command_line(const struct command *command, int argc, char **argv)
+static char **parse_with_getopt(const struct command *command, int argc, char **argv)
 {
 	struct option *options = long_options(command);
 	char *letters = short_options(command);
 	int key;
 
-	typed_words = argv;
 	while ((key = getopt_long(argc, argv, letters, options, NULL)) != -1 && key != 'h') {
 		if (key == ':')
 			die(STATUS_USAGE, "%s needs a value; see --help", argv[optind - 1]);
@@ -188,6 +189,12 @@ char **parse_command_line(const struct command *command, int argc, char **argv)
 		exit(STATUS_DONE);
 	}
 	return argv + optind;
+}
+
+char **parse_command_line(const struct command *command, int argc, char **argv)
+{
+	return command->parse ? command->parse(command, argv + 1) :
+				parse_with_getopt(command, argc, argv);
 }
 
 /* A message holds no control character, so those take the $'...' form. */

@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_OPTIONS_H
 #define CLI_OPTIONS_OPTIONS_H
 
-#include "common/support/buffer.h"
+#include "common/support/suggest.h"
 #include "options/command.h"
 
 /*
@@ -63,8 +63,8 @@ void take_by_call(const struct command_option *option, const char *value);
 
 /* Stores every option, and returns the other arguments. Exits after --help or a bad option. */
 char **parse_command_line(const struct command *command, int argc, char **argv);
-/* What parse_command_line() was given, from the command's name on. */
-extern char **typed_words;
+/* Exits, naming the best of the @suggestions for a long option. */
+void refuse_unknown_option(const struct suggestions *suggestions) __attribute__((noreturn));
 /* Adds a space and @word, quoted if a shell needs that. */
 void add_shell_word(struct buffer *line, const char *word);
 /* Exits if any argument is left. */

@@ -159,6 +159,22 @@ bool child_wait(struct child *child, double seconds)
 	return child->ended;
 }
 
+void wait_for_input(int fd, struct child *child, double seconds)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+	struct timespec patience = timespec_of(seconds);
+	sigset_t only_child, before, during;
+
+	sigemptyset(&only_child);
+	sigaddset(&only_child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &only_child, &before);
+	during = before;
+	sigdelset(&during, SIGCHLD);
+	if (!child->pid || !child_wait(child, 0))
+		ppoll(&input, 1, &patience, &during);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
 struct child start_tool(const char *const *argv, const char *out, const char *errors)
 {
 	posix_spawn_file_actions_t actions;

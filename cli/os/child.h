@@ -39,6 +39,8 @@ bool child_exec_is_over(const struct child *child, double seconds);
 void child_abandon(struct child *child);
 /* Waits at most @seconds, or for ever if that is negative. Returns whether it has ended. */
 bool child_wait(struct child *child, double seconds);
+/* Waits at most @seconds for input on @fd, or for the end of @child unless its pid is 0. */
+void wait_for_input(int fd, struct child *child, double seconds);
 /* Starts a helper program. If it cannot be run, the pid is 0. */
 struct child start_tool(const char *const *argv, const char *out, const char *errors);
 /*

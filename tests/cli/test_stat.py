@@ -70,7 +70,7 @@ class Stat(Case):
 
     def test_bad_usage(self):
         for reason, *arguments in [
-            ("a command is missing",),
+            ("a command is missing", "-r", "2"),
             ("did you mean", "-e", "instrucions", "true"),
             ("need -a or -C", "-A", "true"),
             ("list of CPUs", "-C", "1-x", "true"),

@@ -77,11 +77,13 @@ static void add_rows(struct rows *rows, const struct stat_job *job,
 			const struct event *event = &a->kind->events.events[i];
 			SCOPED_BUFFER(label);
 
-			if (!event_is_shown(job, a->kind, i))
+			if (!count_is_shown(job, a, i) && !count_is_shown(job, b, i))
 				continue;
 			add_event_label(&label, job, a->kind, event);
+			if (!rows->json && *event_unit(event))
+				buffer_add(&label, " %s", event_unit(event));
 			add_row(rows, buffer_text(&label), &a->figures[i], &b->figures[i],
-				event_is_clock(event) ? 1e-6 : 1);
+				event_scale(event));
 		}
 		if (!rows->json)
 			add_metrics(&rows->grid, sides, g);
@@ -108,9 +110,8 @@ static void print_as_table(const struct stat_job *job, const struct run_totals s
 	print_safely(job->out, "\n A: %s\n", sides[0].subject);
 	print_safely(job->out, " B: %s\n", sides[1].subject);
 	fprintf(job->out,
-		" Means of %u runs each, in turn, on the %s backend; no suffix means user and "
-		"kernel\n\n",
-		sides[1].elapsed.runs, backend_label(job));
+		" Means of %u runs each, in turn, on the %s backend; no suffix means %s\n\n",
+		sides[1].elapsed.runs, backend_label(job), plain_modes_label(job->request));
 	grid_headings(&rows.grid, "|A|B|B / A|95%|");
 	add_rows(&rows, job, sides);
 	grid_print(&rows.grid, job->out, " ");

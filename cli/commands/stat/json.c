@@ -8,13 +8,17 @@
 
 static void json_event(struct json *json, const struct event *event, const struct figure *figure)
 {
+	/* The clocks stay in nanoseconds here. */
+	const char *unit = event_is_clock(event) ? "ns" : event_unit(event);
+	double scale = event_is_clock(event) ? 1 : event_scale(event);
+
 	json_object(json, NULL);
 	json_string(json, "event", event->name);
 	json_string(json, "native", *event->native ? event->native : NULL);
 	json_string(json, "modes", modes_name(event->modes));
-	json_number(json, "value", round(figure_mean(figure)));
-	json_string(json, "unit", event_is_clock(event) ? "ns" : NULL);
-	json_number(json, "standard_error", figure_error(figure));
+	json_number(json, "value", round(figure_mean(figure)) * scale);
+	json_string(json, "unit", *unit ? unit : NULL);
+	json_number(json, "standard_error", figure_error(figure) * scale);
 	json_number(json, "coverage", figure_coverage(figure));
 	json_bool(json, "scaled", figure->scaled);
 	json_string(json, "reason",
@@ -32,11 +36,12 @@ static void json_group(struct json *json, const struct stat_job *job,
 
 	json_object(json, NULL);
 	json_string(json, "name", *group->label ? group->label : NULL);
+	json_string(json, "cgroup", group->cgroup);
 	json_string(json, "core_type", kind->catalog.cpu.hybrid ? kind->catalog.cpu.unit : NULL);
 	json_count(json, "cpus", group->cpus ? group->cpus : RAWPMU_NO_COUNT);
 	json_array(json, "counters");
 	for (size_t i = 0; i < kind->events.count; i++)
-		if (event_is_shown(job, group->kind, i))
+		if (count_is_shown(job, group, i))
 			json_event(json, &kind->events.events[i], &group->figures[i]);
 	json_close(json);
 	json_array(json, "metrics");

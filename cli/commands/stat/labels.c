@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/labels.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *backend_label(const struct stat_job *job)
@@ -10,6 +11,13 @@ const char *backend_label(const struct stat_job *job)
 	return job->used_perf ? "module and perf" : "module";
 }
 
+const char *plain_modes_label(const struct stat_request *request)
+{
+	if (!request->modes)
+		return "user and kernel";
+	return request->modes == MODE_USER ? "user mode" : "kernel mode";
+}
+
 void add_event_label(struct buffer *label, const struct stat_job *job, const struct core_kind *kind,
 		     const struct event *event)
 {
@@ -17,8 +25,8 @@ void add_event_label(struct buffer *label, const struct stat_job *job, const str
 		buffer_add(label, "%s/%s/", kind->catalog.cpu.unit, event->name);
 	else
 		buffer_add(label, "%s", event->name);
-	if (event->modes != (MODE_USER | MODE_KERNEL) && !strpbrk(event->name, ":/") &&
-	    !event_is_clock(event))
+	if (event->modes != (job->request->modes ?: MODE_USER | MODE_KERNEL) &&
+	    !strpbrk(event->name, ":/") && !event_is_clock(event))
 		buffer_add(label, ":%s", modes_name(event->modes));
 }
 
@@ -27,10 +35,34 @@ const char *missing_value_label(const struct figure *figure)
 	return figure->supported ? "<not counted>" : "<not supported>";
 }
 
-bool event_is_shown(const struct stat_job *job, const struct core_kind *kind, size_t index)
+struct cell value_cell(const struct stat_request *request, const struct event *event,
+		       const struct figure *figure)
 {
-	return !(kind->events.events[index].config & CONFIG_SOFTWARE) || job->request->of_cpus ||
-	       kind == job->counting.kinds;
+	double scale = event_scale(event), value = figure_mean(figure) * scale;
+	int decimals = request->perf_json ? 6 : floor(scale) != scale ? 2 : 0;
+	struct cell cell;
+
+	if (!figure->runs)
+		snprintf(cell.text, sizeof(cell.text), "%s", missing_value_label(figure));
+	else if (decimals || request->separator || request->plain_numbers)
+		snprintf(cell.text, sizeof(cell.text), "%.*f", decimals,
+			 scale == 1 ? round(value) : value);
+	else
+		cell = count_cell(llround(value));
+	return cell;
+}
+
+bool count_is_shown(const struct stat_job *job, const struct source_group *group, size_t index)
+{
+	const struct stat_request *request = job->request;
+	const struct figure *figure = &group->figures[index];
+
+	if (figure->elsewhere || request->metric_only ||
+	    (request->hide_zeros && figure->runs && !figure->sum))
+		return false;
+	/* A thread's software events are shown only under the first kind, which counted them. */
+	return !(group->kind->events.events[index].config & CONFIG_SOFTWARE) || request->of_cpus ||
+	       group->kind == job->counting.kinds;
 }
 
 const struct metric_list *shown_metrics(const struct core_kind *kind)

@@ -1,157 +1,27 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/print.h"
 #include "analysis/count/hint.h"
+#include "commands/stat/comment.h"
 #include "commands/stat/labels.h"
-#include "common/metrics/evaluate.h"
 #include "common/support/array.h"
-#include "common/support/text.h"
-#include "view/escape.h"
 #include "view/metric.h"
 #include "view/text.h"
 
 #include <math.h>
 
-/* What follows the '#' on an event's line. */
-struct comment {
-	double value;
-	const char *unit;
-};
-
-/* An event's comment is the first of these metrics that is about it and has its inputs. */
-static const struct {
-	const char *metric, *unit;
-	double scale;
-} comments[] = {
-	{ "ipc", "insn per cycle", 1 },
-	{ "branch-miss-ratio", "% of all branches", 100 },
-	{ "branch-mpki", "per 1000 instructions", 1 },
-	{ "cache-miss-ratio", "% of all cache refs", 100 },
-	{ "cache-mpki", "per 1000 instructions", 1 },
-	{ "l1d-miss-ratio", "% of all L1-dcache accesses", 100 },
-	{ "l1d-mpki", "per 1000 instructions", 1 },
-	{ "llc-miss-ratio", "% of all LL-cache accesses", 100 },
-	{ "icache-mpki", "per 1000 instructions", 1 },
-	{ "dtlb-mpki", "per 1000 instructions", 1 },
-	{ "itlb-mpki", "per 1000 instructions", 1 },
-	{ "frontend-stall-share", "% frontend cycles idle", 100 },
-	{ "backend-stall-share", "% backend cycles idle", 100 },
-};
-
-/* Whether the metric is about the event at @index, which its formula then names first. */
-static bool is_about(const struct metric *metric, const struct event_list *events, size_t index)
-{
-	int positions[EVENTS_MAX];
-
-	return !metric_match(metric, events->events, events->count, positions, NULL) &&
-	       *positions == (int)index;
-}
-
-static struct comment comment_on(const struct run_totals *totals, const struct source_group *group,
-				 size_t index)
-{
-	const struct core_kind *kind = group->kind;
-
-	if (event_is_clock(&kind->events.events[index]))
-		return (struct comment){ cpus_utilised(totals, group), "CPUs utilized" };
-	for (size_t c = 0; c < ARRAY_SIZE(comments); c++) {
-		for_each_item(metric, kind->implied.metrics, kind->implied.count) {
-			double value;
-
-			if (!same_name(metric->name, comments[c].metric) ||
-			    !is_about(metric, &kind->events, index))
-				continue;
-			value = group_metric(totals, group, metric, NULL);
-			return (struct comment){ comments[c].scale * value, comments[c].unit };
-		}
-	}
-	return (struct comment){ NAN, "" };
-}
-
-static struct cell value_cell(const struct stat_job *job, const struct event *event,
-			      const struct figure *figure)
-{
-	struct cell cell;
-
-	if (!figure->runs)
-		snprintf(cell.text, sizeof(cell.text), "%s", missing_value_label(figure));
-	else if (event_is_clock(event) || job->request->separator)
-		snprintf(cell.text, sizeof(cell.text), "%.*f", event_is_clock(event) ? 2 : 0,
-			 figure_mean(figure) / (event_is_clock(event) ? 1e6 : 1));
-	else
-		cell = count_cell(llround(figure_mean(figure)));
-	return cell;
-}
-
-static void start_fields(const struct stat_job *job, const struct run_totals *totals,
-			 const struct source_group *group)
-{
-	if (totals->at)
-		fprintf(job->out, "%16.9f%s", totals->at, job->request->separator);
-	if (job->request->grouping)
-		fprintf(job->out, "%s%s", group->label, job->request->separator);
-	if (job->request->grouping > BY_CPU)
-		fprintf(job->out, "%d%s", group->cpus, job->request->separator);
-}
-
-static void print_event_fields(const struct stat_job *job, const struct run_totals *totals,
-			       const struct source_group *group, size_t i)
-{
-	const struct event *event = &group->kind->events.events[i];
-	const struct figure *figure = &group->figures[i];
-	struct comment comment = comment_on(totals, group, i);
-	const char *s = job->request->separator;
-	SCOPED_BUFFER(label);
-
-	add_event_label(&label, job, group->kind, event);
-	start_fields(job, totals, group);
-	fprintf(job->out, "%s%s%s%s", value_cell(job, event, figure).text, s,
-		event_is_clock(event) ? "msec" : "", s);
-	print_csv(job->out, buffer_text(&label), s);
-	if (job->request->runs > 1)
-		fprintf(job->out, "%s%.2f%%", s,
-			fmax(100 * figure_error(figure) / figure_mean(figure), 0));
-	fprintf(job->out, "%s%.0f%s%.2f%s", s, figure->running / MAX(totals->elapsed.runs, 1), s,
-		figure->supported ? 100 * figure_coverage(figure) : 100, s);
-	if (isnan(comment.value))
-		fprintf(job->out, "%s\n", s);
-	else /* In a field, perf leaves the "% " off a unit. */
-		fprintf(job->out, "%.2f%s%s\n", comment.value, s,
-			comment.unit + (*comment.unit == '%' ? 2 : 0));
-}
-
-static void print_fields(const struct stat_job *job, const struct run_totals *totals,
-			 const struct source_group *group)
-{
-	const struct metric_list *metrics = &group->kind->metrics;
-
-	for (size_t i = 0; i < group->kind->events.count; i++)
-		if (event_is_shown(job, group->kind, i))
-			print_event_fields(job, totals, group, i);
-	for_each_item(metric, metrics->metrics, metrics->count) {
-		double value = group_metric(totals, group, metric, NULL) * metric->scale;
-
-		start_fields(job, totals, group);
-		/* A metric's line leaves an event's fields empty, and fills in the comment. */
-		for (int field = 0; field < 5 + (job->request->runs > 1); field++)
-			fputs(job->request->separator, job->out);
-		if (!isnan(value))
-			fprintf(job->out, "%.2f", value);
-		fprintf(job->out, "%s%s%s%s\n", job->request->separator, metric->unit,
-			*metric->unit ? "  " : "", metric->name);
-	}
-}
-
 static void start_row(struct grid *grid, const struct stat_job *job,
-		      const struct run_totals *totals, const struct source_group *group)
+		      const struct run_totals *totals, const struct source_group *group, int cpus)
 {
 	SCOPED_BUFFER(text);
 
 	if (totals->at)
 		buffer_add(&text, "%12.6f  ", totals->at);
-	if (job->request->grouping > BY_CPU)
-		buffer_add(&text, "%-10s %3d", group->label, group->cpus);
+	if (job->request->grouping >= BY_CORE)
+		buffer_add(&text, "%-10s %3d", group->label, cpus ?: group->cpus);
 	else
 		buffer_add(&text, "%s", group->label);
+	if (group->cgroup)
+		buffer_add(&text, " %s", group->cgroup);
 	grid_add(grid, "%s", buffer_text(&text));
 }
 
@@ -165,9 +35,9 @@ static void add_event_row(struct grid *grid, const struct stat_job *job,
 	SCOPED_BUFFER(label);
 
 	add_event_label(&label, job, group->kind, event);
-	start_row(grid, job, totals, group);
-	grid_add(grid, "%16s", value_cell(job, event, figure).text);
-	grid_add(grid, "%s", event_is_clock(event) ? "msec" : "");
+	start_row(grid, job, totals, group, figure->cpus);
+	grid_add(grid, "%16s", value_cell(job->request, event, figure).text);
+	grid_add(grid, "%s", event_unit(event));
 	grid_add(grid, "%s", buffer_text(&label));
 	grid_add_unless(isnan(comment.value), grid, "# %8.2f%s%s", comment.value,
 			*comment.unit == '%' ? "" : " ", comment.unit);
@@ -182,11 +52,14 @@ static void print_metrics(const struct stat_job *job, const struct run_totals *t
 	struct grid grid = { .alignment = "llrl" };
 
 	for_each_item(group, totals->groups, totals->group_count) {
-		for (size_t i = 0; i < group->kind->metrics.count; i++) {
-			const struct metric *metric = &group->kind->metrics.metrics[i];
+		const struct metric_list *metrics = job->request->metric_only ?
+							    shown_metrics(group->kind) :
+							    &group->kind->metrics;
+
+		for_each_item(metric, metrics->metrics, metrics->count) {
 			struct rawpmu_error reason = { 0 };
 
-			start_row(&grid, job, totals, group);
+			start_row(&grid, job, totals, group, 0);
 			grid_add(&grid, "%s%s%*s%s",
 				 job->counting.kind_count > 1 ? group->kind->catalog.cpu.unit : "",
 				 job->counting.kind_count > 1 ? "  " : "", metric_indent(metric),
@@ -197,8 +70,17 @@ static void print_metrics(const struct stat_job *job, const struct run_totals *t
 			grid_add(&grid, "%s", reason.text);
 		}
 	}
-	fputs(grid.count && !totals->at ? "\n" : "", job->out);
+	fputs(grid.count && !totals->at && !job->request->metric_only ? "\n" : "", job->out);
 	grid_print(&grid, job->out, "");
+}
+
+static void print_runs(FILE *out, const struct figure *elapsed, const double *run_seconds)
+{
+	fputs("\n       # Table of individual measurements:\n", out);
+	for (unsigned int run = 0; run < elapsed->runs; run++)
+		fprintf(out, "%18.9f (%+.9f)\n", run_seconds[run],
+			run_seconds[run] - figure_mean(elapsed));
+	fputs("\n       # Final result:", out);
 }
 
 static void print_closing(const struct stat_job *job, const struct run_totals *totals)
@@ -219,40 +101,67 @@ static void print_closing(const struct stat_job *job, const struct run_totals *t
 			buffer_text(&evidence), hint.next);
 }
 
-static void print_table(const struct stat_job *job, const struct run_totals *totals)
+void print_stat_table(const struct stat_job *job, const struct run_totals *totals,
+		      const double *run_seconds)
 {
 	struct grid grid = { .alignment = "lrlllll" };
 
 	for_each_item(group, totals->groups, totals->group_count)
 		for (size_t i = 0; i < group->kind->events.count; i++)
-			if (event_is_shown(job, group->kind, i))
+			if (count_is_shown(job, group, i))
 				add_event_row(&grid, job, totals, group, i);
+	if (totals->at && job->request->clear_screen)
+		fputs("\033[H\033[2J", job->out);
 	if (!totals->at)
 		print_safely(job->out,
 			     "\n Performance counter stats for '%s' (%u run%s, %s backend; no "
-			     "suffix means user and kernel):\n\n",
+			     "suffix means %s):\n\n",
 			     totals->subject, totals->elapsed.runs,
-			     totals->elapsed.runs == 1 ? "" : "s", backend_label(job));
+			     totals->elapsed.runs == 1 ? "" : "s", backend_label(job),
+			     plain_modes_label(job->request));
 	grid_print(&grid, job->out, "");
 	print_metrics(job, totals);
+	if (run_seconds)
+		print_runs(job->out, &totals->elapsed, run_seconds);
 	if (!totals->at)
 		print_closing(job, totals);
 }
 
-void print_stat_totals(const struct stat_job *job, const struct run_totals *totals)
+void print_raw_counts(const struct stat_job *job)
 {
-	if (!job->request->separator) {
-		print_table(job, totals);
-		return;
+	for (size_t s = 0; s < job->counting.source_count; s++) {
+		const struct source *source = job->counting.sources[s];
+
+		for (size_t i = 0; i < source->kind->events.count; i++) {
+			const struct tally *tally = &source->tallies[i];
+			SCOPED_BUFFER(label);
+
+			if (!tally->supported)
+				continue;
+			add_event_label(&label, job, source->kind, &source->kind->events.events[i]);
+			if (source->cpu != ANY_CPU)
+				buffer_add(&label, ": %d", source->cpu);
+			print_safely(stderr, "%s%s: %.0f %.0f %.0f\n",
+				     prints_rows(job->request) ? "# " : "", buffer_text(&label),
+				     tally->count, tally->enabled, tally->running);
+		}
 	}
-	for_each_item(group, totals->groups, totals->group_count)
-		print_fields(job, totals, group);
+}
+
+static void print_comments(const char *lines)
+{
+	while (*lines) {
+		int length = (int)strcspn(lines, "\n");
+
+		fprintf(stderr, "# %.*s\n", length, lines);
+		lines += length + !!lines[length];
+	}
 }
 
 void print_stat_notes(const struct stat_job *job)
 {
-	if (job->request->separator)
-		print_lines(stderr, "# ", buffer_text(&job->counting.notes));
+	if (prints_rows(job->request))
+		print_comments(buffer_text(&job->counting.notes));
 	else
 		print_lines(job->out, " Note: ", buffer_text(&job->counting.notes));
 }

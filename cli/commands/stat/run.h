@@ -3,11 +3,11 @@
 #ifndef CLI_COMMANDS_STAT_RUN_H
 #define CLI_COMMANDS_STAT_RUN_H
 
-#include "commands/stat/job.h"
+#include "commands/stat/gate.h"
 
-/* With an empty @command, it counts until the process ends or stat is told to stop. */
-int count_command(struct stat_job *job, char **command);
+/* With an empty @command, it counts until the tasks end or stat is told to stop. */
+int count_command(struct gate *gate, char **command);
 /* Runs two command lines in turn. */
-int compare_commands(struct stat_job *job, char *lines[2]);
+int compare_commands(struct gate *gate, char *lines[2]);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/events.h"
+#include "commands/stat/options.h"
 #include "commands/stat/print.h"
+#include "commands/stat/refer.h"
 #include "commands/stat/run.h"
 #include "commands/stat/targets.h"
 #include "options/options.h"
@@ -13,137 +15,77 @@
 
 enum { DEFAULT_RUNS_TO_COMPARE = 5 };
 
-static struct stat_request request = { .pin = ANY_CPU };
-
-static void take_detail(const char *value)
+/* As in perf, tasks take the place of CPUs, and with nothing else to count it is every CPU. */
+static void choose_target(struct stat_request *request, char **arguments, struct buffer *notes)
 {
-	(void)value;
-	request.detail++;
-}
-
-static void take_topdown(const char *value)
-{
-	(void)value;
-	request.topdown_level = MAX(request.topdown_level, 1);
-}
-
-static void take_all_cpus(const char *value)
-{
-	(void)value;
-	if (!request.of_cpus)
-		request.cpus = online_cpus();
-	request.of_cpus = true;
-}
-
-static void take_cpus(const char *value)
-{
-	if (!mask_parse(value, &request.cpus) ||
-	    !CPU_COUNT_S(sizeof(request.cpus), request.cpus.sets))
-		die(STATUS_USAGE, "-C takes a list of CPUs such as 2-3,6, not '%s'", value);
-	request.of_cpus = true;
-}
-
-static void group_by_cpu(const char *value)
-{
-	(void)value;
-	request.grouping = BY_CPU;
-}
-
-static void group_by_core(const char *value)
-{
-	(void)value;
-	request.grouping = BY_CORE;
-}
-
-static void group_by_socket(const char *value)
-{
-	(void)value;
-	request.grouping = BY_SOCKET;
-}
-
-static void take_interval(const char *value)
-{
-	request.interval_ms = number_option("-I", value, 1, INT32_MAX);
-}
-
-static void take_pid(const char *value)
-{
-	static pid_t pid;
-
-	pid = (pid_t)number_option("-p", value, 1, INT32_MAX);
-	request.tasks = &pid;
-	request.task_count = 1;
-}
-
-static void take_separator(const char *value)
-{
-	request.separator = strcmp(value, "\\t") ? value : "\t";
-}
-
-static const struct command_option options[] = {
-	OPT_EVENTS(&request.events,
-		   "events; with no suffix, in user and kernel mode if that is allowed"),
-	OPT_METRICS(&request.metrics, "metrics and groups"),
-	OPT_CALL('d', "detailed", NULL, take_detail,
-		 "add cache events; twice, instruction cache and TLB events too"),
-	OPT_CALL(0, "topdown", NULL, take_topdown,
-		 "top-down analysis; --td-level 1..3 sets its depth"),
-	OPT_NUMBER(0, "td-level", "LEVEL", &request.topdown_level, 1, 3, NULL),
-	OPT_CALL('p', "pid", "PID", take_pid,
-		 "a running process, with its threads and new children"),
-	OPT_CALL('a', "all-cpus", NULL, take_all_cpus, "every CPU"),
-	OPT_CALL('C', "cpu", "LIST", take_cpus, "these CPUs, such as 2-3,6"),
-	OPT_NUMBER(0, "pin", "N", &request.pin, 0, MAX_CPUS - 1,
-		   "run the command on CPU N, and count that CPU"),
-	OPT_CALL('A', "no-aggr", NULL, group_by_cpu,
-		 "a line for each CPU; also --per-core and --per-socket"),
-	OPT_CALL(0, "per-core", NULL, group_by_core, NULL),
-	OPT_CALL(0, "per-socket", NULL, group_by_socket, NULL),
-	OPT_FLAG(0, "exact", &request.exact,
-		 "rerun the command until every event has had a counter throughout"),
-	OPT_NUMBER('r', "repeat", "RUNS", &request.runs, 1, 100000,
-		   "the mean of so many runs, and its standard error"),
-	OPT_FLAG(0, "compare", &request.compare,
-		 "alternate two command lines (default: 5 runs each)"),
-	OPT_CALL('I', "interval-print", "MS", take_interval, "print the counts of each interval"),
-	OPT_CALL('x', "field-separator", "SEP", take_separator, "print fields, in perf's order"),
-	OPT_FLAG(0, "json", &request.json, "print JSON; with -I, a line for each interval"),
-	OPT_TEXT('o', "output", "FILE", &request.output, "write the report there"),
-	OPT_END,
-};
-
-static void check_request(char **arguments)
-{
-	bool reruns = request.exact || request.runs > 1;
-	bool two_arguments = arguments[0] && arguments[1] && !arguments[2];
 	struct cpu_mask online = online_cpus();
 
-	if (request.of_cpus + !!request.task_count + (request.pin != ANY_CPU) > 1)
-		die(STATUS_USAGE, "choose one of -p, --pin, and -a or -C");
-	if (!*arguments && (reruns || (!request.of_cpus && !request.task_count)))
-		die(STATUS_USAGE, "a command is missing; see --help");
-	if (request.grouping && !request.of_cpus)
-		die(STATUS_USAGE, "-A, --per-core and --per-socket need -a or -C");
-	if (request.interval_ms && reruns)
-		die(STATUS_USAGE, "-I goes with none of -r, --exact and --compare");
-	if (request.separator && (request.json || !*request.separator))
-		die(STATUS_USAGE, "-x needs a separator, and does not go with --json");
-	if (request.compare &&
-	    (!two_arguments || request.separator || request.task_count || request.grouping))
-		die(STATUS_USAGE, "--compare takes two quoted command lines, and none of -x, -p, "
-				  "-A and --per-*");
+	if (request->pin != ANY_CPU && (request->of_cpus || request->task_count))
+		die(STATUS_USAGE, "choose one of --pin, -p or -t, and -a or -C");
+	if (request->of_cpus && request->task_count) {
+		buffer_add_note(notes, "-p and -t override -a and -C");
+		request->of_cpus = false;
+		request->cpus = (struct cpu_mask){ 0 };
+	}
+	if (!*arguments && !request->of_cpus && !request->task_count && request->pin == ANY_CPU) {
+		request->of_cpus = true;
+		request->cpus = online;
+	}
+	if (request->grouping == BY_THREAD && request->of_cpus)
+		refer_to_perf(
+			"--per-thread counts the threads of -p or -t, not those of every CPU");
+	if (request->grouping == BY_THREAD && !request->task_count)
+		die(STATUS_USAGE, "--per-thread needs -p or -t");
+	if ((request->grouping > BY_THREAD || request->cgroup_count) && !request->of_cpus)
+		die(STATUS_USAGE,
+		    "-A, cgroups and groups of CPUs such as --per-core need -a or -C");
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
-		if ((cpu == request.pin || mask_has(&request.cpus, cpu)) && !mask_has(&online, cpu))
+		if ((cpu == request->pin || mask_has(&request->cpus, cpu)) &&
+		    !mask_has(&online, cpu))
 			die(STATUS_USAGE, "CPU %d is offline or does not exist", cpu);
 }
 
-static FILE *open_report(const char *path)
+static void check_request(const struct stat_request *request, char **arguments)
 {
+	bool reruns = request->exact || request->runs > 1 || request->forever;
+	bool ends_itself = request->timeout_ms || request->interval_count;
+	bool two_arguments = arguments[0] && arguments[1] && !arguments[2];
+
+	if (!*arguments && (request->pin != ANY_CPU || (reruns && !ends_itself)))
+		die(STATUS_USAGE, "a command is missing; see --help");
+	if (request->interval_ms && (request->exact || request->compare))
+		die(STATUS_USAGE, "-I goes with neither --exact nor --compare");
+	if (!request->interval_ms && request->interval_count)
+		die(STATUS_USAGE, "--interval-count needs -I");
+	if (request->list_runs && request->runs < 2)
+		die(STATUS_USAGE, "--table needs -r with two runs or more");
+	if (!!request->separator + request->json + request->perf_json > 1)
+		die(STATUS_USAGE, "choose one of -x, -j and --json");
+	if (request->output && request->log_fd)
+		die(STATUS_USAGE, "choose one of -o and --log-fd");
+	if (request->compare &&
+	    (!two_arguments || prints_rows(request) || request->task_count || request->grouping ||
+	     request->cgroup_count || request->forever || request->list_runs))
+		die(STATUS_USAGE,
+		    "--compare takes two quoted command lines, and none of -x, -j, -p, "
+		    "-t, -G, -A, --per-*, --table and -r 0");
+}
+
+static FILE *open_report(const struct stat_request *request)
+{
+	const char *path = request->output;
 	FILE *out;
 
+	if (request->log_fd) {
+		out = fdopen(request->log_fd, request->append ? "a" : "w");
+		if (!out)
+			die(STATUS_USAGE, "cannot write to descriptor %d: %s", request->log_fd,
+			    errno_text(errno));
+		return out;
+	}
 	if (!path)
 		return stderr;
-	out = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	out = strcmp(path, "-") ? fopen(path, request->append ? "ae" : "we") : stdout;
 	if (!out)
 		die(STATUS_USAGE, "cannot write %s: %s", path, errno_text(errno));
 	return out;
@@ -151,32 +93,40 @@ static FILE *open_report(const char *path)
 
 static int run(char **arguments)
 {
-	struct stat_job job = { .request = &request,
-				.counting = { .of_cpus = request.of_cpus,
-					      .pinned = request.pin != ANY_CPU,
-					      .exact = request.exact } };
-	struct cpu_mask named = request.cpus;
+	struct stat_request *request = &stat_request;
+	struct stat_job job = { .request = request };
+	struct cpu_mask named;
 	struct host host;
+	struct gate gate;
 	int status;
 
-	add_topdown(&request.metrics, request.topdown_level);
-	if (!request.runs)
-		request.runs = request.compare ? DEFAULT_RUNS_TO_COMPARE : 1;
-	check_request(arguments);
+	add_topdown(&request->metrics, request->topdown_level);
+	if (!request->runs)
+		request->runs = request->compare ? DEFAULT_RUNS_TO_COMPARE : 1;
+	check_request(request, arguments);
+	choose_target(request, arguments, &job.counting.notes);
+	job.counting.of_cpus = request->of_cpus;
+	job.counting.pinned = request->pin != ANY_CPU;
+	job.counting.exact = request->exact;
+	job.counting.unscaled = request->unscaled;
+	gate = gate_open(&job);
 
-	mask_add(&named, request.pin);
-	host = host_identify(&named, !request.of_cpus && request.pin == ANY_CPU);
+	named = request->cpus;
+	mask_add(&named, request->pin);
+	host = host_identify(&named, !request->of_cpus && request->pin == ANY_CPU);
 	choose_events(&job, &host);
+	if (request->merge_hybrid && job.counting.kind_count > 1)
+		refer_to_perf("the counts of different types of core are not added up");
 	add_targets(&job, &host);
 	free(host.cpus);
-	job.out = open_report(request.output);
-	if (request.pin != ANY_CPU)
-		stay_off_cpu(request.pin);
+	job.out = open_report(request);
+	if (request->pin != ANY_CPU)
+		stay_off_cpu(request->pin);
 	catch_stop_signals();
 
-	status = request.compare ? compare_commands(&job, arguments) :
-				   count_command(&job, arguments);
-	if (!request.json)
+	status = request->compare ? compare_commands(&gate, arguments) :
+				    count_command(&gate, arguments);
+	if (!request->json && !request->quiet)
 		print_stat_notes(&job);
 	if (fflush(job.out) || ferror(job.out))
 		die(STATUS_UNMEASURED, "cannot write the report: %s", errno_text(errno));
@@ -189,13 +139,15 @@ const struct command stat_command = {
 	.name = "stat",
 	.summary = "totals for a command, a process or CPUs",
 	.usage = "rawpmu stat [OPTION...] [--] COMMAND...\n"
-		 "rawpmu stat [OPTION...] (-p PID | -a | -C LIST) [COMMAND...]\n"
+		 "rawpmu stat [OPTION...] [-p PID,... | -t TID,... | -a | -C LIST] [COMMAND...]\n"
 		 "rawpmu stat [OPTION...] --compare 'COMMAND A' 'COMMAND B'",
 	.description = "Totals for a command, a process or CPUs. The report "
 		       "goes to stderr.",
-	.options = options,
-	.epilogue = "The status is the command's.",
-	.help_column = 28,
-	.runs_program = true,
+	.options = stat_options,
+	.epilogue =
+		"The status is the command's. Every other option of perf stat works, or is refused with\n"
+		"the perf command to use.",
+	.help_column = 29,
+	.parse = read_stat_options,
 	.run = run,
 };

@@ -14,6 +14,18 @@ void figure_add(struct figure *figure, double value)
 	figure->squares += from_old_mean * (value - figure_mean(figure));
 }
 
+void figure_extend(struct figure *figure, const struct figure *part)
+{
+	figure->sum += part->sum;
+	figure->runs |= part->runs;
+	figure->enabled += part->enabled;
+	figure->running += part->running;
+	figure->supported |= part->supported;
+	figure->scaled |= part->scaled;
+	figure->elsewhere = part->elsewhere;
+	figure->cpus = part->cpus;
+}
+
 double figure_mean(const struct figure *figure)
 {
 	return figure->runs ? figure->sum / figure->runs : NAN;

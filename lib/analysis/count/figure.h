@@ -25,6 +25,8 @@ struct ratio {
 };
 
 void figure_add(struct figure *figure, double value);
+/* Adds @part, which has at most one run, to the one run of @figure. */
+void figure_extend(struct figure *figure, const struct figure *part);
 /* NaN with no runs. */
 double figure_mean(const struct figure *figure);
 /* The standard error of the mean; NaN with fewer than two runs. */

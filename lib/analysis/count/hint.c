@@ -161,7 +161,7 @@ struct hint find_hint(const struct run_totals *totals, struct buffer *evidence)
 	struct hint idle = no_hint;
 
 	/* A hint is about a whole run, and not about an interval or some of the CPUs. */
-	if (totals->at || !totals->group_count || *totals->groups->label)
+	if (totals->at || !totals->group_count || *totals->groups->label || totals->groups->cgroup)
 		return no_hint;
 	if (!totals->counting->of_cpus && figure_mean(&totals->elapsed) >= LEAST_SECONDS)
 		idle = hint_for_idle_time(&totals->readiness, cpus_utilised(totals, totals->groups),
