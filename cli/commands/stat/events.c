@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/events.h"
+#include "analysis/system/bandwidth.h"
+#include "analysis/system/extension.h"
 #include "commands/stat/refer.h"
+#include "commands/stat/reshape.h"
 #include "common/events/generic.h"
 #include "common/events/list.h"
 #include "common/events/rules.h"
+#include "common/metrics/builtin.h"
 #include "common/metrics/select.h"
 #include "common/placement/counters.h"
 #include "common/placement/excess.h"
+#include "common/support/text.h"
+#include "os/libpfm.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
@@ -49,45 +55,92 @@ static void add_missing(struct core_kind *kind, const char *text, unsigned int m
 	event_list_free(&more);
 }
 
+bool asks_for_bandwidth(const struct stat_request *request)
+{
+	SCOPED_TEXT(copy, format_text("%s", request->metrics ?: ""));
+	char *rest;
+
+	for (char *name = strtok_r(copy, ", \t\r\n", &rest); name;
+	     name = strtok_r(NULL, ", \t\r\n", &rest))
+		if (is_bandwidth_metric(name))
+			return true;
+	return false;
+}
+
+void imply_targets(struct stat_request *request)
+{
+	if (!asks_for_bandwidth(request) || request->task_count || request->pin != ANY_CPU ||
+	    request->grouping == BY_THREAD || (!request->of_cpus && request->events))
+		return;
+	if (!request->of_cpus)
+		request->cpus = online_cpus();
+	request->of_cpus = true;
+	if (!request->grouping && !request->compare)
+		request->grouping = BY_SOCKET;
+}
+
+static int add_metrics(struct core_kind *kind, const struct stat_request *request,
+		       unsigned int modes, struct rawpmu_error *error)
+{
+	struct rawpmu_error reason = { 0 };
+	int result = 0;
+
+	if (asks_for_bandwidth(request))
+		result = add_bandwidth_metrics(&kind->catalog, &reason, error);
+	if (reason.code)
+		die(STATUS_UNMEASURED, "cannot count memory bandwidth: %s", reason.text);
+	result = result ?:
+			  metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error);
+	return result ?: metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
+}
+
+/* Counting only the uncore need not interrupt every CPU, as the software events would. */
+static bool counts_only_uncore(const struct event_list *events)
+{
+	bool any = false;
+
+	for_each_item(event, events->events, events->count) {
+		if (!event_is_uncore(event) && !event_is_time(event))
+			return false;
+		any |= event_is_uncore(event);
+	}
+	return any;
+}
+
 static int fill_kind(struct core_kind *kind, const struct stat_request *request, unsigned int modes,
 		     struct rawpmu_error *error)
 {
 	const char *software = request->of_cpus ? software_of_cpus : software_of_tasks;
 	struct counter_set counters = module_counters(&kind->catalog.cpu, true);
 	bool defaults = !request->events && !request->no_defaults;
+	SCOPED_TEXT(named, encode_libpfm_names(&kind->catalog, request->events ?: hardware));
+	struct event_list *events = &kind->events;
 	int result = 0;
 
-	if (defaults)
+	if (defaults && !asks_for_bandwidth(request))
 		add_missing(kind, software, modes);
 	if (request->events || (defaults && !request->metrics))
-		result = parse_leniently(kind, request->events ?: hardware, modes, &kind->events,
-					 error);
+		result = parse_leniently(kind, named, modes, events, error);
 	for (int level = 0; !result && level < MIN(request->detail, (int)ARRAY_SIZE(details));
 	     level++)
 		add_missing(kind, details[level], modes);
+	/* These would take a CPU from the module, since only perf can encode them. */
+	if (!result && request->detail >= 3 && !request->of_cpus && request->pin == ANY_CPU)
+		add_missing(kind, "L1-dcache-prefetches,L1-dcache-prefetch-misses", modes);
 	if (!result && request->metrics)
-		result = metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error);
-	if (!result && request->metrics)
-		result = metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
+		result = add_metrics(kind, request, modes, error);
 	if (result)
 		return result;
 
 	counters.no_kernel = modes == MODE_USER;
 	if (counters.gp)
-		place_drop_excess(&kind->events, &counters, NULL);
+		place_drop_excess(events, &counters, NULL);
 	/* A script that names its events expects those lines and no more. */
-	if (!prints_rows(request) && !request->no_defaults)
+	if ((defaults || !prints_rows(request)) && !request->no_defaults &&
+	    !counts_only_uncore(events))
 		add_missing(kind, software, modes);
-	return metric_list_implied(&kind->catalog, kind->events.events, kind->events.count,
-				   &kind->implied, error);
-}
-
-static void refuse_precise_events(const struct core_kind *kind)
-{
-	for_each_item(event, kind->events.events, kind->events.count)
-		if (event->precise)
-			die(STATUS_USAGE, "event '%s': :p is for sampling; see `rawpmu profile`",
-			    event->name);
+	return metric_list_implied(&kind->catalog, events->events, events->count, &kind->implied,
+				   error);
 }
 
 /* perf would count cycles:k in user mode under --all-user, and still call it cycles:k. */
@@ -108,6 +161,11 @@ static void note_caveats(const struct core_kind *kind, struct buffer *notes)
 	for_each_item(event, kind->events.events, kind->events.count) {
 		struct rawpmu_error reason;
 
+		if (event->system && event->system->source == FROM_TRACEPOINTS &&
+		    !(event->modes & MODE_KERNEL))
+			buffer_add_note(notes,
+					"kernel mode is not being counted, so a tracepoint has "
+					"only the hits that come straight from user mode");
 		/* Looking an unsupported event up again gives the reason. */
 		if (cpu->gp && event->config & CONFIG_UNSUPPORTED &&
 		    catalog_check_generic(cpu, generic_name(event->config & 0xff, NULL), &reason))
@@ -125,6 +183,16 @@ struct core_kind *kind_of(const struct counting *counting, const struct cpu *cpu
 	return NULL;
 }
 
+static void refuse_events(const struct cpu *cpu, const struct rawpmu_error *error)
+{
+	const char *advice = cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" :
+					   "";
+
+	if (status_of(error) != STATUS_USAGE)
+		die_of(error);
+	refer_to_perf("%s%s", error->text, advice);
+}
+
 static void add_kind(struct stat_job *job, const struct cpu *cpu, unsigned int modes)
 {
 	struct counting *counting = &job->counting;
@@ -132,13 +200,31 @@ static void add_kind(struct stat_job *job, const struct cpu *cpu, unsigned int m
 	struct core_kind kind = { 0 };
 
 	catalog_init(&kind.catalog, cpu);
+	kind.catalog.extension = &job->system.extension;
 	if (fill_kind(&kind, job->request, modes, &error))
-		die(status_of(&error), "%s%s", error.text,
-		    cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" : "");
-	refuse_precise_events(&kind);
+		refuse_events(cpu, &error);
+	reshape_events(&kind, job->request);
 	refuse_other_modes(&kind, job->request->modes);
 	note_caveats(&kind, &counting->notes);
 	push(counting->kinds, counting->kind_count, kind);
+}
+
+static void describe_system(struct system *system, const struct stat_request *request,
+			    const struct host *host)
+{
+	struct cpu_mask unnamed = online_cpus();
+	SCOPED_BUFFER(types);
+
+	system_init(system);
+	for (size_t i = 0; i < host->count; i++)
+		if (host->cpus[i].hybrid && first_of_type(host, i))
+			buffer_add(&types, "%s,", host->cpus[i].unit);
+	copy_text(system->core_types, sizeof(system->core_types), buffer_text(&types));
+	mask_remove_all(&unnamed, &request->cpus);
+	if (request->grouping == BY_SOCKET || (!request->grouping && request->pin != ANY_CPU))
+		system->sockets_in_a_line = 1;
+	else if (request->grouping || (request->of_cpus && mask_last(&unnamed) != ANY_CPU))
+		system->sockets_in_a_line = system->sockets_in_a_line == 1 && !request->grouping;
 }
 
 void choose_events(struct stat_job *job, const struct host *host)
@@ -146,6 +232,7 @@ void choose_events(struct stat_job *job, const struct host *host)
 	unsigned int modes = job->request->modes ?:
 				     MODE_USER | (perf_may_count_kernel() ? MODE_KERNEL : 0);
 
+	describe_system(&job->system, job->request, host);
 	for_each_item(cpu, host->cpus, host->count)
 		if (!kind_of(&job->counting, cpu))
 			add_kind(job, cpu, modes);

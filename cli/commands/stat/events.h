@@ -6,6 +6,9 @@
 #include "commands/stat/job.h"
 #include "os/host.h"
 
+bool asks_for_bandwidth(const struct stat_request *request);
+/* Memory bandwidth is for each socket, unless the request says where or how to count. */
+void imply_targets(struct stat_request *request);
 /* Makes a kind for each type of core that will be counted. Exits on bad input. */
 void choose_events(struct stat_job *job, const struct host *host);
 /* NULL if @cpu's type has no kind. */

@@ -4,6 +4,7 @@
 #define CLI_COMMANDS_STAT_JOB_H
 
 #include "analysis/count/counting.h"
+#include "analysis/system/system.h"
 #include "commands/stat/request.h"
 #include "common/placement/search.h"
 
@@ -31,6 +32,9 @@ struct stat_job {
 	struct counting counting;
 	struct target *targets;
 	size_t target_count;
+	struct system system;
+	struct uncore_counter *uncore;
+	size_t uncore_count;
 	bool used_module, used_perf; /* for hardware events */
 	bool perf_checked;
 	int round; /* of this execution of the command, or EVERY_ROUND */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/perf.h"
+#include "analysis/system/describe.h"
 #include "commands/stat/cgroup.h"
 #include "common/events/rules.h"
+#include "common/support/array.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
 
@@ -24,12 +26,16 @@ static int group_leader(const struct target *target, size_t index)
 	return -1;
 }
 
-static void note_refusal_or_die(const struct target *target, const struct rawpmu_error *error,
-				struct buffer *notes)
+static void note_refusal_or_die(const struct target *target, const struct event *event,
+				const struct rawpmu_error *error, struct buffer *notes)
 {
 	if (error->code == ESRCH) /* The thread has ended since it was listed. */
 		return;
-	if (error->code == ENODEV)
+	if (event->system && (error->code == ENODEV || error->code == EINVAL))
+		buffer_add_note(notes, NOT_COUNTED_BY_KERNEL, event->name);
+	else if (event->system && !event->system->is_named)
+		buffer_add_note(notes, "%s", error->text);
+	else if (error->code == ENODEV)
 		buffer_add_note(notes, "no PMU: the kernel's perf driver has no counters here");
 	/* A user in the rawpmu group may count a CPU with the module, but not with perf. */
 	else if (target->claimed && status_of(error) == STATUS_UNMEASURED)
@@ -37,6 +43,29 @@ static void note_refusal_or_die(const struct target *target, const struct rawpmu
 				       "kernel.perf_event_paranoid");
 	else
 		die(STATUS_UNMEASURED, "%s", error->text);
+}
+
+static bool kernel_has_encoding(const struct event *event)
+{
+	struct perf_event_attr attr;
+	struct rawpmu_error error;
+	int fd;
+
+	describe_system_part(event, event->system->parts, &attr);
+	attr.disabled = 1;
+	fd = perf_open(&attr, 0, ANY_CPU, -1, event->name, &error);
+	return fd >= 0 ? !close(fd) : error.code != ENODEV && error.code != EINVAL;
+}
+
+const struct event *event_that_needs_perf(const struct core_kind *kind)
+{
+	for_each_item(event, kind->events.events, kind->events.count)
+		if (event->system ? event_is_of_core_type(event) && kernel_has_encoding(event) :
+				    event_is_hardware(event) &&
+					    event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST |
+								MODIFIER_PINNED))
+			return event;
+	return NULL;
 }
 
 bool starts_at_exec(const struct stat_job *job, const struct target *target)
@@ -57,7 +86,11 @@ static void open_event(struct stat_job *job, struct target *target, size_t index
 				event->name);
 		return;
 	}
-	perf_describe(&source->kind->catalog.cpu, event, &attr);
+	if (event->system)
+		describe_system_part(event, event->system->parts, &attr);
+	else
+		perf_describe(&source->kind->catalog.cpu, event, &attr);
+	describe_modifiers(event, leader < 0, &attr);
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.disabled = leader < 0;
 	attr.inherit = source->cpu == ANY_CPU && !job->request->no_inherit;
@@ -69,7 +102,7 @@ static void open_event(struct stat_job *job, struct target *target, size_t index
 		target->fds[index] = perf_open(&attr, target->thread ?: child, source->cpu, leader,
 					       event->name, &error);
 	if (target->fds[index] < 0) {
-		note_refusal_or_die(target, &error, &job->counting.notes);
+		note_refusal_or_die(target, event, &error, &job->counting.notes);
 		return;
 	}
 	source->tallies[index].supported = true;
@@ -104,6 +137,7 @@ static bool is_hidden_by_modes(const struct event *event)
 {
 	return !(event->modes & MODE_KERNEL) &&
 	       (event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+		event->config == (CONFIG_SOFTWARE | SOFTWARE_CGROUP_SWITCHES) ||
 		event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_MIGRATIONS));
 }
 
@@ -112,18 +146,25 @@ static void open_software_events(struct stat_job *job, struct target *target, pi
 	const struct event_list *events = &target->source->kind->events;
 
 	for (size_t i = 0; i < events->count; i++) {
-		if (is_hidden_by_modes(&events->events[i]))
+		const struct event *event = &events->events[i];
+
+		if (!(event->config & CONFIG_SOFTWARE) || event_is_uncore(event) ||
+		    event_is_time(event) ||
+		    !(target->counts_software ||
+		      (event_is_of_core_type(event) && target->thread >= 0)))
+			continue;
+		if (is_hidden_by_modes(event))
 			buffer_add_note(&job->counting.notes,
 					"switches and migrations happen in kernel mode, which is "
 					"not being counted");
-		else if (events->events[i].config & CONFIG_SOFTWARE)
+		else
 			open_event(job, target, i, child);
 	}
 }
 
 void open_perf_events(struct stat_job *job, struct target *target, pid_t child, int round)
 {
-	if (target->counts_software && (round == EVERY_ROUND || round == 0))
+	if (round == EVERY_ROUND || round == 0)
 		open_software_events(job, target, child);
 	for (size_t i = 0; !target->claimed && i < target->hardware.count; i++)
 		if (round == EVERY_ROUND || round == (int)target->assignments[i].round)
@@ -167,7 +208,7 @@ static double read_stopwatch(const struct counting *counting, const struct targe
 	return (double)values.enabled;
 }
 
-void read_perf_events(const struct counting *counting, struct target *target)
+void read_perf_events(struct counting *counting, struct target *target)
 {
 	const struct event_list *events = &target->source->kind->events;
 	double ran = read_stopwatch(counting, target);
@@ -178,9 +219,16 @@ void read_perf_events(const struct counting *counting, struct target *target)
 			uint64_t count, enabled, running;
 		} values;
 
-		if (target->fds[i] < 0 ||
-		    read(target->fds[i], &values, sizeof(values)) != sizeof(values))
+		if (target->fds[i] < 0)
 			continue;
+		/* A pinned event that once lacked a counter reads as the end of a file. */
+		if (read(target->fds[i], &values, sizeof(values)) != sizeof(values)) {
+			buffer_add_note(&counting->notes,
+					"%s is pinned, and there was no counter for it",
+					events->events[i].name);
+			tally->enabled++;
+			continue;
+		}
 		tally->count = (double)values.count;
 		tally->enabled = (double)values.enabled;
 		tally->running = (double)values.running;

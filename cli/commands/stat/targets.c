@@ -4,6 +4,7 @@
 #include "commands/stat/events.h"
 #include "commands/stat/module.h"
 #include "commands/stat/places.h"
+#include "commands/stat/uncore.h"
 #include "common/events/list.h"
 #include "common/placement/clash.h"
 #include "common/support/file.h"
@@ -36,11 +37,17 @@ static struct counter_set counters_of_perf(const struct target *target)
 
 static void assign_counters(struct stat_job *job, struct target *target)
 {
+	bool may_claim = target->source->cpu != ANY_CPU && !target->source->cgroup;
+	const struct event *for_perf = may_claim ? event_that_needs_perf(target->source->kind) :
+						   NULL;
 	struct counter_set counters;
 	struct rawpmu_error error;
 	int rounds;
 
-	if (target->source->cpu != ANY_CPU && !target->source->cgroup)
+	if (for_perf)
+		buffer_add_note(&job->counting.notes, "module passed over: only perf counts %s",
+				for_perf->name);
+	else if (may_claim)
 		target->claimed = claim_cpu(target, &job->counting.notes);
 	counters = target->claimed ? device_counters(&target->claimed->claim) :
 				     counters_of_perf(target);
@@ -149,7 +156,8 @@ void add_targets(struct stat_job *job, const struct host *host)
 {
 	const struct stat_request *request = job->request;
 
-	if (request->of_cpus || request->task_count)
+	if (request->of_cpus || request->task_count ||
+	    job->counting.kinds->events.count > EVENTS_MAX)
 		allow_many_files();
 	for (size_t i = 0; i < MAX(request->cgroup_count, 1); i++)
 		for_each_item(cpu, host->cpus, host->count)
@@ -159,6 +167,9 @@ void add_targets(struct stat_job *job, const struct host *host)
 		add_task(job, request->tasks[i]);
 	if (!request->of_cpus && !request->task_count)
 		add_thread(job, 0);
+	add_uncore_counters(job);
+	if (job->uncore_count)
+		allow_many_files();
 }
 
 void free_targets(struct stat_job *job)
@@ -173,6 +184,8 @@ void free_targets(struct stat_job *job)
 		free(target->fds);
 	}
 	free(job->targets);
+	free(job->uncore);
+	system_free(&job->system);
 }
 
 static struct meter *running_meter(const struct target *target)
@@ -208,18 +221,24 @@ void start_targets(struct stat_job *job, pid_t child, int round)
 	/* Opening is slow, so it is all done before anything counts. */
 	for (size_t i = 0; i < job->target_count; i++)
 		open_perf_events(job, &job->targets[i], child, round);
+	if (round == EVERY_ROUND || round == 0)
+		open_uncore_counters(job);
 	if (!job->perf_checked)
 		check_perf_counters(job);
 	job->perf_checked = true;
 	for_each_item(target, job->targets, job->target_count)
 		if (!job->request->delay_ms && !starts_at_exec(job, target))
 			switch_target(job, target, true);
+	/* Last on and first read, since a rate divides their counts by the elapsed time. */
+	if (!job->request->delay_ms)
+		switch_uncore_counters(job, true);
 }
 
 void switch_targets(struct stat_job *job, bool on)
 {
 	for_each_item(target, job->targets, job->target_count)
 		switch_target(job, target, on);
+	switch_uncore_counters(job, on);
 }
 
 static double shortest_period(const struct stat_job *job)
@@ -234,6 +253,7 @@ static double shortest_period(const struct stat_job *job)
 
 double read_targets(struct stat_job *job)
 {
+	read_uncore_counters(job);
 	for (size_t i = 0; i < job->target_count; i++) {
 		struct target *target = &job->targets[i];
 
@@ -262,4 +282,5 @@ void stop_targets(struct stat_job *job)
 			job->targets[i].claimed->counting = false;
 		close_perf_events(&job->targets[i]);
 	}
+	close_uncore_counters(job);
 }

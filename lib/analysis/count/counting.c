@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/count/counting.h"
+#include "analysis/system/system.h"
 #include "common/events/list.h"
 #include "common/support/array.h"
 
@@ -56,12 +57,18 @@ bool event_is_clock(const struct event *event)
 	       event->config == (CONFIG_SOFTWARE | PERF_COUNT_SW_CPU_CLOCK);
 }
 
+bool event_is_of_core_type(const struct event *event)
+{
+	return event->system ? event->system->source == FROM_CORE :
+			       !(event->config & CONFIG_SOFTWARE);
+}
+
 const char *event_unit(const struct event *event)
 {
-	return event_is_clock(event) ? "msec" : "";
+	return event->system ? event->system->unit : event_is_clock(event) ? "msec" : "";
 }
 
 double event_scale(const struct event *event)
 {
-	return event_is_clock(event) ? 1e-6 : 1;
+	return event->system ? event->system->scale : event_is_clock(event) ? 1e-6 : 1;
 }

@@ -21,6 +21,8 @@ struct tally {
 	double running; /* the part of that time for which it had a counter */
 	bool supported;
 	bool checked; /* Its counter was seen to count. */
+	bool elsewhere; /* Another source counts the event for this one. */
+	int pmus; /* for an uncore event, the counters that are in the sum */
 };
 
 /* A CPU, or a thread and its descendants. */
@@ -58,6 +60,8 @@ void counting_free(struct counting *counting);
 
 /* Whether the event is task-clock or cpu-clock, which count nanoseconds. */
 bool event_is_clock(const struct event *event);
+/* Whether each type of core counts the event for itself. */
+bool event_is_of_core_type(const struct event *event);
 /* A count is shown as so many of this unit, which may be empty, after multiplying by the scale. */
 const char *event_unit(const struct event *event);
 double event_scale(const struct event *event);

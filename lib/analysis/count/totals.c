@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/count/totals.h"
+#include "analysis/system/system.h"
 #include "common/events/rules.h"
 #include "common/metrics/evaluate.h"
 #include "common/support/array.h"
@@ -14,6 +15,7 @@ struct run_sum {
 	struct tally tally;
 	bool scaled;
 	bool starved; /* On some CPU it never had a counter. */
+	bool is_here; /* Some source does not leave the event to another. */
 	bool gap_noted; /* A meter has said already why some time was not counted. */
 };
 
@@ -75,10 +77,12 @@ void run_totals_free(struct run_totals *totals)
  * does not hold for a thread's time on a claimed CPU or on another type of core, so that time is
  * left out and reported, unless the thread's events are multiplexed as well.
  */
-static bool may_scale(const struct counting *counting, const struct source *source)
+static bool may_scale(const struct counting *counting, const struct source *source, size_t event)
 {
 	bool ran_elsewhere = source->cpu < 0 && (counting->claim_seen || counting->kind_count > 1);
 
+	if (event_is_uncore(&source->kind->events.events[event]))
+		return !counting->unscaled;
 	if (source->lost || source->late || counting->exact || counting->unscaled)
 		return false;
 	return source->rounds > 1 || !ran_elsewhere;
@@ -89,13 +93,15 @@ static void add_source(const struct counting *counting, struct source *source, s
 {
 	const struct tally *now = &source->tallies[event], *before = &source->reported[event];
 	double enabled = now->enabled - before->enabled, running = now->running - before->running;
-	bool scales = may_scale(counting, source);
+	bool scales = may_scale(counting, source, event);
 
 	sum->tally.count +=
 		(now->count - before->count) * (scales && running ? enabled / running : 1);
 	sum->tally.enabled += enabled;
 	sum->tally.running += running;
 	sum->tally.supported |= now->supported;
+	sum->tally.pmus += now->pmus;
+	sum->is_here |= !now->elsewhere;
 	sum->scaled |= scales && running < enabled;
 	sum->starved |= enabled && !running && source->cpu >= 0;
 	sum->gap_noted |= source->lost || source->late;
@@ -159,6 +165,8 @@ static void add_event(struct run_totals *totals, size_t group, size_t event)
 	note_gaps(counting, &sum);
 	figure->supported |= sum.tally.supported;
 	figure->scaled |= sum.scaled;
+	figure->elsewhere = !sum.is_here;
+	figure->cpus = sum.tally.pmus;
 	figure->enabled += sum.tally.enabled;
 	figure->running += sum.tally.running;
 	/* An event that never had a counter is unknown, but a task that never ran counted 0. */
@@ -167,28 +175,78 @@ static void add_event(struct run_totals *totals, size_t group, size_t event)
 		figure_add(figure, sum.tally.count);
 }
 
+/* The times are in seconds, and the figure of an event that stands for one in nanoseconds. */
+static void copy_time(struct run_totals *totals, size_t group, size_t event)
+{
+	enum system_source source = totals->groups[group].kind->events.events[event].system->source;
+	const struct figure *time = source == FROM_ELAPSED_TIME ? &totals->elapsed :
+				    source == FROM_USER_TIME	? &totals->user :
+								  &totals->system;
+
+	totals->groups[group].figures[event] =
+		(struct figure){ .sum = 1e9 * time->sum,
+				 .squares = 1e18 * time->squares,
+				 .runs = time->runs,
+				 .enabled = 1e9 * totals->elapsed.sum,
+				 .running = time->runs ? 1e9 * totals->elapsed.sum : 0,
+				 .supported = true,
+				 .elsewhere = group,
+				 .cpus = 1 };
+	if (!time->runs)
+		buffer_add_note(&totals->counting->notes,
+				"user_time and system_time are known only for a whole command; "
+				"task-clock gives their sum");
+}
+
 void run_totals_add(struct run_totals *totals, double elapsed)
 {
-	for (size_t g = 0; g < totals->group_count; g++)
-		for (size_t i = 0; i < totals->groups[g].kind->events.count; i++)
-			add_event(totals, g, i);
 	figure_add(&totals->elapsed, elapsed);
+	for (size_t g = 0; g < totals->group_count; g++) {
+		const struct event_list *events = &totals->groups[g].kind->events;
+
+		for (size_t i = 0; i < events->count; i++)
+			if (event_is_time(&events->events[i]))
+				copy_time(totals, g, i);
+			else
+				add_event(totals, g, i);
+	}
+}
+
+bool group_has_metric(const struct source_group *group, const struct metric *metric)
+{
+	const struct event_list *events = &group->kind->events;
+	int positions[EVENTS_MAX];
+
+	if (metric_match(metric, events->events, events->count, positions, NULL))
+		return true;
+	for (size_t i = 0; i < metric->inputs.count; i++)
+		if (group->figures[positions[i]].elsewhere)
+			return false;
+	return true;
 }
 
 double group_metric(const struct run_totals *totals, const struct source_group *group,
 		    const struct metric *metric, struct rawpmu_error *reason)
 {
 	const struct event_list *events = &group->kind->events;
-	double counts[EVENTS_MAX];
+	double *counts = calloc(MAX(events->count, 1), sizeof(*counts)), value;
 	struct readings readings = { .events = events->events,
 				     .counts = counts,
 				     .count = events->count,
 				     .seconds = figure_mean(&totals->elapsed),
 				     .ticks = NAN };
 
+	if (!counts) {
+		set_error(reason, ENOMEM, "out of memory");
+		return NAN;
+	}
+	/* A formula takes a system event in its unit, such as joules. */
 	for (size_t i = 0; i < events->count; i++)
-		counts[i] = figure_mean(&group->figures[i]);
-	return metric_evaluate(metric, &readings, reason);
+		counts[i] = figure_mean(&group->figures[i]) *
+			    (events->events[i].system ? event_scale(&events->events[i]) : 1);
+	value = metric_evaluate(metric, &readings, reason);
+	free(counts);
+	return value;
 }
 
 double cpus_utilised(const struct run_totals *totals, const struct source_group *group)

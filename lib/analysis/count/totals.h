@@ -42,6 +42,8 @@ int run_totals_init(struct run_totals *totals, struct counting *counting,
 void run_totals_add(struct run_totals *totals, double elapsed);
 void run_totals_free(struct run_totals *totals);
 
+/* False if the metric needs an uncore event that only other groups count. */
+bool group_has_metric(const struct source_group *group, const struct metric *metric);
 /* The metric of the group's means. Where it is NaN, @reason says why; that may be NULL. */
 double group_metric(const struct run_totals *totals, const struct source_group *group,
 		    const struct metric *metric, struct rawpmu_error *reason);

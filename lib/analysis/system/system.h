@@ -14,6 +14,7 @@ enum system_source {
 	FROM_TRACEPOINTS, /* Each part is an event of its own. */
 	FROM_CORE, /* It needs a counter of the core, and only the kernel knows its encoding. */
 	FROM_OTHER_CORE, /* It is for another type of core, and has no parts. */
+	/* The times come last. */
 	FROM_ELAPSED_TIME,
 	FROM_USER_TIME,
 	FROM_SYSTEM_TIME,
@@ -62,6 +63,11 @@ static inline struct system *system_of(const struct catalog *catalog)
 static inline bool event_is_uncore(const struct event *event)
 {
 	return event->system && event->system->part_count && event->system->parts->cpumask;
+}
+
+static inline bool event_is_time(const struct event *event)
+{
+	return event->system && event->system->source >= FROM_ELAPSED_TIME;
 }
 
 void system_free(struct system *system);
