@@ -32,7 +32,7 @@ LIB_OBJECTS := $(COMMON_OBJECTS) $(call objects_of,lib/probe)
 # Measured programs read no captures, so they link neither that code nor its libraries.
 ANALYSIS_OBJECTS := $(call objects_of,lib/analysis)
 READER_OBJECTS := $(call objects_of,lib/analysis/reader)
-ANALYSIS_LIBS := -ldw -lelf -lZydis -l:libstdc++.so.6 -lz -lzstd -lm -pthread
+ANALYSIS_LIBS := -ldw -lelf -lZydis -liberty -l:libstdc++.so.6 -lz -lzstd -lm -pthread
 ASSET_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard cli/view/html/*.css cli/view/html/*.js))
 HOOK_DIR_OBJECT := $(BUILD)/obj/cli/os/hook_directory.o
 CLI_OBJECTS := $(patsubst $(HOOK_DIR_OBJECT),$(OUT)/obj/hook_directory.o,$(call objects_of,cli)) \

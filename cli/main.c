@@ -5,6 +5,7 @@
 #include "common/support/text.h"
 #include "options/help.h"
 #include "options/options.h"
+#include "options/perf_habits.h"
 #include "os/huge_pages.h"
 #include "os/messages.h"
 
@@ -30,6 +31,7 @@ static const struct command *find_command(const char *name)
 			return commands[i];
 		suggest(&suggestions, commands[i]->name);
 	}
+	refuse_perf_command(name);
 	if (!buffer_add_suggestions(&hint, &suggestions))
 		buffer_add(&hint, "; see `rawpmu --help`");
 	die(STATUS_USAGE, "unknown command '%s'%s", name, buffer_text(&hint));
@@ -56,7 +58,8 @@ static int dispatch(int argc, char **argv)
 	}
 	command = find_command(argv[1]);
 	set_command_name(command->name);
-	return command->run(parse_command_line(command, argc - 1, argv + 1));
+	argc = follow_perf_habits(command, argc - 1, argv + 1);
+	return command->run(parse_command_line(command, argc, argv + 1));
 }
 
 /*

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "os/capture_file.h"
+#include "analysis/profile/perf_file.h"
 #include "analysis/query/checks.h"
 #include "common/support/text.h"
 #include "os/clock.h"
@@ -52,6 +53,14 @@ struct capture_source source_of(char *const *arguments, const struct window_requ
 	return source;
 }
 
+static void refuse_samples(const char *path)
+{
+	if (is_perf_file(path))
+		die(STATUS_USAGE,
+		    "%s has perf's samples, and is no capture of passes: use `rawpmu profile -i %s`",
+		    path, path);
+}
+
 void open_capture(struct capture *capture, struct capture_source source, const char *region)
 {
 	static const char *const default_path = DEFAULT_CAPTURE;
@@ -59,6 +68,11 @@ void open_capture(struct capture *capture, struct capture_source source, const c
 	SCOPED_BUFFER(reason);
 	SCOPED_BUFFER(loss);
 
+	for (size_t i = 0; i < source.count; i++)
+		refuse_samples(source.paths[i]);
+	if (!source.count && access(DEFAULT_CAPTURE, F_OK) && is_perf_file("perf.data"))
+		die(STATUS_USAGE, "there is no " DEFAULT_CAPTURE
+				  ". For perf's samples, use `rawpmu profile -i perf.data`");
 	if (capture_open_paths(capture,
 			       source.count ? (const char *const *)source.paths : &default_path,
 			       MAX(source.count, 1), source.window, &error))

@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: MIT
-"""Writes perf.data files with made-up samples, whose clock is half the TSC plus a constant."""
+"""perf.data files: this host's, and made-up ones whose clock is half the TSC plus a constant."""
 
+import shutil
 import struct
 import subprocess
+import tempfile
+import unittest
+
+from support import RAWPMU, Case, run
 
 BASE, PID, TIME_ZERO = 0x550000000000, 77, 5000
 USER_CONTEXT = 2**64 - 512
@@ -79,3 +84,23 @@ def coverage(running, least):
     """What profile appends to the file: for each event, the time for which it had a counter."""
     times = b"".join(struct.pack("<2Q", 1 + event, ns) for event, ns in enumerate(running))
     return times + struct.pack("<Qd8s", len(running), least, b"RAWPMUcv")
+
+
+class WithPerf(Case):
+    """Samples follow the program's CPU time, so the host's load does not change their number."""
+
+    @classmethod
+    def setUpClass(cls):
+        with tempfile.TemporaryDirectory() as folder:
+            probe = ["perf", "record", "-e", "cpu-clock:u", "--buildid-mmap", "--no-bpf-event"]
+            if not shutil.which("perf") or run(*probe, "true", cwd=folder).returncode:
+                raise unittest.SkipTest("perf cannot sample on this host")
+
+    def profile(self, *arguments, **options):
+        return run(RAWPMU, "profile", *arguments, cwd=self.scratch, **options)
+
+    def start(self, *command, **options):
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.scratch, **options)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process

@@ -5,17 +5,15 @@ import html
 import json
 import os
 import re
-import shutil
 import subprocess
-import tempfile
 import time
-import unittest
 
 import captures
 from samples import (
     CYCLES,
     MISSES,
     PID,
+    WithPerf,
     addresses,
     fork,
     lost,
@@ -251,19 +249,7 @@ class MadeUp(Case):
         self.refused(2, "give one of", "profile")
 
 
-class OnThisHost(Case):
-    """Samples follow the program's CPU time, so the host's load does not change their number."""
-
-    @classmethod
-    def setUpClass(cls):
-        with tempfile.TemporaryDirectory() as folder:
-            probe = ["perf", "record", "-e", "cpu-clock:u", "--buildid-mmap", "--no-bpf-event"]
-            if not shutil.which("perf") or run(*probe, "true", cwd=folder).returncode:
-                raise unittest.SkipTest("perf cannot sample on this host")
-
-    def profile(self, *arguments, **options):
-        return run(RAWPMU, "profile", *arguments, cwd=self.scratch, **options)
-
+class OnThisHost(WithPerf):
     def test_a_command_and_its_children(self):
         done = self.profile("--json", "-g", "sh", "-c", '"$0" split 30; exit 7', HOTSPOTS)
         self.assertEqual(done.returncode, 7, done.stderr)
@@ -277,12 +263,6 @@ class OnThisHost(Case):
         self.assertAlmostEqual(
             float(theirs.split("%")[0]), 100 * shares(report)["compute"], delta=0.5
         )
-
-    def start(self, *command, **options):
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.scratch, **options)
-        self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
-        return process
 
     def test_a_running_process_until_it_ends(self):
         process = self.start(HOTSPOTS, "split", "100000")

@@ -26,7 +26,9 @@ class Replay(Verdicts):
         report = self.replay("amd")
         self.check_split(report)
         self.assertEqual([event["precise"] for event in report["events"]], [True, False])
-        self.assertNotIn("[kernel]", [row["binary"] for row in report["functions"]])
+        (kernel,) = (row["events"] for row in report["functions"] if row["binary"] == "[kernel]")
+        self.assertEqual(kernel[0]["samples"], 0)
+        self.assertIn(f"{kernel[1]['samples']} of the samples of", " ".join(report["notes"]))
 
     def test_a_rare_function_leads_the_tail(self):
         self.check_rare_tail(self.replay("rare", "--slowest", "1%"))

@@ -63,7 +63,8 @@ class Profile(GuestCase, Verdicts):
         (report,) = self.reports(f"{PRETEND}; {SPLIT.format(misses='cache-misses')}")
         self.check_split(report)
         self.assertEqual([event["precise"] for event in report["events"]], [True, False])
-        self.assertNotIn("[kernel]", [row["binary"] for row in report["functions"]])
+        kernel = [row["events"][0] for row in report["functions"] if row["binary"] == "[kernel]"]
+        self.assertEqual(sum(cycles["samples"] for cycles in kernel), 0)
 
     @on(SKYLAKE)
     def test_the_tail_shows_a_function_that_the_whole_run_hides(self):

@@ -238,7 +238,7 @@ static void make_a_profile(FILE *outcome)
 
 	if (perf_data_open(&data, fileno(profiled_samples), "samples", &error) ||
 	    join_passes(&join, &data, &profiled_passes, "path", 0.1, &error) ||
-	    tally_samples(&profile, &data, &join, &error))
+	    tally_samples(&profile, &data, &join, &(struct unwound){ 0 }, &error))
 		fprintf(outcome, "%s", error.text);
 	else
 		fprintf(outcome, "%s: %zu lines, %zu frames, %d in the tail: done",

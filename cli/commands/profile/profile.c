@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/profile/coverage.h"
 #include "analysis/profile/judge.h"
+#include "commands/profile/input.h"
+#include "commands/profile/leaderless.h"
 #include "commands/profile/run.h"
+#include "common/support/file.h"
 #include "common/support/text.h"
 #include "options/functions.h"
 #include "os/capture_file.h"
@@ -15,11 +18,11 @@
 #include "view/profile/tables.h"
 #include "view/profile/wording.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <unistd.h>
 
 enum { DEFAULT_FREQUENCY = 4000 };
+#define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static struct {
 	char *events;
@@ -27,7 +30,7 @@ static struct {
 	const char *input, *region, *folded, *html;
 	double slowest; /* a fraction, or 0 */
 	uint64_t rows;
-	bool json;
+	bool stacks, json;
 } settings = { .sampling.cpu = ANY_CPU, .rows = 15 };
 
 static void take_slowest(const char *text)
@@ -41,20 +44,30 @@ static void take_slowest(const char *text)
 	settings.slowest = percent / 100;
 }
 
+static void take_frequency(const char *text)
+{
+	settings.sampling.frequency =
+		same_name(text, "max") ?
+			(uint64_t)read_number_setting(DEFAULT_FREQUENCY, MAX_SAMPLE_RATE) :
+			number_option("-F", text, 1, 1000000);
+}
+
 static const struct command_option options[] = {
 	OPT_EVENTS(&settings.events,
 		   "up to 8 events (default: cycles); :p insists on precise samples"),
-	OPT_NUMBER('F', "freq", "HZ", &settings.sampling.frequency, 1, 1000000,
-		   "samples a second, of each event (default: 4000)"),
+	OPT_CALL('F', "freq", "HZ", take_frequency,
+		 "samples a second, of each event, or max (default: 4000)"),
 	OPT_NUMBER('c', "count", "PERIOD", &settings.sampling.period, 1, INT32_MAX,
 		   "or a sample for every so many events"),
-	OPT_FLAG('g', "call-graph", &settings.sampling.stacks, "record stacks, by frame pointers"),
+	OPT_FLAG('g', "call-graph", &settings.stacks, "record stacks, by frame pointers"),
+	OPT_TEXT(0, "unwind", "METHOD", &settings.sampling.unwinding,
+		 "or by dwarf or lbr; perf's --call-graph METHOD does the same"),
 	OPT_CPU(&settings.sampling.cpu, "pin the command to this CPU"),
-	OPT_PID(&settings.sampling.pid, "a running process, until it ends or this is interrupted"),
+	OPT_PID(&settings.sampling.pid, "a running process, until it or the command ends"),
 	OPT_SECONDS(0, "duration", &settings.sampling.duration, "with -p, stop after this long"),
 	OPT_TEXT('o', "output", "FILE", &settings.sampling.path,
 		 "perf's samples (default: perf.data); passes go to FILE.rawpmu"),
-	OPT_TEXT('i', "input", "FILE", &settings.input, "look again at an earlier profile"),
+	OPT_TEXT('i', "input", "FILE", &settings.input, "read a profile, or what perf record wrote; - is standard input"),
 	OPT_FUNCTIONS,
 	OPT_TEXT(0, "region", "NAME", &settings.region,
 		 "only the samples inside this region's passes"),
@@ -72,14 +85,16 @@ static void check_settings(void)
 	const struct sampling *s = &settings.sampling;
 
 	check_asked_functions(*s->command && !s->pid && !settings.input);
-	if (!!*s->command + !!s->pid + !!settings.input != 1)
+	if ((*s->command || s->pid) == !!settings.input)
 		die(STATUS_USAGE, "give one of a command, -p PID and -i FILE; see --help");
+	if (*s->command && is_perf_file(*s->command))
+		die(STATUS_USAGE, "%s is no program: to read its samples, give -i", *s->command);
 	if (s->frequency && s->period)
 		die(STATUS_USAGE, "give -F or -c, not both");
 	if (settings.input &&
-	    (settings.events || s->frequency || s->period || s->stacks || s->path))
+	    (settings.events || s->frequency || s->period || settings.stacks || s->unwinding || s->path))
 		die(STATUS_USAGE, "-e, -F, -c, -g and -o are for recording, and -i only reads");
-	if ((s->cpu != ANY_CPU && !*s->command) || (s->duration && !s->pid))
+	if ((s->cpu != ANY_CPU && (s->pid || settings.input)) || (s->duration && !s->pid))
 		die(STATUS_USAGE, "--cpu is for a command, and --duration is for -p");
 	if (s->path && !strcmp(s->path, "-"))
 		die(STATUS_USAGE,
@@ -108,8 +123,9 @@ static int record(struct perf_events *events, struct buffer *notes, bool *record
 	sampling.hooking = hooking_open(*sampling.command);
 	sampling.path = samples_path();
 	sampling.frequency = sampling.frequency ?: DEFAULT_FREQUENCY;
+	sampling.unwinding = sampling.unwinding ?: settings.stacks ? "fp" : NULL;
 	sampling.needs_passes = wants_passes();
-	*events = request_events(settings.events, sampling.pid, sampling.cpu, notes);
+	*events = request_events(settings.events, sampling.pid ? living_thread(sampling.pid) : 0, sampling.cpu, notes);
 	if (settings.slowest && !events->has_pmu)
 		die(STATUS_UNMEASURED,
 		    "--slowest ranks passes by cycles:u, and there is no PMU to count them. "
@@ -117,18 +133,6 @@ static int record(struct perf_events *events, struct buffer *notes, bool *record
 	status = run_perf(&sampling, events, notes, recorded);
 	verdict = hooking_close(sampling.hooking, *recorded);
 	return status ?: (int)verdict;
-}
-
-static void open_samples(struct perf_data *data, const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct rawpmu_error error;
-
-	if (fd < 0)
-		die(STATUS_USAGE, "cannot open %s: %s", path, errno_text(errno));
-	if (perf_data_open(data, fd, path, &error))
-		die_of(&error);
-	close(fd);
 }
 
 /* Below this, the time for which an event had no counter gets a note. */
@@ -253,14 +257,15 @@ static enum status analyse(bool samples_hardware, struct buffer *notes)
 	struct rawpmu_error error;
 	struct join join = { 0 };
 	struct profile profile;
-	struct perf_data data;
+	struct input input;
 	enum status status;
 
-	open_samples(&data, samples_path());
-	check_coverage(&data, notes);
+	input_open(&input, samples_path());
+	check_coverage(&input.data, notes);
+	input_complete(&input, notes);
 	if (wants_passes())
-		join_capture(&join, &data, samples_hardware, notes);
-	if (tally_samples(&profile, &data, &join, &error))
+		join_capture(&join, &input.data, samples_hardware, notes);
+	if (tally_samples(&profile, &input.data, &join, &input.unwound, &error))
 		die_of(&error);
 	add_profile_notes(&profile, notes);
 	if (notes->failed)
@@ -271,7 +276,7 @@ static enum status analyse(bool samples_hardware, struct buffer *notes)
 						   STATUS_INCONCLUSIVE;
 	profile_free(&profile);
 	join_free(&join);
-	perf_data_free(&data);
+	input_close(&input);
 	return status;
 }
 
@@ -305,7 +310,7 @@ const struct command profile_command = {
 	.usage =
 		"rawpmu profile [OPTION...] [--] COMMAND...\n"
 		"rawpmu profile --function NAME[@LIBRARY] [--slowest SHARE] [OPTION...] [--] COMMAND...\n"
-		"rawpmu profile [OPTION...] (-p PID | -i FILE)",
+		"rawpmu profile [OPTION...] (-p PID [-- sleep SECONDS] | -i FILE)",
 	.description =
 		"Where in the code the events fall: in a whole run, in a region, or in its slowest passes.",
 	.options = options,

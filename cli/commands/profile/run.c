@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* perf attaches to a child of ours, so that the program's status and output stay its own. */
 #include "commands/profile/run.h"
+#include "commands/profile/leaderless.h"
 #include "commands/profile/watch.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
@@ -22,7 +23,7 @@
 
 enum { SAMPLES, PASSES, LOG, FILES };
 enum { MOST_ARGUMENTS = 24 + 2 * MAX_SAMPLED };
-enum { MOST_LOG_BYTES = 1 << 20, MOST_MAPS_BYTES = 64 << 20 };
+enum { MOST_LOG_BYTES = 1 << 20 };
 
 /* The files have these temporary names until the end, so a failed run costs no earlier profile. */
 static char *unfinished[FILES];
@@ -36,6 +37,7 @@ struct sampler {
 	struct live live;
 	struct capture_writer writer;
 	struct pace pace;
+	char *mappings; /* of a process whose main thread has exited */
 };
 
 static void remove_unfinished(void)
@@ -115,8 +117,14 @@ static bool start_perf(struct sampler *s, pid_t target)
 	snprintf(rate, sizeof(rate), "%" PRIu64, asked->period ?: asked->frequency);
 	argv[count++] = asked->period ? "-c" : "-F";
 	argv[count++] = rate;
-	if (asked->stacks)
-		argv[count++] = "--call-graph=fp";
+	/* perf's unwinder would mistake the libc that our child has before its exec for the
+	 * program's. */
+	if (!asked->pid && asked->unwinding && has_prefix(asked->unwinding, "dwarf"))
+		argv[count++] = "--synth=task";
+	if (asked->unwinding) {
+		argv[count++] = "--call-graph";
+		argv[count++] = asked->unwinding;
+	}
 	for (unsigned int i = 0; i < s->events->count; i++) {
 		argv[count++] = "-e";
 		argv[count++] = s->events->arguments[i];
@@ -141,9 +149,7 @@ static bool start_perf(struct sampler *s, pid_t target)
 static void __attribute__((noreturn)) die_of_start(struct sampler *s)
 {
 	if (!s->perf.pid)
-		die(STATUS_UNMEASURED,
-		    "cannot run perf, which does the sampling: install linux-perf (Debian), "
-		    "linux-tools-generic (Ubuntu) or perf (RHEL)");
+		die(STATUS_UNMEASURED, "cannot run perf, which does the sampling: " INSTALL_PERF);
 	child_wait(&s->perf, -1);
 	die_of_perf(s);
 }
@@ -205,17 +211,15 @@ static int sample_command(struct sampler *s, bool *ran)
 
 static bool has_module_session(pid_t pid)
 {
-	char *path = format_text("/proc/%d/maps", pid), *maps = NULL;
-	bool has = !read_text_file(path, MOST_MAPS_BYTES, &maps, NULL) &&
-		   strstr(maps, " " RAWPMU_DEVICE "\n");
+	SCOPED_TEXT(maps, read_mappings(pid));
 
-	free(path);
-	free(maps);
-	return has;
+	return maps && strstr(maps, " " RAWPMU_DEVICE "\n");
 }
 
-static void sample_process(struct sampler *s)
+/* As in perf, a command beside -p only says for how long. Returns its status. */
+static int sample_process(struct sampler *s, bool *ran)
 {
+	struct child timer = { 0 };
 	double duration = s->asked->duration, end;
 	pid_t pid = s->asked->pid;
 
@@ -230,29 +234,37 @@ static void sample_process(struct sampler *s)
 	scan_rings(&s->live);
 	if (!start_perf(s, pid))
 		die_of_start(s);
+	if (living_thread(pid) != pid)
+		s->mappings = read_mappings(pid);
 	/* Open the rings afresh, so that passes from before the first sample are not ranked. */
 	live_close(&s->live);
 	s->live = (struct live){ .pid = pid };
 	start_recording(&s->live);
+	if (*s->asked->command) {
+		timer = child_prepare(s->asked->command, ANY_CPU);
+		*ran = child_start(&timer);
+	}
 	end = seconds_now() + duration;
-	while (!stop_signal && (!duration || seconds_now() < end) && !child_wait(&s->perf, 0))
+	while (!stop_signal && (!duration || seconds_now() < end) && !child_wait(&s->perf, 0) &&
+	       !(timer.pid && child_wait(&timer, 0)))
 		sleep_for(keep_up(&s->live, &s->writer, &s->pace));
 	drain_last_passes(&s->live, &s->writer);
+	if (!timer.pid || timer.ended)
+		return timer.status;
+	kill(timer.pid, SIGTERM);
+	return 0;
 }
 
 int run_perf(const struct sampling *sampling, const struct perf_events *events,
 	     struct buffer *notes, bool *recorded)
 {
 	struct sampler s = { .asked = sampling, .events = events };
-	int status = 0;
+	int status;
 
 	prepare_files(sampling->path, &s.writer);
 	catch_stop_signals();
 	*recorded = true;
-	if (sampling->pid)
-		sample_process(&s);
-	else
-		status = sample_command(&s, recorded);
+	status = sampling->pid ? sample_process(&s, recorded) : sample_command(&s, recorded);
 	stop_recording(&s.live);
 	stop_perf(&s);
 	writer_finish(&s.writer);
@@ -261,6 +273,9 @@ int run_perf(const struct sampling *sampling, const struct perf_events *events,
 				errno_text(s.writer.failure ? s.writer.failure : errno));
 	if (events->hardware_count)
 		watch_finish(&s.watch, events, unfinished[SAMPLES], unfinished[PASSES]);
+	if (s.mappings)
+		append_mappings(unfinished[SAMPLES], sampling->pid, s.mappings);
+	free(s.mappings);
 	if (*recorded)
 		keep_files(sampling->path, s.writer.streams);
 	signal(SIGINT, SIG_DFL);

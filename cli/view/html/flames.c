@@ -22,7 +22,7 @@ struct graph {
 /* A frame as it is drawn. Its x and its width are fractions of the whole graph. */
 struct box {
 	size_t frame;
-	const char *name;
+	const char *name, *short_name;
 	double x, width;
 	unsigned int depth;
 };
@@ -60,7 +60,7 @@ static void write_box(const struct graph *g, const struct box *box)
 	if (g->against_typical)
 		fprintf(g->out, "; %.1f%% in typical passes", 100 * typical);
 	fputs("\">", g->out);
-	print_markup(g->out, "%s", box->name);
+	print_markup(g->out, "%s", box->short_name);
 	fputs("</div>\n", g->out);
 }
 
@@ -80,9 +80,9 @@ static size_t lay_out(const struct graph *g, struct box **boxes)
 	double *next_x = allocate(p->frames.count, sizeof(*next_x));
 	size_t count = 0;
 
-	push(*boxes, count, ((struct box){ .name = "all", .width = 1 }));
+	push(*boxes, count, ((struct box){ .name = "all", .short_name = "all", .width = 1 }));
 	for (size_t frame = 1; frame < p->frames.count; frame++) {
-		struct box box = { frame, frame_function(p, frame)->name, 0,
+		struct box box = { frame, frame_function(p, frame)->name, frame_function(p, frame)->short_name, 0,
 				   share_of(p, &p->by_frame, frame, g->column, CHOSEN),
 				   depths[frame_caller(p, frame)] + 1 };
 

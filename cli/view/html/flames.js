@@ -3,6 +3,8 @@
 const graphs = [...document.querySelectorAll('.flame')];
 const search = document.querySelector('input');
 const extent = frame => [+frame.dataset.x, +frame.dataset.w, +frame.dataset.depth];
+// The short name, and the full one with which the title starts.
+const names = frame => frame.textContent + '\n' + frame.title.slice(0, frame.title.lastIndexOf(': '));
 // Widens the target to the whole graph. Its callers stay, and frames beside it are hidden.
 function zoom(graph, target) {
   const [left, width, level] = extent(target);
@@ -19,7 +21,7 @@ function find(graph, text) {
   const found = [];
   for (const frame of graph.children)
     if (frame.classList.toggle('found', text !== '' && frame.dataset.depth > 0 &&
-        frame.textContent.toLowerCase().includes(text)))
+        names(frame).toLowerCase().includes(text)))
       found.push(extent(frame));
   let end = 0, share = 0;
   for (const [x, w] of found.sort((a, b) => a[0] - b[0])) {

@@ -9,6 +9,8 @@
 #include <math.h>
 
 #define LEAST_SHARE_SHOWN 0.001
+/* The table of the user's own lines is shown if it puts this many of the samples elsewhere. */
+#define LEAST_SHARE_MOVED 0.05
 
 /* With a tail, each event has its share there, its typical share, and the extra in a pass. */
 enum { MOST_CELLS = 3 };
@@ -75,7 +77,7 @@ static size_t choose_rows(const struct profile *p, const struct tally *tally, si
 static const struct line *line_of_row(const struct profile *p, const struct tally *tally,
 				      size_t row)
 {
-	return tally == &p->by_line ? &p->places.lines[row] : NULL;
+	return tally != &p->by_function ? &p->places.lines[row] : NULL;
 }
 
 static const struct function *function_of_row(const struct profile *p, const struct tally *tally,
@@ -134,7 +136,7 @@ static unsigned int add_shares(struct grid *grid, const struct profile *p,
 static unsigned int print_table(FILE *out, const struct profile *p, const struct tally *tally,
 				size_t most)
 {
-	char alignment[MAX_SAMPLED * MOST_CELLS + 3] = "";
+	char alignment[MAX_SHOWN_EVENTS * MOST_CELLS + 3] = "";
 	size_t shares = (size_t)p->data->column_count * cells_per_event(p);
 	struct grid grid = { .alignment = alignment };
 	struct pair *rows;
@@ -149,7 +151,7 @@ static unsigned int print_table(FILE *out, const struct profile *p, const struct
 			grid_headings(&grid, "typical|extra a pass");
 	}
 	if (count)
-		grid_headings(&grid, tally == &p->by_line ? "line|function" : "binary|function");
+		grid_headings(&grid, tally == &p->by_function ? "binary|function" : tally == &p->by_line ? "line|function" : "own line|function");
 	for (size_t i = 0; i < count; i++) {
 		const struct line *line = line_of_row(p, tally, rows[i].value);
 		const struct function *function = function_of_row(p, tally, rows[i].value);
@@ -159,7 +161,7 @@ static unsigned int print_table(FILE *out, const struct profile *p, const struct
 			grid_add(&grid, "%s:%d", basename(line->file), line->number);
 		else
 			grid_add(&grid, "%s", p->places.binaries[function->binary].name);
-		grid_add(&grid, "%s", function->name);
+		grid_add(&grid, "%s", function->short_name);
 	}
 	if (count) {
 		fputs("\n", out);
@@ -167,6 +169,15 @@ static unsigned int print_table(FILE *out, const struct profile *p, const struct
 	}
 	free(rows);
 	return marks;
+}
+
+static bool own_lines_differ(const struct profile *p)
+{
+	double samples = 0;
+
+	for (unsigned int column = 0; column < p->data->column_count; column++)
+		samples += (double)total_of(p, column, CHOSEN)->samples;
+	return (double)p->moved_samples > LEAST_SHARE_MOVED * samples;
 }
 
 void print_profile(FILE *out, const struct profile *p, const char *notes, size_t most_rows)
@@ -178,6 +189,8 @@ void print_profile(FILE *out, const struct profile *p, const char *notes, size_t
 	free(description);
 	marks = print_table(out, p, &p->by_function, most_rows);
 	marks |= print_table(out, p, &p->by_line, most_rows);
+	if (own_lines_differ(p))
+		marks |= print_table(out, p, &p->by_own_line, most_rows);
 	fputs("\n", out);
 	if (marks & ABOVE_CYCLES)
 		fputs("* well above its share of cycles\n", out);
@@ -228,6 +241,7 @@ static void json_table(struct json *json, const char *key, const struct profile 
 
 		json_object(json, NULL);
 		json_string(json, "function", function->named ? function->name : NULL);
+		json_string(json, "short_name", function->named ? function->short_name : NULL);
 		json_string(json, "binary", p->places.binaries[function->binary].mapping.path);
 		if (line) {
 			json_string(json, "file", line->file);
@@ -282,6 +296,7 @@ void json_profile(FILE *out, const struct profile *p, const char *notes)
 	json_events(&json, p);
 	json_table(&json, "functions", p, &p->by_function);
 	json_table(&json, "lines", p, &p->by_line);
+	json_table(&json, "own_lines", p, &p->by_own_line);
 	json_lines(&json, "notes", notes);
 	json_close(&json);
 }

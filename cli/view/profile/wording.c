@@ -10,6 +10,8 @@
 /* A function with a smaller share of every event gets no note about its missing names. */
 #define LEAST_SHARE_NOTED 0.05
 
+enum { SAMPLE_WEIGHT_STRUCT = 1 << 24 };
+
 /* Control characters in a name must not break the description into other lines. */
 static void add_name(struct buffer *text, const char *name)
 {
@@ -73,7 +75,7 @@ static void describe_leader(struct buffer *text, const struct profile *p,
 
 	buffer_add(text,
 		   "%s has %.1f%% of %s in the tail, and %.1f%% in typical passes: %s more a pass",
-		   leader->function->name,
+		   leader->function->short_name,
 		   100 * share_of(p, tally, leader->row, leader->column, CHOSEN),
 		   p->data->columns[leader->column]->name,
 		   100 * share_of(p, tally, leader->row, leader->column, TYPICAL),
@@ -202,21 +204,108 @@ static void note_missing_names(const struct profile *p, const struct function *f
 			       struct buffer *notes)
 {
 	const struct binary *binary = &p->places.binaries[function->binary];
-	const char *path = binary->mapping.path;
+	const char *path = function->binary == BINARY_KERNEL ? "the kernel" : binary->mapping.path;
 
-	if (function->binary == BINARY_KERNEL)
-		buffer_add_note(notes, "`perf report -i %s` names the kernel's functions",
-				p->data->path);
+	if (function->binary == BINARY_UNKNOWN)
+		buffer_add_note(notes, "[unknown] stands for addresses that no recorded mapping covers");
+	else if (function->binary == BINARY_GUEST)
+		buffer_add_note(notes, "[guest] stands for virtual machines and the hypervisor: "
+				       "`perf kvm report` names their functions");
 	else if (binary->problem)
 		buffer_add_note(notes, "%s %s, so its functions have no names", path,
 				binary->problem);
-	else if (binary->tried && !function->named)
+	else if (!function->named && (binary->kind != OF_FILE || *path == '['))
+		buffer_add_note(notes, "%s has no symbols for some of its samples", path);
+	else if (!function->named)
 		buffer_add_note(notes,
 				"%s has no symbols for some of its samples: if it is stripped, "
 				"profile an unstripped build, or install its debug symbols",
 				path);
-	else if (binary->tried && !binary->unit_count)
+	else if (binary->kind == OF_FILE && *path != '[' && !is_jitted_file(path) && !binary->lines.units.count)
 		buffer_add_note(notes, "%s has no source lines: build it with -g", path);
+}
+
+/* Many small binaries with no names would each pass unremarked. */
+static void note_names(const struct profile *p, struct buffer *notes)
+{
+	const struct provenance *from = &p->data->provenance;
+	double unremarked = 0;
+
+	for (size_t row = 0; row < p->by_function.rows; row++) {
+		const struct function *function = &p->places.functions[row];
+		const struct binary *binary = &p->places.binaries[function->binary];
+		double share = largest_share(p, &p->by_function, row, CHOSEN);
+
+		if (share >= LEAST_SHARE_NOTED)
+			note_missing_names(p, function, notes);
+		else if (!function->named)
+			unremarked += share;
+		if (function->named && from->other_kernel && binary->kind != OF_KERNEL &&
+		    !binary->mapping.build_id.size)
+			buffer_add_note(notes, "the samples are from another system, and some files "
+					       "were recorded with no build id: their names are "
+					       "right only if the files here are the same");
+	}
+	if (unremarked >= LEAST_SHARE_NOTED)
+		buffer_add_note(notes,
+				"a name in brackets stands for all the code of a binary that has no "
+				"symbols here");
+}
+
+static void note_modes(const struct profile *p, unsigned int column, struct buffer *notes)
+{
+	const struct sampled_event *event = p->data->columns[column];
+	const char *other_mode = event->modes & MODE_USER ? "the kernel" : "user mode";
+
+	if (p->skidded[column])
+		buffer_add_note(notes, "%s of the samples of %s skidded into %s, and are shown there",
+				count_cell((int64_t)p->skidded[column]).text, event->name,
+				other_mode);
+	if (p->unwanted[column])
+		buffer_add_note(notes,
+				"%s more samples of %s were in %s, which was not asked for, and are "
+				"left out",
+				count_cell((int64_t)p->unwanted[column]).text, event->name,
+				other_mode);
+}
+
+static void note_events(const struct perf_data *data, struct buffer *notes)
+{
+	int64_t events = 0, samples = 0;
+
+	for_each_item(event, data->events, data->event_count) {
+		if (event->column < 0 && !is_dummy_event(event)) {
+			events++;
+			samples += (int64_t)event->samples;
+		}
+		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK &&
+		    !(event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK))
+			buffer_add_note(notes, "the samples' records of branches are left out: "
+					       "`perf report -b` shows them");
+		if (event->attr.sample_type & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT))
+			buffer_add_note(notes, "the samples' data addresses and latencies are left "
+					       "out: `perf mem report` shows them");
+	}
+	if (events)
+		buffer_add_note(notes,
+				"%s more events, with %s samples, are left out: a profile shows up "
+				"to %d that have samples",
+				count_cell(events).text, count_cell(samples).text, MAX_SHOWN_EVENTS);
+}
+
+static void note_damage(const struct perf_data *data, struct buffer *notes)
+{
+	if (data->file.unfinished)
+		buffer_add_note(notes,
+				"%s was cut short, or perf had not finished it: the samples may end "
+				"early, and names of events and build ids may be missing",
+				data->path);
+	if (data->file.unread_bytes)
+		buffer_add_note(notes, "%s bytes of %s are damaged or cut short, and are left out",
+				count_cell((int64_t)data->file.unread_bytes).text, data->path);
+	if (data->unreadable)
+		buffer_add_note(notes, "%s records are damaged or of no known event, and are left out",
+				count_cell((int64_t)data->unreadable).text);
 }
 
 static void note_losses(const struct profile *p, struct buffer *notes)
@@ -246,15 +335,20 @@ static void note_losses(const struct profile *p, struct buffer *notes)
 void add_profile_notes(const struct profile *p, struct buffer *notes)
 {
 	note_join(p->join, notes);
-	for (unsigned int column = 0; column < p->data->column_count; column++)
+	for (unsigned int column = 0; column < p->data->column_count; column++) {
 		note_evidence(p, column, notes);
+		note_modes(p, column, notes);
+	}
 	if (sampling_made_the_tail(p))
 		buffer_add_note(
 			notes,
 			"the tail has over twice the samples that its cycles account for, "
 			"so many of its passes are there only because a sample disturbed them");
-	for (size_t row = 0; row < p->by_function.rows; row++)
-		if (largest_share(p, &p->by_function, row, CHOSEN) >= LEAST_SHARE_NOTED)
-			note_missing_names(p, &p->places.functions[row], notes);
+	note_events(p->data, notes);
+	if (p->not_unwound)
+		buffer_add_note(notes, "%s samples have no callers, since their stacks were not unwound",
+				count_cell((int64_t)p->not_unwound).text);
+	note_names(p, notes);
+	note_damage(p->data, notes);
 	note_losses(p, notes);
 }

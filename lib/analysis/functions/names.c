@@ -9,6 +9,8 @@
 char *cxa_demangle(const char *name, char *buffer, size_t *length,
 		   int *status) __asm__("__cxa_demangle");
 enum { DEMANGLER_OUT_OF_MEMORY = -1 };
+/* So is libiberty's for Rust, because distributions put its header in different places. */
+char *rust_demangle(const char *name, int options);
 
 #define ANONYMOUS "(anonymous namespace)::"
 #define OPERATOR "operator"
@@ -19,14 +21,20 @@ static bool starts_with(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
+bool is_mangled_name(const char *symbol)
+{
+	return starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+}
+
+/* Rust's legacy names are also valid as C++, so Rust goes first. */
 static char *demangle_start(const char *symbol, size_t length)
 {
 	char *plain = strndup(symbol, length), *readable;
-	int status;
+	int status = 0;
 
-	if (!plain || !starts_with(plain, "_Z"))
+	if (!plain || !is_mangled_name(plain))
 		return plain;
-	readable = cxa_demangle(plain, NULL, NULL, &status);
+	readable = rust_demangle(plain, 0) ?: cxa_demangle(plain, NULL, NULL, &status);
 	if (!readable && status != DEMANGLER_OUT_OF_MEMORY)
 		return plain;
 	free(plain);
@@ -135,6 +143,8 @@ static void drop_template_arguments(char *text)
 			*to++ = *at;
 		} else if (*at == '<' || (depth && *at == '>')) {
 			depth += *at == '<' ? 1 : -1;
+		} else if (!depth && starts_with(at, "::<")) {
+			at++;
 		} else if (!depth) {
 			*to++ = *at;
 		}
@@ -150,7 +160,7 @@ char *bare_name(const char *symbol)
 
 	derivation_of(symbol, &length);
 	name = demangle_start(symbol, length);
-	if (!name || !starts_with(symbol, "_Z"))
+	if (!name || !is_mangled_name(symbol))
 		return name;
 	drop_template_arguments(name);
 	tidy(name);
@@ -248,7 +258,7 @@ static enum likeness compare_demangled(const struct typed_name *name, const char
 
 enum likeness likeness_of(const struct typed_name *name, const char *symbol)
 {
-	bool is_mangled = starts_with(symbol, "_Z");
+	bool is_mangled = is_mangled_name(symbol);
 	enum derivation derivation;
 	size_t length;
 

@@ -27,6 +27,8 @@ struct typed_name {
 	bool has_template_arguments;
 };
 
+/* Whether the symbol looks like one of C++ or of Rust. */
+bool is_mangled_name(const char *symbol);
 /* Returns the symbol's name as in its source, which the caller frees; NULL if memory ran out. */
 char *demangle(const char *symbol);
 /* The same, with no return type, template arguments, parameters or suffix. */

@@ -19,17 +19,19 @@ static void add_times(const struct perf_data *data, const char *at, uint64_t cou
 
 struct coverage coverage_of(const struct perf_data *data)
 {
-	double running[ARRAY_SIZE(data->events)] = { 0 }, on_cpu = 0;
+	double running[MAX_SHOWN_EVENTS] = { 0 }, on_cpu = 0;
 	struct coverage_footer footer;
-	size_t end = data->size - sizeof(footer);
+	size_t end = data->file.size - sizeof(footer);
 	struct coverage coverage = { 0 };
 
-	memcpy(&footer, data->bytes + end, sizeof(footer));
+	if (data->file.size < sizeof(footer) || data->event_count > ARRAY_SIZE(running))
+		return coverage;
+	memcpy(&footer, data->file.bytes + end, sizeof(footer));
 	if (memcmp(footer.magic, COVERAGE_MAGIC, sizeof(footer.magic)) != 0 ||
 	    footer.id_count > end / sizeof(struct pair))
 		return coverage;
 	coverage = (struct coverage){ .present = true, .least = footer.least };
-	add_times(data, data->bytes + end - footer.id_count * sizeof(struct pair), footer.id_count,
+	add_times(data, data->file.bytes + end - footer.id_count * sizeof(struct pair), footer.id_count,
 		  running);
 	/* A software event needs no counter, so it runs whenever the program does. */
 	for (unsigned int i = 0; i < data->event_count; i++)

@@ -21,7 +21,7 @@ struct coverage_footer {
 struct coverage {
 	bool present;
 	double least;
-	double shares[MAX_SAMPLED]; /* for each column; NaN where it is unknown */
+	double shares[MAX_SHOWN_EVENTS]; /* for each column; NaN where it is unknown */
 };
 
 struct coverage coverage_of(const struct perf_data *data);

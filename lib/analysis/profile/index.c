@@ -108,3 +108,14 @@ void numbering_free(struct numbering *numbering)
 	free(numbering->pairs);
 	free(numbering->slots);
 }
+
+struct pair hash_text(const void *text, size_t bytes)
+{
+	struct pair hash = { 0xcbf29ce484222325ULL, bytes };
+
+	for (const uint8_t *at = text; bytes--; at++) {
+		hash.key = (hash.key ^ *at) * 0x100000001b3ULL;
+		hash.value = (hash.value ^ hash.value >> 29 ^ *at) * 0xbf58476d1ce4e5b9ULL;
+	}
+	return hash;
+}

@@ -31,4 +31,12 @@ void numbering_free(struct numbering *numbering);
 int numbering_add_sized_item(struct numbering *numbering, uint64_t key, uint64_t value,
 			     void *array_address, size_t item_size);
 
+/* Two hashes of 64 bits stand for a text, and a collision of both is not a practical worry. */
+struct pair hash_text(const void *text, size_t bytes);
+#define numbering_add_text_item(numbering, text, bytes, array)                   \
+	({                                                                       \
+		struct pair hash_ = hash_text(text, bytes);                      \
+		numbering_add_item(numbering, hash_.key, hash_.value, array);    \
+	})
+
 #endif

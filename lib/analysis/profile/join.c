@@ -244,6 +244,10 @@ int join_passes(struct join *join, const struct perf_data *data, const struct ca
 	int result = 0;
 
 	*join = (struct join){ .region = strdup(region), .slowest = slowest };
+	if (data->has_untimed_samples)
+		return fail(error, ETIME,
+			    "samples cannot be matched to passes, since they have no time: give "
+			    "`perf record` -T");
 	if (!data->time_mult)
 		return fail(
 			error, ETIME,
