@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Formulas, the reasons for a missing value, and every metric of every table. */
+#include "tests/fixtures/published_counts.h"
 #include "tests/support/cpus.h"
 #include "tests/support/harness.h"
 #include "common/events/list.h"
@@ -150,6 +151,45 @@ TEST(topdown_comes_from_ordinary_events)
 	EXPECT_NEAR(0.25, evaluate(SKYLAKE_SP, "tma_retiring", "cycles,uops_retired.retire_slots",
 				   COUNTS(100, 100)));
 	EXPECT_NEAR(0.5, evaluate(GENOA, "retiring", "cycles,ex_ret_ops", COUNTS(100, 300)));
+}
+
+static double published_percent(const struct published *run, const char *metric)
+{
+	const struct cpu cpus[] = {
+		[ON_ZEN_4] = GENOA,
+		[ON_ZEN_5] = amd_cpu(0x1a, 0x02),
+		[ON_SKYLAKE] = intel_cpu(6, 0x9e, 0, 0xf, 0x7),
+		[ON_GRACEMONT] = ALDER_LAKE_E,
+		[ON_GOLDEN_COVE] = intel_cpu(6, 0x97, CORE_PERFORMANCE, 0xff, 0xf),
+	};
+	double counts[ARRAY_SIZE(run->counts)] = { 0 };
+	SCOPED_BUFFER(events);
+
+	for (size_t i = 0; run->counts[i].name; i++) {
+		buffer_add(&events, "%s%s", i ? "," : "", run->counts[i].name);
+		counts[i] = run->counts[i].value;
+	}
+	return 100 * evaluate(cpus[run->cpu], metric, buffer_text(&events), counts);
+}
+
+/* perf counted some events more than once, in turns, and the fixture has one count of each. */
+TEST(topdown_agrees_with_perf_on_real_counts)
+{
+	unsigned int figures = 0, close = 0;
+
+	for (const struct published *run = published; run < published + ARRAY_SIZE(published);
+	     run++) {
+		for (const struct published_figure *perfs = run->percents; perfs->name; perfs++) {
+			double ours = published_percent(run, perfs->name);
+
+			EXPECT_TRUE(fabs(ours - perfs->value) <= 1.2)
+			TH_LOG("%s is %g, not %g: %s", perfs->name, ours, perfs->value, error.text);
+			close += fabs(ours - perfs->value) <= 0.1;
+			figures++;
+		}
+	}
+	EXPECT_EQ(79U, figures);
+	EXPECT_GE(close, 69U);
 }
 
 static bool has_node(const struct metric_list *list, const char *name)
