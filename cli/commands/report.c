@@ -48,6 +48,7 @@ static void start_json(struct json *json, const struct capture *capture)
 static void write_reports(FILE *out, const struct capture *capture)
 {
 	struct json json = { .out = out };
+	struct catalog catalog = { 0 };
 	bool first = true;
 
 	for_each_item(region, capture->regions, capture->region_count) {
@@ -58,8 +59,8 @@ static void write_reports(FILE *out, const struct capture *capture)
 		if (!region_is_wanted(region, settings.region))
 			continue;
 		selection.clean = settings.clean;
-		check_reading(report_region(&selection, settings.worst, settings.metrics, &report,
-					    &error),
+		check_reading(report_region(&selection, settings.worst, settings.metrics, &catalog,
+					    &report, &error),
 			      &error);
 		if (settings.json) {
 			if (first)
@@ -74,6 +75,7 @@ static void write_reports(FILE *out, const struct capture *capture)
 	}
 	while (json.depth)
 		json_close(&json);
+	catalog_free(&catalog);
 }
 
 static int run(char **arguments)

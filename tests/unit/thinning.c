@@ -37,11 +37,12 @@ static struct capture whole_capture(uint64_t seed, int64_t *threshold_ns)
 
 static struct report *report_of(const struct capture *capture, bool clean)
 {
+	static struct catalog catalog;
 	struct selection selection = select_all(capture, capture->regions);
 	struct report *report = malloc(sizeof(*report));
 
 	selection.clean = clean;
-	if (report_region(&selection, 20, "ipc", report, NULL))
+	if (report_region(&selection, 20, "ipc", &catalog, report, NULL))
 		abort();
 	return report;
 }

@@ -19,13 +19,13 @@ static bool was_surveyed(const struct report *r)
 }
 
 /* Adds all of top-down's first level, or none of it if the CPU or the capture lacks any. */
-static void add_topdown(struct report *r)
+static void add_topdown(struct report *r, struct catalog *catalog)
 {
 	const struct event_list *events = &r->region->events;
 	size_t before = r->metrics.count;
 	int positions[EVENTS_MAX];
 	struct rawpmu_error reason;
-	int result = metric_list_parse(&r->catalog, "topdown", &r->metrics, &reason);
+	int result = metric_list_parse(catalog, "topdown", &r->metrics, &reason);
 
 	for (size_t i = before; i < r->metrics.count && !result; i++)
 		result = metric_match(&r->metrics.metrics[i], events->events, events->count,
@@ -34,23 +34,26 @@ static void add_topdown(struct report *r)
 		metric_free(&r->metrics.metrics[--r->metrics.count]);
 }
 
-static int choose_metrics(struct report *r, const char *metrics, struct rawpmu_error *error)
+static int choose_metrics(struct report *r, struct catalog *catalog, const char *metrics,
+			  struct rawpmu_error *error)
 {
 	const struct event_list *events = &r->region->events;
+	const struct cpu *cpu = &r->region->first->cpu;
 	int result;
 
-	catalog_init(&r->catalog, &r->region->first->cpu);
+	if (catalog->table_tried && !cpu_same_type(&catalog->cpu, cpu))
+		catalog_free(catalog);
+	catalog->cpu = *cpu;
 	if (metrics)
-		return metric_list_parse(&r->catalog, metrics, &r->metrics, error);
-	result =
-		metric_list_implied(&r->catalog, events->events, events->count, &r->metrics, error);
+		return metric_list_parse(catalog, metrics, &r->metrics, error);
+	result = metric_list_implied(catalog, events->events, events->count, &r->metrics, error);
 	if (!result && was_surveyed(r))
-		add_topdown(r);
+		add_topdown(r, catalog);
 	return result;
 }
 
 int report_region(const struct selection *selection, size_t worst, const char *metrics,
-		  struct report *r, struct rawpmu_error *error)
+		  struct catalog *catalog, struct report *r, struct rawpmu_error *error)
 {
 	struct summary_request request = { .percentile_count = REPORT_PERCENTILES,
 					   .also = worst ? worst_visit : NULL,
@@ -59,7 +62,7 @@ int report_region(const struct selection *selection, size_t worst, const char *m
 	int result;
 
 	*r = (struct report){ selection->capture, selection->region, .clean = selection->clean };
-	result = choose_metrics(r, metrics, error);
+	result = choose_metrics(r, catalog, metrics, error);
 	if (result)
 		return result;
 	if (!worst_init(&r->worst, r->region, worst))
@@ -76,7 +79,6 @@ void report_free(struct report *r)
 	summary_free(&r->summary);
 	worst_free(&r->worst);
 	metric_list_free(&r->metrics);
-	catalog_free(&r->catalog);
 }
 
 uint64_t report_disturbed(const struct report *r)

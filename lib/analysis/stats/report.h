@@ -19,7 +19,6 @@ struct report {
 	bool clean; /* The disturbed passes were left out. */
 	struct summary summary;
 	struct worst worst;
-	struct catalog catalog;
 	struct metric_list metrics;
 };
 
@@ -31,9 +30,12 @@ struct histogram_row {
 /*
  * Keeps the @worst slowest passes. If @metrics is NULL, the report has every built-in metric that
  * the events allow. It must be freed even on failure.
+ *
+ * A CPU's table is slow to read, so one @catalog serves each report in turn. It starts as zeros,
+ * and the caller frees it after the last.
  */
 int report_region(const struct selection *selection, size_t worst, const char *metrics,
-		  struct report *report, struct rawpmu_error *error);
+		  struct catalog *catalog, struct report *report, struct rawpmu_error *error);
 void report_free(struct report *report);
 
 /* Counts the disturbed passes, whether or not they were left out. */
