@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """The lab fails a run for each kind of misuse, and passes on a command's own result."""
 
-from guest import LAB, QUIET_SKYLAKE, SKYLAKE, GuestCase, on, slow
+import collections
+
+from guest import LAB, QUIET_SKYLAKE, SKYLAKE, TWO_SOCKETS, GuestCase, on, slow
 from support import run
 
 # The flags after a comparison of equals, without and with an instruction that the model emulates.
@@ -12,6 +14,15 @@ FLAGS = r"""
                  : "=r"(flags) : : "rax", "rdx", "cc"); flags; })
 int main(void) { printf("%#lx %#lx\n", FLAGS_AFTER("nop"), FLAGS_AFTER("rdtsc")); }
 """
+
+# Loads from each line of 16 MiB, or with an argument stores to it.
+STREAM = r"""
+static volatile char bytes[16 << 20];
+int main(int argc, char **argv) {
+    for (long i = 0; i < sizeof(bytes); i += 64) if (argc > 1) bytes[i] = 1; else bytes[i];
+}
+"""
+LINES = (16 << 20) // 64
 
 
 def wrmsr(msr, value):
@@ -48,6 +59,46 @@ class Lab(GuestCase):
         with self.assertRaisesRegex(AssertionError, "counter 1 was left running"):
             self.shell(wrmsr(0x187, 0x4100C0))
         self.assertEqual(self.output(self.shell("echo well")), "well\n")
+
+    def uncore_counts(self, command):
+        """{(owning CPU, event): each PMU's count}, in streams, or for a clock in GHz."""
+        events = "umc_cas_cmd.rd,umc_cas_cmd.wr,umc_cas_cmd.all,umc_mem_clk,l3_lookup_state.l3_miss"
+        done = self.shell(f"perf stat -a -A -x, -e {events} -o /dev/stdout {command}")
+        counts = collections.defaultdict(list)
+        for row in self.output(done).splitlines():
+            if row.startswith("CPU"):
+                owner, count, _, event, ns, *_ = row.split(",")
+                event = event.split("/")[1]
+                counts[owner, event].append(int(count) / (int(ns) if "clk" in event else LINES))
+        return counts
+
+    @on(TWO_SOCKETS)
+    def test_perf_sees_a_stream_in_its_own_sockets_uncore(self):
+        source = self.file("stream.c", STREAM)
+        self.succeed("gcc", "-O2", "-static", source, "-o", self.scratch / "stream")
+        for cpu, owner, other, stores in ((3, "CPU2", "CPU0", 1), (1, "CPU0", "CPU2", 0)):
+            counts = self.uncore_counts(f"taskset -c {cpu} ./stream {'store' * stores}")
+            wanted = {
+                "umc_cas_cmd.rd": [0.5] * 2,
+                "umc_cas_cmd.wr": [stores / 2] * 2,
+                "umc_cas_cmd.all": [(1 + stores) / 2] * 2,
+                "l3_lookup_state.l3_miss": [1],
+            }
+            # perf and taskset have misses of their own.
+            for event, shares in wanted.items():
+                self.assertEqual([round(x, 1) for x in counts[owner, event]], shares, event)
+                self.assertEqual({round(x, 1) for x in counts[other, event]}, {0}, event)
+            self.assertEqual([round(x, 1) for x in counts[owner, "umc_mem_clk"]], [2.4] * 2)
+
+    @on(TWO_SOCKETS)
+    def test_an_isolated_cpu_owns_the_second_sockets_pmus(self):
+        masks = "cd /sys/devices; cat system/cpu/isolated amd_l3/cpumask amd_umc_*/cpumask"
+        self.assertEqual(self.output(self.shell(masks)).split(), ["2", "0,2", "0", "0", "2", "2"])
+
+    @on(TWO_SOCKETS)
+    def test_an_uncore_counter_must_not_be_left_running(self):
+        with self.assertRaisesRegex(AssertionError, "uncore counter 22 was left running"):
+            self.shell(wrmsr(0xC0010800, 0x8000000A))
 
     def test_output_status_and_files_come_back(self):
         done = self.lab("none", "echo out; echo err >&2; id -u >made; exit 7")
