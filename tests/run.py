@@ -30,12 +30,16 @@ TAP = [sys.executable, "-B", "tests/cli/tap.py"]
 HOST_SELFTESTS = ["exact", "no_pmu", "races", "released", "switches"]
 # These test the headers, the build and the install, which the sanitizers do not see.
 NOT_SANITIZED = {"test_header", "test_packaging", "test_build", "test_toolchains", "test_rust"}
-# These start the command very often, so only test-all repeats them under the sanitizers.
+# Only test-all repeats these under the sanitizers. They start the command very often or run long
+# trials, on code that quicker jobs also take through the sanitizers.
 SLOW_SANITIZED = {
     "test_books",
     "test_function_calls",
     "test_function_processes",
     "test_function_debian",
+    "test_harmless",
+    "explain",
+    "threads",
 }
 
 
@@ -53,12 +57,15 @@ def host_jobs(*selection):
 
 def sanitized_jobs(tier):
     command = ["env", f"TESTED_COMMAND={ROOT}/build/asan/rawpmu"]
+    left_out = NOT_SANITIZED if tier == "test-all" else NOT_SANITIZED | SLOW_SANITIZED
+    # Chromium and Prometheus would read the same bytes a second time.
+    selection = [] if tier == "test-all" else ["--no-lab"]
     for name in stems("cli/test_*.py"):
-        if name not in NOT_SANITIZED and (tier == "test-all" or name not in SLOW_SANITIZED):
-            yield f"asan/cli/{name}", [*FIXED_ADDRESSES, *command, *TAP, name]
+        if name not in left_out:
+            yield f"asan/cli/{name}", [*FIXED_ADDRESSES, *command, *TAP, *selection, name]
     for name in stems("unit/*.c"):
         # These trials would take minutes, and other tests run the same code.
-        if name == "accuracy":
+        if name == "accuracy" or name in left_out:
             continue
         program = [f"build/asan/tests/unit/{name}", "-T", "false_alarms_and_power"]
         # clang puts the rare path of rawpmu_enter in line, and jumps over it.
@@ -92,6 +99,7 @@ def jobs(tier):
         for name in stems("cli/slow_*.py"):
             yield f"cli/{name}", [*TAP, name]
         yield "prologues", [sys.executable, "-B", "tests/prologues/survey.py"]
+        yield "lint/test_paths", ["sh", "-c", "scripts/lint test_paths && echo ok 1 test_paths"]
         for name in stems("fuzz/*.c"):
             yield f"fuzz/{name}", ["tests/fuzz/run", name]
     yield from guest_jobs(*["--all"] * (tier == "test-all"))

@@ -18,7 +18,14 @@ sys.path.append(str(HERE.parent / "cli"))
 sys.dont_write_bytecode = True
 
 import tap  # noqa: E402
-from guest import USUAL_MACHINES, Guest  # noqa: E402
+from guest import REPEATS, USUAL_MACHINES, Guest  # noqa: E402
+
+
+def usual_machines(test):
+    """Those on which `make test` runs it."""
+    slow_on = USUAL_MACHINES if tap.marked(test, "slow") else tap.marked(test, "slow_on") or ()
+    machines = set(tap.marked(test, "machines") or ()) & set(USUAL_MACHINES) - set(slow_on)
+    return {machine for machine in machines if REPEATS.get(machine) not in machines}
 
 
 def jobs(everything):
@@ -29,8 +36,7 @@ def jobs(everything):
         module = importlib.import_module(path.stem)
         for test in tap.tests_of(unittest.defaultTestLoader.loadTestsFromModule(module)):
             for job in tap.marked(test, "machines") or [path.stem]:
-                slow = tap.marked(test, "slow") or job in (tap.marked(test, "slow_on") or ())
-                if everything or (job in USUAL_MACHINES and not slow):
+                if everything or job in usual_machines(test):
                     found.setdefault(job, []).append(test)
     return found
 

@@ -41,6 +41,8 @@ TORTURE = ("--parallel", "--cpus=3", "--timeout=3600")
 RT_TORTURE = Machine("zen4", "rt", TORTURE)
 # `make test` boots these, and `make test-all` every machine that a test names.
 USUAL_MACHINES = [RT_TORTURE, SKYLAKE, QUIET_SKYLAKE, ZEN4, QUIET_ZEN4]
+# `make test` has both vendors in ZEN4 and SKYLAKE, so a test of both quiet machines runs on one.
+REPEATS = {QUIET_ZEN4: QUIET_SKYLAKE}
 
 
 def on(*machines, last=False):
