@@ -50,6 +50,11 @@ $(BUILD)/tests/unit/lab_decode: $(BUILD)/obj/tests/lab/model/decode.o
 $(BUILD)/tests/unit/%: tests/unit/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS) $(HARNESS)
 	$(LINK_TEST)
 
+# It is the only test of the build for TSan, which then need not compile the rest of the analysis.
+$(BUILD)/tests/unit/ring: tests/unit/ring.c $(call objects_of,lib/analysis/capture lib/analysis/live) \
+		$(LIB_OBJECTS) $(HARNESS)
+	$(LINK_TEST) -Wl,--gc-sections
+
 $(BUILD)/tests/bench/probes: private LDLIBS += -lpapi
 $(READING_BENCHMARKS): $(BUILD)/%: %.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST)
@@ -76,6 +81,10 @@ $(BUILD)/rawpmu: $(BUILD)/obj/tests/sanitizer/leaks.o
 $(BUILD)/rawpmu: private override LDFLAGS += -Wl,--wrap=exit
 endif
 $(FUZZERS) $(UNIT_TESTS) $(READING_BENCHMARKS): private LDLIBS += $(ANALYSIS_LIBS)
+# Tracing the comparisons of each unknown name with every known one took most of a fuzzer's time.
+ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+$(BUILD)/obj/lib/common/support/suggest.o: override CFLAGS += -fno-sanitize=fuzzer-no-link
+endif
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(ANALYSIS_OBJECTS) $(LIB_OBJECTS)
 	$(LINK_TEST) -fsanitize=fuzzer
 
@@ -117,6 +126,7 @@ test: test-lab
 
 export SEED ?= 1
 test-all: test-packages
+	@scripts/need valgrind
 	@tests/lab/setup $(notdir $(wildcard tests/lab/parts/*))
 	@tests/lab/debug-kernel
 	@$(MAKE) $(JOBS) events test-programs sanitized fuzzers $(LAB_KERNELS:%=lab-%)
