@@ -33,8 +33,8 @@ void pointer(int n) { int m = n * 0x123450c; rawpmu_keep(&m); }
 void vector(int n) { rawpmu_keep(_mm_set1_ps(float(n * 0x123450d))); }
 void truth(int n) { rawpmu_keep(n == 0x123450e); }
 void dropped(int n) { n *= 0x123450f; }
-void others(volatile char c) { rawpmu_keep(c); rawpmu_keep(nullptr); rawpmu_keep(truth);
-                               rawpmu_keep("text"); rawpmu_keep(&large::first); }
+void others(volatile char &c) { rawpmu_keep(c); rawpmu_keep(nullptr); rawpmu_keep(truth);
+                                rawpmu_keep("text"); rawpmu_keep(&large::first); }
 
 void forms(rawpmu_suite &suite, int &shared)
 {

@@ -16,7 +16,7 @@ from guest import (
 )
 
 BENCH = "rawpmu bench --json --runs 11"
-SUITE = "$BUILD/tests/programs/suite --seconds=0 --benchmark_format=json"
+SUITE = "$BUILD/tests/programs/suite --seconds=0 --cpu=1 --benchmark_format=json"
 SUITE += " --events=instructions,branches"
 BUSY = """
 rawpmu stat -C 1 -e cycles sleep 1000 2>/dev/null &
@@ -75,11 +75,15 @@ class Bench(GuestCase):
             empty = row["name"].startswith("nothing")
             self.assertEqual((row["instructions"], row["branches"]), (0 if empty else 3, 0), row)
             self.assertEqual("optimised away" in str(row["caveats"]), empty, row)
+        return report["benchmarks"]
 
     @slow_on(ZEN4)
     @on(SKYLAKE, ZEN4)
     def test_a_suite_counts_only_the_body(self):
-        self.check_suite(self.shell(f"{SUITE} --benchmark_filter='three|nothing'"), 6)
+        rows = self.check_suite(self.shell(f"{SUITE} --benchmark_filter='three|nothing'"), 6)
+        repeated = [row["name"] for row in rows if row["copies"] > 1]
+        self.assertEqual(repeated, ["three/repeated", "three/shared/1", "nothing"])
+        self.assertEqual({row["backend"] for row in rows}, {"module"})
 
     @slow
     @on(SKYLAKE)

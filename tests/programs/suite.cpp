@@ -58,6 +58,7 @@ static void run_those_that_throw(rawpmu_suite &suite)
 {
 	std::string before = footprint();
 	rawpmu_cost cost;
+	auto bench_code = [&](size_t) { return rawpmu_bench(&throws, "", nullptr, &cost, 1, nullptr); };
 
 	countdown = 3;
 	suite.run("throws/set-up", [] { throw_at(countdown); }, [] {});
@@ -65,10 +66,9 @@ static void run_those_that_throw(rawpmu_suite &suite)
 	suite.run("throws/body", [] {}, [] { throw_at(countdown); });
 	countdown = 1;
 	suite.run("throws/at once", [] { throw_at(countdown); });
-	suite.run("throws/code", [&] {
-		countdown = 3;
-		rawpmu_bench(&throws, "instructions", nullptr, &cost, 1, nullptr);
-	});
+	countdown = 3;
+	/* A shared set-up runs before the suite has a session of its own. */
+	suite.run_shared("throws/code", { 1 }, bench_code, [](int) {});
 	suite.run("throws/number", [] { throw 7; });
 	if (footprint() != before)
 		throw std::logic_error(before + " became " + footprint());

@@ -183,8 +183,9 @@ inline std::string json_row(const row &r, int repetitions)
 	add("repetition_index", std::to_string(r.repetition));
 	add("threads", "1");
 	add("iterations", std::to_string(r.runs * r.copies));
-	add("real_time", decimal(r.figures[0].typical, 6));
-	add("cpu_time", decimal(r.figures[0].typical, 6));
+	/* The tools take logarithms, and an empty body can read just below 0. */
+	for (const char *key : { "real_time", "cpu_time" })
+		add(key, decimal(std::max(r.figures[0].typical, 0.0), 6));
 	add("time_unit", "\"ns\"");
 	add("median", decimal(r.figures[0].median, 6));
 	add("mean", decimal(r.figures[0].mean, 6));

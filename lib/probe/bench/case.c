@@ -53,33 +53,6 @@ static double monotonic_seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* The least of a few times, since the first may initialise something and any may be interrupted. */
-static bool fills_window(const struct rawpmu_case_ *given, uint64_t turns)
-{
-	for (int attempt = 0; attempt < 3; attempt++) {
-		double start = monotonic_seconds();
-
-		if (turns)
-			given->repeat(given->data, turns, false);
-		else
-			given->single(given->data);
-		if (monotonic_seconds() - start < WINDOW_NS / 1e9)
-			return false;
-	}
-	return true;
-}
-
-static uint64_t choose_turns(const struct rawpmu_case_ *given)
-{
-	uint64_t turns = 1;
-
-	if (!given->repeat || given->cold || fills_window(given, 0))
-		return 0;
-	while (turns < MOST_TURNS && !fills_window(given, turns))
-		turns *= 2;
-	return turns;
-}
-
 static void repeat_once(void *data)
 {
 	const struct job *job = data;
@@ -107,6 +80,28 @@ static unsigned int measure_length(struct job *job, struct window *window, int l
 	return measure_call(window, repeat, job, values);
 }
 
+/* It tries a few times, since the first may initialise something and any may be interrupted. */
+static bool fills_window(struct job *job, struct window *window, int length)
+{
+	double values[1 + RAWPMU_MAX_COUNTERS];
+
+	for (int attempt = 0; attempt < 3; attempt++) {
+		measure_length(job, window, length, values);
+		if (values[0] < WINDOW_NS)
+			return false;
+	}
+	return true;
+}
+
+/* This also gets lazy binding and the first touches of pages out of the way. */
+static void choose_turns(struct job *job, struct window *window)
+{
+	if (fills_window(job, window, LONGER) || !job->given.repeat || job->given.cold)
+		return;
+	for (job->turns = 1; job->turns < MOST_TURNS && !fills_window(job, window, SHORTER);)
+		job->turns *= 2;
+}
+
 static void add_run(struct bench_quantity *quantity, double shorter, double longer)
 {
 	if (isnan(shorter) || isnan(longer))
@@ -131,13 +126,15 @@ static int measure_round(const struct bench_request *request, struct bench *benc
 	double deadline;
 
 	job->step_ns = (double)s->tsc_step * 1e6 / (double)s->tsc_khz;
-	if (job->given.cold && !job->wiper.code && wiper_open(&job->wiper, error))
-		return -error->code;
-	/* Lazy binding and first touches of pages belong to no run. */
-	measure_length(job, window, LONGER, values[LONGER]);
+	if (!bench->rounds) {
+		choose_turns(job, window);
+		if (job->given.cold && wiper_open(&job->wiper, error))
+			return -error->code;
+	}
 	window->wiper = job->given.cold ? &job->wiper : NULL;
 	deadline = monotonic_seconds() + job->given.seconds;
-	while (runs < request->runs && (runs < LEAST_RUNS || monotonic_seconds() < deadline)) {
+	while (runs < (job->turns ? REPEATED_RUNS : request->runs) &&
+	       (runs < LEAST_RUNS || monotonic_seconds() < deadline)) {
 		unsigned int flags = measure_length(job, window, SHORTER, values[SHORTER]);
 
 		flags |= measure_length(job, window, LONGER, values[LONGER]);
@@ -211,7 +208,7 @@ static void add_caveats(const struct job *job, const struct rawpmu_outcome_ *out
 		buffer_add_note(caveats,
 				"most runs had an interrupt, a page fault or a context "
 				"switch, so such runs were kept, and their cost is included");
-	if (!job->turns && job->step_ns >= 1 && ns->typical < FEW_STEPS * job->step_ns)
+	if (!job->turns && job->step_ns > 2 && ns->typical < FEW_STEPS * job->step_ns)
 		buffer_add_note(
 			caveats,
 			"one execution is below or near the clock's step of %.0f ns, so the "
@@ -291,10 +288,9 @@ int rawpmu_case_run_(const struct rawpmu_case_ *given, struct rawpmu_outcome_ *o
 
 	if (result)
 		return -1;
-	job.turns = choose_turns(&job.given);
 	job.request = (struct bench_request){
 		.code_count = LENGTHS,
-		.runs = job.turns ? REPEATED_RUNS : MOST_SAMPLES,
+		.runs = MOST_SAMPLES,
 		.events = job.given.events,
 		.opts = { .size = sizeof(struct rawpmu_opts), .pin = true, .cpu = job.given.cpu },
 		.measure = measure_round,
