@@ -188,8 +188,9 @@ static void refuse_events(const struct cpu *cpu, const struct rawpmu_error *erro
 	const char *advice = cpu->hybrid ? ". On a hybrid, --pin or -C keeps to one type of core" :
 					   "";
 
-	if (status_of(error) != STATUS_USAGE)
-		die_of(error);
+	/* A suggestion is of more use than the same misspelling given to perf. */
+	if (status_of(error) != STATUS_USAGE || contains(error->text, "did you mean"))
+		die(status_of(error), "%s%s", error->text, advice);
 	refer_to_perf("%s%s", error->text, advice);
 }
 

@@ -5,6 +5,7 @@
 #include "common/events/generic.h"
 #include "common/events/spec.h"
 #include "common/events/terms.h"
+#include "common/support/array.h"
 #include "common/support/file.h"
 #include "common/support/text.h"
 
@@ -146,6 +147,20 @@ static int explain_refusal(const struct catalog *catalog, const struct typed_eve
 	return refusal;
 }
 
+/* Whether EVENT:PART starts with an event of the core, and so has a unit mask that is misspelt. */
+static bool starts_with_core_event(struct catalog *catalog, const char *text)
+{
+	const struct table *table = catalog_table(catalog);
+	size_t length = strcspn(text, ":");
+	char head[EVENT_NAME_SIZE];
+
+	copy_text(head, length + 1, text);
+	for_each_item(entry, table->events, table->event_count)
+		if (has_prefix(entry->name, head) && strcspn(entry->name, ".") == length)
+			return true;
+	return false;
+}
+
 /* A core's event is looked for first, since it is the likeliest and its table is read anyway. */
 static int find_event(struct catalog *catalog, const struct typed_event *typed,
 		      unsigned int default_modes, struct system_event *found, struct event *event,
@@ -160,12 +175,11 @@ static int find_event(struct catalog *catalog, const struct typed_event *typed,
 	if (!refusal || generic_canonical(typed->bare))
 		return refusal ?: NOT_THIS_KIND;
 	*event = (struct event){ 0 };
-	result = refusal == -ENOENT ? parse_tracepoints(typed->base, found, &reason) :
-				      NOT_THIS_KIND;
-	if (result < 0 && error)
-		return fail(error, result == -E2BIG ? E2BIG : ENOENT,
-			    "it is no event of %s, and %s", uarch_name(catalog->cpu.uarch),
-			    reason.text);
+	if (refusal == -ENOENT && !starts_with_core_event(catalog, typed->base))
+		result = parse_tracepoints(typed->base, found, &reason);
+	if (result < 0)
+		return fail(error, result == -E2BIG ? E2BIG : ENOENT, "it is no event of %s, and %s",
+			    uarch_name(catalog->cpu.uarch), reason.text);
 	if (result == NOT_THIS_KIND)
 		result = parse_pmu_event(catalog, typed->base, found, event->name, error);
 	return result == NOT_THIS_KIND ? explain_refusal(catalog, typed, refusal, error) : result;
