@@ -11,6 +11,9 @@ struct cell metric_cell(const struct metric *metric, double value)
 		cell = count_cell(llround(value));
 	else if (metric->is_amount && !isnan(value))
 		snprintf(cell.text, sizeof(cell.text), "%.3g", value);
+	else if (*metric->unit && value * metric->scale >= 1e5 && value * metric->scale < 1e18)
+		snprintf(cell.text, sizeof(cell.text), "%.24s %s",
+			 count_cell(llround(value * metric->scale)).text, metric->unit);
 	else if (!isnan(value))
 		snprintf(cell.text, sizeof(cell.text),
 			 *metric->unit == '%' ? "%.1f%s" :

@@ -509,10 +509,10 @@ TEST(time_on_a_claimed_cpu_is_scaled_over_only_with_multiplexing)
 
 TEST(cpus_are_scaled_one_by_one_and_added_by_label)
 {
-	static const struct tally tallies[] = { { 10, 4, 1, true, true },
-						{ 10, 4, 2, true, true },
-						{ 0, 4, 0, true, true },
-						{ 7, 4, 4, true, true } };
+	static const struct tally tallies[] = { { 10, 4, 1, true, .checked = true },
+						{ 10, 4, 2, true, .checked = true },
+						{ 0, 4, 0, true, .checked = true },
+						{ 7, 4, 4, true, .checked = true } };
 
 	use_events("instructions");
 	for (int cpu = 0; cpu < 4; cpu++) {
@@ -582,7 +582,7 @@ static const char *hint_for(const char *events, const double *counts, double ela
 				&kind->implied, &error))
 		return error.text;
 	for (size_t i = 0; i < kind->events.count; i++)
-		thread->tallies[i] = (struct tally){ counts[i], 1, 1, true, true };
+		thread->tallies[i] = (struct tally){ counts[i], 1, 1, true, .checked = true };
 	add_run(elapsed);
 	fake.totals.readiness = looked;
 	hint = find_hint(&fake.totals, &evidence);

@@ -79,8 +79,8 @@ void imply_targets(struct stat_request *request)
 		request->grouping = BY_SOCKET;
 }
 
-static int add_metrics(struct core_kind *kind, const struct stat_request *request,
-		       unsigned int modes, struct rawpmu_error *error)
+static int choose_metrics(struct core_kind *kind, const struct stat_request *request,
+			  struct rawpmu_error *error)
 {
 	struct rawpmu_error reason = { 0 };
 	int result = 0;
@@ -89,22 +89,26 @@ static int add_metrics(struct core_kind *kind, const struct stat_request *reques
 		result = add_bandwidth_metrics(&kind->catalog, &reason, error);
 	if (reason.code)
 		die(STATUS_UNMEASURED, "cannot count memory bandwidth: %s", reason.text);
-	result = result ?:
-			  metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error);
-	return result ?: metric_list_add_inputs(&kind->metrics, modes, &kind->events, error);
+	if (!result && request->metrics)
+		result = metric_list_parse(&kind->catalog, request->metrics, &kind->metrics, error);
+	return result;
 }
 
-/* Counting only the uncore need not interrupt every CPU, as the software events would. */
-static bool counts_only_uncore(const struct event_list *events)
+static void tell_uncore_apart(const struct event_list *events, bool *has_uncore, bool *has_other)
 {
-	bool any = false;
+	for_each_item(event, events->events, events->count)
+		*(event_is_uncore(event) ? has_uncore : has_other) |= !event_is_time(event);
+}
 
-	for_each_item(event, events->events, events->count) {
-		if (!event_is_uncore(event) && !event_is_time(event))
-			return false;
-		any |= event_is_uncore(event);
-	}
-	return any;
+/* Counting only the uncore need not interrupt every CPU, as our own software events would. */
+static bool counts_only_uncore(const struct core_kind *kind)
+{
+	bool has_uncore = false, has_other = false;
+
+	tell_uncore_apart(&kind->events, &has_uncore, &has_other);
+	for_each_item(metric, kind->metrics.metrics, kind->metrics.count)
+		tell_uncore_apart(&metric->inputs, &has_uncore, &has_other);
+	return has_uncore && !has_other;
 }
 
 static int fill_kind(struct core_kind *kind, const struct stat_request *request, unsigned int modes,
@@ -115,9 +119,11 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 	bool defaults = !request->events && !request->no_defaults;
 	SCOPED_TEXT(named, encode_libpfm_names(&kind->catalog, request->events ?: hardware));
 	struct event_list *events = &kind->events;
-	int result = 0;
+	int result = choose_metrics(kind, request, error);
 
-	if (defaults && !asks_for_bandwidth(request))
+	if (result)
+		return result;
+	if (defaults && !counts_only_uncore(kind))
 		add_missing(kind, software, modes);
 	if (request->events || (defaults && !request->metrics))
 		result = parse_leniently(kind, named, modes, events, error);
@@ -127,8 +133,7 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 	/* These would take a CPU from the module, since only perf can encode them. */
 	if (!result && request->detail >= 3 && !request->of_cpus && request->pin == ANY_CPU)
 		add_missing(kind, "L1-dcache-prefetches,L1-dcache-prefetch-misses", modes);
-	if (!result && request->metrics)
-		result = add_metrics(kind, request, modes, error);
+	result = result ?: metric_list_add_inputs(&kind->metrics, modes, events, error);
 	if (result)
 		return result;
 
@@ -136,8 +141,7 @@ static int fill_kind(struct core_kind *kind, const struct stat_request *request,
 	if (counters.gp)
 		place_drop_excess(events, &counters, NULL);
 	/* A script that names its events expects those lines and no more. */
-	if ((defaults || !prints_rows(request)) && !request->no_defaults &&
-	    !counts_only_uncore(events))
+	if (!prints_rows(request) && !request->no_defaults && !counts_only_uncore(kind))
 		add_missing(kind, software, modes);
 	return metric_list_implied(&kind->catalog, events->events, events->count, &kind->implied,
 				   error);

@@ -23,14 +23,13 @@ static bool group_fits(const struct core_kind *kind, unsigned int group)
 
 static bool has_row_for_each_part(const struct event *event, const struct stat_request *request)
 {
-	if (!event->system || event->system->part_count < 1)
+	if (!event->system)
 		return false;
 	if (event->system->source == FROM_TRACEPOINTS)
 		return strpbrk(event->name, "*?[");
 	/* A metric needs the sum. */
 	if (event_is_uncore(event))
-		return event->system->part_count > 1 && request->grouping == BY_CPU &&
-		       !request->metrics;
+		return request->grouping == BY_CPU && !request->metrics;
 	return event->system->part_count > 1;
 }
 

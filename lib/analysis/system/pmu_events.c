@@ -57,6 +57,8 @@ static int apply_term(struct encoding *e, char *term, struct rawpmu_error *error
 		return 0;
 	if (!text && is_raw_encoding(key) && parse_unsigned(key + 1, 16, &value))
 		return pmu_set_field(e->pmu, "config", value, e->part.configs, error);
+	if (text && same_name(key, "event") && !is_digit(*text))
+		return fail(error, ENOENT, "%s has no event '%s'", e->pmu->name, text);
 	if (text && !parse_unsigned(text, 0, &value))
 		return fail(error, EINVAL,
 			    "%s needs a decimal or 0x number of at most 64 bits, not '%s'", key,
