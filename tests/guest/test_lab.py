@@ -95,7 +95,7 @@ class Lab(GuestCase):
         masks = "cd /sys/devices; cat system/cpu/isolated amd_l3/cpumask amd_umc_*/cpumask"
         self.assertEqual(self.output(self.shell(masks)).split(), ["2", "0,2", "0", "0", "2", "2"])
 
-    @on(TWO_SOCKETS)
+    @on(TWO_SOCKETS, last=True)
     def test_an_uncore_counter_must_not_be_left_running(self):
         with self.assertRaisesRegex(AssertionError, "uncore counter 22 was left running"):
             self.shell(wrmsr(0xC0010800, 0x8000000A))
