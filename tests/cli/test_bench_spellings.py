@@ -37,7 +37,6 @@ FOREIGN = {
     "mov eax, 1_000": "0b1",
     "mov eax, $10": "no $",
     "here: lea rax, [rel here]": "[rip + label] for",
-    "mov rax, [fs:0]": "fs:[0]",
     "jmp near next; next:": "leave the size out",
     "fadd st0, st1": "st(1)",
     "mov r8l, 1": "r8b",
@@ -53,7 +52,8 @@ FOREIGN = {
     "bits 64": "leave this out",
     "@@: jmp @b": "1b",
     "nop // why": "starts with #",
-    "nop ; do nothing": "starts with #",
+    "add rax, 1 ; bump %rax": "starts with #",
+    "nop;do nothing": "starts with #",
 }
 MEANT = {
     "mov rax, qword ptr [r14]": "498b06",
@@ -65,6 +65,8 @@ MEANT = {
     "mov al, 0x010; mov al, 07": "b010b007",
     "mov al, (1+2)<<3; mov al, 1<<3; and al, -1": "b018b00824ff",
     "movq xmm0, rax": "66480f6ec0",
+    "mov rax, fs:[0]": "64488b042500000000",
+    "mov rax, [fs:0]": "64488b042500000000",
     "addq %rax, %rbx": "4801c3",
     "mov $010, %al": "b008",
     "jmp short 1f; 1:": "eb00",

@@ -93,11 +93,14 @@ class Bench(GuestCase):
                 "cold": f"{SUITE} --cold --benchmark_filter='three/(repeated|fresh/1)'",
                 "perf": f"RAWPMU_BACKEND=perf {SUITE} --benchmark_filter='three|nothing'",
                 "rounds": f"{SUITE}{',branches' * 12} --benchmark_filter=three/after",
+                "init": f"{BENCH} --cold --init 'rdtsc; and eax, 4095; 1: dec eax; jns 1b'"
+                " --asm nop -e instructions",
                 "sleeps": f"{SUITE} --benchmark_filter='throws|sleeps'",
             }
         )
         for name, count in {"cold": 2, "perf": 6, "rounds": 1}.items():
             self.check_suite(results[name], count)
+        self.assertEqual(self.medians(results["init"])["instructions"], 1)
         body, set_up = json.loads(self.output(results["sleeps"], 3))["benchmarks"]
         self.assertIn("such runs were kept", str(body["caveats"]))
         self.assertEqual((set_up["backend"], set_up["instructions"]), ("module", 3))

@@ -16,7 +16,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SOURCE, OBJECT, MESSAGES, FILES, MOST_MESSAGES = 10 };
+enum { PREAMBLE, SOURCE, OBJECT, MESSAGES, FILES, MOST_MESSAGES = 10 };
 
 static char *line_of(const char *text, long number)
 {
@@ -47,6 +47,8 @@ static void show_messages(const char *messages, const char *source, const char *
 			warn("%s, line %ld, '%s'%s", origin, number, trim(quoted), words);
 		else
 			warn("%s: %s", origin, words);
+		if (strstr(words, "no such instruction") && strchr(quoted, ';'))
+			warn("%s, line %ld: " ADVICE_ON_COMMENTS, origin, number);
 		free(quoted);
 		shown++;
 	}
@@ -157,11 +159,14 @@ struct bytes assemble(const char *given, const char *origin, enum syntax syntax,
 		fds[i] = memfd_create("snippet", 0);
 		snprintf(paths[i], sizeof(paths[i]), "/proc/self/fd/%d", fds[i]);
 	}
-	if (fds[MESSAGES] < 0 || dprintf(fds[SOURCE], "%s\n", text) < 0)
+	/* With -msyntax=intel in place of this directive, `as` rejects fs:[0]. */
+	if (fds[MESSAGES] < 0 ||
+	    dprintf(fds[PREAMBLE], "%s\n", intel ? ".intel_syntax noprefix; .intel_mnemonic" : "") <
+		    0 ||
+	    dprintf(fds[SOURCE], "%s\n", text) < 0)
 		die(STATUS_UNMEASURED, "cannot make a file in memory: %s", errno_text(errno));
 	status = run_tool((const char *[]){ "as", "--64", "--fatal-warnings", "-o", paths[OBJECT],
-					    paths[SOURCE], intel ? "-msyntax=intel" : NULL,
-					    "-mmnemonic=intel", "-mnaked-reg", NULL },
+					    paths[PREAMBLE], paths[SOURCE], NULL },
 			  NULL, paths[MESSAGES], seconds);
 	if (status == NOT_FOUND)
 		die(STATUS_UNMEASURED, "the assembler `as` is missing: install binutils");

@@ -16,7 +16,6 @@
 #define REGISTER "([re]?([abcd]x|[sd]i|[sb]p|ip)|r[0-9]+[dwb]?)"
 #define BIT_OPERATOR "(<<|>>|[|&^]|\\<(shl|shr|and|or|xor)\\>)"
 #define ARITHMETIC "[[:alnum:]]" SPACE "*[-+*/]"
-#define ADVICE_ON_COMMENTS "';' separates instructions, and a comment starts with #"
 
 struct rule {
 	enum syntax syntax; /* the only one to which it applies, or SYNTAX_GUESS for both */
@@ -33,7 +32,7 @@ static const struct rule misreadings[] = {
 	  "a size needs 'ptr' and goes before an address, as in 'qword ptr [r14]'" },
 	{ SYNTAX_INTEL, "^(call|j[a-z]+)" SPACE "+(near|far|short)" SPACE "*[[(+-]", NULL,
 	  "write an indirect jump as 'jmp qword ptr [r14]', or with 'fword ptr' if it is far" },
-	{ SYNTAX_INTEL, "^[^.].*" BEFORE_WORD "0+[1-9][0-9]+([^[:alnum:]_]|$)", NULL,
+	{ SYNTAX_INTEL, "^[^.].*" BEFORE_WORD "0+([1-9][0-9]+|[89])([^[:alnum:]_]|$)", NULL,
 	  "a leading 0 makes a number octal: leave it out, or write 0x for hexadecimal" },
 	{ SYNTAX_INTEL, "^[^.].*(^|[,[:space:]*])\\(" SPACE "*" REGISTER SPACE "*[,)]", "\\[",
 	  "write an address as [r14], or in AT&T syntax as (%r14)" },
@@ -61,7 +60,6 @@ static const struct rule foreign[] = {
 	{ SYNTAX_INTEL, "\\<(strict|near|" SIZES ")" SPACE "+[a-z]", "\\<(ptr|bcst)\\>",
 	  "leave the size out, or write 'qword ptr [r14]'; {disp8} or {disp32} picks an encoding" },
 	{ SYNTAX_INTEL, "\\<(rel|abs)\\>", NULL, "write [rip + label] for [rel label]" },
-	{ SYNTAX_INTEL, "\\[" SPACE "*[c-gs]s:", NULL, "write fs:[0] for [fs:0]" },
 	{ SYNTAX_INTEL, "\\<st[0-7]\\>", NULL, "write st(1) for st1" },
 	{ SYNTAX_INTEL, "\\<r[0-9]+l\\>", NULL, "write r8b for r8l" },
 	{ SYNTAX_GUESS, "^(times|%rep|rept|repeat)\\>|^[0-9]+" SPACE "*\\*" SPACE "*\\|", NULL,

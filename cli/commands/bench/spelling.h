@@ -5,6 +5,8 @@
 
 #include "commands/bench/assemble.h"
 
+#define ADVICE_ON_COMMENTS "';' separates instructions, and a comment starts with #"
+
 struct source {
 	const char *text;
 	const char *origin; /* the option or the file that gave it */

@@ -23,7 +23,7 @@ enum {
 	LEAST_RUNS = 5,
 	SPARE_DISCARDS = 3,
 	FEW_STEPS = 4,
-	FIXED_POINT = 1 << 10, /* typical_value() takes integers */
+	FIXED_POINT = 1 << 16, /* typical_value() takes integers */
 };
 
 /* The two windows of a run, as indexes of bench_quantity.per_copy. */
@@ -156,29 +156,50 @@ static int measure_round(const struct bench_request *request, struct bench *benc
 	return 0;
 }
 
-/*
- * Every run loses the typical cost of the shorter window, and not its own shorter window's, which
- * would add that one's noise to the spread. @step is the least that a window can tell apart.
- */
-static void summarise(const struct bench_quantity *quantity, double copies, double step,
-		      int64_t *samples, struct rawpmu_figure_ *figure)
+static uint64_t copies_of(const struct job *job)
 {
-	double scale = FIXED_POINT * copies, sum = 0;
-	uint64_t least = (uint64_t)(step * FIXED_POINT);
-	size_t runs = quantity->runs;
-	int64_t shorter;
+	return job->turns ? job->turns * RAWPMU_TURN_COPIES_ : 1;
+}
 
-	for (size_t i = 0; i < runs; i++)
-		samples[i] = (int64_t)(quantity->per_copy[SHORTER][i] * FIXED_POINT);
-	shorter = typical_value(samples, runs, least);
-	for (size_t i = 0; i < runs; i++) {
-		samples[i] = (int64_t)(quantity->per_copy[LONGER][i] * FIXED_POINT) - shorter;
-		sum += (double)samples[i];
+/* @step is the least difference that the values can show. @samples is room for @count. */
+static struct rawpmu_figure_ figures_of(const double *values, size_t count, double step,
+					int64_t *samples)
+{
+	struct rawpmu_figure_ figure = { 0 };
+	size_t lower = count / 4, upper = 3 * count / 4;
+
+	for (size_t i = 0; i < count; i++) {
+		samples[i] = (int64_t)(values[i] * FIXED_POINT);
+		figure.mean += values[i] / (double)count;
 	}
-	figure->typical = (double)typical_value(samples, runs, least) / scale;
-	figure->median = (double)median(samples, runs) / scale;
-	figure->mean = sum / (double)runs / scale;
-	figure->spread = (double)(samples[3 * runs / 4] - samples[runs / 4]) / scale;
+	figure.typical =
+		(double)typical_value(samples, count, (uint64_t)(step * FIXED_POINT)) / FIXED_POINT;
+	figure.median = (double)median(samples, count) / FIXED_POINT;
+	figure.spread = (double)(samples[upper] - samples[lower]) / FIXED_POINT;
+	return figure;
+}
+
+/*
+ * A repeated run loses its own shorter window, which saw the same speed of the CPU. A single
+ * execution loses the typical empty window, since its own would only add noise.
+ */
+static struct rawpmu_figure_ summarise(const struct job *job, struct bench_quantity *quantity,
+				       double step, int64_t *samples)
+{
+	double *shorter = quantity->per_copy[SHORTER], *longer = quantity->per_copy[LONGER];
+	struct rawpmu_figure_ of_shorter = figures_of(shorter, quantity->runs, step, samples);
+	struct rawpmu_figure_ of_longer = figures_of(longer, quantity->runs, step, samples), figure;
+	double copies = (double)copies_of(job);
+
+	for (size_t i = 0; i < quantity->runs; i++)
+		longer[i] = (longer[i] - (job->turns ? shorter[i] : of_shorter.typical)) / copies;
+	figure = figures_of(longer, quantity->runs, step / copies, samples);
+	/* A rare cost in either window is shared among the 3N copies, and is never subtracted. */
+	if (job->turns)
+		figure.mean = figure.typical + (of_shorter.mean - of_shorter.typical +
+						of_longer.mean - of_longer.typical) /
+						       (3 * copies);
+	return figure;
 }
 
 /* A count of instructions tells for certain, and a time only suggests it. */
@@ -208,11 +229,14 @@ static void add_caveats(const struct job *job, const struct rawpmu_outcome_ *out
 		buffer_add_note(caveats,
 				"most runs had an interrupt, a page fault or a context "
 				"switch, so such runs were kept, and their cost is included");
+	else if (job->bench.discarded > SPARE_DISCARDS + job->bench.runs / 10)
+		buffer_add_note(caveats, "over a tenth of the runs were disturbed and discarded; "
+					 "if the body caused that, its cost is missing");
 	if (!job->turns && job->step_ns > 2 && ns->typical < FEW_STEPS * job->step_ns)
 		buffer_add_note(
 			caveats,
 			"one execution is below or near the clock's step of %.0f ns, so the "
-			"median and the spread are coarse; the two means are not",
+			"median and the spread are coarse; ns and the mean are not",
 			job->step_ns);
 	else if (ns->typical > 1 && ns->spread > ns->typical / 2)
 		buffer_add_note(caveats, "the runs vary by more than half of their time");
@@ -243,7 +267,7 @@ static int describe(struct job *job, struct rawpmu_outcome_ *outcome, struct raw
 	samples = calloc(job->request.runs, sizeof(*samples));
 	if (!samples)
 		return out_of_memory(error);
-	outcome->copies = job->turns ? job->turns * RAWPMU_TURN_COPIES_ : 1;
+	outcome->copies = copies_of(job);
 	outcome->runs = bench->quantities->runs;
 	outcome->discarded = bench->discarded;
 	outcome->count = 0;
@@ -252,9 +276,9 @@ static int describe(struct job *job, struct rawpmu_outcome_ *outcome, struct raw
 		struct rawpmu_figure_ *figure = &outcome->figures[outcome->count];
 
 		if (bench->quantities[q].runs && outcome->count < RAWPMU_CASE_FIGURES_) {
+			*figure = summarise(job, &bench->quantities[q], q ? 1 : job->step_ns,
+					    samples);
 			copy_text(figure->name, sizeof(figure->name), name);
-			summarise(&bench->quantities[q], (double)outcome->copies,
-				  q ? 1 : job->step_ns, samples, figure);
 			outcome->count++;
 		} else if (strcmp(bench->backend, "time") != 0) {
 			buffer_add_note(&caveats, "some events are left out: %s",
