@@ -10,6 +10,8 @@
 
 /* The library's numbers for the privilege levels, and where it puts them in a config. */
 enum { PFM_KERNEL = 1, PFM_USER = 8, MODES_SHIFT = 16 };
+/* What an event's limit leaves for its name, beside the encoding. */
+enum { NAME_ROOM = EVENT_NAME_SIZE - 80 };
 #define AMD_GUEST_AND_HOST (3ULL << 40)
 
 typedef int encode_function(const char *event, int default_levels, char **full_name, int *index,
@@ -92,7 +94,8 @@ static void add_item(struct buffer *out, struct catalog *catalog, const char *it
 	struct event event;
 
 	if (!strpbrk(item, "_:") || strpbrk(item, "/@'\"") ||
-	    core_event_parse(catalog, item, MODE_USER, &event, NULL) != -ENOENT ||
+	    (strlen(item) < EVENT_NAME_SIZE &&
+	     core_event_parse(catalog, item, MODE_USER, &event, NULL) != -ENOENT) ||
 	    catalog->problem.code || !ask_library(&catalog->cpu, item, PFM_USER, as_user) ||
 	    !ask_library(&catalog->cpu, item, PFM_KERNEL, as_kernel) ||
 	    (is_amd && *as_user & AMD_GUEST_AND_HOST)) {
@@ -103,7 +106,7 @@ static void add_item(struct buffer *out, struct catalog *catalog, const char *it
 	if (as_user[1])
 		buffer_add(out, ",config1=%#" PRIx64, as_user[1]);
 	/* The name gives its own modes if a different default leaves them unchanged. */
-	buffer_add(out, ",name='%s'/%s", item,
+	buffer_add(out, ",name='%.*s%s'/%s", NAME_ROOM, item, strlen(item) > NAME_ROOM ? "..." : "",
 		   *as_user == *as_kernel ? modes_name(*as_user >> MODES_SHIFT & 3) : "");
 }
 
