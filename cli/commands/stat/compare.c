@@ -55,6 +55,8 @@ static void add_metrics(struct grid *grid, const struct run_totals sides[2], siz
 	const struct metric_list *metrics = shown_metrics(kind);
 
 	for_each_item(metric, metrics->metrics, metrics->count) {
+		if (!group_has_metric(&sides[0].groups[g], metric))
+			continue;
 		grid_add(grid, "%*s%s", metric_indent(metric), "", metric->name);
 		for (int side = 0; side < 2; side++)
 			grid_add(grid, "%s",

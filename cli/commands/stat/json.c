@@ -48,6 +48,8 @@ static void json_group(struct json *json, const struct stat_job *job,
 	for (size_t i = 0; i < metrics->count; i++) {
 		struct rawpmu_error reason = { 0 };
 
+		if (!group_has_metric(group, &metrics->metrics[i]))
+			continue;
 		json_metric_value(json, &metrics->metrics[i],
 				  group_metric(totals, group, &metrics->metrics[i], &reason),
 				  &reason);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "commands/stat/labels.h"
+#include "common/support/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -21,8 +22,11 @@ const char *plain_modes_label(const struct stat_request *request)
 void add_event_label(struct buffer *label, const struct stat_job *job, const struct core_kind *kind,
 		     const struct event *event)
 {
-	if (job->counting.kind_count > 1 && !(event->config & CONFIG_SOFTWARE))
-		buffer_add(label, "%s/%s/", kind->catalog.cpu.unit, event->name);
+	const char *unit = kind->catalog.cpu.unit;
+	bool names_unit = has_prefix(event->name, unit) && event->name[strlen(unit)] == '/';
+
+	if (job->counting.kind_count > 1 && event_is_of_core_type(event) && !names_unit)
+		buffer_add(label, "%s/%s/", unit, event->name);
 	else
 		buffer_add(label, "%s", event->name);
 	if (event->modes != (job->request->modes ?: MODE_USER | MODE_KERNEL) &&
@@ -61,7 +65,7 @@ bool count_is_shown(const struct stat_job *job, const struct source_group *group
 	    (request->hide_zeros && figure->runs && !figure->sum))
 		return false;
 	/* A thread's software events are shown only under the first kind, which counted them. */
-	return !(group->kind->events.events[index].config & CONFIG_SOFTWARE) || request->of_cpus ||
+	return event_is_of_core_type(&group->kind->events.events[index]) || request->of_cpus ||
 	       group->kind == job->counting.kinds;
 }
 

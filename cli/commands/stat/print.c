@@ -59,6 +59,8 @@ static void print_metrics(const struct stat_job *job, const struct run_totals *t
 		for_each_item(metric, metrics->metrics, metrics->count) {
 			struct rawpmu_error reason = { 0 };
 
+			if (!group_has_metric(group, metric))
+				continue;
 			start_row(&grid, job, totals, group, 0);
 			grid_add(&grid, "%s%s%*s%s",
 				 job->counting.kind_count > 1 ? group->kind->catalog.cpu.unit : "",

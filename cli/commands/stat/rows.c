@@ -155,8 +155,11 @@ static void print_metrics(const struct stat_job *job, const struct run_totals *t
 {
 	for_each_item(metric, group->kind->metrics.metrics, group->kind->metrics.count) {
 		SCOPED_TEXT(title, metric_title(job, group->kind, metric));
-		struct row row = start_row(job, totals, group, 0);
+		struct row row;
 
+		if (!group_has_metric(group, metric))
+			continue;
+		row = start_row(job, totals, group, 0);
 		for (int field = 0; row.separator && field < 3; field++)
 			start_field(&row, NULL);
 		if (group->cgroup)
@@ -172,7 +175,11 @@ static void print_metrics(const struct stat_job *job, const struct run_totals *t
 static void print_block(const struct stat_job *job, const struct run_totals *totals,
 			const struct source_group *groups, size_t count)
 {
-	for (size_t i = 0; i < EVENTS_MAX; i++)
+	size_t most = 0;
+
+	for_each_item(group, groups, count)
+		most = MAX(most, group->kind->events.count);
+	for (size_t i = 0; i < most; i++)
 		for_each_item(group, groups, count)
 			if (i < group->kind->events.count && count_is_shown(job, group, i))
 				print_event(job, totals, group, i);

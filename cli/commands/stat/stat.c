@@ -5,6 +5,7 @@
 #include "commands/stat/refer.h"
 #include "commands/stat/run.h"
 #include "commands/stat/targets.h"
+#include "commands/stat/uncore.h"
 #include "options/options.h"
 #include "os/avoid_cpu.h"
 #include "os/child.h"
@@ -104,6 +105,7 @@ static int run(char **arguments)
 	if (!request->runs)
 		request->runs = request->compare ? DEFAULT_RUNS_TO_COMPARE : 1;
 	check_request(request, arguments);
+	imply_targets(request);
 	choose_target(request, arguments, &job.counting.notes);
 	job.counting.of_cpus = request->of_cpus;
 	job.counting.pinned = request->pin != ANY_CPU;
@@ -120,6 +122,7 @@ static int run(char **arguments)
 	add_targets(&job, &host);
 	free(host.cpus);
 	job.out = open_report(request);
+	warn_of_interrupts(&job);
 	if (request->pin != ANY_CPU)
 		stay_off_cpu(request->pin);
 	catch_stop_signals();
