@@ -45,7 +45,8 @@ template <class Body> static double by_google(Body body, double seconds)
 template <class Body> static bool compare(const char *name, Body body)
 {
 	double ours[TURNS], theirs[TURNS], ratios[TURNS], our_ms[TURNS], their_ms[TURNS];
-	double start = now_ns(), default_ns = by_google(body, 0), default_ms = (now_ns() - start) / 1e6;
+	double start = now_ns(), default_ns = by_google(body, 0),
+	       default_ms = (now_ns() - start) / 1e6;
 	double apart;
 
 	for (int turn = 0; turn < TURNS; turn++) {
@@ -59,9 +60,9 @@ template <class Body> static bool compare(const char *name, Body body)
 	}
 	apart = quantile(ratios, TURNS, 0.5) - 1;
 	printf("  %-22s %8.2f %5.0f %10.2f %5.0f %+6.1f%% %10.2f %5.0f%s\n", name,
-	       quantile(ours, TURNS, 0.5), quantile(our_ms, TURNS, 0.5), quantile(theirs, TURNS, 0.5),
-	       quantile(their_ms, TURNS, 0.5), 100 * apart, default_ns, default_ms,
-	       std::abs(apart) <= TOLERANCE ? "" : "  MISSED");
+	       quantile(ours, TURNS, 0.5), quantile(our_ms, TURNS, 0.5),
+	       quantile(theirs, TURNS, 0.5), quantile(their_ms, TURNS, 0.5), 100 * apart,
+	       default_ns, default_ms, std::abs(apart) <= TOLERANCE ? "" : "  MISSED");
 	return std::abs(apart) <= TOLERANCE;
 }
 
@@ -86,9 +87,10 @@ int main(int argc, char **argv)
 	benchmark::Initialize(&argc, argv);
 	rawpmu_keep(text);
 	printf("On this host: the ns that each body takes, and the ms taken to find out. Medians of "
-	       "%d turns,\nand one run of Google Benchmark for its default time:\n", TURNS);
-	printf("  %-22s %8s %5s %10s %5s %7s %10s %5s\n", "", "rawpmu", "ms", "Google", "ms", "apart",
-	       "default", "ms");
+	       "%d turns,\nand one run of Google Benchmark for its default time:\n",
+	       TURNS);
+	printf("  %-22s %8s %5s %10s %5s %7s %10s %5s\n", "", "rawpmu", "ms", "Google", "ms",
+	       "apart", "default", "ms");
 	agree &= compare("a division", [] { return 1 / price; });
 	agree &= compare("a hash of 32 bytes", [] { return hash(32); });
 	agree &= compare("a hash of 768 bytes", [] { return hash(sizeof(text)); });

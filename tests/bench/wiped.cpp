@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * On this host: whether a cold run is cold. Each body is executed singly: warm, after its lines have
- * been flushed to memory, and wiped. A multiply's known time shows that single executions are true.
+ * On this host: whether a cold run is cold. Each body is executed singly: warm, after its lines
+ * have been flushed to memory, and wiped. A multiply's known time shows that single executions are
+ * true.
  */
 #include "tests/bench/last_result.h"
 
@@ -70,8 +71,8 @@ template <class Chill, class Body> static void show(const char *name, Chill chil
 			body();
 	};
 
-	printf("  %-36s %8.1f %8.1f %8.1f\n", name, single(train, body).ns,
-	       single(chill, body).ns, single(train, body, true).ns);
+	printf("  %-36s %8.1f %8.1f %8.1f\n", name, single(train, body).ns, single(chill, body).ns,
+	       single(train, body, true).ns);
 }
 
 template <int count> static void show_multiplies()
@@ -102,7 +103,8 @@ int main()
 	show("64 dependent loads, a page each", flush_data, [] { rawpmu_keep(chase()); });
 	show("4 KiB of nops", flush_code, [] { straight_code(); });
 	show("256 branches in a fixed pattern", new_pattern, [] { branch_on_pattern(); });
-	printf("  %-36s %8s %8s %8s\n", "dependent multiplies, executed once", "ns", "median", "mean");
+	printf("  %-36s %8s %8s %8s\n", "dependent multiplies, executed once", "ns", "median",
+	       "mean");
 	show_multiplies<4>();
 	show_multiplies<8>();
 	show_multiplies<16>();

@@ -37,6 +37,7 @@ FOREIGN = {
     "mov eax, 1_000": "0b1",
     "mov eax, $10": "no $",
     "here: lea rax, [rel here]": "[rip + label] for",
+    "mov rax, [fs:r14]": "fs:[r14]",
     "jmp near next; next:": "leave the size out",
     "fadd st0, st1": "st(1)",
     "mov r8l, 1": "r8b",

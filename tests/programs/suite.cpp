@@ -51,14 +51,17 @@ static std::string footprint()
 		count++;
 	closedir(descriptors);
 	sched_getaffinity(0, sizeof(cpus), &cpus);
-	return std::to_string(count) + " descriptors, " + std::to_string(CPU_COUNT(&cpus)) + " CPUs";
+	return std::to_string(count) + " descriptors, " + std::to_string(CPU_COUNT(&cpus)) +
+	       " CPUs";
 }
 
 static void run_those_that_throw(rawpmu_suite &suite)
 {
 	std::string before = footprint();
 	rawpmu_cost cost;
-	auto bench_code = [&](size_t) { return rawpmu_bench(&throws, "", nullptr, &cost, 1, nullptr); };
+	auto bench_code = [&](size_t) {
+		return rawpmu_bench(&throws, "", nullptr, &cost, 1, nullptr);
+	};
 
 	countdown = 3;
 	suite.run("throws/set-up", [] { throw_at(countdown); }, [] {});

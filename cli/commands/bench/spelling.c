@@ -60,6 +60,7 @@ static const struct rule foreign[] = {
 	{ SYNTAX_INTEL, "\\<(strict|near|" SIZES ")" SPACE "+[a-z]", "\\<(ptr|bcst)\\>",
 	  "leave the size out, or write 'qword ptr [r14]'; {disp8} or {disp32} picks an encoding" },
 	{ SYNTAX_INTEL, "\\<(rel|abs)\\>", NULL, "write [rip + label] for [rel label]" },
+	{ SYNTAX_INTEL, "\\[" SPACE "*[c-gs]s:", NULL, "write fs:[r14] for [fs:r14]" },
 	{ SYNTAX_INTEL, "\\<st[0-7]\\>", NULL, "write st(1) for st1" },
 	{ SYNTAX_INTEL, "\\<r[0-9]+l\\>", NULL, "write r8b for r8l" },
 	{ SYNTAX_GUESS, "^(times|%rep|rept|repeat)\\>|^[0-9]+" SPACE "*\\*" SPACE "*\\|", NULL,

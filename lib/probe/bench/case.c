@@ -189,16 +189,15 @@ static struct rawpmu_figure_ summarise(const struct job *job, struct bench_quant
 	double *shorter = quantity->per_copy[SHORTER], *longer = quantity->per_copy[LONGER];
 	struct rawpmu_figure_ of_shorter = figures_of(shorter, quantity->runs, step, samples);
 	struct rawpmu_figure_ of_longer = figures_of(longer, quantity->runs, step, samples), figure;
-	double copies = (double)copies_of(job);
+	double copies = (double)copies_of(job), rare;
 
 	for (size_t i = 0; i < quantity->runs; i++)
 		longer[i] = (longer[i] - (job->turns ? shorter[i] : of_shorter.typical)) / copies;
 	figure = figures_of(longer, quantity->runs, step / copies, samples);
 	/* A rare cost in either window is shared among the 3N copies, and is never subtracted. */
+	rare = of_shorter.mean - of_shorter.typical + of_longer.mean - of_longer.typical;
 	if (job->turns)
-		figure.mean = figure.typical + (of_shorter.mean - of_shorter.typical +
-						of_longer.mean - of_longer.typical) /
-						       (3 * copies);
+		figure.mean = figure.typical + rare / (3 * copies);
 	return figure;
 }
 
@@ -227,7 +226,7 @@ static void add_caveats(const struct job *job, const struct rawpmu_outcome_ *out
 				"optimised away: return its result, or use rawpmu_keep()");
 	if (job->disturbed)
 		buffer_add_note(caveats,
-				"most runs had an interrupt, a page fault or a context "
+				"too many runs had an interrupt, a page fault or a context "
 				"switch, so such runs were kept, and their cost is included");
 	else if (job->bench.discarded > SPARE_DISCARDS + job->bench.runs / 10)
 		buffer_add_note(caveats, "over a tenth of the runs were disturbed and discarded; "
@@ -250,8 +249,7 @@ static void add_notes(struct job *job)
 		buffer_add_note(&bench->notes, "there are no counters, so only time was measured");
 	if (!(bench->flags_known & RAWPMU_INTERRUPTED))
 		buffer_add_note(&bench->notes,
-				"this backend cannot see interrupts%s, so they are "
-				"in the mean",
+				"this backend cannot see interrupts%s, so they are in the mean",
 				bench->flags_known ? " or page faults" :
 						     ", page faults or context switches");
 }
