@@ -51,7 +51,8 @@ LEADERLESS = """
 #include <stdio.h>
 pthread_t first;
 void *spin(void *unused) { pthread_join(first, 0); puts("alone"); fflush(stdout); for (;;); }
-int main(void) { pthread_t t; first = pthread_self(); pthread_create(&t, 0, spin, 0); pthread_exit(0); }
+pthread_t other;
+int main(void) { first = pthread_self(); pthread_create(&other, 0, spin, 0); pthread_exit(0); }
 """
 # Ends once the process $0 has run for another third of a second.
 WHILE_IT_RUNS = """ticks() { cut -d' ' -f14 /proc/$0/stat; }

@@ -250,7 +250,7 @@ static int sample_process(struct sampler *s, bool *ran)
 		sleep_for(keep_up(&s->live, &s->writer, &s->pace));
 	drain_last_passes(&s->live, &s->writer);
 	if (!timer.pid || timer.ended)
-		return timer.status;
+		return stop_signal ? 0 : timer.status;
 	kill(timer.pid, SIGTERM);
 	return 0;
 }

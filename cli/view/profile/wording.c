@@ -207,7 +207,8 @@ static void note_missing_names(const struct profile *p, const struct function *f
 	const char *path = function->binary == BINARY_KERNEL ? "the kernel" : binary->mapping.path;
 
 	if (function->binary == BINARY_UNKNOWN)
-		buffer_add_note(notes, "[unknown] stands for addresses that no recorded mapping covers");
+		buffer_add_note(notes,
+				"[unknown] stands for addresses that no recorded mapping covers");
 	else if (function->binary == BINARY_GUEST)
 		buffer_add_note(notes, "[guest] stands for virtual machines and the hypervisor: "
 				       "`perf kvm report` names their functions");
@@ -221,7 +222,8 @@ static void note_missing_names(const struct profile *p, const struct function *f
 				"%s has no symbols for some of its samples: if it is stripped, "
 				"profile an unstripped build, or install its debug symbols",
 				path);
-	else if (binary->kind == OF_FILE && *path != '[' && !is_jitted_file(path) && !binary->lines.units.count)
+	else if (binary->kind == OF_FILE && *path != '[' && !is_jitted_file(path) &&
+		 !binary->lines.units.count)
 		buffer_add_note(notes, "%s has no source lines: build it with -g", path);
 }
 
@@ -242,14 +244,15 @@ static void note_names(const struct profile *p, struct buffer *notes)
 			unremarked += share;
 		if (function->named && from->other_kernel && binary->kind != OF_KERNEL &&
 		    !binary->mapping.build_id.size)
-			buffer_add_note(notes, "the samples are from another system, and some files "
-					       "were recorded with no build id: their names are "
-					       "right only if the files here are the same");
+			buffer_add_note(notes,
+					"the samples are from another system, and some files "
+					"were recorded with no build id: their names are "
+					"right only if the files here are the same");
 	}
 	if (unremarked >= LEAST_SHARE_NOTED)
-		buffer_add_note(notes,
-				"a name in brackets stands for all the code of a binary that has no "
-				"symbols here");
+		buffer_add_note(
+			notes, "a name in brackets stands for all the code of a binary that has no "
+			       "symbols here");
 }
 
 static void note_modes(const struct profile *p, unsigned int column, struct buffer *notes)
@@ -258,15 +261,15 @@ static void note_modes(const struct profile *p, unsigned int column, struct buff
 	const char *other_mode = event->modes & MODE_USER ? "the kernel" : "user mode";
 
 	if (p->skidded[column])
-		buffer_add_note(notes, "%s of the samples of %s skidded into %s, and are shown there",
+		buffer_add_note(notes, "%s of the samples of %s skidded into %s, and count there",
 				count_cell((int64_t)p->skidded[column]).text, event->name,
 				other_mode);
 	if (p->unwanted[column])
-		buffer_add_note(notes,
-				"%s more samples of %s were in %s, which was not asked for, and are "
-				"left out",
-				count_cell((int64_t)p->unwanted[column]).text, event->name,
-				other_mode);
+		buffer_add_note(
+			notes,
+			"%s more samples of %s were in %s, which was not asked for, and are "
+			"left out",
+			count_cell((int64_t)p->unwanted[column]).text, event->name, other_mode);
 }
 
 static void note_events(const struct perf_data *data, struct buffer *notes)
@@ -290,21 +293,24 @@ static void note_events(const struct perf_data *data, struct buffer *notes)
 		buffer_add_note(notes,
 				"%s more events, with %s samples, are left out: a profile shows up "
 				"to %d that have samples",
-				count_cell(events).text, count_cell(samples).text, MAX_SHOWN_EVENTS);
+				count_cell(events).text, count_cell(samples).text,
+				MAX_SHOWN_EVENTS);
 }
 
 static void note_damage(const struct perf_data *data, struct buffer *notes)
 {
 	if (data->file.unfinished)
-		buffer_add_note(notes,
-				"%s was cut short, or perf had not finished it: the samples may end "
-				"early, and names of events and build ids may be missing",
-				data->path);
+		buffer_add_note(
+			notes,
+			"%s was cut short, or perf had not finished it: the samples may end "
+			"early, and names of events and build ids may be missing",
+			data->path);
 	if (data->file.unread_bytes)
 		buffer_add_note(notes, "%s bytes of %s are damaged or cut short, and are left out",
 				count_cell((int64_t)data->file.unread_bytes).text, data->path);
 	if (data->unreadable)
-		buffer_add_note(notes, "%s records are damaged or of no known event, and are left out",
+		buffer_add_note(notes,
+				"%s records are damaged or of no known event, and are left out",
 				count_cell((int64_t)data->unreadable).text);
 }
 
@@ -346,7 +352,8 @@ void add_profile_notes(const struct profile *p, struct buffer *notes)
 			"so many of its passes are there only because a sample disturbed them");
 	note_events(p->data, notes);
 	if (p->not_unwound)
-		buffer_add_note(notes, "%s samples have no callers, since their stacks were not unwound",
+		buffer_add_note(notes,
+				"%s samples have no callers, since their stacks were not unwound",
 				count_cell((int64_t)p->not_unwound).text);
 	note_names(p, notes);
 	note_damage(p->data, notes);
