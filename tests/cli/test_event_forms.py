@@ -34,6 +34,11 @@ class EventForms(Case):
                 counters[event]["value"], report[f"{time}_seconds"] * 1e9, delta=100
             )
 
+    def test_a_software_event_may_be_renamed(self):
+        _, counters = self.counters("faults/name=mine/u,page-faults:u", "true")
+        self.assertGreater(counters["mine"]["value"], 0)
+        self.assertEqual(counters["mine"]["value"], counters["page-faults:u"]["value"])
+
     def test_a_breakpoint_counts_each_access(self):
         program = self.scratch / "writer"
         self.succeed("cc", "-O2", "-no-pie", self.file("writer.c", WRITER), "-o", program)

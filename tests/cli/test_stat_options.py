@@ -69,7 +69,7 @@ class Options(Case):
                     self.assertEqual(done.returncode, 2, done.stderr)
                     self.assertIn("; use: perf stat ", done.stderr)
                     said = re.sub(r"[`|]", "", reason).strip().partition(". ")[0].rstrip(".")
-                    self.assertIn(said.lower(), done.stderr.lower())
+                    self.assertIn(said.lower(), done.stderr.replace("`", "").lower())
         source = (ROOT / "cli/commands/stat/options.c").read_text()
         for name in re.findall(r'OPT_REFUSED\(\S+, "(.*?)"', source):
             self.assertRegex(table, rf"--{name}\b")

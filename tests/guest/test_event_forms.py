@@ -3,8 +3,9 @@
 
 import csv
 import json
+import re
 
-from guest import ALDER_LAKE, QUIET_SKYLAKE, QUIET_ZEN4, SKYLAKE, GuestCase, on, slow, slow_on
+from guest import ALDER_LAKE, HIDE_SYMBOLS, QUIET_SKYLAKE, QUIET_ZEN4, SKYLAKE, GuestCase, on, slow, slow_on
 
 SPIN = "$BUILD/tests/programs/spin"
 TOOLS = ("perf", "rawpmu")
@@ -33,6 +34,13 @@ class EventForms(GuestCase):
         self.assertEqual(len(ours), 6)
         for (name, our), (_, their) in zip(ours, theirs, strict=True):
             self.assertAlmostEqual(int(our), int(their), delta=int(their) / 1000, msg=name)
+
+    @on(SKYLAKE)
+    def test_a_modifier_that_perf_reads_otherwise_has_a_note(self):
+        result = self.shell("rawpmu stat -x';' -e 'r1c2:e,r1c2:I,{r2c2}:e,branches:I' true")
+        self.output(result)
+        notes = re.findall(r"in (\S+), :. means (\w+)", result.stderr)
+        self.assertEqual(notes, [("r1c2:e", "edge"), ("r1c2:I", "invert")])
 
     @on(SKYLAKE)
     def test_tracepoints_count_as_in_perf(self):
@@ -79,6 +87,23 @@ class EventForms(GuestCase):
         done = self.in_guest({w: f"rawpmu stat -x';' -e '{group}{w}' {SPIN} 200" for w in ("", ":W")})
         self.output(done[""], 2)
         self.assertEqual([count.isdigit() for _, count in rows(done[":W"])], [True] * 9)
+
+    @slow
+    @on(QUIET_ZEN4)
+    def test_each_command_takes_libpfms_names(self):
+        name = "RETIRED_TAKEN_BRANCH_INSTRUCTIONS"
+        done = self.in_guest(
+            {
+                "stat": f"rawpmu stat -x';' -e {name}:u,ex_ret_brn_tkn:u {SPIN} 5",
+                "bench": f"rawpmu bench --json --runs 11 -e {name} --asm 'jmp 1f; 1:'",
+                "profile": f"{HIDE_SYMBOLS}; rawpmu profile -e {name} -c 100003 -o /run/p {SPIN} 50",
+            }
+        )
+        (_, theirs), (_, ours) = rows(done["stat"])
+        self.assertEqual(theirs, ours)
+        self.assertGreater(int(ours), 1e5)
+        self.assertIn(name, self.output(done["bench"]))
+        self.assertRegex(self.output(done["profile"]), rf"{name}:u: \d\d+ samples")
 
     @on(ALDER_LAKE)
     def test_each_core_type_counts_its_own_events(self):

@@ -257,6 +257,8 @@ TEST_F(host, perfs_modifiers_are_told_from_libpfms)
 	EXPECT_STREQ("core:3c | core:3c | core:c0 | core:184010e",
 		     encode(self,
 			    "cycles:I,cycles:e,{instructions:ppp}:WS,UOPS_ISSUED:ANY:c=1:i:e"));
+	EXPECT_STREQ("core:4010e | core:8001c2 | core:10e",
+		     encode(self, "uops_issued.any:e,r1c2:I,{uops_issued.any}:e"));
 	EXPECT_HAS(encode(self, "cycles:h"), "no hypervisor mode");
 	EXPECT_HAS(encode(self, "MEM_LOAD_RETIRED:L1_MIS"),
 		   "did you mean mem_load_retired.l1_miss");

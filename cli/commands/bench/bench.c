@@ -7,6 +7,7 @@
 #include "options/options.h"
 #include "os/avoid_cpu.h"
 #include "os/cpu_mask.h"
+#include "os/libpfm.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "os/output_file.h"
@@ -322,6 +323,7 @@ static int run(char **arguments)
 	static struct job job;
 	struct cpu_mask allowed = allowed_cpus(), others = without_isolated(&allowed);
 	int cpu = settings.cpu == ANY_CPU ? default_cpu() : settings.cpu;
+	SCOPED_TEXT(events, settings.events ? encode_libpfm_names_here(settings.events) : NULL);
 
 	refuse_arguments(arguments);
 	add_topdown(&settings.metrics, MAX(settings.topdown_level, settings.topdown));
@@ -333,7 +335,7 @@ static int run(char **arguments)
 	job.request = (struct bench_request){
 		.codes = job.codes,
 		.runs = settings.runs,
-		.events = settings.events,
+		.events = events,
 		.opts = { .size = sizeof(struct rawpmu_opts),
 			  .metrics = settings.metrics,
 			  .pin = true,

@@ -4,9 +4,9 @@
 #include "common/events/generic.h"
 #include "common/events/list.h"
 #include "common/events/rules.h"
-#include "common/events/rules.h"
 #include "common/support/text.h"
 #include "os/host.h"
+#include "os/libpfm.h"
 #include "os/memory.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
@@ -144,11 +144,12 @@ static bool request_event(struct request *r, const struct event *event)
 /* Returns false if any event was left out for want of a PMU. */
 static bool request_list(struct request *r, const char *text)
 {
+	SCOPED_TEXT(encoded, encode_libpfm_names(&r->catalog, text));
 	struct event_list list = { 0 };
 	struct rawpmu_error error;
 	bool all = true;
 
-	if (event_list_parse(&r->catalog, text, MODE_USER, &list, &error))
+	if (event_list_parse(&r->catalog, encoded, MODE_USER, &list, &error))
 		die_of(&error);
 	if (!list.count)
 		die(STATUS_USAGE, "-e names no event");

@@ -163,8 +163,14 @@ static void note_caveats(const struct core_kind *kind, struct buffer *notes)
 	if (cpu->emulated)
 		buffer_add_note(notes, EMULATED_NOTE);
 	for_each_item(event, kind->events.events, kind->events.count) {
+		const char *suffix = strchr(event->name, ':') ?: "";
 		struct rawpmu_error reason;
 
+		if (!event->modifiers && event_is_hardware(event) &&
+		    (!strcmp(suffix, ":e") || !strcmp(suffix, ":I")))
+			buffer_add_note(notes,
+					"in %s, %s means %s, as in libpfm; for perf's meaning, put it after a group's braces",
+					event->name, suffix, suffix[1] == 'e' ? "edge" : "invert");
 		if (event->system && event->system->source == FROM_TRACEPOINTS &&
 		    !(event->modes & MODE_KERNEL))
 			buffer_add_note(notes,

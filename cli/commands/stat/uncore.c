@@ -157,9 +157,9 @@ void warn_of_interrupts(struct stat_job *job)
 	SCOPED_TEXT(cpus, mask_text(&isolated));
 	SCOPED_TEXT(
 		warning,
-		format_text("warning: the kernel works the uncore counters from isolated CPU %s, "
-			    "and will interrupt it to start, read and stop them; -C with a CPU "
-			    "of another socket avoids that\n",
+		format_text("warning: the kernel will interrupt isolated CPU %s, to start, read and "
+			    "stop its uncore counters; -C with a CPU of another socket avoids "
+			    "that\n",
 			    cpus));
 
 	print_lines(stderr, "# ", warning);

@@ -24,17 +24,26 @@ struct typed_event {
 	unsigned int modes, modifiers;
 };
 
-/* In libpfm's spelling, EVENT:UMASK:e and :I mean edge and invert, and :PS may be a unit mask. */
+static bool is_model_specific(struct catalog *catalog, const char *name)
+{
+	const struct table_event *entry = table_find_event(catalog_table(catalog), name);
+
+	return is_raw_encoding(name) || (entry && entry->scope == SCOPE_CORE);
+}
+
+/* In libpfm's spelling, :e and :I mean edge and invert, and :PS may be a unit mask. */
 static bool is_libpfm_part(struct catalog *catalog, const char *text, const char *part)
 {
-	const char *first = strchr(text, ':');
-	char name[2 * EVENT_NAME_SIZE];
+	size_t length = strcspn(text, ":");
+	char head[EVENT_NAME_SIZE], name[2 * EVENT_NAME_SIZE];
 
 	if (strchr(text, '/') || !part[strspn(part, "uk")])
 		return false;
-	snprintf(name, sizeof(name), "%.*s.%s", (int)(first - text), text, part);
-	return (first + 1 != part && is_listed("e,i", ',', part)) ||
-	       table_find_event(catalog_table(catalog), name);
+	copy_text(head, length + 1, text);
+	if (is_listed("e,i", ',', part))
+		return text + length + 1 != part || is_model_specific(catalog, head);
+	snprintf(name, sizeof(name), "%s.%s", head, part);
+	return table_find_event(catalog_table(catalog), name);
 }
 
 static int cut_modifiers(struct catalog *catalog, struct typed_event *typed,
@@ -136,6 +145,8 @@ static int explain_refusal(const struct catalog *catalog, const struct typed_eve
 	if (has_prefix(typed->pmu, "hwmon") || has_prefix(typed->pmu, "drm"))
 		return fail(error, EOPNOTSUPP,
 			    "it is a sensor or a statistic that perf reads from files");
+	if (strchr(typed->pmu, ':'))
+		return fail(error, EOPNOTSUPP, "a name with a colon, such as a tracepoint's, takes no terms");
 	if (refusal == -ENOENT && *typed->bare && !strchr(typed->bare, '.') &&
 	    read_setting(terms, sizeof(terms), PMU_DIRECTORY "/%s/events/%s", core, typed->bare))
 		return fail(error, EOPNOTSUPP, "only the kernel names it; its terms are %s/%s/",

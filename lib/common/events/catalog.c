@@ -61,6 +61,11 @@ static int software_number(const char *name)
 	return -1;
 }
 
+bool is_software_name(const char *name)
+{
+	return software_number(name) >= 0;
+}
+
 int catalog_check_generic(const struct cpu *cpu, const char *name, struct rawpmu_error *error)
 {
 	struct event event = { 0 };
@@ -78,7 +83,7 @@ static uint64_t lenient_config(const struct cpu *cpu, const char *name)
 	const char *generic = generic_canonical(name);
 	size_t index = 0;
 
-	if (software_number(name) >= 0)
+	if (is_software_name(name))
 		return CONFIG_SOFTWARE | software_number(name);
 	if (!generic || !catalog_check_generic(cpu, name, NULL))
 		return 0;
@@ -171,7 +176,7 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	struct suggestions suggestions = { .typed = name };
 	SCOPED_BUFFER(hint);
 
-	if (software_number(name) >= 0)
+	if (is_software_name(name))
 		return fail(error, EOPNOTSUPP,
 			    "%s is a software event, which no counter counts; a "
 			    "span's flags report faults, switches and migrations",

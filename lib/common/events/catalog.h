@@ -41,6 +41,7 @@ int catalog_find(struct catalog *catalog, const char *name, struct event *event,
 		 struct rawpmu_error *error);
 /* The name of the software event at @index and then its aliases, after commas; or NULL. */
 const char *software_event_names(size_t index);
+bool is_software_name(const char *name);
 /* Fails, with the reason, if @cpu cannot count the generic event called @name. */
 int catalog_check_generic(const struct cpu *cpu, const char *name, struct rawpmu_error *error);
 /* Fills in @event's encoding, native name and counters from an entry of the table. */

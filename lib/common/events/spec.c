@@ -154,7 +154,7 @@ static int parse_slash_form(struct spec *s, char *text, struct rawpmu_error *err
 	if (!text)
 		return fail(error, EINVAL, "the closing / is missing");
 	/* As in perf, an event's name may stand in place of the PMU's. */
-	if (generic_canonical(pmu) || strchr(pmu, '.'))
+	if (generic_canonical(pmu) || is_software_name(pmu) || strchr(pmu, '.'))
 		result = set_base(s, pmu, error);
 	else
 		result = check_pmu(&s->catalog->cpu, pmu, error);
