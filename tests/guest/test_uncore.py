@@ -121,7 +121,7 @@ class Uncore(GuestCase):
             }
         )
         before, after = self.output(done["-a"]).split()
-        self.assertRegex(done["-a"].stderr, r"\A# warning: .* isolated CPU 2, .*\nrunning\n")
+        self.assertRegex(done["-a"].stderr, r"\A# warning: .* isolated CPU 2 .*\nrunning\n")
         self.assertGreater(int(after), int(before))
         before, after = self.output(done["-C 1"]).split()
         self.assertNotIn("isolated", done["-C 1"].stderr)

@@ -7,8 +7,8 @@
 #include "os/memory.h"
 #include "os/messages.h"
 #include "probe/backends/perf_event.h"
-#include "view/text.h"
 
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -157,12 +157,12 @@ void warn_of_interrupts(struct stat_job *job)
 	SCOPED_TEXT(cpus, mask_text(&isolated));
 	SCOPED_TEXT(
 		warning,
-		format_text("warning: the kernel will interrupt isolated CPU %s, to start, read and "
+		format_text("warning: the kernel will interrupt isolated CPU %s to start, read and "
 			    "stop its uncore counters; -C with a CPU of another socket avoids "
 			    "that\n",
 			    cpus));
 
-	print_lines(stderr, "# ", warning);
+	fprintf(stderr, "# %s", warning);
 	if (job->request->json || job->out != stderr)
 		buffer_add(&job->counting.notes, "%s", warning);
 }
