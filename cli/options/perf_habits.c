@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-#define SAMPLING_OPTIONS                                                                          \
-	"all-cpus,branch-any,branch-filter,cgroup,clockid,compression-level,data,delay,filter,"   \
+#define SAMPLING_OPTIONS                                                                         \
+	"all-cpus,branch-any,branch-filter,cgroup,clockid,compression-level,data,delay,filter,"  \
 	"mmap-pages,no-inherit,per-thread,realtime,sample-cpu,stat,switch-events,switch-output," \
-	"threads,tid,timestamp,uid,weight,all-user,all-kernel,off-cpu,kcore,overwrite,"           \
+	"threads,tid,timestamp,uid,weight,all-user,all-kernel,off-cpu,kcore,overwrite,"          \
 	"no-buildid,no-buildid-cache,buildid-all,period,raw-samples,snapshot,intr-regs,user-regs"
 
 static const struct habit {
@@ -36,7 +36,8 @@ static const struct habit {
 
 void refuse_perf_command(const char *name)
 {
-	if (is_listed("annotate,archive,buildid-cache,buildid-list,evlist,inject,script", ',', name))
+	if (is_listed("annotate,archive,buildid-cache,buildid-list,evlist,inject,script", ',',
+		      name))
 		die(STATUS_USAGE,
 		    "there is no command '%s': use `perf %s`, which reads the perf.data that `rawpmu "
 		    "profile` writes",
@@ -133,7 +134,8 @@ int follow_perf_habits(const struct command *command, int argc, char **argv)
 		else
 			words = follow_short_options(command, argv[i]);
 		if (!words)
-			memmove((void *)(argv + i), (void *)(argv + i + 1), (argc-- - i) * sizeof(*argv));
+			memmove((void *)(argv + i), (void *)(argv + i + 1),
+				(argc-- - i) * sizeof(*argv));
 	}
 	return argc;
 }

@@ -158,6 +158,8 @@ class Counting(Case):
 
     def test_a_command_that_ends_in_the_delay_is_not_counted(self):
         self.assertEqual(self.rows("-D", 600000, "true")[0][0], "<not counted>")
+        (line,) = self.lines("-j", "-D", 600000, "-e", "cs", "true")
+        self.assertIn('"counter-value" : "<not counted>"', line)
 
     def test_no_inherit_leaves_children_out(self):
         shell = ["sh", "-c", f"{sys.executable} -c 'import json'; true"]

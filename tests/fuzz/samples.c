@@ -7,7 +7,8 @@ static volatile uint64_t last_address;
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	struct perf_data data = { .path = "input", .file = { .bytes = (const char *)bytes, .size = size } };
+	struct perf_data data = { .path = "input",
+				  .file = { .bytes = (const char *)bytes, .size = size } };
 	struct rawpmu_error error = { 0 };
 
 	if (perf_data_parse(&data, &error))

@@ -5,7 +5,17 @@ import csv
 import json
 import re
 
-from guest import ALDER_LAKE, HIDE_SYMBOLS, QUIET_SKYLAKE, QUIET_ZEN4, SKYLAKE, GuestCase, on, slow, slow_on
+from guest import (
+    ALDER_LAKE,
+    HIDE_SYMBOLS,
+    QUIET_SKYLAKE,
+    QUIET_ZEN4,
+    SKYLAKE,
+    GuestCase,
+    on,
+    slow,
+    slow_on,
+)
 
 SPIN = "$BUILD/tests/programs/spin"
 TOOLS = ("perf", "rawpmu")
@@ -28,12 +38,16 @@ class EventForms(GuestCase):
     @on(QUIET_SKYLAKE, QUIET_ZEN4)
     def test_modifiers_and_raw_encodings_count_as_in_perf(self):
         raw = "r5300c2:u" if "zen" in self.guest.machine.profile else "r5300c4:u"
-        events = f"instructions:uH,instructions:uP,{raw},'{{branch-loads:u,bpu:u}}:WS'"
-        theirs, ours = self.through_both(f"-e instructions:uD -e {events} {SPIN} 20")
-        self.assertEqual([name for name, _ in ours][:4], [name for name, _ in theirs][:4])
-        self.assertEqual(len(ours), 6)
-        for (name, our), (_, their) in zip(ours, theirs, strict=True):
-            self.assertAlmostEqual(int(our), int(their), delta=int(their) / 1000, msg=name)
+        # Each list fits the counters, so nothing is scaled.
+        for events in (
+            "instructions:uD,instructions:uH,instructions:uP",
+            f"{raw},'{{branch-loads:u,branches:u}}:WS'",
+        ):
+            theirs, ours = self.through_both(f"-e {events} {SPIN} 20")
+            self.assertEqual([name for name, _ in ours], [name for name, _ in theirs])
+            self.assertEqual(len(ours), 3)
+            for (name, our), (_, their) in zip(ours, theirs, strict=True):
+                self.assertAlmostEqual(int(our), int(their), delta=int(their) / 1000, msg=name)
 
     @on(SKYLAKE)
     def test_a_modifier_that_perf_reads_otherwise_has_a_note(self):
@@ -84,26 +98,28 @@ class EventForms(GuestCase):
     @on(QUIET_SKYLAKE)
     def test_a_weak_group_that_does_not_fit_is_broken_up(self):
         group = "{" + ",".join(["branches:u"] * 9) + "}"
-        done = self.in_guest({w: f"rawpmu stat -x';' -e '{group}{w}' {SPIN} 200" for w in ("", ":W")})
+        done = self.in_guest(
+            {w: f"rawpmu stat -x';' -e '{group}{w}' {SPIN} 200" for w in ("", ":W")}
+        )
         self.output(done[""], 2)
         self.assertEqual([count.isdigit() for _, count in rows(done[":W"])], [True] * 9)
 
     @slow
     @on(QUIET_ZEN4)
     def test_each_command_takes_libpfms_names(self):
-        name = "RETIRED_TAKEN_BRANCH_INSTRUCTIONS"
+        name = "RETIRED_BRANCH_INSTRUCTIONS"
         done = self.in_guest(
             {
-                "stat": f"rawpmu stat -x';' -e {name}:u,ex_ret_brn_tkn:u {SPIN} 5",
+                "stat": f"rawpmu stat -x';' -e {name}:u,ex_ret_brn:u {SPIN} 5",
                 "bench": f"rawpmu bench --json --runs 11 -e {name} --asm 'jmp 1f; 1:'",
-                "profile": f"{HIDE_SYMBOLS}; rawpmu profile -e {name} -c 100003 -o /run/p {SPIN} 50",
+                "profile": f"{HIDE_SYMBOLS}; rawpmu profile -e {name} -c 20011 -o /run/p {SPIN} 50",
             }
         )
         (_, theirs), (_, ours) = rows(done["stat"])
         self.assertEqual(theirs, ours)
         self.assertGreater(int(ours), 1e5)
         self.assertIn(name, self.output(done["bench"]))
-        self.assertRegex(self.output(done["profile"]), rf"{name}:u: \d\d+ samples")
+        self.assertRegex(self.output(done["profile"]), rf"{name}:u: \d{3} samples")
 
     @on(ALDER_LAKE)
     def test_each_core_type_counts_its_own_events(self):

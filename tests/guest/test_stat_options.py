@@ -10,8 +10,9 @@ SPIN = "$BUILD/tests/programs/spin"
 EVENTS = "-e instructions:u,task-clock"
 STEERED = """sh -c '/run/spin 10; echo enable >/run/ctl; head -c5 /run/ack; /run/spin 40;
     echo disable >/run/ctl; head -c5 /run/ack; /run/spin 20'"""
+# The kernel hands the controller perf_event down only once some other controller is handed down.
 CGROUPS = """cp $BUILD/tests/programs/spin /run; mkdir /run/groups; mount -t cgroup2 none /run/groups
-    mkdir -p /run/groups/a /run/groups/b"""
+    echo +pids >/run/groups/cgroup.subtree_control; mkdir -p /run/groups/a /run/groups/b"""
 IN_CGROUPS = """sh -c 'echo $$ >/run/groups/a/cgroup.procs; /run/spin 20;
     echo $$ >/run/groups/b/cgroup.procs; exec /run/spin 40'"""
 MODES = [
@@ -28,7 +29,7 @@ MODES = [
 
 def shape(text):
     """Without the figures, and without the ratios, which are each tool's own."""
-    rows = [line for line in text.splitlines() if re.search("instructions|task-clock", line)]
+    rows = [line for line in text.splitlines() if re.search("instructions:u|task-clock", line)]
     rows = [re.sub(r', "metric-value.*}|,[\d.]*,[a-zA-Z ]*$', "", row).rstrip("}") for row in rows]
     return [re.sub(r"(?<![\w-])\d+(?=[,.\"])", "9", re.sub(r"\.\d+", figures, row)) for row in rows]
 
@@ -68,8 +69,9 @@ class StatOptions(GuestCase):
         lines = [f"-x, --all-user -e instructions {more} {SPIN} 5" for more in ("", "-i")]
         lines[1] += " family"
         (plain, our_plain), (alone, our_alone) = self.both(lines).values()
-        self.assertEqual(self.counts(our_plain), self.counts(plain))
-        self.assertAlmostEqual(*self.counts(our_alone), *self.counts(alone), delta=1000)
+        # perf adds variables to the environment, and the program's loader reads each.
+        self.assertAlmostEqual(*self.counts(our_plain), *self.counts(plain), delta=5000)
+        self.assertAlmostEqual(*self.counts(our_alone), *self.counts(alone), delta=5000)
         self.assertAlmostEqual(*self.counts(our_alone), 5e6, delta=5e5)
 
     @slow

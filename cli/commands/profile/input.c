@@ -133,9 +133,8 @@ static bool has_samples(const struct perf_data *data)
 static void decode_trace(struct input *input, struct buffer *notes)
 {
 	struct cell bytes = count_cell((int64_t)input->data.file.trace_bytes);
-	SCOPED_TEXT(failure, has_samples(&input->data) ?
-				     format_text("`perf report` decodes it") :
-				     inject(input, "--itrace=i100us"));
+	SCOPED_TEXT(failure, has_samples(&input->data) ? format_text("`perf report` decodes it") :
+							 inject(input, "--itrace=i100us"));
 
 	if (failure)
 		buffer_add_note(notes, "a hardware trace of %s bytes is left out: %s", bytes.text,

@@ -54,7 +54,9 @@ static size_t write_mapping(FILE *out, pid_t pid, char *line)
 		struct perf_event_header header;
 		uint32_t pid, tid;
 		uint64_t start, size, offset;
-	} record = { .header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, 0 }, .pid = pid, .tid = pid };
+	} record = { .header = { PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, 0 },
+		     .pid = pid,
+		     .tid = pid };
 	char *fields[5];
 	const char *path;
 	size_t padding;

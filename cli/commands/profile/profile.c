@@ -67,7 +67,8 @@ static const struct command_option options[] = {
 	OPT_SECONDS(0, "duration", &settings.sampling.duration, "with -p, stop after this long"),
 	OPT_TEXT('o', "output", "FILE", &settings.sampling.path,
 		 "perf's samples (default: perf.data); passes go to FILE.rawpmu"),
-	OPT_TEXT('i', "input", "FILE", &settings.input, "read a profile, or what perf record wrote; - is standard input"),
+	OPT_TEXT('i', "input", "FILE", &settings.input,
+		 "read a profile, or what perf record wrote; - is standard input"),
 	OPT_FUNCTIONS,
 	OPT_TEXT(0, "region", "NAME", &settings.region,
 		 "only the samples inside this region's passes"),
@@ -91,8 +92,8 @@ static void check_settings(void)
 		die(STATUS_USAGE, "%s is no program: to read its samples, give -i", *s->command);
 	if (s->frequency && s->period)
 		die(STATUS_USAGE, "give -F or -c, not both");
-	if (settings.input &&
-	    (settings.events || s->frequency || s->period || settings.stacks || s->unwinding || s->path))
+	if (settings.input && (settings.events || s->frequency || s->period || settings.stacks ||
+			       s->unwinding || s->path))
 		die(STATUS_USAGE, "-e, -F, -c, -g and -o are for recording, and -i only reads");
 	if ((s->cpu != ANY_CPU && (s->pid || settings.input)) || (s->duration && !s->pid))
 		die(STATUS_USAGE, "--cpu is for a command, and --duration is for -p");
@@ -125,7 +126,8 @@ static int record(struct perf_events *events, struct buffer *notes, bool *record
 	sampling.frequency = sampling.frequency ?: DEFAULT_FREQUENCY;
 	sampling.unwinding = sampling.unwinding ?: settings.stacks ? "fp" : NULL;
 	sampling.needs_passes = wants_passes();
-	*events = request_events(settings.events, sampling.pid ? living_thread(sampling.pid) : 0, sampling.cpu, notes);
+	*events = request_events(settings.events, sampling.pid ? living_thread(sampling.pid) : 0,
+				 sampling.cpu, notes);
 	if (settings.slowest && !events->has_pmu)
 		die(STATUS_UNMEASURED,
 		    "--slowest ranks passes by cycles:u, and there is no PMU to count them. "

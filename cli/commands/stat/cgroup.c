@@ -63,5 +63,5 @@ int perf_open_in_cgroup(struct perf_event_attr *attr, const struct source *sourc
 		return fd;
 	close(fd);
 	die(STATUS_UNMEASURED, "perf cannot count %s in the cgroup %s: %s", name, source->cgroup,
-	    errno_text(code));
+	    code == ENOENT ? "it does not have the controller perf_event" : errno_text(code));
 }

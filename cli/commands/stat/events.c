@@ -168,9 +168,11 @@ static void note_caveats(const struct core_kind *kind, struct buffer *notes)
 
 		if (!event->modifiers && event_is_hardware(event) &&
 		    (!strcmp(suffix, ":e") || !strcmp(suffix, ":I")))
-			buffer_add_note(notes,
-					"in %s, %s means %s, as in libpfm; for perf's meaning, put it after a group's braces",
-					event->name, suffix, suffix[1] == 'e' ? "edge" : "invert");
+			buffer_add_note(
+				notes,
+				"in %s, %s means %s, as in libpfm; for perf's meaning, put it "
+				"after a group's braces",
+				event->name, suffix, suffix[1] == 'e' ? "edge" : "invert");
 		if (event->system && event->system->source == FROM_TRACEPOINTS &&
 		    !(event->modes & MODE_KERNEL))
 			buffer_add_note(notes,

@@ -122,7 +122,9 @@ static void print_event(const struct stat_job *job, const struct run_totals *tot
 	SCOPED_BUFFER(label);
 
 	add_event_label(&label, job, group->kind, event);
-	add_text(&row, "counter-value", value_cell(job->request, event, figure).text);
+	/* Scripts search for <not counted>, so its bracket is not escaped. */
+	add_number(&row, "counter-value", row.separator ? "%s" : "\"%s\"",
+		   value_cell(job->request, event, figure).text);
 	add_text(&row, "unit", event_unit(event));
 	add_name(&row, "event", buffer_text(&label));
 	if (group->cgroup)

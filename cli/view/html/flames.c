@@ -82,7 +82,10 @@ static size_t lay_out(const struct graph *g, struct box **boxes)
 
 	push(*boxes, count, ((struct box){ .name = "all", .short_name = "all", .width = 1 }));
 	for (size_t frame = 1; frame < p->frames.count; frame++) {
-		struct box box = { frame, frame_function(p, frame)->name, frame_function(p, frame)->short_name, 0,
+		struct box box = { frame,
+				   frame_function(p, frame)->name,
+				   frame_function(p, frame)->short_name,
+				   0,
 				   share_of(p, &p->by_frame, frame, g->column, CHOSEN),
 				   depths[frame_caller(p, frame)] + 1 };
 

@@ -151,7 +151,9 @@ static unsigned int print_table(FILE *out, const struct profile *p, const struct
 			grid_headings(&grid, "typical|extra a pass");
 	}
 	if (count)
-		grid_headings(&grid, tally == &p->by_function ? "binary|function" : tally == &p->by_line ? "line|function" : "own line|function");
+		grid_headings(&grid, tally == &p->by_function ? "binary|function" :
+				     tally == &p->by_line     ? "line|function" :
+								"own line|function");
 	for (size_t i = 0; i < count; i++) {
 		const struct line *line = line_of_row(p, tally, rows[i].value);
 		const struct function *function = function_of_row(p, tally, rows[i].value);

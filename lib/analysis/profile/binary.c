@@ -163,7 +163,8 @@ static bool address_of(const struct binary *binary, uint64_t offset, uint64_t *a
 /* With debug symbols installed, the paths of its sources look like anyone's. */
 static bool is_system_library(const struct binary *binary)
 {
-	return has_prefix(binary->mapping.path, "/usr/lib") || has_prefix(binary->mapping.path, "/lib");
+	return has_prefix(binary->mapping.path, "/usr/lib") ||
+	       has_prefix(binary->mapping.path, "/lib");
 }
 
 int binary_look_up(struct binary *binary, uint64_t offset, const struct provenance *provenance,

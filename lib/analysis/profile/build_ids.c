@@ -8,7 +8,8 @@
 
 bool is_same_build_id(struct build_id recorded, struct build_id actual)
 {
-	return actual.size && !memcmp(recorded.bytes, actual.bytes, MIN(recorded.size, actual.size));
+	return actual.size &&
+	       !memcmp(recorded.bytes, actual.bytes, MIN(recorded.size, actual.size));
 }
 
 bool is_running_kernel(struct build_id id)
@@ -28,7 +29,8 @@ bool is_running_kernel(struct build_id id)
 
 		if (name && value && type == NT_GNU_BUILD_ID && name_size == 4 &&
 		    !memcmp(name, "GNU", 4))
-			return is_same_build_id(id, (struct build_id){ (const uint8_t *)value, id_size });
+			return is_same_build_id(id, (struct build_id){ (const uint8_t *)value,
+								       id_size });
 	}
 	return false;
 }

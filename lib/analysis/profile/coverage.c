@@ -31,8 +31,8 @@ struct coverage coverage_of(const struct perf_data *data)
 	    footer.id_count > end / sizeof(struct pair))
 		return coverage;
 	coverage = (struct coverage){ .present = true, .least = footer.least };
-	add_times(data, data->file.bytes + end - footer.id_count * sizeof(struct pair), footer.id_count,
-		  running);
+	add_times(data, data->file.bytes + end - footer.id_count * sizeof(struct pair),
+		  footer.id_count, running);
 	/* A software event needs no counter, so it runs whenever the program does. */
 	for (unsigned int i = 0; i < data->event_count; i++)
 		on_cpu = fmax(on_cpu, running[i]);

@@ -96,7 +96,8 @@ static const char *target_of(Elf *elf, const GElf_Shdr *table, const GElf_Rela *
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
 		if (!gelf_getshdr(symbols, &header) ||
-		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info), &symbol))
+		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation->r_info),
+				 &symbol))
 			return NULL;
 		return elf_strptr(elf, header.sh_link, symbol.st_name);
 	default:

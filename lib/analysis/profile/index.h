@@ -33,10 +33,10 @@ int numbering_add_sized_item(struct numbering *numbering, uint64_t key, uint64_t
 
 /* Two hashes of 64 bits stand for a text, and a collision of both is not a practical worry. */
 struct pair hash_text(const void *text, size_t bytes);
-#define numbering_add_text_item(numbering, text, bytes, array)                   \
-	({                                                                       \
-		struct pair hash_ = hash_text(text, bytes);                      \
-		numbering_add_item(numbering, hash_.key, hash_.value, array);    \
+#define numbering_add_text_item(numbering, text, bytes, array)                \
+	({                                                                    \
+		struct pair hash_ = hash_text(text, bytes);                   \
+		numbering_add_item(numbering, hash_.key, hash_.value, array); \
 	})
 
 #endif

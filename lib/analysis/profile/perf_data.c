@@ -96,8 +96,9 @@ static bool read_sample(const struct perf_data *data, const char *record, struct
 		return false;
 	fields = sample->event->attr.sample_type;
 	cursor_skip(&cursor, bytes_of_fields(fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
-	sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_take(&cursor, 8) :
-						       sample->event->attr.sample_period ?: 1;
+	sample->period = fields & PERF_SAMPLE_PERIOD	   ? cursor_take(&cursor, 8) :
+			 sample->event->attr.sample_period ?:
+							     1;
 	if (fields & PERF_SAMPLE_READ)
 		*counts = take_counts(&cursor, sample->event->attr.read_format);
 	sample->depth = take_if(&cursor, fields & PERF_SAMPLE_CALLCHAIN);
@@ -306,10 +307,11 @@ static int read_contents(struct perf_data *data, struct rawpmu_error *error)
 	int result;
 
 	if (data->file.features[FEATURE_STAT].at)
-		return fail(error, EINVAL,
-			    "%s has the counts of `perf stat record`, and no samples: use `perf stat "
-			    "report`",
-			    data->path);
+		return fail(
+			error, EINVAL,
+			"%s has the counts of `perf stat record`, and no samples: use `perf stat "
+			"report`",
+			data->path);
 	result = read_perf_header(data, error);
 	if (result)
 		return result;

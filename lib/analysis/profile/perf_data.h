@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The samples that `perf record` wrote, and the changes of mappings among them, in order of time. */
+/* The samples that `perf record` wrote, and the changes of mappings among them, in order of time.
+ */
 #ifndef ANALYSIS_PROFILE_PERF_DATA_H
 #define ANALYSIS_PROFILE_PERF_DATA_H
 

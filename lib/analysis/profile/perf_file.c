@@ -189,7 +189,8 @@ static int refuse_file(struct cursor start, const char *path, struct rawpmu_erro
 {
 	if (has_magic(start, BIG_ENDIAN_MAGIC))
 		return fail(error, EINVAL,
-			    "%s is from a big-endian machine, which only `perf report` reads", path);
+			    "%s is from a big-endian machine, which only `perf report` reads",
+			    path);
 	if (has_magic(start, FIRST_MAGIC))
 		return fail(error, EINVAL,
 			    "%s is in perf's first format, which only `perf report` reads", path);
@@ -281,10 +282,11 @@ int perf_file_open(struct perf_file *file, int fd, const char *path, struct rawp
 
 	file->is_folder = result != -ENOTDIR;
 	if (result == -ENOENT)
-		return fail(error, EINVAL,
-			    "%s is not a folder that `perf record` wrote. For a folder of captures, "
-			    "use `rawpmu report`",
-			    path);
+		return fail(
+			error, EINVAL,
+			"%s is not a folder that `perf record` wrote. For a folder of captures, "
+			"use `rawpmu report`",
+			path);
 	if (!file->is_folder)
 		result = map_file(file, fd, &contents);
 	if (result)

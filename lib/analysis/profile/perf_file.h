@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The containers in which perf keeps its records: a file, a stream, or a folder with a file for each
- * of its threads, any of which may be compressed. See perf's perf.data-file-format.txt.
+ * The containers in which perf keeps its records: a file, a stream, or a folder with a file for
+ * each of its threads, any of which may be compressed. See perf's perf.data-file-format.txt.
  */
 #ifndef ANALYSIS_PROFILE_PERF_FILE_H
 #define ANALYSIS_PROFILE_PERF_FILE_H
@@ -34,7 +34,8 @@ enum {
 	RECORD_COMPRESSED2 = 83,
 };
 
-/* `profile` may append records to perf's file. Their size in 8 bytes follows them, and then this. */
+/* `profile` may append records to perf's file. Their size in 8 bytes follows them, and then this.
+ */
 #define ADDED_RECORDS_MAGIC "RAWPMUmp"
 
 struct perf_file {

@@ -83,8 +83,9 @@ static int add_function(struct places *places, int binary, const struct source *
 		name = strdup(source->symbol);
 	else
 		name = name_of_source(source);
-	places->functions[number] =
-		(struct function){ .name = name, .binary = binary, .named = source->symbol, .demangled = demangled };
+	places->functions[number] = (struct function){
+		.name = name, .binary = binary, .named = source->symbol, .demangled = demangled
+	};
 	return name ? number : -ENOMEM;
 }
 
@@ -161,9 +162,9 @@ static int append_kernel_mapping(struct binary *kernel, const struct mapping_rec
 {
 	if (!strncmp(record->path, KERNEL_IMAGE, strlen(KERNEL_IMAGE)) && !kernel->image.path)
 		kernel->image = *record;
-	return extents_add(&kernel->parts, (struct extent){ record->start,
-							    record->start + record->size,
-							    record->path, 0 });
+	return extents_add(&kernel->parts,
+			   (struct extent){ record->start, record->start + record->size,
+					    record->path, 0 });
 }
 
 static int append_mapping(struct places *places, struct process *process,
@@ -245,7 +246,8 @@ static int look_up(struct places *places, const struct process *process, uint64_
 	if (!mapping)
 		return place_of_source(places, BINARY_UNKNOWN, &source, place);
 	if (binary_look_up(&places->binaries[mapping->binary],
-			   address - mapping->start + mapping->offset, &places->provenance, &source))
+			   address - mapping->start + mapping->offset, &places->provenance,
+			   &source))
 		return -ENOMEM;
 	return place_of_source(places, mapping->binary, &source, place);
 }

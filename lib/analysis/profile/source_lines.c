@@ -35,9 +35,18 @@ int source_lines_open(struct source_lines *lines, Dwarf *dwarf)
 static bool is_library_source(const char *path)
 {
 	static const char *const folders[] = {
-		"/usr/include/",     "/usr/local/include/", "/include/c++/", "/lib/gcc/",
-		"/lib/clang/",	     "/rustc/",		    "/rust/deps/",   "/rustlib/",
-		"/.cargo/registry/", "/.conan",		    "/vcpkg",	     "/_deps/",
+		"/usr/include/",
+		"/usr/local/include/",
+		"/include/c++/",
+		"/lib/gcc/",
+		"/lib/clang/",
+		"/rustc/",
+		"/rust/deps/",
+		"/rustlib/",
+		"/.cargo/registry/",
+		"/.conan",
+		"/vcpkg",
+		"/_deps/",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
@@ -92,7 +101,8 @@ static struct source_line call_site(Dwarf_Die *unit, Dwarf_Die *inlined)
 /* Going inwards, the first file that is no library's is the user's, and its last line is kept. */
 static void consider_line(struct source_line line, struct source_line *own)
 {
-	if (line.file && (own->file ? !strcmp(line.file, own->file) : !is_library_source(line.file)))
+	if (line.file &&
+	    (own->file ? !strcmp(line.file, own->file) : !is_library_source(line.file)))
 		*own = line;
 }
 

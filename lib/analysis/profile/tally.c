@@ -119,8 +119,8 @@ static int find_stack(struct profile *p, const struct sample *sample,
 		return -ENOMEM;
 	if (depth > 1)
 		return add_unwound(p, sample, frames, depth, stack);
-	p->not_unwound +=
-		p->data->needs_unwinding && sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	p->not_unwound += p->data->needs_unwinding &&
+			  sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
 	return add_chain(p, sample, stack);
 }
 

@@ -32,7 +32,8 @@ struct profile {
 
 	struct places places;
 	struct tally by_function, by_line; /* Their rows are the places' functions and lines. */
-	struct tally by_own_line; /* The same lines, with library code under the line that used it. */
+	struct tally
+		by_own_line; /* The same lines, with library code under the line that used it. */
 	/*
 	 * A frame is a function reached through one chain of callers. Its amounts include its
 	 * callees', and its number is higher than its caller's.
@@ -40,13 +41,16 @@ struct profile {
 	struct numbering frames;
 	struct tally by_frame;
 	uint64_t all_samples[MAX_SHOWN_EVENTS]; /* for each event, in a pass or not */
-	uint64_t skidded[MAX_SHOWN_EVENTS]; /* Those of them that landed in a mode that was not counted. */
-	uint64_t unwanted[MAX_SHOWN_EVENTS]; /* Others, left out since their mode was not asked for. */
+	uint64_t skidded[MAX_SHOWN_EVENTS]; /* Those of them that landed in a mode that was not
+					       counted. */
+	uint64_t unwanted[MAX_SHOWN_EVENTS]; /* Others, left out since their mode was not asked for.
+					      */
 	uint64_t moved_samples; /* Those whose own line is not their line. */
 	uint64_t not_unwound; /* Samples whose stacks needed unwinding, and got no caller by it. */
 };
 
-/* @data and @join must outlive the profile. Free the profile even on failure. @unwound may be empty. */
+/* @data and @join must outlive the profile. Free the profile even on failure. @unwound may be
+ * empty. */
 int tally_samples(struct profile *p, const struct perf_data *data, const struct join *join,
 		  struct unwound *unwound, struct rawpmu_error *error);
 void profile_free(struct profile *p);

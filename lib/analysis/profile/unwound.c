@@ -58,7 +58,8 @@ int unwound_read(struct unwound *unwound, FILE *script)
 
 	while (!result && getline(&line, &room, script) > 0)
 		if (*line != '\n')
-			result = *line == '\t' ? add_frame(unwound, line) : add_stack(unwound, line);
+			result = *line == '\t' ? add_frame(unwound, line) :
+						 add_stack(unwound, line);
 	free(line);
 	return result;
 }

@@ -146,7 +146,8 @@ static int explain_refusal(const struct catalog *catalog, const struct typed_eve
 		return fail(error, EOPNOTSUPP,
 			    "it is a sensor or a statistic that perf reads from files");
 	if (strchr(typed->pmu, ':'))
-		return fail(error, EOPNOTSUPP, "a name with a colon, such as a tracepoint's, takes no terms");
+		return fail(error, EOPNOTSUPP,
+			    "a name with a colon, such as a tracepoint's, takes no terms");
 	if (refusal == -ENOENT && *typed->bare && !strchr(typed->bare, '.') &&
 	    read_setting(terms, sizeof(terms), PMU_DIRECTORY "/%s/events/%s", core, typed->bare))
 		return fail(error, EOPNOTSUPP, "only the kernel names it; its terms are %s/%s/",
@@ -189,8 +190,9 @@ static int find_event(struct catalog *catalog, const struct typed_event *typed,
 	if (refusal == -ENOENT && !starts_with_core_event(catalog, typed->base))
 		result = parse_tracepoints(typed->base, found, &reason);
 	if (result < 0)
-		return fail(error, result == -E2BIG ? E2BIG : ENOENT, "it is no event of %s, and %s",
-			    uarch_name(catalog->cpu.uarch), reason.text);
+		return fail(error, result == -E2BIG ? E2BIG : ENOENT,
+			    "it is no event of %s, and %s", uarch_name(catalog->cpu.uarch),
+			    reason.text);
 	if (result == NOT_THIS_KIND)
 		result = parse_pmu_event(catalog, typed->base, found, event->name, error);
 	return result == NOT_THIS_KIND ? explain_refusal(catalog, typed, refusal, error) : result;

@@ -113,7 +113,8 @@ static int refuse_unknown(struct catalog *catalog, const char *name, struct rawp
 	for (size_t i = 0; i < table->metric_count; i++)
 		suggest(&suggestions, table->metrics[i].name);
 	if (!buffer_add_suggestions(&hint, &suggestions))
-		buffer_add(&hint, "; `rawpmu list` shows the names%s", catalog->problem.code ? "." : "");
+		buffer_add(&hint, "; `rawpmu list` shows the names%s",
+			   catalog->problem.code ? "." : "");
 	if (catalog->problem.code)
 		buffer_add(&hint, " Only built-in metrics work, because %s", catalog->problem.text);
 	return fail(error, ENOENT, "unknown metric '%s' on %s%s", name,
