@@ -83,7 +83,8 @@ class Options(Case):
 
     def test_the_command_for_perf_has_only_perfs_options(self):
         for typed, command in {
-            "--json --exact -ql2 --pin=0 -T ls": "-j --quiet --td-level 2 -T -C 0 -- taskset -c 0 ls",
+            "--json --exact -ql2 -T ls": "-j --quiet --td-level 2 -T -- ls",
+            "--pin=0 -T ls": "-T -C 0 -- taskset -c 0 ls",
             "-a rec -o x ls": "-a rec -o x ls",
             "-o- -T ls": "--log-fd 1 -T -- ls",
         }.items():

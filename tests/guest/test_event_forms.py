@@ -119,7 +119,7 @@ class EventForms(GuestCase):
         self.assertEqual(theirs, ours)
         self.assertGreater(int(ours), 1e5)
         self.assertIn(name, self.output(done["bench"]))
-        self.assertRegex(self.output(done["profile"]), rf"{name}:u: \d{3} samples")
+        self.assertRegex(self.output(done["profile"]), rf"{name}:u: \d{{3}} samples")
 
     @on(ALDER_LAKE)
     def test_each_core_type_counts_its_own_events(self):

@@ -11,7 +11,7 @@ EVENTS = "-e instructions:u,task-clock"
 STEERED = """sh -c '/run/spin 10; echo enable >/run/ctl; head -c5 /run/ack; /run/spin 40;
     echo disable >/run/ctl; head -c5 /run/ack; /run/spin 20'"""
 # The kernel hands the controller perf_event down only once some other controller is handed down.
-CGROUPS = """cp $BUILD/tests/programs/spin /run; mkdir /run/groups; mount -t cgroup2 none /run/groups
+CGROUPS = f"""cp {SPIN} /run; mkdir /run/groups; mount -t cgroup2 none /run/groups
     echo +pids >/run/groups/cgroup.subtree_control; mkdir -p /run/groups/a /run/groups/b"""
 IN_CGROUPS = """sh -c 'echo $$ >/run/groups/a/cgroup.procs; /run/spin 20;
     echo $$ >/run/groups/b/cgroup.procs; exec /run/spin 40'"""
