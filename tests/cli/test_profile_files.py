@@ -3,7 +3,9 @@
 
 import json
 import os
+import re
 import struct
+from pathlib import Path
 
 import captures
 from samples import BASE, CYCLES, PID, addresses, perf_data, record, sample
@@ -40,6 +42,9 @@ def listed_id(path, build_id, misc=2):
 
 def feature(number, text):
     return record(80, struct.pack("<QI64s", number, 64, text))
+
+
+THIS_KERNEL = feature(4, os.uname().release.encode())
 
 
 class Files(Case):
@@ -114,17 +119,29 @@ class Files(Case):
 
     def test_a_trace_is_decoded_by_perf_or_left_out(self):
         trace = record(71, struct.pack("<Q32x", 16)) + bytes(16)
-        events, samples = [attributes(IP | TID)], [self.mapped, bare_sample(self.compute)]
-        found, notes = self.read(stream(events, [trace, *samples]))
-        self.assertEqual(found, {"compute": 1})
-        self.assertIn("a hardware trace of 16 bytes is left out", notes)
-        self.assertIn("perf is needed", self.read(stream(events, [trace]), PATH="/nowhere")[1])
-        decoded = self.file("decoded", stream(events, samples))
-        found, notes = self.read(
-            stream(events, [trace]), **self.pretend_perf(f'cat {decoded} >"$6"')
-        )
-        self.assertEqual(found, {"compute": 1})
-        self.assertIn("made from a hardware trace", notes)
+        tracer = struct.pack("<I", 8) + attributes(IP | TID | ID)[4:]
+        events = [attributes(IP | TID | ID), tracer]
+        samples = [self.mapped, bare_sample(self.compute, 1)]
+        decoded = self.file("decoded", stream(events, samples * 2))
+        perf = self.pretend_perf(f'cat {decoded} >"$6"')
+        for kernel, env, count, note in [
+            (THIS_KERNEL, perf, 2, "made samples of a hardware trace of 16 bytes"),
+            (THIS_KERNEL, {"PATH": "/nowhere"}, 1, "16 bytes is left out: perf is needed"),
+            (feature(4, b"2.6.32"), perf, 1, "16 bytes is left out: the file is not known"),
+        ]:
+            found, notes = self.read(stream(events, [kernel, trace, *samples]), **env)
+            self.assertEqual(found, {"compute": count})
+            self.assertIn(note, notes)
+            self.assertEqual([event["event"] for event in self.report["events"]], ["cycles"])
+            self.assertNotIn("more events", notes)
+
+    def test_only_this_kernels_vdso_is_named(self):
+        start = 0x7FFF00000000
+        records = [old_mapping(b"[vdso]", start, 0x4000)]
+        records += [bare_sample(start + at) for at in range(0, 0x4000, 8)]
+        for kernel, named in [(THIS_KERNEL, True), (feature(4, b"2.6.32"), False), (b"", False)]:
+            found, _ = self.read(stream([attributes(IP | TID)], [kernel, *records]))
+            self.assertEqual(any(found), named, kernel)
 
     def test_lbr_stacks_come_from_perf(self):
         event = attributes(IP | TID | TIME | CALLCHAIN | BRANCHES, branches=1 << 11)
@@ -152,6 +169,16 @@ class Files(Case):
             ]
             found, _ = self.read(stream([attributes(IP | TID)], records))
             self.assertEqual(found, {"schedule": 1, module: 1})
+
+    def test_a_kernel_of_unknown_origin_does_not_get_this_ones_names(self):
+        text = re.search(r"(\w+) T _text\n", Path("/proc/kallsyms").read_text())
+        start = int(text[1], 16) if text else 0
+        if not start:
+            self.skipTest("the kernel hides its addresses from this user")
+        image = old_mapping(b"[kernel.kallsyms]_text", start, 1 << 24, start, misc=1)
+        for kernel, named in [(THIS_KERNEL, True), (b"", False)]:
+            records = [kernel, image, bare_sample(start + 0x10000, misc=1)]
+            self.assertEqual(any(self.read(stream([attributes(IP | TID)], records))[0]), named)
 
     def test_files_of_other_machines_do_not_get_our_names(self):
         for first, named, reason in [

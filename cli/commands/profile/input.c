@@ -121,35 +121,37 @@ static char *inject(struct input *input, const char *option)
 	return NULL;
 }
 
-static bool has_samples(const struct perf_data *data)
+/* perf would file this kernel's symbols in its cache as the recorded one's, and so misname those.
+ */
+static char *inject_if_harmless(struct input *input, const char *option)
 {
-	for_each_item(event, data->events, data->event_count)
-		if (event->samples)
-			return true;
-	return false;
+	if (input->data.provenance.same_kernel)
+		return inject(input, option);
+	return format_text(
+		"the file is not known to be from this kernel; use `perf inject %s` where it was recorded",
+		option);
 }
 
-/* Decoding is slow, so it is done only where the trace is all that there is. */
 static void decode_trace(struct input *input, struct buffer *notes)
 {
 	struct cell bytes = count_cell((int64_t)input->data.file.trace_bytes);
-	SCOPED_TEXT(failure, has_samples(&input->data) ? format_text("`perf report` decodes it") :
-							 inject(input, "--itrace=i100us"));
+	SCOPED_TEXT(failure, inject_if_harmless(input, "--itrace=i100us"));
 
 	if (failure)
 		buffer_add_note(notes, "a hardware trace of %s bytes is left out: %s", bytes.text,
 				failure);
 	else
-		buffer_add_note(notes,
-				"the samples were made from a hardware trace of %s bytes, by `perf "
-				"inject --itrace=i100us`",
-				bytes.text);
+		buffer_add_note(
+			notes,
+			"`perf inject --itrace=i100us` made samples of a hardware trace of %s "
+			"bytes, but none of code whose binary it could not find",
+			bytes.text);
 }
 
 static void read_jitdump(struct input *input, struct buffer *notes)
 {
 	SCOPED_TEXT(failure, input->data.events->attr.use_clockid ?
-				     inject(input, "--jit") :
+				     inject_if_harmless(input, "--jit") :
 				     format_text("it needs the clock of `perf record -k 1`"));
 
 	if (failure)

@@ -126,6 +126,7 @@ static bool lines_are_whole_sockets(const struct stat_request *request)
 
 void add_uncore_counters(struct stat_job *job)
 {
+	const struct event_list *first = &job->counting.kinds->events;
 	struct owners *owners = allocate(1, sizeof(*owners));
 
 	for_each_item(kind, job->counting.kinds, job->counting.kind_count)
@@ -133,7 +134,7 @@ void add_uncore_counters(struct stat_job *job)
 			if (event_is_uncore(&kind->events.events[i]))
 				add_event(job, kind, i, owners);
 	free(owners);
-	for_each_item(event, job->counting.kinds->events.events, job->counting.kinds->events.count)
+	for_each_item(event, first->events, first->count)
 		if (event_is_uncore(event) && job->request->grouping != BY_CPU)
 			require_counter(job, event);
 	if (job->uncore_count && job->request->cgroup_count)

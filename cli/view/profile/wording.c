@@ -277,7 +277,7 @@ static void note_events(const struct perf_data *data, struct buffer *notes)
 	int64_t events = 0, samples = 0;
 
 	for_each_item(event, data->events, data->event_count) {
-		if (event->column < 0 && !is_dummy_event(event)) {
+		if (event->column < 0 && is_for_samples(event)) {
 			events++;
 			samples += (int64_t)event->samples;
 		}

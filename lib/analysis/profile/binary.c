@@ -100,8 +100,8 @@ static Dwfl_Module *find_module(struct binary *binary, const struct provenance *
 	if (!has_id && provenance->other_arch) {
 		binary->problem = "is of another architecture, and was recorded with no build id";
 	} else if (!strcmp(mapping->path, "[vdso]")) {
-		binary->problem = "is that of another kernel, or of a 32-bit program";
-		if (has_id || (!provenance->other_kernel && mapping->start > UINT32_MAX))
+		binary->problem = "is not known to be that of this kernel's 64-bit programs";
+		if (has_id || (provenance->same_kernel && mapping->start > UINT32_MAX))
 			module = open_own_vdso(binary);
 	} else if (*mapping->path != '/' || !strcmp(mapping->path, "//anon")) {
 		binary->problem = "is no file, and the program wrote no /tmp/perf-PID.map";

@@ -108,9 +108,10 @@ int read_kernel_symbols(struct binary *kernel, const struct provenance *provenan
 	kernel->problem = "was recorded without its address, as when kernel.kptr_restrict hides it";
 	if (!kernel->image.path || !kernel->image.offset)
 		return 0;
-	kernel->problem = "is not the one that runs here, and perf's build-id cache lacks it";
+	kernel->problem =
+		"is not known to be the one that runs here, and perf's build-id cache lacks it";
 	add_cached_path(&cached, id, "/kallsyms");
-	if (id.size ? is_running_kernel(id) : !provenance->other_kernel && !provenance->other_arch)
+	if (id.size ? is_running_kernel(id) : provenance->same_kernel && !provenance->other_arch)
 		read_list(kernel, "/proc/kallsyms");
 	else if (id.size)
 		read_list(kernel, buffer_text(&cached));

@@ -285,12 +285,12 @@ static void choose_columns(struct perf_data *data)
 	unsigned int sampling = 0;
 
 	for_each_item(event, data->events, data->event_count)
-		sampling += !is_dummy_event(event);
+		sampling += is_for_samples(event);
 	for (unsigned int i = 0; i < data->event_count; i++) {
 		struct sampled_event *event = &data->events[i];
 
 		if (data->column_count < MAX_SHOWN_EVENTS &&
-		    (event->samples || (!is_dummy_event(event) && sampling <= MAX_SAMPLED))) {
+		    (event->samples || (is_for_samples(event) && sampling <= MAX_SAMPLED))) {
 			event->column = (int)data->column_count;
 			data->columns[data->column_count++] = event;
 		}

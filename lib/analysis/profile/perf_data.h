@@ -32,7 +32,7 @@ struct build_id {
 struct provenance {
 	time_t written;
 	const char *other_arch; /* NULL if it is this machine's, or unknown */
-	bool other_kernel;
+	bool same_kernel, other_kernel; /* neither if the file does not say */
 };
 
 struct perf_data {
@@ -121,6 +121,17 @@ static inline bool is_sampled_precisely(const struct sampled_event *event)
 static inline bool is_dummy_event(const struct sampled_event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+/* A hardware trace has an event that takes no samples. It has a PMU of its own, and a period of 1.
+ */
+static inline bool is_for_samples(const struct sampled_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	return event->samples ||
+	       (!is_dummy_event(event) &&
+		(attr->type < PERF_TYPE_MAX || attr->freq || attr->sample_period != 1));
 }
 
 /* The modes in which the event's counter ran. Under IBS, they are more than were asked for. */

@@ -188,6 +188,7 @@ static struct provenance provenance_of(const struct perf_data *data)
 	return (struct provenance){
 		.written = data->file.modified,
 		.other_arch = arch && strcmp(arch, here.machine) != 0 ? arch : NULL,
+		.same_kernel = release && !strcmp(release, here.release),
 		.other_kernel = release && strcmp(release, here.release) != 0,
 	};
 }
