@@ -124,7 +124,9 @@ class Files(Case):
         samples = [self.mapped, bare_sample(self.compute, 1)]
         decoded = self.file("decoded", stream(events, samples * 2))
         perf = self.pretend_perf(f'cat {decoded} >"$6"')
+        rebuilt = THIS_KERNEL + listed_id(b"[kernel.kallsyms]", b"\1" * 20, misc=1)
         for kernel, env, count, note in [
+            (rebuilt, perf, 1, "16 bytes is left out: the file is not known"),
             (THIS_KERNEL, perf, 2, "made samples of a hardware trace of 16 bytes"),
             (THIS_KERNEL, {"PATH": "/nowhere"}, 1, "16 bytes is left out: perf is needed"),
             (feature(4, b"2.6.32"), perf, 1, "16 bytes is left out: the file is not known"),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/profile/perf_data.h"
+#include "analysis/profile/build_ids.h"
 #include "analysis/profile/perf_header.h"
 #include "common/support/array.h"
 
@@ -304,6 +305,7 @@ static void choose_columns(struct perf_data *data)
 static int read_contents(struct perf_data *data, struct rawpmu_error *error)
 {
 	struct timeline_builder b = { .data = data };
+	struct build_id kernel;
 	int result;
 
 	if (data->file.features[FEATURE_STAT].at)
@@ -315,6 +317,9 @@ static int read_contents(struct perf_data *data, struct rawpmu_error *error)
 	result = read_perf_header(data, error);
 	if (result)
 		return result;
+	/* Several builds of a kernel can have one release. */
+	kernel = listed_build_id(data, KERNEL_IMAGE);
+	data->provenance.same_kernel &= !kernel.size || is_running_kernel(kernel);
 	for (size_t i = 0; !result && i < data->file.record_count; i++)
 		result = add_record(&b, i);
 	numbering_free(&b.counters);
