@@ -70,6 +70,7 @@ struct rawpmu_region_opts {
 	uint64_t threshold_ns; /* a pass that takes longer fires the USDT probe rawpmu:slow_pass */
 	const char *values; /* names for rawpmu_set(), such as "type,quantity" */
 	unsigned int counters_per_pass; /* read the first event and random others, so many in all */
+	/* Programs leave the padding here unset, so a new member must be aligned to 8 bytes. */
 };
 
 /* Why a call failed. A function that takes one also accepts NULL. */
@@ -345,8 +346,7 @@ void rawpmu_guard_cancel_(struct rawpmu_region *region, uint64_t ticket) RAWPMU_
 /* RAWPMU_CODE() calls these around its copies. Outside rawpmu_bench() they do nothing. */
 void rawpmu_code_begin_(void) RAWPMU_USUAL_;
 void rawpmu_code_end_(void) RAWPMU_USUAL_;
-/* Comes after a set-up. It wipes the caches in a cold run, and makes the next window a rehearsal.
- */
+/* Follows a set-up. It wipes the caches in a cold run, and makes the next window a rehearsal. */
 void rawpmu_code_prepare_(void) RAWPMU_USUAL_;
 /* Ends the benchmark as an exception leaves @function. NULL stands for whichever is measured. */
 void rawpmu_code_abandon_(void (*function)(void *data)) RAWPMU_UNUSUAL_;

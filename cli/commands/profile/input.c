@@ -121,8 +121,7 @@ static char *inject(struct input *input, const char *option)
 	return NULL;
 }
 
-/* perf would file this kernel's symbols in its cache as the recorded one's, and so misname those.
- */
+/* perf inject would put this kernel's symbols in perf's cache as those of the recorded one. */
 static char *inject_if_harmless(struct input *input, const char *option)
 {
 	if (input->data.provenance.same_kernel)

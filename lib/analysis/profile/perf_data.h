@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The samples that `perf record` wrote, and the changes of mappings among them, in order of time.
- */
+/* The samples that `perf record` wrote and the changes of mappings, in order of time. */
 #ifndef ANALYSIS_PROFILE_PERF_DATA_H
 #define ANALYSIS_PROFILE_PERF_DATA_H
 
@@ -123,8 +122,7 @@ static inline bool is_dummy_event(const struct sampled_event *event)
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
-/* A hardware trace has an event that takes no samples. It has a PMU of its own, and a period of 1.
- */
+/* A hardware trace's event takes no samples. It has a PMU of its own, and a period of 1. */
 static inline bool is_for_samples(const struct sampled_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;

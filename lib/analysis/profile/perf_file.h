@@ -34,8 +34,7 @@ enum {
 	RECORD_COMPRESSED2 = 83,
 };
 
-/* `profile` may append records to perf's file. Their size in 8 bytes follows them, and then this.
- */
+/* `profile` may append records to perf's file, then their size in 8 bytes, and then this. */
 #define ADDED_RECORDS_MAGIC "RAWPMUmp"
 
 struct perf_file {

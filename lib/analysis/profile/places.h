@@ -5,8 +5,7 @@
 
 #include "analysis/profile/binary.h"
 
-/* The first binaries stand for the kernel, addresses that no mapping covers, and virtual machines.
- */
+/* The first binaries stand for the kernel, unmapped addresses and virtual machines. */
 enum { BINARY_KERNEL, BINARY_UNKNOWN, BINARY_GUEST };
 enum { NO_LINE = -1 };
 

@@ -21,8 +21,7 @@ struct source_lines {
 
 /* These return 0 or -ENOMEM. @dwarf may be NULL. */
 int source_lines_open(struct source_lines *lines, struct Dwarf *dwarf);
-/* @own may be NULL. It stays unknown if the code, and all that it is inlined into, is a library's.
- */
+/* @own may be NULL. It stays unknown if the code and all that inlines it are a library's. */
 int source_lines_find(struct source_lines *lines, uint64_t address, struct source_line *line,
 		      struct source_line *own);
 void source_lines_close(struct source_lines *lines);

@@ -29,8 +29,7 @@ enum {
 /* The two windows of a run, as indexes of bench_quantity.per_copy. */
 enum { SHORTER, LONGER, LENGTHS };
 
-/* One copy in a loop takes no less than this, and one execution between fences no less than that.
- */
+/* The least that any work takes: one copy in a loop, and one execution between fences. */
 #define LEAST_REPEATED_NS 0.05
 #define LEAST_SINGLE_NS 0.5
 
