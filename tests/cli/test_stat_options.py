@@ -167,7 +167,7 @@ class Counting(Case):
         self.assertLess(int(self.rows("-i", *shell)[0][0]) * 2, int(self.rows(*shell)[0][0]))
 
     def test_a_timeout_ends_the_command(self):
-        self.assertEqual(len(self.rows("--timeout", 20, "sleep", 600, status=143)), 1)
+        self.assertEqual(len(self.rows("--timeout", 20, "sleep", 600)), 1)
 
     def test_the_summary_adds_the_intervals_up(self):
         script = f"{sys.executable} -c pass; sleep 0.05"

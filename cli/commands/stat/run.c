@@ -198,15 +198,19 @@ static double wait_out_delay(struct execution *execution, double start)
 /* As in perf, a timeout ends the command, but the last interval only ends the counting. */
 static void finish_command(struct execution *execution)
 {
+	bool timed_out = !has_all_intervals(execution);
 	struct child *child = &execution->child;
 
 	if (!child->pid || child->ended)
 		return;
 	if (execution->in_exec && !child_finish_exec(child))
 		exit(child->status);
-	if (!has_all_intervals(execution))
+	if (timed_out)
 		kill(child->pid, SIGTERM);
 	child_wait(child, -1);
+	/* That end was asked for, so it is no failure. */
+	if (timed_out && child->status == 128 + SIGTERM)
+		child->status = 0;
 }
 
 static int run_in_shell(const char *line)
