@@ -4,6 +4,7 @@
 A comment such as <!-- test: stored --> before an sh block says where the tests run the block:
 
     no comment   in a guest, one command at a time
+    sockets      in a guest that has two sockets and an uncore
     stored       on the host, among the stored recordings
     first        on the host, in a folder that has the reader's first.c and links to the checkout
     lab          in the same place; the command boots a guest itself

@@ -19,14 +19,14 @@ def anchors(page):
 class Pages(Case):
     def test_every_block_has_a_test_or_says_that_it_has_none(self):
         on_the_host = {"stored", "first", "checkout"}
-        in_the_lab = {"", "lab", "packages", "source", "load", "use"}
+        in_the_lab = {"", "sockets", "lab", "packages", "source", "load", "use"}
         labels = {label for label, _ in manual.blocks()}
         self.assertEqual(labels, on_the_host | in_the_lab | {"untested"})
 
     def test_every_output_follows_a_command_that_is_run(self):
         examples = list(manual.examples())
         self.assertEqual([x.shown for x in examples], [text for _, text in manual.blocks("text")])
-        self.assertEqual({x.label for x in examples}, {"", "stored", "first"})
+        self.assertEqual({x.label for x in examples}, {"", "sockets", "stored", "first"})
         stored = [x.command for x in examples if x.label == "stored"]
         self.assertEqual(stored, manual.commands("stored"))
         for example in examples:

@@ -124,7 +124,7 @@ class Report(Case):
             (2, "newer than this rawpmu", some_counters(encoding=2)),
             (2, "make no sense", some_counters(record_bytes=56)),
             (2, "not a rawpmu capture", b"region,ns\n"),
-            (2, "but perf's", b"PERFILE2" + bytes(100)),
+            (2, "use `rawpmu profile -i", b"PERFILE2" + bytes(100)),
             (2, "follows its end", good + good),
             (2, "make no sense", c.header() + c.stream(counters=3)),
             (3, "is empty", b""),

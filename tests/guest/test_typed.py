@@ -5,7 +5,7 @@ import re
 import shlex
 
 import manual
-from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, GuestCase, on, slow
+from guest import HIDE_SYMBOLS, SAPPHIRE_RAPIDS, SKYLAKE, TWO_SOCKETS, GuestCase, on, slow
 from support import ROOT
 
 EXAMPLES = ROOT / "docs/examples"
@@ -42,8 +42,8 @@ class Typed(GuestCase):
             with self.subTest(line):
                 printed = self.output(results[line]) + results[line].stderr
                 shown = manual.shown_output(line)
-                # The manual quotes what this machine prints.
-                if shown and self.guest.machine == SKYLAKE:
+                # The manual quotes what these machines print.
+                if shown and self.guest.machine in (SKYLAKE, TWO_SOCKETS):
                     self.assertIsNone(manual.mismatch(shown, printed))
 
     @slow
@@ -55,6 +55,10 @@ class Typed(GuestCase):
     @on(SKYLAKE, SAPPHIRE_RAPIDS)
     def test_commands_beside_a_running_program(self):
         self.check(list(filter(needs_process, manual.commands(""))), PREPARE + START, STOP)
+
+    @on(TWO_SOCKETS)
+    def test_commands_that_need_an_uncore(self):
+        self.check(manual.commands("sockets"), PREPARE)
 
     @on(SKYLAKE)
     def test_python(self):

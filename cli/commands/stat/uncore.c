@@ -126,7 +126,6 @@ static bool lines_are_whole_sockets(const struct stat_request *request)
 
 void add_uncore_counters(struct stat_job *job)
 {
-	const struct event_list *first = &job->counting.kinds->events;
 	struct owners *owners = allocate(1, sizeof(*owners));
 
 	for_each_item(kind, job->counting.kinds, job->counting.kind_count)
@@ -134,9 +133,10 @@ void add_uncore_counters(struct stat_job *job)
 			if (event_is_uncore(&kind->events.events[i]))
 				add_event(job, kind, i, owners);
 	free(owners);
-	for_each_item(event, first->events, first->count)
-		if (event_is_uncore(event) && job->request->grouping != BY_CPU)
-			require_counter(job, event);
+	for_each_item(kind, job->counting.kinds, job->counting.kind_count)
+		for_each_item(event, kind->events.events, kind->events.count)
+			if (event_is_uncore(event) && job->request->grouping != BY_CPU)
+				require_counter(job, event);
 	if (job->uncore_count && job->request->cgroup_count)
 		refer_to_perf("an uncore event cannot tell one cgroup from another");
 	if (job->uncore_count && !lines_are_whole_sockets(job->request))

@@ -71,7 +71,8 @@ static int check_header(const struct capture_file *file, struct rawpmu_error *er
 		return -error->code;
 	if (!memcmp(header.magic, "PERFILE2", sizeof(header.magic)))
 		return fail(error, EINVAL,
-			    "%s is not a rawpmu capture, but perf's: use `perf report`", path);
+			    "%s is not a rawpmu capture, but perf's: use `rawpmu profile -i`",
+			    path);
 	if (memcmp(header.magic, CAPTURE_MAGIC, strlen("RAWPMU")) != 0)
 		return fail(error, EINVAL, "%s is not a rawpmu capture; `rawpmu record` makes one",
 			    path);
