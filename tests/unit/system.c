@@ -76,6 +76,8 @@ static void add_pmu(FIXTURE_DATA(host) * self, const char *name, const char *fil
 
 		snprintf(path, sizeof(path), "%s/%s/%s", self->directory, name, strsep(&file, "="));
 		out = fopen(path, "w");
+		if (!out)
+			abort();
 		fprintf(out, "%s\n", file);
 		fclose(out);
 	}
