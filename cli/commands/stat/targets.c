@@ -202,8 +202,7 @@ static void switch_target(const struct stat_job *job, const struct target *targe
 		struct meter *meter = &target->claimed->meter;
 		unsigned int round = MAX(job->round, 0);
 
-		/* Each spell starts with the next round, or short spells would all go to the first.
-		 */
+		/* Each enable takes the next round, or short ones would all go to the first. */
 		if (job->round == EVERY_ROUND && job->request->control)
 			round = (meter->round + 1) % target->source->rounds;
 		if (!on)
