@@ -15,6 +15,8 @@ CGROUPS = f"""cp {SPIN} /run; mkdir /run/groups; mount -t cgroup2 none /run/grou
     echo +pids >/run/groups/cgroup.subtree_control; mkdir -p /run/groups/a /run/groups/b"""
 IN_CGROUPS = """sh -c 'echo $$ >/run/groups/a/cgroup.procs; /run/spin 20;
     echo $$ >/run/groups/b/cgroup.procs; exec /run/spin 40'"""
+# perf adds variables, which a program's loader then reads. With --null it counts nothing itself.
+IN_PERFS_ENVIRONMENT = "perf stat --null -o /dev/null"
 MODES = [
     "true",
     "-r2 true",
@@ -39,11 +41,10 @@ def figures(match):
 
 
 class StatOptions(GuestCase):
-    def both(self, lines, before=""):
-        """For each command line, what perf and what rawpmu printed."""
-        commands = {
-            (tool, line): f"{tool} stat {line}" for line in lines for tool in ("perf", "rawpmu")
-        }
+    def both(self, lines, before="", launcher=""):
+        """For each command line, what perf and what rawpmu printed. `launcher` starts rawpmu."""
+        tools = {"perf": "perf", "rawpmu": f"{launcher} rawpmu"}
+        commands = {(tool, line): f"{tools[tool]} stat {line}" for line in lines for tool in tools}
         results = self.in_guest({"before": before or "true", **commands})
         for result in results.values():
             self.output(result)
@@ -68,10 +69,11 @@ class StatOptions(GuestCase):
     def test_modes_and_inheritance_count_as_in_perf(self):
         lines = [f"-x, --all-user -e instructions {more} {SPIN} 5" for more in ("", "-i")]
         lines[1] += " family"
-        (plain, our_plain), (alone, our_alone) = self.both(lines).values()
-        # perf adds variables to the environment, and the program's loader reads each.
-        self.assertAlmostEqual(*self.counts(our_plain), *self.counts(plain), delta=5000)
-        self.assertAlmostEqual(*self.counts(our_alone), *self.counts(alone), delta=5000)
+        (plain, our_plain), (alone, our_alone) = self.both(
+            lines, launcher=IN_PERFS_ENVIRONMENT
+        ).values()
+        self.assertEqual(self.counts(our_plain), self.counts(plain))
+        self.assertAlmostEqual(*self.counts(our_alone), *self.counts(alone), delta=1000)
         self.assertAlmostEqual(*self.counts(our_alone), 5e6, delta=5e5)
 
     @slow
