@@ -97,9 +97,10 @@ static bool read_sample(const struct perf_data *data, const char *record, struct
 		return false;
 	fields = sample->event->attr.sample_type;
 	cursor_skip(&cursor, bytes_of_fields(fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
-	sample->period = fields & PERF_SAMPLE_PERIOD	   ? cursor_take(&cursor, 8) :
-			 sample->event->attr.sample_period ?:
-							     1;
+	if (fields & PERF_SAMPLE_PERIOD)
+		sample->period = cursor_take(&cursor, 8);
+	else
+		sample->period = sample->event->attr.sample_period ?: 1;
 	if (fields & PERF_SAMPLE_READ)
 		*counts = take_counts(&cursor, sample->event->attr.read_format);
 	sample->depth = take_if(&cursor, fields & PERF_SAMPLE_CALLCHAIN);
